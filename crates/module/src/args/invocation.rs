@@ -1,0 +1,39 @@
+//! Ansible's envelope: one flat object, in which `_ansible_*` keys sit beside the options.
+
+use serde_json::{Map, Value};
+
+use super::coerce;
+
+#[derive(Debug, Default)]
+pub(crate) struct Invocation {
+    pub(crate) options: Value,
+    pub(crate) check_mode: bool,
+    pub(crate) diff: bool,
+    pub(crate) no_log: bool,
+    pub(crate) verbosity: u64,
+}
+
+impl Invocation {
+    /// The error gives a position and never the text, which may hold secrets.
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+        let Value::Object(all) = parsed.map_err(|error| format!("they are not JSON: {error}"))?
+        else {
+            return Err("they are not a JSON object".to_owned());
+        };
+        // Ansible's keys differ between its versions, so those not known here are ignored.
+        let (ansible, options): (Map<_, _>, Map<_, _>) =
+            all.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
+        let flag = |key: &str| match ansible.get(key) {
+            None | Some(Value::Null) => Ok(false),
+            Some(value) => coerce::boolean(value).ok_or(format!("{key} is not a boolean")),
+        };
+        Ok(Self {
+            options: options.into(),
+            check_mode: flag("_ansible_check_mode")?,
+            diff: flag("_ansible_diff")?,
+            no_log: flag("_ansible_no_log")?,
+            verbosity: ansible.get("_ansible_verbosity").and_then(Value::as_u64).unwrap_or(0),
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Validates normalized options against the schema, and words each fault for a playbook's author.
+
+use jsonschema::{ValidationError, error::ValidationErrorKind as Violation};
+use serde_json::Value;
+
+use crate::{
+    schema::{Format, Kind, Spec},
+    text,
+};
+
+pub(super) fn faults(options: &Value, schema: &Value, formats: &'static [Format]) -> Vec<String> {
+    let validator = formats
+        .iter()
+        .fold(jsonschema::options().should_validate_formats(true), |builder, format| {
+            builder.with_format(format.name, |text: &str| (format.check)(text).is_ok())
+        })
+        .build(schema)
+        .expect("a generated schema compiles");
+    let wording = Wording { options, schema, formats };
+    validator.iter_errors(options).flat_map(|error| wording.sentences(&error)).collect()
+}
+
+struct Wording<'a> {
+    options: &'a Value,
+    schema: &'a Value,
+    formats: &'a [Format],
+}
+
+impl Wording<'_> {
+    fn sentences(&self, error: &ValidationError<'_>) -> Vec<String> {
+        let path = self.option_path(error.instance_path().as_str());
+        let within =
+            |name: &str| if path.is_empty() { name.into() } else { format!("{path}.{name}") };
+        let holder = error.schema_path().as_str().rsplit_once('/').map(|(holder, _)| holder);
+        let spec = Spec::new(holder.and_then(|at| self.schema.pointer(at)).unwrap_or(&Value::Null));
+
+        match error.kind() {
+            Violation::AdditionalProperties { unexpected } => unexpected
+                .iter()
+                .map(|name| format!("{}: {}", within(name), unknown_option(name, spec)))
+                .collect(),
+            Violation::Required { property } => {
+                vec![format!("{}: this option is required.", within(&text::value(property)))]
+            }
+            _ if path.is_empty() => vec![self.problem(error, spec)],
+            _ => vec![format!("{path}: {}", self.problem(error, spec))],
+        }
+    }
+
+    fn problem(&self, error: &ValidationError<'_>, spec: Spec<'_>) -> String {
+        let value: &Value = error.instance();
+        match error.kind() {
+            Violation::Type { .. } => wrong_type(value, spec),
+            Violation::Enum { .. } => {
+                let choices = text::one_of(spec.choices());
+                format!("{} is not one of {choices}.", described(value))
+            }
+            Violation::Format { format } => {
+                let known = self.formats.iter().find(|known| known.name == format);
+                let problem = known.and_then(|known| (known.check)(value.as_str()?).err());
+                problem.unwrap_or_else(|| format!("{} is not a {format}.", described(value)))
+            }
+            Violation::PropertyNames { error } => self.problem(error, spec),
+            Violation::Minimum { limit } => format!("{value} is below the least, {limit}."),
+            Violation::Maximum { limit } => format!("{value} is above the most, {limit}."),
+            Violation::MinItems { limit } => format!("give at least {limit}."),
+            // The keywords that rules across options are made of.
+            Violation::Not { .. }
+            | Violation::AnyOf { .. }
+            | Violation::OneOfNotValid { .. }
+            | Violation::OneOfMultipleValid { .. } => spec.paragraphs().concat(),
+            _ => format!("{}.", error.masked()),
+        }
+    }
+
+    /// `/claims/2/size` as `claims[2].size`.
+    fn option_path(&self, pointer: &str) -> String {
+        let mut path = String::new();
+        let mut here = self.options;
+        for segment in pointer.split('/').skip(1) {
+            let key = segment.replace("~1", "/").replace("~0", "~");
+            if let (true, Ok(index)) = (here.is_array(), key.parse::<usize>()) {
+                here = &here[index];
+                path = format!("{path}[{index}]");
+            } else {
+                here = &here[&key];
+                path = if path.is_empty() { key } else { format!("{path}.{key}") };
+            }
+        }
+        path
+    }
+}
+
+fn unknown_option(name: &str, spec: Spec<'_>) -> String {
+    let spellings = spec.options().flat_map(|(name, option)| option.aliases().chain([name]));
+    if let Some(nearest) = text::nearest(name, spellings) {
+        return format!("there is no such option. Did you mean {nearest}?");
+    }
+    let names: Vec<&str> = spec.options().map(|(name, _)| name).collect();
+    format!("there is no such option. The options are {}.", names.join(", "))
+}
+
+fn wrong_type(value: &Value, spec: Spec<'_>) -> String {
+    let expected = match spec.kind() {
+        Kind::Str | Kind::Path => "a string",
+        Kind::Bool => "a boolean (true or false)",
+        Kind::Int => "a whole number",
+        Kind::Float => "a number",
+        Kind::List => "a list",
+        Kind::Raw => "a string or a dictionary",
+        // Text that was meant as a dictionary may hold secrets, so it is not quoted.
+        Kind::Dict => return "this is not a dictionary, JSON or key=value pairs.".to_owned(),
+    };
+    format!("{} is not {expected}.", described(value))
+}
+
+fn described(value: &Value) -> String {
+    match value {
+        Value::Array(_) => "a list".to_owned(),
+        Value::Object(_) => "a dictionary".to_owned(),
+        scalar => scalar.to_string(),
+    }
+}

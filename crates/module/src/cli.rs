@@ -1,0 +1,145 @@
+//! The command line, which Ansible and people share.
+
+use std::{
+    env,
+    ffi::OsString,
+    fmt::Display,
+    fs,
+    io::{self, IsTerminal, Write},
+    panic,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser};
+
+use crate::{
+    Failure, Program, args::Invocation, console, journal::Journal, resolver, schema::Spec, text,
+};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Parser)]
+#[command(version = VERSION)]
+struct Cli {
+    /// A JSON object of the module's options; standard input if omitted or "-"
+    #[arg(value_name = "ARGS_FILE")]
+    file: Option<PathBuf>,
+    /// Predict the changes, and make none
+    #[arg(long)]
+    check: bool,
+    /// Add the changed fields to the result
+    #[arg(long)]
+    diff: bool,
+    /// Log to standard error: -vvv shows each request
+    #[arg(short, action = ArgAction::Count)]
+    verbose: u8,
+    /// Print the JSON Schema of the options
+    #[arg(long)]
+    schema: bool,
+}
+
+impl Program {
+    /// The `main` of a module's own binary.
+    pub fn main(&self) -> ExitCode {
+        self.main_with(env::args_os())
+    }
+
+    fn main_with(&self, words: impl Iterator<Item = OsString>) -> ExitCode {
+        resolver::use_built_in_services();
+        let parsed = self.command().try_get_matches_from(words);
+        let cli = match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
+            Ok(cli) => cli,
+            Err(error) if error.kind() == clap::error::ErrorKind::DisplayHelp => {
+                return print(self.help(), ExitCode::SUCCESS);
+            }
+            Err(error) => error.exit(),
+        };
+        if cli.schema {
+            return print(format_args!("{:#}", (self.args_schema)()), ExitCode::SUCCESS);
+        }
+        if cli.file.is_none() && io::stdin().is_terminal() {
+            return print(self.help(), ExitCode::FAILURE);
+        }
+
+        let result = match cli.invocation() {
+            Ok(invocation) => {
+                if !invocation.no_log {
+                    console::start(invocation.verbosity);
+                }
+                // The default hook would print the message unredacted. The result carries it.
+                panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
+                self.run(invocation)
+            }
+            Err(failure) => Journal::default().into_result(Err(failure), false),
+        };
+        let code = if result["failed"] == true { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        print(result, code)
+    }
+
+    fn command(&self) -> Command {
+        Cli::command().name(self.name).bin_name(self.name)
+    }
+
+    /// Built only on request, since it needs the schema.
+    fn help(&self) -> String {
+        let schema = (self.args_schema)();
+        let spec = Spec::new(&schema);
+        let options: Vec<&str> = spec.options().map(|(name, _)| name).collect();
+        let more = format!(
+            "Module options: {}.\n\nDescribed by: ansible-doc slipway.infra.{}",
+            options.join(", "),
+            self.name,
+        );
+        let summary = spec.paragraphs().into_iter().next().unwrap_or_default();
+        self.command().about(summary).after_help(more).render_help().to_string()
+    }
+}
+
+impl Cli {
+    fn invocation(&self) -> Result<Invocation, Failure> {
+        let (source, text) = match self.file.as_deref().filter(|file| *file != Path::new("-")) {
+            Some(file) => (file.display().to_string(), fs::read_to_string(file)),
+            None => ("standard input".to_owned(), io::read_to_string(io::stdin())),
+        };
+        let unreadable = |cause: String| {
+            Failure::new(format!("Cannot read the arguments from {source}: {cause}."))
+        };
+        let text = text.map_err(|error| unreadable(error.to_string()))?;
+        let mut invocation = Invocation::parse(&text).map_err(unreadable)?;
+        invocation.check_mode |= self.check;
+        invocation.diff |= self.diff;
+        invocation.verbosity = invocation.verbosity.max(self.verbose.into());
+        Ok(invocation)
+    }
+}
+
+/// The `main` of the binary that holds every module. It runs the one that it is named after
+/// (`slipway_pvc`, behind any prefix that Ansible adds to a copy), or else its first argument.
+pub fn dispatch(programs: &[Program]) -> ExitCode {
+    let mut words = env::args_os().peekable();
+    let own_path = PathBuf::from(words.peek().cloned().unwrap_or_default());
+    let own_name = own_path.file_name().unwrap_or_default().to_string_lossy();
+    let find = |name: &str| programs.iter().find(|program| program.name == name);
+
+    if let Some(program) = own_name.rsplit_once("slipway_").and_then(|(_, name)| find(name)) {
+        return program.main_with(words);
+    }
+    words.next();
+    if let Some(program) = words.peek().and_then(|word| find(word.to_str()?)) {
+        return program.main_with(words);
+    }
+    let names = text::one_of(programs.iter().map(|program| program.name));
+    Command::new("slipway")
+        .version(VERSION)
+        .about(format!("Runs a module of slipway.infra: {names}"))
+        .override_usage("slipway <MODULE> [OPTIONS] [ARGS_FILE]")
+        .arg_required_else_help(true)
+        .get_matches();
+    ExitCode::FAILURE
+}
+
+fn print(text: impl Display, code: ExitCode) -> ExitCode {
+    let mut stdout = io::BufWriter::new(io::stdout());
+    writeln!(stdout, "{text}").and_then(|()| stdout.flush()).map_or(ExitCode::FAILURE, |()| code)
+}

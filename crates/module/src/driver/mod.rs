@@ -1,0 +1,173 @@
+//! The one life cycle: observe, plan, apply and wait, until the plan is empty and the result usable.
+
+#[cfg(test)]
+mod tests;
+mod waiter;
+
+use std::collections::HashMap;
+
+use self::waiter::Waiter;
+use crate::{
+    Action, Api, Change, Failure, Outcome, Plan, Resource, Verdict, journal::Journal, text,
+};
+
+/// Rounds of writes in one run: far more than any module has stages, to leave room for lost races.
+const MOST_ROUNDS: usize = 100;
+/// How often the very same step may succeed before it is clear that it does not hold.
+const MOST_REPEATS: usize = 3;
+
+/// Holds the project's only branch on check mode.
+pub(crate) fn drive<R: Resource>(
+    resource: &R,
+    api: &mut R::Api,
+    check_mode: bool,
+    journal: &mut Journal,
+) -> Result<(), Failure> {
+    let observed = resource.observe(api.reader())?;
+    if check_mode {
+        predict(resource, &observed, journal)
+    } else {
+        converge(resource, api, observed, journal)
+    }
+}
+
+fn predict<R: Resource>(
+    resource: &R,
+    observed: &R::Observed,
+    journal: &mut Journal,
+) -> Result<(), Failure> {
+    let mut plan = resource.plan(observed);
+    let assumed = std::mem::take(&mut plan.missing);
+    accept(&mut plan, journal)?;
+    journal.warnings.extend(
+        assumed.iter().map(|what| format!("{what} Check mode assumes an earlier task makes it.")),
+    );
+    plan.steps().for_each(|step| journal.changes.record(step.change.clone()));
+
+    if plan.steps().next().is_none() && resource.patience().until_usable {
+        // Only a warning, since an earlier task may be what would make the object usable.
+        for verdict in resource.assess(observed) {
+            note(verdict, journal);
+        }
+    }
+    journal.set_output(resource.report(observed, &journal.changes));
+    Ok(())
+}
+
+fn converge<R: Resource>(
+    resource: &R,
+    api: &mut R::Api,
+    mut observed: R::Observed,
+    journal: &mut Journal,
+) -> Result<(), Failure> {
+    let patience = resource.patience();
+    let mut waiter = Waiter::new(patience.timeout);
+    let mut rounds = Rounds::default();
+    let ending = loop {
+        let mut plan = resource.plan(&observed);
+        accept(&mut plan, journal)?;
+        let (held, due): (Vec<_>, Vec<_>) =
+            plan.into_first_stage().into_iter().partition(|step| step.held.is_some());
+
+        if !due.is_empty() {
+            let (changes, actions): (Vec<_>, Vec<_>) =
+                due.into_iter().map(|step| (step.change, step.action)).unzip();
+            rounds.admit(&changes)?;
+            rounds.record(changes, Action::apply(&actions, api), journal)?;
+            observed = resource.observe(api.reader())?;
+        } else if !held.is_empty() {
+            let verdicts: Vec<_> =
+                held.into_iter().filter_map(|step| step.held).map(Verdict::Pending).collect();
+            observed = waiter.next_observation(resource, api, &verdicts)?;
+        } else {
+            let verdicts = if patience.until_usable { resource.assess(&observed) } else { vec![] };
+            if verdicts.iter().all(Verdict::is_done) {
+                for verdict in verdicts {
+                    note(verdict, journal);
+                }
+                break Ok(());
+            }
+            match waiter.next_observation(resource, api, &verdicts) {
+                Ok(next) => observed = next,
+                Err(failure) => break Err(failure),
+            }
+        }
+    };
+    journal.set_output(resource.report(&observed, &journal.changes));
+    ending
+}
+
+/// Stops at a refused plan. Its warnings are dropped, being about steps that will not be taken.
+fn accept<A>(plan: &mut Plan<A>, journal: &mut Journal) -> Result<(), Failure> {
+    if !plan.refusals.is_empty() || !plan.missing.is_empty() {
+        return Err(Failure::new(text::lines(plan.refusals.iter().chain(&plan.missing))));
+    }
+    journal.warnings.extend(plan.warnings.drain(..));
+    Ok(())
+}
+
+fn note(verdict: Verdict, journal: &mut Journal) {
+    match verdict {
+        Verdict::Done => {}
+        Verdict::DoneWithNote(note) => journal.notes.push(note),
+        Verdict::DoneWithWarning(why) | Verdict::Pending(why) | Verdict::Failed { why, .. } => {
+            journal.warnings.insert(why);
+        }
+    }
+}
+
+/// Bounds the writes of a run.
+#[derive(Default)]
+struct Rounds {
+    count: usize,
+    /// The last change made to each subject, and how many times in a row.
+    repeats: HashMap<String, (Change, usize)>,
+}
+
+impl Rounds {
+    fn admit(&mut self, changes: &[Change]) -> Result<(), Failure> {
+        self.count += 1;
+        let unsettled = changes
+            .iter()
+            .find(|change| self.count > MOST_ROUNDS || self.times_made(change) >= MOST_REPEATS);
+        unsettled.map_or(Ok(()), |Change { subject, after, .. }| {
+            Err(Failure::new(format!(
+                "The change to {subject} ({}) does not hold: something else keeps changing it. \
+                 Look for a controller, a policy or another run that manages the same object.",
+                text::all_of(after.keys()),
+            )))
+        })
+    }
+
+    fn times_made(&self, change: &Change) -> usize {
+        let last = self.repeats.get(&change.subject);
+        last.filter(|(last, _)| last == change).map_or(0, |(_, times)| *times)
+    }
+
+    fn record(
+        &mut self,
+        changes: Vec<Change>,
+        outcomes: Vec<Outcome>,
+        journal: &mut Journal,
+    ) -> Result<(), Failure> {
+        let mut failures = Vec::new();
+        for (change, outcome) in changes.into_iter().zip(outcomes) {
+            match outcome {
+                Outcome::Applied => {
+                    let times = self.times_made(&change) + 1;
+                    self.repeats.insert(change.subject.clone(), (change.clone(), times));
+                    if times == 1 {
+                        journal.changes.record(change);
+                    }
+                }
+                Outcome::Raced => tracing::debug!("{} changed meanwhile", change.subject),
+                Outcome::Failed(failure) => failures.push(failure),
+                Outcome::FailedPartway(failure) => {
+                    journal.left_partway = true;
+                    failures.push(failure);
+                }
+            }
+        }
+        if failures.is_empty() { Ok(()) } else { Err(Failure::new(text::lines(failures))) }
+    }
+}

@@ -1,0 +1,236 @@
+//! The driver against a toy system: a counter that a module raises by one a step.
+
+use std::{collections::VecDeque, time::Duration};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    Action, Api, Change, Changes, Failure, Module, Outcome, Patience, Plan, Program, Resource,
+    Step, Verdict, View, args::Invocation, schema::Format,
+};
+
+/// The connection options script what the system does.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Counter {
+    value: u32,
+    /// How many changes must be awaited before the counter is idle.
+    busy: u32,
+    /// How long each write keeps it busy.
+    busy_after_write: u32,
+    /// The fate of each write, before they all succeed.
+    writes: VecDeque<String>,
+    outages: u32,
+}
+
+impl Api for Counter {
+    const GROUP: &'static str = "toy";
+    const FORMATS: &'static [Format] = &[];
+    type Options = Self;
+    type Reader = Self;
+
+    fn connect(script: Self) -> Result<Self, Failure> {
+        Ok(script)
+    }
+
+    fn reader(&self) -> &Self {
+        self
+    }
+
+    fn await_change(&mut self, _: Duration) -> Result<bool, Failure> {
+        if self.outages > 0 {
+            self.outages -= 1;
+            return Err(Failure::transient("The counter is down."));
+        }
+        self.busy = self.busy.saturating_sub(1);
+        Ok(true)
+    }
+}
+
+struct Increment;
+
+impl Action<Counter> for Increment {
+    fn apply(batch: &[Self], counter: &mut Counter) -> Vec<Outcome> {
+        assert_eq!((batch.len(), counter.busy), (1, 0), "a step was taken out of turn");
+        let (raised, outcome) = match counter.writes.pop_front().as_deref() {
+            Some("raced") => (1, Outcome::Raced),
+            Some("raced in vain") => (0, Outcome::Raced),
+            Some("undone") => (0, Outcome::Applied),
+            Some("refused") => (0, Outcome::Failed(Failure::new("No."))),
+            Some("cut off") => (1, Outcome::FailedPartway(Failure::new("Cut off."))),
+            Some(other) => panic!("{other}"),
+            None => (1, Outcome::Applied),
+        };
+        counter.value += raised;
+        counter.busy = counter.busy_after_write;
+        vec![outcome]
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Raise {
+    to: u32,
+    no_wait: bool,
+    timeout_ms: Option<u64>,
+    /// Being busy is a failure, with this grace.
+    grace_ms: Option<u64>,
+    needs: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Raised {
+    seen: u32,
+}
+
+impl Module for Raise {
+    const NAME: &'static str = "raise";
+    const EXAMPLES: &'static str = "";
+    type Api = Counter;
+    type Output = Raised;
+}
+
+impl Resource for Raise {
+    type Observed = (u32, bool);
+    type Action = Increment;
+
+    fn observe(&self, counter: &Counter) -> Result<(u32, bool), Failure> {
+        Ok((counter.value, counter.busy > 0))
+    }
+
+    fn plan(&self, &(value, busy): &(u32, bool)) -> Plan<Increment> {
+        let view = |value: u32| View::from_iter([("to".to_owned(), value.into())]);
+        let mut plan = Plan::default();
+        plan.warn("Mind the counter.".to_owned());
+        if value > self.to {
+            plan.refuse("It cannot go down.".to_owned());
+        }
+        if let Some(missing) = &self.needs {
+            plan.needs(missing.clone());
+        }
+        for from in value..self.to {
+            let change = Change { subject: "it".into(), before: view(from), after: view(from + 1) };
+            let step = Step::new(change, Increment);
+            plan.push(if busy { step.held("It is busy.".to_owned()) } else { step });
+            plan.next_stage();
+        }
+        plan
+    }
+
+    fn assess(&self, &(_, busy): &(u32, bool)) -> Vec<Verdict> {
+        let why = "It is settling.".to_owned();
+        vec![match (busy, self.grace_ms) {
+            (false, _) => Verdict::Done,
+            (true, None) => Verdict::Pending(why),
+            (true, Some(grace)) => Verdict::Failed { why, grace: Duration::from_millis(grace) },
+        }]
+    }
+
+    fn report(&self, &(seen, _): &(u32, bool), _: &Changes) -> Raised {
+        Raised { seen }
+    }
+
+    fn patience(&self) -> Patience {
+        let timeout = Duration::from_millis(self.timeout_ms.unwrap_or(60_000));
+        Patience { until_usable: !self.no_wait, timeout }
+    }
+}
+
+fn invoke(options: Value, check_mode: bool) -> Value {
+    let invocation = Invocation { options, check_mode, diff: true, ..Invocation::default() };
+    Program::resource::<Raise>().run(invocation)
+}
+
+fn run(options: Value) -> Value {
+    invoke(options, false)
+}
+
+fn message(result: &Value) -> &str {
+    assert_eq!(result["failed"], true, "{result}");
+    result["msg"].as_str().unwrap()
+}
+
+#[test]
+fn dependent_steps_are_taken_in_turn_and_all_predicted() {
+    let options = json!({"to": 3, "busy": 2, "busy_after_write": 2});
+    let (predicted, real) = (invoke(options.clone(), true), run(options));
+    assert_eq!((&predicted["seen"], &real["seen"]), (&json!(0), &json!(3)));
+    assert_eq!(real["diff"].as_array().unwrap().len(), 3);
+    for key in ["changed", "diff", "warnings"] {
+        assert_eq!(predicted[key], real[key]);
+    }
+}
+
+#[test]
+fn a_held_step_is_waited_for_even_without_wait() {
+    assert_eq!(run(json!({"to": 1, "busy": 3, "no_wait": true}))["seen"], 1);
+}
+
+#[test]
+fn a_refusal_is_the_same_in_check_mode_and_has_no_warnings() {
+    let options = json!({"to": 1, "value": 2});
+    let expected = json!({"changed": false, "failed": true, "msg": "It cannot go down."});
+    assert_eq!((invoke(options.clone(), true), run(options)), (expected.clone(), expected));
+}
+
+#[test]
+fn something_missing_stops_only_a_real_run() {
+    let options = json!({"to": 1, "needs": "There is no dial."});
+    let predicted = invoke(options.clone(), true);
+    assert_eq!((&predicted["changed"], &predicted["failed"]), (&json!(true), &Value::Null));
+    assert!(predicted["warnings"].to_string().contains("There is no dial."));
+    assert_eq!(run(options), json!({"changed": false, "failed": true, "msg": "There is no dial."}));
+}
+
+#[test]
+fn a_lost_race_is_no_change() {
+    let result = run(json!({"to": 1, "writes": ["raced"]}));
+    assert_eq!((&result["changed"], &result["seen"]), (&json!(false), &json!(1)));
+}
+
+#[test]
+fn writes_are_bounded() {
+    for writes in [vec!["undone"; 3], vec!["raced in vain"; 100]] {
+        assert!(message(&run(json!({"to": 1, "writes": writes}))).contains("does not hold"));
+    }
+}
+
+#[test]
+fn a_failure_says_whether_anything_was_written() {
+    for (writes, changed) in
+        [(&["refused"][..], false), (&["undone", "refused"], true), (&["cut off"], true)]
+    {
+        let result = run(json!({"to": 2, "writes": writes}));
+        assert_eq!((&result["failed"], &result["changed"]), (&json!(true), &json!(changed)));
+    }
+}
+
+#[test]
+fn a_panic_is_a_failed_result_that_remembers_the_writes() {
+    let result = run(json!({"to": 2, "writes": ["undone", "the dial came off"]}));
+    assert!(message(&result).contains("a bug of its own: the dial came off"));
+    assert_eq!(result["changed"], true);
+}
+
+#[test]
+fn a_wait_applies_when_nothing_changed_and_says_what_it_waited_for() {
+    let result = run(json!({"busy": 1, "timeout_ms": 0}));
+    assert_eq!(message(&result), "Stopped waiting after 0 s (wait_timeout). It is settling.");
+    assert_eq!(run(json!({"busy": 1, "timeout_ms": 0, "no_wait": true}))["failed"], Value::Null);
+}
+
+#[test]
+fn a_failure_may_heal_within_its_grace() {
+    assert_eq!(run(json!({"busy": 5, "grace_ms": 60_000}))["failed"], Value::Null);
+    assert_eq!(message(&run(json!({"busy": 5, "grace_ms": 0}))), "It is settling.");
+    assert_eq!(message(&run(json!({"busy": u32::MAX, "grace_ms": 5}))), "It is settling.");
+}
+
+#[test]
+fn a_wait_outlasts_an_outage_or_names_it() {
+    assert_eq!(run(json!({"busy": 1, "outages": 5}))["failed"], Value::Null);
+    let result = run(json!({"busy": 1, "outages": u32::MAX, "timeout_ms": 200}));
+    assert!(message(&result).ends_with("That may be out of date. The counter is down."));
+}

@@ -1,0 +1,167 @@
+//! A resource's fields as a table: how each compares, and what a change to it takes.
+//!
+//! The table describes a struct of `Option`s, which holds both what a task asks for (`None` is
+//! "leave it") and what a server has (`None` is "not set").
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{View, text};
+
+/// What it takes to change a field of a resource that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    InPlace,
+    /// In place while it has no value, and immutable from then on.
+    SetOnce,
+    /// Only by making the resource anew.
+    Immutable,
+}
+
+/// One row of a table. Write tables with [`fields!`](crate::fields!).
+pub struct Field<S> {
+    pub name: &'static str,
+    pub mutability: Mutability,
+    pub show: fn(&S) -> Value,
+    pub differs: fn(current: &S, wanted: &S) -> bool,
+    pub copy: fn(into: &mut S, from: &S),
+}
+
+/// Implements [`Settings`]. A field compares with `==` unless it names a function after `by`.
+/// Leaving a field of the struct out of the table is a compile error.
+///
+/// ```
+/// # use slipway_module::{fields, fields::{Settings, same_members}};
+/// #[derive(Clone, Default)]
+/// struct Disk {
+///     zone: Option<String>,
+///     tags: Option<Vec<String>>,
+/// }
+/// fields!(Disk {
+///     zone: Immutable,
+///     tags: InPlace by same_members,
+/// });
+///
+/// let current = Disk { zone: Some("a".into()), tags: Some(vec!["x".into(), "y".into()]) };
+/// let wanted = Disk { zone: None, tags: Some(vec!["y".into(), "x".into()]) };
+/// assert!(current.differences(&wanted).is_empty());
+/// ```
+#[macro_export]
+macro_rules! fields {
+    ($settings:ident { $($name:ident: $mutability:ident $(by $same:path)?),+ $(,)? }) => {
+        impl $crate::fields::Settings for $settings {
+            const FIELDS: &'static [$crate::fields::Field<Self>] = {
+                let _every_field_has_a_row = |$settings { $($name: _),+ }: &Self| ();
+                &[$($crate::fields::Field {
+                    name: stringify!($name),
+                    mutability: $crate::fields::Mutability::$mutability,
+                    show: |settings| $crate::fields::show(&settings.$name),
+                    differs: |current, wanted| match (&current.$name, &wanted.$name) {
+                        (_, None) => false,
+                        (None, Some(_)) => true,
+                        (Some(current), Some(wanted)) => {
+                            !$crate::fields!(@same $($same)?)(current, wanted)
+                        }
+                    },
+                    copy: |into, from| into.$name.clone_from(&from.$name),
+                }),+]
+            };
+        }
+    };
+    (@same) => { PartialEq::eq };
+    (@same $same:path) => { $same };
+}
+
+pub trait Settings: Clone + Default + 'static {
+    const FIELDS: &'static [Field<Self>];
+
+    /// The fields that have a value.
+    fn view(&self) -> View {
+        let fields = Self::FIELDS.iter().map(|field| (field.name.to_owned(), (field.show)(self)));
+        fields.filter(|(_, value)| !value.is_null()).collect()
+    }
+
+    /// The fields that `wanted` gives a value that does not mean the same as this one's.
+    fn differences(&self, wanted: &Self) -> Vec<Difference> {
+        let differing = Self::FIELDS.iter().filter(|field| (field.differs)(self, wanted));
+        differing
+            .map(|field| {
+                let current = (field.show)(self);
+                let in_place = match field.mutability {
+                    Mutability::InPlace => true,
+                    Mutability::SetOnce => current.is_null(),
+                    Mutability::Immutable => false,
+                };
+                Difference { field: field.name, current, wanted: (field.show)(wanted), in_place }
+            })
+            .collect()
+    }
+
+    /// These settings once every difference is made up. Equal fields keep their spelling.
+    fn updated(&self, wanted: &Self) -> Self {
+        let mut updated = self.clone();
+        for field in Self::FIELDS.iter().filter(|field| (field.differs)(self, wanted)) {
+            (field.copy)(&mut updated, wanted);
+        }
+        updated
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub field: &'static str,
+    pub current: Value,
+    pub wanted: Value,
+    pub in_place: bool,
+}
+
+impl Difference {
+    /// The before and after of a diff.
+    pub fn views(differences: &[Self]) -> (View, View) {
+        differences
+            .iter()
+            .map(|Self { field, current, wanted, .. }| {
+                (((*field).to_owned(), current.clone()), ((*field).to_owned(), wanted.clone()))
+            })
+            .unzip()
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (current, wanted) = (text::value(&self.current), text::value(&self.wanted));
+        write!(f, "{} from {current} to {wanted}", self.field)
+    }
+}
+
+/// A field's value for a diff, without the sub-options that are not set.
+pub fn show<T: Serialize>(field: &T) -> Value {
+    let mut value = serde_json::json!(field);
+    remove_nulls(&mut value);
+    value
+}
+
+pub fn remove_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(remove_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+        _ => {}
+    }
+}
+
+/// Compares lists in which order and repetition mean nothing.
+pub fn same_members<T: PartialEq>(current: &[T], wanted: &[T]) -> bool {
+    current.iter().all(|item| wanted.contains(item))
+        && wanted.iter().all(|item| current.contains(item))
+}
+
+/// Compares structs of sub-options by those that the task gives.
+pub fn same_where_given<T: Serialize>(current: &T, wanted: &T) -> bool {
+    let current = show(current);
+    show(wanted).as_object().into_iter().flatten().all(|(name, value)| current[name] == *value)
+}

@@ -1,0 +1,78 @@
+//! What a run has done so far, and the result that Ansible gets from it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::{Change, Failure, secret, text};
+
+/// The steps taken, or in check mode those that would be.
+#[derive(Debug, Default)]
+pub struct Changes {
+    in_order: Vec<Change>,
+    subjects: HashSet<String>,
+}
+
+impl Changes {
+    pub fn touch(&self, subject: &str) -> bool {
+        self.subjects.contains(subject)
+    }
+
+    pub(crate) fn record(&mut self, change: Change) {
+        self.subjects.insert(change.subject.clone());
+        self.in_order.push(change);
+    }
+
+    /// One object for one change, as most modules give, and a list for several.
+    fn into_diff(self) -> Option<Value> {
+        let entry = |Change { subject, before, after }| {
+            json!({
+                "before_header": subject, "before": before,
+                "after_header": subject, "after": after,
+            })
+        };
+        let mut entries: Vec<Value> = self.in_order.into_iter().map(entry).collect();
+        if entries.len() > 1 { Some(entries.into()) } else { entries.pop() }
+    }
+}
+
+/// Lives outside the code that can fail or panic, so that a failure still reports what was written.
+#[derive(Debug, Default)]
+pub(crate) struct Journal {
+    pub(crate) changes: Changes,
+    /// A step failed after it had written something, or may have.
+    pub(crate) left_partway: bool,
+    pub(crate) warnings: BTreeSet<String>,
+    pub(crate) notes: Vec<String>,
+    output: Map<String, Value>,
+}
+
+impl Journal {
+    pub(crate) fn set_output(&mut self, output: impl Serialize) {
+        if let Value::Object(output) = json!(output) {
+            self.output = output;
+        }
+    }
+
+    pub(crate) fn into_result(self, ending: Result<(), Failure>, with_diff: bool) -> Value {
+        let mut result = json!({"changed": self.left_partway || !self.changes.in_order.is_empty()});
+        if let Err(failure) = ending {
+            result["failed"] = true.into();
+            result["msg"] = failure.to_string().into();
+        } else if !self.notes.is_empty() {
+            result["msg"] = text::lines(self.notes).into();
+        }
+        for (name, value) in self.output {
+            result[name] = value;
+        }
+        if with_diff && let Some(diff) = self.changes.into_diff() {
+            result["diff"] = diff;
+        }
+        if !self.warnings.is_empty() {
+            result["warnings"] = Vec::from_iter(self.warnings).into();
+        }
+        secret::redact_all(&mut result);
+        result
+    }
+}

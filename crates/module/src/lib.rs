@@ -1,0 +1,34 @@
+//! Ansible's module protocol, and the life cycle that every module shares:
+//!
+//! ```text
+//! arguments -> coerce -> validate -> [ observe -> plan -> apply -> wait ] -> report
+//! ```
+//!
+//! A module is its arguments struct, with [`Module`] and either [`Resource`] or [`Query`]
+//! implemented on it. A [`Program`] makes that into something to run or to document.
+
+mod api;
+mod args;
+mod cli;
+mod console;
+mod driver;
+mod failure;
+pub mod fields;
+mod journal;
+mod module;
+mod plan;
+mod program;
+mod resolver;
+pub mod schema;
+pub mod secret;
+pub mod text;
+mod verdict;
+
+pub use api::{Action, Api, Outcome};
+pub use cli::dispatch;
+pub use failure::Failure;
+pub use journal::Changes;
+pub use module::{Module, Patience, Query, Resource, State};
+pub use plan::{Change, Plan, Step, View};
+pub use program::{Program, Role};
+pub use verdict::Verdict;

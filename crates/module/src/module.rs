@@ -1,0 +1,60 @@
+//! What a module supplies.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Action, Api, Changes, Failure, Plan, Verdict};
+
+/// A module's arguments, less those of the connection. The struct's doc comment describes the
+/// module, and its fields' doc comments the options.
+pub trait Module: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    /// Example tasks, in YAML.
+    const EXAMPLES: &'static str;
+
+    type Api: Api;
+    type Output: Serialize + JsonSchema;
+}
+
+/// A module that only reads.
+pub trait Query: Module {
+    fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Output, Failure>;
+}
+
+/// A module that brings something to a wanted state. Only `observe` and the actions do I/O.
+pub trait Resource: Module {
+    type Observed;
+    type Action: Action<Self::Api>;
+
+    fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Observed, Failure>;
+
+    /// Every step from here to the wanted state, or the reasons not to start.
+    fn plan(&self, observed: &Self::Observed) -> Plan<Self::Action>;
+
+    /// Whether each object is usable yet. Asked only when the plan is empty.
+    fn assess(&self, observed: &Self::Observed) -> Vec<Verdict>;
+
+    /// The module's return values. In check mode the steps have not been taken, so prefer what the
+    /// arguments ask for to what was observed: after a real run the two agree.
+    fn report(&self, observed: &Self::Observed, changes: &Changes) -> Self::Output;
+
+    fn patience(&self) -> Patience;
+}
+
+/// How long a run may wait.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    /// Whether to wait for the result to be usable. A held step is waited for regardless.
+    pub until_usable: bool,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    #[default]
+    Present,
+    Absent,
+}

@@ -1,0 +1,124 @@
+//! A module or a role with its types erased, to be run, listed or documented.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Api, Failure, Module, Query, Resource,
+    args::{self, Invocation},
+    driver,
+    journal::Journal,
+    schema,
+};
+
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub name: &'static str,
+    pub group: &'static str,
+    pub examples: &'static str,
+    pub writes: bool,
+    pub args_schema: fn() -> Value,
+    pub output_schema: fn() -> Value,
+    check_args: fn(Value) -> Result<(), Failure>,
+    body: Body,
+}
+
+type Body = fn(Invocation, &mut Journal) -> Result<(), Failure>;
+
+impl Program {
+    pub const fn resource<R: Resource>() -> Self {
+        Self::new::<R>(true, |invocation, journal| {
+            with_api(invocation.options, journal, |resource: &R, api, journal| {
+                driver::drive(resource, api, invocation.check_mode, journal)
+            })
+        })
+    }
+
+    pub const fn query<Q: Query>() -> Self {
+        Self::new::<Q>(false, |invocation, journal| {
+            with_api(invocation.options, journal, |query: &Q, api, journal| {
+                journal.set_output(query.observe(api.reader())?);
+                Ok(())
+            })
+        })
+    }
+
+    const fn new<M: Module>(writes: bool, body: Body) -> Self {
+        Self {
+            name: M::NAME,
+            group: M::Api::GROUP,
+            examples: M::EXAMPLES,
+            writes,
+            args_schema: args_schema::<M, M::Api>,
+            output_schema: schema::of_output::<M::Output>,
+            check_args: |options| read_args::<M>(options, &mut Journal::default()).map(drop),
+            body,
+        }
+    }
+
+    /// Whether the module would take these options. Connects to nothing.
+    pub fn check_args(&self, options: Value) -> Result<(), Failure> {
+        (self.check_args)(options)
+    }
+
+    /// Runs the module and returns its result for Ansible, whatever happens.
+    pub(crate) fn run(&self, invocation: Invocation) -> Value {
+        let with_diff = invocation.diff;
+        let mut journal = Journal::default();
+        let body = AssertUnwindSafe(|| (self.body)(invocation, &mut journal));
+        let ending = panic::catch_unwind(body).unwrap_or_else(|payload| {
+            let formatted = payload.downcast_ref::<String>().map(String::as_str);
+            let cause = formatted.or_else(|| payload.downcast_ref::<&str>().copied());
+            Err(Failure::new(format!(
+                "The {} module stopped on a bug of its own: {}. It is safe to run again. Please \
+                 report it, with the output of -vvv.",
+                self.name,
+                cause.unwrap_or("no cause was given"),
+            )))
+        });
+        journal.into_result(ending, with_diff)
+    }
+}
+
+/// A role whose variables are declared by a struct, as a module's options are.
+#[derive(Clone, Copy)]
+pub struct Role {
+    pub name: &'static str,
+    pub variables_schema: fn() -> Value,
+}
+
+impl Role {
+    /// The role takes the fields of `V` and the connection options of `A`, each behind its name.
+    pub const fn new<V: JsonSchema, A: Api>(name: &'static str) -> Self {
+        Self { name, variables_schema: args_schema::<V, A> }
+    }
+}
+
+fn args_schema<Own: JsonSchema, A: Api>() -> Value {
+    schema::joined(schema::of_args::<Own>(), &schema::of_args::<A::Options>())
+}
+
+fn read_args<M: Module>(
+    options: Value,
+    journal: &mut Journal,
+) -> Result<(M, <M::Api as Api>::Options), Failure> {
+    let schema = args_schema::<M, M::Api>();
+    let options = args::read(options, &schema, M::Api::FORMATS, &mut journal.warnings)?;
+    let invalid = |error| Failure::new(format!("The arguments are not valid: {error}."));
+    Ok((M::deserialize(&options).map_err(invalid)?, <_>::deserialize(&options).map_err(invalid)?))
+}
+
+fn with_api<M: Module>(
+    options: Value,
+    journal: &mut Journal,
+    work: impl FnOnce(&M, &mut M::Api, &mut Journal) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let (module, connection) = read_args::<M>(options, journal)?;
+    let mut api = M::Api::connect(connection)?;
+    let ending = work(&module, &mut api, journal);
+    journal.warnings.extend(api.warnings());
+    ending
+}

@@ -1,0 +1,101 @@
+//! The JSON Schema of a struct, from which validation and documentation both come.
+//!
+//! What Ansible has and JSON Schema lacks is declared with `#[schemars(extend(...))]`:
+//!
+//! | Keyword | Meaning |
+//! |---|---|
+//! | `x-aliases` | Other names for the option |
+//! | `x-env` | Environment variables to fall back on, in order |
+//! | `x-synonyms` | Other spellings of choices: `{"RWO": "ReadWriteOnce"}` |
+//! | `x-keep-empty` | `""` is a value. Elsewhere it means "not given" |
+//! | `x-secret-keys` | The keys of a free-form dictionary whose values are secrets |
+//! | `x-inherits` | The list's entries take what they omit from the options beside the list |
+//! | `format: path` | Variables and `~` are expanded |
+
+pub mod rules;
+mod spec;
+
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde_json::{Value, json};
+
+pub use self::spec::{Kind, Spec};
+
+/// A kind of string with a syntax of its own, which schemas name in `format`.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub name: &'static str,
+    /// Says what is wrong with a value, and what to write instead.
+    pub check: fn(&str) -> Result<(), String>,
+}
+
+pub(crate) fn of_args<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_deserialize())
+}
+
+pub(crate) fn of_output<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+}
+
+/// `own`, with the options and rules of `shared` after its own.
+pub(crate) fn joined(mut own: Value, shared: &Value) -> Value {
+    for (name, option) in shared["properties"].as_object().into_iter().flatten() {
+        own["properties"][name] = option.clone();
+    }
+    for keyword in ["required", "allOf"] {
+        let both = [&own, shared].map(|schema| schema[keyword].as_array());
+        let both: Vec<&Value> = both.into_iter().flatten().flatten().collect();
+        if !both.is_empty() {
+            own[keyword] = json!(both);
+        }
+    }
+    own
+}
+
+fn generate<T: JsonSchema>(settings: SchemaSettings) -> Value {
+    let settings = settings.with(|settings| settings.inline_subschemas = true);
+    let generator = settings.with_transform(RecursiveTransform(tidy)).into_generator();
+    generator.into_root_schema_for::<T>().to_value()
+}
+
+fn tidy(schema: &mut Schema) {
+    forbid_null(schema);
+    // A set is a list in which order and repetition mean nothing, so repetition is no fault.
+    schema.remove("uniqueItems");
+    if schema.get("properties").is_some() && schema.get("type").is_some() {
+        schema.insert("additionalProperties".to_owned(), false.into());
+    }
+    if schema.get("x-inherits").is_some()
+        && let Some(Value::Object(options)) = schema.pointer_mut("/items/properties")
+    {
+        // An entry's default is the option beside the list.
+        for option in options.values_mut().filter_map(Value::as_object_mut) {
+            option.shift_remove("default");
+        }
+    }
+}
+
+/// An `Option` is an option that may be left out. Nulls are dropped before validation.
+fn forbid_null(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(branches)) = keywords.get("anyOf")
+        && let [Value::Object(inner), null] = branches.as_slice()
+        && null["type"] == "null"
+    {
+        for (keyword, value) in inner.clone() {
+            keywords.entry(keyword).or_insert(value);
+        }
+        keywords.shift_remove("anyOf");
+    }
+    if let Some(Value::Array(types)) = keywords.get_mut("type") {
+        types.retain(|kind| kind != "null");
+        if let [only] = types.as_slice() {
+            keywords["type"] = only.clone();
+        }
+    }
+    if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    if keywords.get("default").is_some_and(Value::is_null) {
+        keywords.shift_remove("default");
+    }
+}

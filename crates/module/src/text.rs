@@ -1,0 +1,110 @@
+//! Pieces of messages.
+
+use std::{error::Error, fmt::Display};
+
+use serde_json::Value;
+
+/// A message about thousands of objects must still fit on a screen.
+const MOST_SHOWN: usize = 20;
+
+/// `a, b and c`.
+pub fn all_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    series(items, "and")
+}
+
+/// `a, b or c`.
+pub fn one_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    series(items, "or")
+}
+
+/// `pod a`, or `pods a and b`.
+pub fn named<T: Display>(noun: &str, names: impl IntoIterator<Item = T>) -> String {
+    let names: Vec<T> = names.into_iter().collect();
+    format!("{noun}{} {}", if names.len() == 1 { "" } else { "s" }, all_of(names))
+}
+
+/// Whole sentences, one a line.
+pub fn lines<T: Display>(sentences: impl IntoIterator<Item = T>) -> String {
+    let (mut shown, left_out) = first_few(sentences);
+    if left_out > 0 {
+        shown.push(format!("There are {left_out} more."));
+    }
+    shown.join("\n")
+}
+
+/// A value as it would be typed in a playbook.
+pub fn value(value: &Value) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Value::Null => "nothing".to_owned(),
+        Value::String(text) if !text.is_empty() => text.clone(),
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(self::value).collect())),
+        Value::Object(members) => {
+            let pairs = members.iter().map(|(key, item)| format!("{key}: {}", self::value(item)));
+            format!("{{{}}}", joined(pairs.collect()))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// The innermost cause of an error, which is the one that says what happened.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.8;
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+fn series<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let (mut shown, left_out) = first_few(items);
+    if left_out > 0 {
+        shown.push(format!("{left_out} more"));
+    }
+    match shown.split_last() {
+        Some((last, rest)) if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
+        _ => shown.concat(),
+    }
+}
+
+fn first_few<T: Display>(items: impl IntoIterator<Item = T>) -> (Vec<String>, usize) {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(MOST_SHOWN).map(|item| item.to_string()).collect();
+    (shown, items.count())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn series_read_as_english() {
+        assert_eq!(named("pod", ["a"]), "pod a");
+        assert_eq!(named("pod", ["a", "b", "c"]), "pods a, b and c");
+        assert!(all_of(0..1000).ends_with("18, 19 and 980 more"));
+    }
+
+    #[test]
+    fn values_read_as_yaml() {
+        assert_eq!(value(&json!({"a": ["x", 1], "b": ""})), r#"{a: [x, 1], b: ""}"#);
+    }
+
+    #[test]
+    fn only_a_likely_slip_is_suggested() {
+        let options = ["size", "storage_class", "state"];
+        assert_eq!(nearest("storageClass", options), Some("storage_class"));
+        assert_eq!(nearest("colour", options), None);
+    }
+}
