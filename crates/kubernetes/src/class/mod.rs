@@ -1,0 +1,72 @@
+//! StorageClasses.
+
+mod plan;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use k8s_openapi::api::storage::v1::StorageClass;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use slipway_module::{Failure, State};
+
+pub(crate) use self::{plan::plan, settings::ClassSettings};
+use crate::{
+    client::{Filter, Key, Object, Objects, Reader},
+    manage::Metadata,
+};
+
+pub(crate) type Class = StorageClass;
+
+/// On old claims and volumes, this names the class and overrides the field.
+pub(crate) const LEGACY_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+
+const DEFAULT_ANNOTATION: &str = "storageclass.kubernetes.io/is-default-class";
+const LEGACY_DEFAULT_ANNOTATION: &str = "storageclass.beta.kubernetes.io/is-default-class";
+const DEFAULT_ANNOTATIONS: &[&str] = &[DEFAULT_ANNOTATION, LEGACY_DEFAULT_ANNOTATION];
+
+/// What a task asks of one class.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub(crate) struct ClassOptions {
+    /// Whether the class should exist. Deleting it leaves its volumes and claims as they are, but
+    /// they can no longer grow.
+    #[serde(default)]
+    pub(crate) state: State,
+    #[serde(flatten)]
+    pub(crate) settings: ClassSettings,
+    /// Permit deleting the class and creating it again, which is the only way to change
+    /// `provisioner`, `parameters`, `reclaim_policy` or `volume_binding_mode`.
+    ///
+    /// The new class is proven valid first, and the old one is put back if creating it fails.
+    /// Existing volumes are not changed.
+    #[serde(default)]
+    pub(crate) replace: bool,
+    #[serde(flatten)]
+    pub(crate) metadata: Metadata,
+}
+
+/// The class, and if it is to be the default, all those that might be so now.
+pub(crate) fn read(
+    reader: &Reader,
+    key: &Key,
+    options: &ClassOptions,
+) -> Result<Objects<Class>, Failure> {
+    Ok(if options.state == State::Present && options.settings.default == Some(true) {
+        reader.list(Filter::default())?
+    } else {
+        reader.get_all([key])?
+    })
+}
+
+pub(crate) fn is_default(class: &Class) -> bool {
+    DEFAULT_ANNOTATIONS.iter().any(|key| class.annotation(key) == Some("true"))
+}
+
+/// `None` for a class that only groups volumes made by hand.
+pub(crate) fn provisioner(class: &Class) -> Option<&str> {
+    Some(class.provisioner.as_str()).filter(|name| *name != "kubernetes.io/no-provisioner")
+}
+
+pub(crate) fn waits_for_pod(class: &Class) -> bool {
+    class.volume_binding_mode.as_deref() == Some("WaitForFirstConsumer")
+}

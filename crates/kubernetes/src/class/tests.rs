@@ -1,0 +1,90 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    client::Operation,
+    manage::Plan,
+    testing::{applied, assert_empty, objects, options_from, parse, planned, seeded},
+};
+
+fn plan_for(options: &Value, classes: &Objects<Class>) -> Plan {
+    planned(|into| plan(&Key::global("fast"), &parse(options.clone()), classes, into))
+}
+
+fn legacy_default() -> Class {
+    parse(json!({
+        "metadata": {"name": "old", "annotations": {LEGACY_DEFAULT_ANNOTATION: "true"}},
+        "provisioner": "example.com/old",
+    }))
+}
+
+fn tasks() -> impl Strategy<Value = Vec<Value>> {
+    let zones = |zones| json!([{"match_label_expressions": [{"key": "zone", "values": zones}]}]);
+    let task = options_from(json!({
+        "state": ["present", "present", "present", "absent"],
+        "provisioner": ["example.com/a", "example.com/b"],
+        "parameters": [{}, {"type": "ssd"}, {"type": "hdd", "iops": "5"}],
+        "reclaim_policy": ["Delete", "Retain"],
+        "volume_binding_mode": ["Immediate", "WaitForFirstConsumer"],
+        "allow_volume_expansion": [true, false],
+        "mount_options": [[], ["hard", "ro"], ["ro", "hard"]],
+        "allowed_topologies": [[], zones(["a", "b"]), zones(["b", "c"])],
+        "default": [true, false],
+        "replace": [true, true, false],
+        "labels": [{}, {"a": "1"}, {"a": "2", "b": ""}],
+        "annotations": [{}, {"note": "x"}],
+    }));
+    proptest::collection::vec(task, 1..6)
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn once_a_plan_is_applied_the_next_is_empty(tasks in tasks()) {
+        let mut classes = objects([legacy_default()]);
+        for task in tasks {
+            let plan = plan_for(&task, &classes);
+            if plan.refusals.is_empty() {
+                classes = applied(&classes, &plan);
+                assert_empty(&plan_for(&task, &classes));
+                prop_assert!(classes.iter().filter(|class| is_default(class)).count() <= 1);
+            }
+        }
+    }
+
+    #[test]
+    fn a_class_is_replaced_or_deleted_only_on_request(tasks in tasks()) {
+        let mut classes = objects([legacy_default()]);
+        for task in tasks {
+            let plan = plan_for(&task, &classes);
+            for step in plan.steps() {
+                match step.action.operation {
+                    Operation::Replace { .. } => prop_assert_eq!(&task["replace"], true),
+                    Operation::Delete(_) => prop_assert_eq!(&task["state"], "absent"),
+                    _ => {}
+                }
+            }
+            if plan.refusals.is_empty() {
+                classes = applied(&classes, &plan);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_replacement_keeps_what_the_task_does_not_mention() {
+    let before = objects([parse::<Class>(json!({
+        "metadata": {"name": "fast", "labels": {"theirs": "1"}, "uid": "1"},
+        "provisioner": "example.com/a",
+        "parameters": {"type": "ssd", "iops": "5"},
+        "mountOptions": ["hard"],
+    }))]);
+    let plan = plan_for(&json!({"parameters": {"type": "ssd"}, "replace": true}), &before);
+    let after = json!(applied(&before, &plan).iter().next());
+    assert_eq!(after["parameters"], json!({"type": "ssd"}));
+    assert_eq!(after["mountOptions"], json!(["hard"]));
+    assert_eq!(after["metadata"]["labels"], json!({"theirs": "1"}));
+    assert_eq!(after["metadata"]["uid"], Value::Null);
+}

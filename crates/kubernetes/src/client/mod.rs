@@ -1,0 +1,70 @@
+//! A blocking client for the API server. tokio stays inside this module.
+
+mod config;
+mod connector;
+mod error;
+mod feed;
+mod object;
+mod options;
+mod query;
+mod reader;
+mod transport;
+mod write;
+
+use std::time::Duration;
+
+use slipway_module::{Api, Failure, schema::Format};
+
+#[cfg(test)]
+pub(crate) use self::write::Operation;
+pub(crate) use self::{
+    error::IfPermitted,
+    object::{Key, Object, Objects},
+    query::Filter,
+    reader::Reader,
+    write::Write,
+};
+use self::{options::Connection, transport::Transport};
+
+/// The field manager of every write. Its entries in `managedFields` say which labels are ours.
+pub(crate) const FIELD_MANAGER: &str = "slipway";
+
+/// Requests in flight at once, for lists.
+const CONCURRENCY: usize = 16;
+
+pub(crate) struct Cluster {
+    reader: Reader,
+}
+
+impl Api for Cluster {
+    const GROUP: &'static str = "k8s";
+    const FORMATS: &'static [Format] = crate::values::FORMATS;
+
+    type Options = Connection;
+    type Reader = Reader;
+
+    fn connect(options: Connection) -> Result<Self, Failure> {
+        let config = config::resolve(&options)?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| Failure::new(format!("Cannot set up networking: {error}.")))?;
+        let transport = {
+            let _inside = runtime.enter();
+            Transport::new(&config, options.no_proxy.as_deref())?
+        };
+        Ok(Self { reader: Reader::new(runtime, transport, config.default_namespace) })
+    }
+
+    fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
+        self.reader.await_change(limit)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.reader.transport.warnings()
+    }
+}

@@ -1,0 +1,81 @@
+//! The connection options. Their names, aliases and variables are those of kubernetes.core.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use slipway_module::{schema::rules, secret::Secret};
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = rules::together(&["client_cert", "client_key"]))]
+#[schemars(transform = rules::required_by("impersonate_groups", &["impersonate_user"]))]
+pub(crate) struct Connection {
+    /// The path of a kubeconfig file, or its contents as a dictionary.
+    ///
+    /// Without it, `host` with `api_key` or `client_cert` is enough. Otherwise the files in
+    /// `KUBECONFIG` are tried, then `~/.kube/config`, then the pod's service account.
+    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"]))]
+    pub(super) kubeconfig: Option<KubeconfigSource>,
+    /// The kubeconfig's context to use, in place of its current one.
+    #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
+    pub(super) context: Option<String>,
+    /// The API server's URL.
+    #[schemars(extend("x-env" = ["K8S_AUTH_HOST"]))]
+    pub(super) host: Option<String>,
+    /// A bearer token, used in place of the kubeconfig's credentials.
+    #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"]))]
+    pub(super) api_key: Option<Secret>,
+    /// A PEM file of the authorities that may sign the API server's certificate.
+    #[schemars(extend("format" = "path", "x-aliases" = ["ssl_ca_cert"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
+    pub(super) ca_cert: Option<String>,
+    /// A PEM file of a client certificate, used in place of the kubeconfig's credentials.
+    #[schemars(extend("format" = "path", "x-aliases" = ["cert_file"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
+    pub(super) client_cert: Option<String>,
+    /// A PEM file of the key to `client_cert`.
+    #[schemars(extend("format" = "path", "x-aliases" = ["key_file"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
+    pub(super) client_key: Option<String>,
+    /// Whether to verify the API server's certificate. It is verified unless this option or the
+    /// kubeconfig says otherwise.
+    #[schemars(extend("x-aliases" = ["verify_ssl"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
+    pub(super) validate_certs: Option<bool>,
+    /// The URL of an HTTP or SOCKS5 proxy, in place of the kubeconfig's or `HTTPS_PROXY`.
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
+    pub(super) proxy: Option<String>,
+    /// Hosts, domains and address ranges to reach without a proxy, separated by commas.
+    #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
+    pub(super) no_proxy: Option<String>,
+    /// A user to act as.
+    #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_USER"]))]
+    pub(super) impersonate_user: Option<String>,
+    /// Groups to act as.
+    #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_GROUPS"]))]
+    pub(super) impersonate_groups: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum KubeconfigSource {
+    Text(String),
+    Contents(Map<String, Value>),
+}
+
+impl JsonSchema for KubeconfigSource {
+    fn schema_name() -> Cow<'static, str> {
+        "Kubeconfig".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": ["string", "object"],
+            "x-secret-keys": [
+                "token", "password", "client-key-data",
+                "access-token", "id-token", "refresh-token", "client-secret",
+            ],
+        })
+    }
+}

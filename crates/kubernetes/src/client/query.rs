@@ -1,0 +1,141 @@
+//! A read of some objects of one kind, and the requests that answer it.
+
+use std::{any::Any, collections::BTreeMap, rc::Rc};
+
+use http::StatusCode;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
+use kube::api::{GetParams, ListParams, WatchParams};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    error::Error,
+    object::{Decoded, Key, Kind},
+    transport::{Request, Transport},
+};
+
+const PAGE_SIZE: u32 = 500;
+
+/// Which objects of a kind. The default is all of them, in every namespace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Filter {
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) fields: Option<&'static str>,
+    pub(crate) labels: Option<String>,
+}
+
+impl Filter {
+    pub(super) fn only(key: &Key) -> Self {
+        Self { name: Some(key.name.clone()), ..Self::beside(key) }
+    }
+
+    pub(super) fn beside(key: &Key) -> Self {
+        Self { namespace: key.namespace.clone(), ..Self::default() }
+    }
+
+    pub(super) fn has_selector(&self) -> bool {
+        self.fields.is_some() || self.labels.is_some()
+    }
+
+    /// Whether the key is in range, selectors aside.
+    pub(super) fn spans(&self, key: &Key) -> bool {
+        (self.namespace.is_none() || self.namespace == key.namespace)
+            && self.name.as_ref().is_none_or(|name| *name == key.name)
+    }
+
+    fn field_selector(&self) -> Option<String> {
+        let name = self.name.iter().map(|name| format!("metadata.name={name}"));
+        let terms: Vec<String> = name.chain(self.fields.map(str::to_owned)).collect();
+        (!terms.is_empty()).then(|| terms.join(","))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Snapshot {
+    pub(super) objects: BTreeMap<Key, Rc<dyn Any>>,
+    /// Where a watch can take over from, if that is known.
+    pub(super) version: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Query {
+    pub(super) kind: Kind,
+    pub(super) filter: Filter,
+}
+
+impl Query {
+    /// The cheapest read: a GET where the query names one object.
+    pub(super) async fn fetch(&self, transport: &Transport) -> Result<Snapshot, Error> {
+        let is_one = !self.filter.has_selector()
+            && self.filter.namespace.is_some() == self.kind.is_namespaced;
+        let Some(name) = self.filter.name.as_ref().filter(|_| is_one) else {
+            return self.list(transport).await;
+        };
+        let request = self.requests().get(name, &GetParams::default());
+        match transport.send(&self.action(), request).await {
+            Ok(body) => {
+                let Decoded { key, object, version, .. } = self.decode(&body)?;
+                Ok(Snapshot { objects: BTreeMap::from([(key, object)]), version })
+            }
+            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(Snapshot::default()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Unlike a GET, this always gives a version recent enough to watch from.
+    pub(super) async fn list(&self, transport: &Transport) -> Result<Snapshot, Error> {
+        #[derive(Deserialize)]
+        struct Page<'a> {
+            metadata: ListMeta,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
+        }
+
+        let mut params = ListParams::default().limit(PAGE_SIZE);
+        params.field_selector = self.filter.field_selector();
+        params.label_selector.clone_from(&self.filter.labels);
+        let mut objects = BTreeMap::new();
+        loop {
+            let body = transport.send(&self.action(), self.requests().list(&params)).await?;
+            let page: Page<'_> = serde_json::from_slice(&body).map_err(|_| self.garbled())?;
+            for item in page.items.into_iter().flatten() {
+                let Decoded { key, object, .. } = self.decode(item.get().as_bytes())?;
+                objects.insert(key, object);
+            }
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(Snapshot { objects, version: page.metadata.resource_version });
+            }
+        }
+    }
+
+    pub(super) fn watch_request(&self, version: &str, seconds: u32) -> Request {
+        let mut params = WatchParams::default().timeout(seconds).disable_bookmarks();
+        params.field_selector = self.filter.field_selector();
+        params.label_selector.clone_from(&self.filter.labels);
+        self.requests().watch(&params, version)
+    }
+
+    fn decode(&self, json: &[u8]) -> Result<Decoded, Error> {
+        (self.kind.decode)(json).map_err(|_| self.garbled())
+    }
+
+    fn garbled(&self) -> Error {
+        Error::unworkable(self.action(), "the reply is not an API server's. Check the address")
+    }
+
+    fn requests(&self) -> kube::core::Request {
+        self.kind.requests(self.filter.namespace.as_deref())
+    }
+
+    fn action(&self) -> String {
+        let Kind { noun, plural, .. } = self.kind;
+        match (&self.filter.namespace, &self.filter.name) {
+            (Some(namespace), Some(name)) => format!("read {noun} {namespace}/{name}"),
+            (None, Some(name)) => format!("read {noun} {name}"),
+            (Some(namespace), None) => format!("list {plural} in namespace {namespace}"),
+            (None, None) => format!("list {plural}"),
+        }
+    }
+}

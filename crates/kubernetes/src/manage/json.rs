@@ -1,0 +1,105 @@
+//! Between the options' JSON and the API's.
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+use slipway_module::fields::remove_nulls;
+
+/// Dictionaries whose keys are the user's, and stay as they are.
+const FREE_FORM: [&str; 2] = ["match_labels", "volume_attributes"];
+/// The names that do not follow from camel case.
+const IRREGULAR: [(&str, &str); 1] = [("target_wwns", "targetWWNs")];
+
+/// Sub-options under the API's names: `read_only` becomes `readOnly`.
+pub(crate) fn to_api<T: Serialize>(options: &T) -> Value {
+    renamed(json!(options), camel_case)
+}
+
+/// The reverse of [`to_api`]. What the options cannot express reads as not set.
+pub(crate) fn from_api<A: Serialize, T: DeserializeOwned>(field: Option<&A>) -> Option<T> {
+    serde_json::from_value(renamed(json!(field?), snake_case)).ok()
+}
+
+fn renamed(value: Value, rename: fn(&str) -> String) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(|item| renamed(item, rename)).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .map(|(key, member)| {
+                let is_free_form = FREE_FORM.contains(&&*snake_case(&key));
+                (rename(&key), if is_free_form { member } else { renamed(member, rename) })
+            })
+            .collect(),
+        scalar => scalar,
+    }
+}
+
+fn camel_case(option: &str) -> String {
+    if let Some((_, field)) = IRREGULAR.iter().find(|(known, _)| *known == option) {
+        return (*field).to_owned();
+    }
+    let mut words = option.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |field, word| field + &word[..1].to_ascii_uppercase() + &word[1..])
+}
+
+fn snake_case(field: &str) -> String {
+    if let Some((option, _)) = IRREGULAR.iter().find(|(_, known)| *known == field) {
+        return (*option).to_owned();
+    }
+    let letters =
+        |c: char| c.is_ascii_uppercase().then_some('_').into_iter().chain(c.to_lowercase());
+    field.chars().flat_map(letters).collect()
+}
+
+pub(crate) fn without_nulls(mut value: Value) -> Value {
+    remove_nulls(&mut value);
+    value
+}
+
+/// The JSON merge patch (RFC 7386) that makes `old` into `new`.
+pub(crate) fn patch_between(old: &Value, new: &Value) -> Value {
+    let (Value::Object(old_members), Value::Object(new_members)) = (old, new) else {
+        return new.clone();
+    };
+    let keys = old_members.keys().chain(new_members.keys());
+    let changed = keys.filter(|key| old[key] != new[key]);
+    changed.map(|key| (key.clone(), patch_between(&old[key], &new[key]))).collect()
+}
+
+/// Lays `addition` over `base`. Nulls are kept, since in a patch they remove.
+pub(crate) fn merge(base: &mut Value, addition: Value) {
+    match addition {
+        Value::Object(members) => {
+            if !base.is_object() {
+                *base = Map::new().into();
+            }
+            for (key, member) in members {
+                merge(&mut base[key], member);
+            }
+        }
+        other => *base = other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_converted_and_users_keys_are_not() {
+        let options = json!({"target_wwns": [], "volume_attributes": {"share_Name": "a"}});
+        let api = json!({"targetWWNs": [], "volumeAttributes": {"share_Name": "a"}});
+        assert_eq!(to_api(&options), api);
+        assert_eq!(from_api::<_, Value>(Some(&api)), Some(options));
+    }
+
+    #[test]
+    fn a_patch_holds_only_what_changes() {
+        let old = json!({"a": {"same": 1, "gone": 2, "other": [1]}, "b": 1});
+        let new = json!({"a": {"same": 1, "other": [2], "added": 3}, "b": 1});
+        assert_eq!(
+            patch_between(&old, &new),
+            json!({"a": {"gone": null, "other": [2], "added": 3}})
+        );
+    }
+}

@@ -1,0 +1,154 @@
+//! The steps that create, change and delete one object, for any kind with a table of fields.
+
+pub(crate) mod json;
+mod metadata;
+pub(crate) mod namespace;
+mod wait;
+
+use std::collections::HashSet;
+
+use k8s_openapi::Metadata as _;
+use serde_json::Value;
+use slipway_module::{
+    Change, Step, Verdict, View,
+    fields::{Difference, Settings},
+    text,
+};
+
+pub(crate) use self::{
+    metadata::{Metadata, owns},
+    wait::Wait,
+};
+use crate::client::{Key, Object, Write};
+
+pub(crate) type Plan = slipway_module::Plan<Write>;
+
+/// Settings that are read from, and written to, one kind of object.
+pub(crate) trait Managed: Settings {
+    type Object: Object;
+
+    /// Annotations that a field of the table stands for, which `annotations` never removes.
+    const RESERVED_ANNOTATIONS: &'static [&'static str] = &[];
+
+    /// Fills in what the server means by a missing field, so that saying it is no change.
+    fn of(object: &Self::Object) -> Self;
+
+    /// The object with these settings. Fields that are not set may be null.
+    fn manifest(&self) -> Value;
+}
+
+pub(crate) fn create<S: Managed>(key: &Key, settings: &S, metadata: &Metadata) -> Step<Write> {
+    let mut manifest = json::without_nulls(settings.manifest());
+    let mut fields = settings.view();
+    for (name, map) in metadata.view() {
+        json::merge(&mut manifest["metadata"][&name], map.clone());
+        fields.insert(name, map);
+    }
+    let change = Change::creation(key.subject::<S::Object>(), fields);
+    Step::new(change, Write::create::<S::Object>(key, manifest))
+}
+
+pub(crate) fn delete<K: Object>(object: &K) -> Step<Write> {
+    Step::new(Change::deletion(object.subject()), Write::delete(object))
+}
+
+/// What separates an object from the settings and metadata that a task gives it.
+pub(crate) struct Edit<'a, S: Managed> {
+    pub(crate) object: &'a S::Object,
+    pub(crate) current: S,
+    pub(crate) target: S,
+    pub(crate) differences: Vec<Difference>,
+    before: View,
+    after: View,
+    patch: Value,
+}
+
+impl<'a, S: Managed> Edit<'a, S> {
+    pub(crate) fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
+        let current = S::of(object);
+        let differences = current.differences(wanted);
+        let target = current.updated(wanted);
+        let (before, after) = Difference::views(&differences);
+        let patch = if differences.is_empty() {
+            Value::Null
+        } else {
+            json::patch_between(&current.manifest(), &target.manifest())
+        };
+        let mut edit = Self { object, current, target, differences, before, after, patch };
+        for edited in metadata.edits(object.metadata(), S::RESERVED_ANNOTATIONS) {
+            edit.amend(serde_json::json!({"metadata": {edited.option: edited.patch}}));
+            edit.show(edited.option, edited.before.into(), edited.after.into());
+        }
+        edit
+    }
+
+    pub(crate) fn difference(&self, field: &str) -> Option<&Difference> {
+        self.differences.iter().find(|difference| difference.field == field)
+    }
+
+    /// The changes that cannot be made in place, as `a from x to y and b from ...`.
+    pub(crate) fn immutable_changes(&self) -> Option<String> {
+        let mut changes = self.differences.iter().filter(|change| !change.in_place).peekable();
+        changes.peek().is_some().then(|| text::all_of(changes))
+    }
+
+    /// Adds to the patch something that no field of the table stands for.
+    pub(crate) fn amend(&mut self, patch: Value) {
+        json::merge(&mut self.patch, patch);
+    }
+
+    /// Adds a line to the diff.
+    pub(crate) fn show(&mut self, name: &str, before: Value, after: Value) {
+        self.before.insert(name.to_owned(), before);
+        self.after.insert(name.to_owned(), after);
+    }
+
+    pub(crate) fn in_place(self) -> Option<Step<Write>> {
+        let Self { object, before, after, patch, .. } = self;
+        let change = || Change { subject: object.subject(), before, after };
+        (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))
+    }
+
+    /// Makes the object anew, keeping everything that the task does not mention.
+    pub(crate) fn by_replacement(self) -> Step<Write>
+    where
+        S::Object: serde::Serialize,
+    {
+        let Self { object, before, after, patch, .. } = self;
+        let mut old = serde_json::json!(object);
+        if let Some(metadata) = old["metadata"].as_object_mut() {
+            metadata
+                .retain(|key, _| matches!(&**key, "labels" | "annotations" | "ownerReferences"));
+        }
+        let mut new = old.clone();
+        json::merge(&mut new, patch);
+        let change = Change { subject: object.subject(), before, after };
+        Step::new(change, Write::replace(object, old, json::without_nulls(new)))
+    }
+}
+
+/// Why an object that is being deleted is still there.
+pub(crate) fn still_terminating<K: Object>(object: &K) -> String {
+    let finalizers = object.metadata().finalizers.iter().flatten();
+    let subject = object.subject();
+    format!(
+        "The {subject} is being deleted, and waits for {}.",
+        text::named("finalizer", finalizers)
+    )
+}
+
+/// The verdict on an object that should be gone.
+pub(crate) fn gone<K: Object>(object: Option<&K>) -> Verdict {
+    object.map_or(Verdict::Done, |object| Verdict::Pending(still_terminating(object)))
+}
+
+/// Two entries for one object would undo each other on every run.
+pub(crate) fn refuse_repeats<'a, K: Object>(plan: &mut Plan, keys: impl Iterator<Item = &'a Key>) {
+    let mut seen = HashSet::new();
+    for key in keys.filter(|key| !seen.insert(*key)) {
+        plan.refuse(format!(
+            "The {} is listed more than once. Keep one entry.",
+            key.subject::<K>()
+        ));
+    }
+}

@@ -1,0 +1,49 @@
+//! The namespaces that new objects go into. They are made on request, and never deleted.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::Namespace;
+use serde_json::json;
+use slipway_module::{Change, Failure, Step, View};
+
+use super::Plan;
+use crate::client::{IfPermitted, Key, Object, Objects, Reader, Write};
+
+#[derive(Debug, Default)]
+pub(crate) struct Namespaces {
+    /// Each namespace that is needed, and whether it may be created.
+    needed: BTreeMap<Key, bool>,
+    found: Objects<Namespace>,
+}
+
+impl Namespaces {
+    pub(crate) fn need(&mut self, name: &str, may_create: bool) {
+        *self.needed.entry(Key::global(name)).or_default() |= may_create;
+    }
+
+    /// An account that may not read namespaces is confined to its own, which then exists.
+    pub(crate) fn read(&mut self, reader: &Reader) -> Result<(), Failure> {
+        self.found = reader.get_all(self.needed.keys()).if_permitted()?;
+        Ok(())
+    }
+
+    /// Adds a stage of its own.
+    pub(crate) fn plan(&self, plan: &mut Plan) {
+        for (key, may_create) in &self.needed {
+            if self.found.get(key).is_some_and(Object::is_terminating) {
+                plan.refuse(format!(
+                    "The namespace {key} is being deleted, so nothing can be created in it. Run \
+                     again once it is gone."
+                ));
+            } else if self.found.lacks(key) && *may_create {
+                let change = Change::creation(key.subject::<Namespace>(), View::new());
+                plan.push(Step::new(change, Write::create::<Namespace>(key, json!({}))));
+            } else if self.found.lacks(key) {
+                plan.needs(format!(
+                    "The namespace {key} does not exist: create it, or set create_namespace."
+                ));
+            }
+        }
+        plan.next_stage();
+    }
+}

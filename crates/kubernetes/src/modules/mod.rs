@@ -1,0 +1,13 @@
+//! Each module's options and results. Their doc comments are the modules' documentation.
+
+mod persistent_volume;
+mod pvc;
+mod pvc_info;
+mod storage_class;
+
+use slipway_module::Program;
+
+pub const PERSISTENT_VOLUME: Program = Program::resource::<persistent_volume::PersistentVolume>();
+pub const PVC: Program = Program::resource::<pvc::Pvc>();
+pub const PVC_INFO: Program = Program::query::<pvc_info::PvcInfo>();
+pub const STORAGE_CLASS: Program = Program::resource::<storage_class::StorageClass>();

@@ -1,0 +1,157 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_module::{
+    Changes, Failure, Module, Patience, Resource, State, Verdict, fields::Settings, schema::rules,
+};
+
+use crate::{
+    client::{Cluster, Key, Reader, Write},
+    manage::{self, Managed, Plan, Wait},
+    values::{AccessModes, ClassName, Name, Size, VolumeMode},
+    volume::{self, ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings, Volumes},
+};
+
+/// Manage PersistentVolumes
+///
+/// Declares existing storage to Kubernetes as one volume or a list of them, optionally reserved
+/// for a claim, and waits until each is Available, Bound or gone.
+///
+/// A Bound volume is never shrunk, reclassified, given to another claim or deleted, although the
+/// server would allow it. The source of a volume cannot be changed.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = rules::exactly_one_of(&["name", "volumes"]))]
+pub(super) struct PersistentVolume {
+    /// The volume's name.
+    name: Option<Name>,
+    /// Several volumes. An option that an entry omits comes from the task, whole.
+    ///
+    /// The list is planned before the first write, so one refusal leaves every volume as it was.
+    #[schemars(extend("x-inherits" = true))]
+    volumes: Option<Vec<Entry>>,
+    #[serde(flatten)]
+    options: VolumeOptions,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Entry {
+    /// The volume's name.
+    name: Name,
+    #[serde(flatten)]
+    options: VolumeOptions,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The volume, if `name` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    persistent_volume: Option<Reported>,
+    /// The volumes in the order given, if `volumes` was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    volumes: Option<Vec<Reported>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reported {
+    /// The volume's name.
+    name: String,
+    /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume is absent, or in
+    /// check mode does not exist yet.
+    phase: Option<String>,
+    /// Its capacity.
+    capacity: Option<Size>,
+    /// Its storage class. An empty string is no class.
+    storage_class: Option<ClassName>,
+    /// How it can be mounted.
+    access_modes: AccessModes,
+    /// Whether it is a file system or a raw device.
+    volume_mode: Option<VolumeMode>,
+    /// What happens to the data when the claim is deleted.
+    reclaim_policy: Option<ReclaimPolicy>,
+    /// The claim that it is reserved for, is bound to, or was last bound to.
+    claim: Option<ClaimReference>,
+    /// Whether this volume was changed.
+    changed: bool,
+}
+
+pub(super) struct Observed {
+    /// One for each entry.
+    keys: Vec<Key>,
+    volumes: Volumes,
+}
+
+impl PersistentVolume {
+    fn entries(&self) -> impl Iterator<Item = (&Name, &VolumeOptions)> + Clone {
+        let listed = self.volumes.iter().flatten().map(|entry| (&entry.name, &entry.options));
+        self.name.iter().map(|name| (name, &self.options)).chain(listed)
+    }
+
+    fn keyed<'a>(
+        &'a self,
+        keys: &'a [Key],
+    ) -> impl Iterator<Item = (&'a Key, &'a VolumeOptions)> + Clone {
+        keys.iter().zip(self.entries().map(|(_, options)| options))
+    }
+}
+
+impl Module for PersistentVolume {
+    const NAME: &'static str = "persistent_volume";
+    const EXAMPLES: &'static str = include_str!("persistent_volume.yml");
+    type Api = Cluster;
+    type Output = Output;
+}
+
+impl Resource for PersistentVolume {
+    type Observed = Observed;
+    type Action = Write;
+
+    fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
+        let keys: Vec<Key> = self.entries().map(|(name, _)| Key::global(name)).collect();
+        let volumes = Volumes::read(reader, self.keyed(&keys))?;
+        Ok(Observed { keys, volumes })
+    }
+
+    fn plan(&self, Observed { keys, volumes }: &Observed) -> Plan {
+        let mut plan = Plan::default();
+        manage::refuse_repeats::<Volume>(&mut plan, keys.iter());
+        for (key, options) in self.keyed(keys) {
+            volumes.plan(key, options, &mut plan);
+        }
+        plan
+    }
+
+    fn assess(&self, Observed { keys, volumes }: &Observed) -> Vec<Verdict> {
+        self.keyed(keys).map(|(key, options)| volumes.assess(key, options)).collect()
+    }
+
+    fn report(&self, Observed { keys, volumes }: &Observed, changes: &Changes) -> Output {
+        let mut reported = self.keyed(keys).map(|(key, options)| {
+            let volume = volumes.existing.get(key).filter(|_| options.state == State::Present);
+            let settings = match (options.state, volume) {
+                (State::Absent, _) => VolumeSettings::default(),
+                (_, Some(volume)) => VolumeSettings::of(volume).updated(&volumes.wanted(options)),
+                (_, None) => volumes.wanted(options).for_creation().with_server_defaults(),
+            };
+            Reported {
+                name: key.name.clone(),
+                phase: volume.map(|volume| volume::phase(volume).to_owned()),
+                capacity: settings.size,
+                storage_class: settings.storage_class,
+                access_modes: settings.access_modes.unwrap_or_default(),
+                volume_mode: settings.volume_mode,
+                reclaim_policy: settings.reclaim_policy,
+                claim: settings.claim,
+                changed: changes.touch(&key.subject::<Volume>()),
+            }
+        });
+        match self.name {
+            Some(_) => Output { persistent_volume: reported.next(), volumes: None },
+            None => Output { persistent_volume: None, volumes: Some(reported.collect()) },
+        }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

@@ -1,0 +1,161 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdict, schema::rules};
+
+use crate::{
+    claim::{Claim, ClaimOptions, ClaimSummary, Claims},
+    client::{Cluster, Key, Reader, Write},
+    manage::{self, Plan, Wait, namespace::Namespaces},
+    values::{Name, NamespaceName},
+};
+
+/// Manage PersistentVolumeClaims
+///
+/// Creates, grows and deletes one claim or a list of them, and waits until each is bound, at its
+/// size or gone. If a claim cannot bind, the module says why.
+///
+/// A claim is never deleted in order to change it. A change that cannot be made in place, such as
+/// a smaller size, is refused before anything is written.
+///
+/// A claim of a `WaitForFirstConsumer` class that no pod uses yet is left Pending, and the task
+/// succeeds and says so.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = rules::exactly_one_of(&["name", "claims"]))]
+pub(super) struct Pvc {
+    /// The claim's name.
+    name: Option<Name>,
+    /// Several claims. An option that an entry omits comes from the task, whole.
+    ///
+    /// The list is planned before the first write, so one refusal leaves every claim as it was.
+    #[schemars(extend("x-inherits" = true))]
+    claims: Option<Vec<Entry>>,
+    #[serde(flatten)]
+    options: Options,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Entry {
+    /// The claim's name.
+    name: Name,
+    #[serde(flatten)]
+    options: Options,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Options {
+    /// The claim's namespace. When omitted, that of the kubeconfig's context.
+    namespace: Option<NamespaceName>,
+    /// Create the namespace if it does not exist. With an empty `claims`, that is all the task
+    /// does. A namespace is never deleted.
+    #[serde(default)]
+    create_namespace: bool,
+    #[serde(flatten)]
+    claim: ClaimOptions,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The claim, if `name` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pvc: Option<Reported>,
+    /// The claims in the order given, if `claims` was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claims: Option<Vec<Reported>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reported {
+    #[serde(flatten)]
+    summary: ClaimSummary,
+    /// Whether this claim was changed.
+    changed: bool,
+}
+
+pub(super) struct Observed {
+    /// One for each entry.
+    keys: Vec<Key>,
+    claims: Claims,
+    namespaces: Namespaces,
+}
+
+impl Pvc {
+    fn entries(&self) -> impl Iterator<Item = (&Name, &Options)> + Clone {
+        let listed = self.claims.iter().flatten().map(|entry| (&entry.name, &entry.options));
+        self.name.iter().map(|name| (name, &self.options)).chain(listed)
+    }
+
+    fn keyed<'a>(
+        &'a self,
+        keys: &'a [Key],
+    ) -> impl Iterator<Item = (&'a Key, &'a ClaimOptions)> + Clone {
+        keys.iter().zip(self.entries().map(|(_, options)| &options.claim))
+    }
+}
+
+impl Options {
+    fn namespace<'a>(&'a self, reader: &'a Reader) -> &'a str {
+        self.namespace.as_deref().unwrap_or(reader.namespace())
+    }
+}
+
+impl Module for Pvc {
+    const NAME: &'static str = "pvc";
+    const EXAMPLES: &'static str = include_str!("pvc.yml");
+    type Api = Cluster;
+    type Output = Output;
+}
+
+impl Resource for Pvc {
+    type Observed = Observed;
+    type Action = Write;
+
+    fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
+        let key = |(name, options): (&Name, &Options)| Key::within(options.namespace(reader), name);
+        let keys: Vec<Key> = self.entries().map(key).collect();
+        let claims = Claims::read(reader, self.keyed(&keys), self.wait.wait)?;
+
+        let mut namespaces = Namespaces::default();
+        for (key, (_, options)) in keys.iter().zip(self.entries()) {
+            if claims.is_to_create(key, &options.claim) {
+                namespaces.need(options.namespace(reader), options.create_namespace);
+            }
+        }
+        let task = &self.options;
+        if keys.is_empty() && task.create_namespace && task.claim.state == State::Present {
+            namespaces.need(task.namespace(reader), true);
+        }
+        namespaces.read(reader)?;
+        Ok(Observed { keys, claims, namespaces })
+    }
+
+    fn plan(&self, Observed { keys, claims, namespaces }: &Observed) -> Plan {
+        let mut plan = Plan::default();
+        manage::refuse_repeats::<Claim>(&mut plan, keys.iter());
+        namespaces.plan(&mut plan);
+        for (key, options) in self.keyed(keys) {
+            claims.plan(key, options, &mut plan);
+        }
+        plan
+    }
+
+    fn assess(&self, Observed { keys, claims, .. }: &Observed) -> Vec<Verdict> {
+        keys.iter().map(|key| claims.assess(key)).collect()
+    }
+
+    fn report(&self, Observed { keys, claims, .. }: &Observed, changes: &Changes) -> Output {
+        let mut reported = self.keyed(keys).map(|(key, options)| Reported {
+            summary: claims.summary(key, options),
+            changed: changes.touch(&key.subject::<Claim>()),
+        });
+        match self.name {
+            Some(_) => Output { pvc: reported.next(), claims: None },
+            None => Output { pvc: None, claims: Some(reported.collect()) },
+        }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

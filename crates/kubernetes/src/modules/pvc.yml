@@ -1,0 +1,48 @@
+- name: Claim 10Gi of the default class, and wait until it is bound
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    create_namespace: true
+    size: 10Gi
+
+- name: Grow it in place
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    size: 20Gi
+
+- name: Bind to an existing volume that has no class
+  slipway.infra.pvc:
+    name: archive
+    namespace: shop
+    size: 1Ti
+    access_modes: [RWX]
+    storage_class: ""
+    volume_name: archive
+
+- name: Restore a snapshot into a new claim
+  slipway.infra.pvc:
+    name: restored
+    namespace: shop
+    size: 20Gi
+    data_source:
+      kind: VolumeSnapshot
+      name: uploads-monday
+
+- name: Make several claims that share their settings
+  slipway.infra.pvc:
+    namespace: shop
+    storage_class: fast
+    size: 5Gi
+    labels:
+      team: checkout
+    claims:
+      - name: carts
+      - name: orders
+        size: 50Gi
+
+- name: Delete a claim, unless a pod uses it
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    state: absent

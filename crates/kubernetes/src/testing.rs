@@ -1,0 +1,87 @@
+//! What the planners' tests share: objects from JSON, and the effect of a write on one.
+
+use std::rc::Rc;
+
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::{
+    client::{FIELD_MANAGER, Key, Object, Objects, Operation},
+    manage::{
+        Plan,
+        json::{merge, without_nulls},
+    },
+};
+
+pub(crate) fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: Value) -> T {
+    serde_json::from_value(without_nulls(json)).unwrap()
+}
+
+pub(crate) fn objects<K: Object>(objects: impl IntoIterator<Item = K>) -> Objects<K> {
+    objects.into_iter().map(Rc::new).collect()
+}
+
+pub(crate) fn planned(planner: impl FnOnce(&mut Plan)) -> Plan {
+    let mut plan = Plan::default();
+    planner(&mut plan);
+    plan
+}
+
+/// Fails unless the plan has nothing to do and nothing to object to.
+pub(crate) fn assert_empty(plan: &Plan) {
+    assert_eq!(plan.refusals, [""; 0]);
+    assert_eq!(plan.steps().map(|step| &step.change).next(), None);
+}
+
+/// The objects as they are stored once every step of the plan is taken.
+pub(crate) fn applied<K: Object + Serialize + Clone>(
+    before: &Objects<K>,
+    plan: &Plan,
+) -> Objects<K> {
+    let mut stored: Vec<K> = before.iter().cloned().collect();
+    for write in plan.steps().map(|step| &step.action) {
+        let old = take(&mut stored, &write.key);
+        let new = match &write.operation {
+            Operation::Create(new) | Operation::Replace { new, .. } => written(json!({}), new),
+            Operation::Patch(patch) => written(json!(old.unwrap()), patch),
+            Operation::Delete(_) => continue,
+        };
+        stored.push(parse(new));
+    }
+    objects(stored)
+}
+
+fn take<K: Object>(stored: &mut Vec<K>, key: &Key) -> Option<K> {
+    stored.iter().position(|object| object.key() == *key).map(|at| stored.remove(at))
+}
+
+/// Merges in a write, and records the labels and annotations in it as ours.
+fn written(mut object: Value, write: &Value) -> Value {
+    let mut owned = object["metadata"]["managedFields"][0]["fieldsV1"].clone();
+    for map in ["labels", "annotations"] {
+        for key in write["metadata"][map].as_object().into_iter().flat_map(|map| map.keys()) {
+            owned["f:metadata"][format!("f:{map}")][format!("f:{key}")] = json!({});
+        }
+    }
+    merge(&mut object, write.clone());
+    object["metadata"]["managedFields"] = json!([{"manager": FIELD_MANAGER, "fieldsV1": owned}]);
+    object
+}
+
+/// Arbitrary options: each is left out, or has one of its listed values.
+pub(crate) fn options_from(choices: Value) -> impl Strategy<Value = Value> {
+    let Value::Object(choices) = choices else { panic!("the choices are an object") };
+    let each = choices.into_iter().map(|(name, values)| {
+        let value = proptest::sample::select(values.as_array().unwrap().clone());
+        proptest::option::weighted(0.6, value).prop_map(move |value| (name.clone(), json!(value)))
+    });
+    each.collect::<Vec<_>>().prop_map(|options| without_nulls(Value::from_iter(options)))
+}

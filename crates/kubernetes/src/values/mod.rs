@@ -1,0 +1,31 @@
+//! The values that options are made of, each with its syntax and its sense of equality.
+
+mod modes;
+mod names;
+mod selector;
+mod size;
+
+use slipway_module::schema::Format;
+
+pub(crate) use self::{
+    modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
+    names::{
+        AbsolutePath, Annotations, ClassName, LabelKey, Labels, MountOption, Name, NamespaceName,
+        Provisioner,
+    },
+    selector::{NodeAffinity, Selector, TopologyTerm},
+    size::Size,
+};
+
+pub(crate) const FORMATS: &[Format] = &[
+    Size::FORMAT,
+    Name::FORMAT,
+    NamespaceName::FORMAT,
+    ClassName::FORMAT,
+    LabelKey::FORMAT,
+    names::LabelValue::FORMAT,
+    names::AnnotationKey::FORMAT,
+    Provisioner::FORMAT,
+    AbsolutePath::FORMAT,
+    MountOption::FORMAT,
+];

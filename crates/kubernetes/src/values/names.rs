@@ -1,0 +1,205 @@
+//! Strings with a syntax. Checking it here lets check mode refuse what the server would, and keeps
+//! a name from ever changing the meaning of a URL or a selector.
+
+use std::{borrow::Cow, collections::BTreeMap, fmt, ops::Deref};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use slipway_module::schema::Format;
+
+macro_rules! checked_string {
+    ($(#[$doc:meta])* $name:ident, $format:literal, $is_valid:expr, $advice:literal
+     $(, $keyword:literal: $value:expr)?) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub(crate) struct $name(String);
+
+        impl $name {
+            pub(super) const FORMAT: Format = Format { name: $format, check: Self::check };
+
+            pub(crate) fn check(text: &str) -> Result<(), String> {
+                let is_valid: fn(&str) -> bool = $is_valid;
+                if is_valid(text) {
+                    Ok(())
+                } else {
+                    Err(format!("{text:?} is not a valid {}. {}", $format, $advice))
+                }
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                Self::check(&text).map(|()| Self(text))
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"type": "string", "format": $format $(, $keyword: $value)?})
+            }
+        }
+    };
+}
+
+checked_string!(
+    /// The name of most kinds of object.
+    Name,
+    "name",
+    is_subdomain,
+    "Use up to 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end."
+);
+checked_string!(
+    NamespaceName,
+    "namespace name",
+    |text| text.len() <= 63 && is_dns_label(text),
+    "Use up to 63 lower-case letters, digits and '-', with a letter or digit at each end."
+);
+checked_string!(
+    /// A class's name, or `""` for no class.
+    ClassName,
+    "class name",
+    |text| text.is_empty() || is_subdomain(text),
+    "Use up to 253 lower-case letters, digits, '-' and '.', or \"\" for no class.",
+    "x-keep-empty": true
+);
+checked_string!(
+    LabelKey,
+    "label key",
+    is_qualified,
+    "Use up to 63 letters, digits, '-', '_' and '.', after an optional prefix like example.com/."
+);
+checked_string!(
+    LabelValue,
+    "label value",
+    |text| text.is_empty() || is_word(text),
+    "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end."
+);
+checked_string!(
+    AnnotationKey,
+    "annotation key",
+    |text| is_qualified(&text.to_ascii_lowercase()),
+    "Use up to 63 letters, digits, '-', '_' and '.', after an optional prefix like example.com/."
+);
+checked_string!(
+    Provisioner,
+    "provisioner name",
+    |text| is_qualified(&text.to_ascii_lowercase()),
+    "It looks like ebs.csi.aws.com or example.com/nfs."
+);
+checked_string!(
+    AbsolutePath,
+    "absolute path",
+    |text| text.starts_with('/') && !text.split('/').any(|part| part == ".."),
+    "Start it with / and leave out any .. part."
+);
+checked_string!(MountOption, "mount option", |text| !text.is_empty(), "Leave the empty one out.");
+
+pub(crate) type Labels = StringMap<LabelKey, LabelValue>;
+pub(crate) type Annotations = StringMap<AnnotationKey, String>;
+
+/// A dictionary whose keys are validated too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct StringMap<K: Ord, V>(BTreeMap<K, V>);
+
+impl<K: Ord + Deref<Target = str>, V: Deref<Target = str>> StringMap<K, V> {
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<K: Ord, V> Default for StringMap<K, V> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord + JsonSchema, V: JsonSchema> JsonSchema for StringMap<K, V> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("MapOf{}", K::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "object",
+            "propertyNames": K::json_schema(generator),
+            "additionalProperties": V::json_schema(generator),
+        })
+    }
+}
+
+fn is_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_label)
+}
+
+fn is_dns_label(text: &str) -> bool {
+    is_made_of(text, "-") && !text.contains(|c: char| c.is_ascii_uppercase())
+}
+
+fn is_qualified(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((prefix, word)) => is_subdomain(prefix) && is_word(word),
+        None => is_word(text),
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.len() <= 63 && is_made_of(text, "-_.")
+}
+
+/// Letters and digits, with `punctuation` anywhere but at the ends.
+fn is_made_of(text: &str, punctuation: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(plain)
+        && text.ends_with(plain)
+        && text.chars().all(|c| plain(c) || punctuation.contains(c))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_alter_a_url_or_a_selector() {
+        for name in ["", "a/b", "..", "a..b", "a?b", "a,b", "a=b", "a\nb", "a%2f", "A", "-a", "é"]
+        {
+            assert!(Name::check(name).is_err(), "{name:?}");
+            assert!(NamespaceName::check(name).is_err(), "{name:?}");
+        }
+        assert!(Name::check("a.b-c.0").is_ok());
+        assert!(NamespaceName::check("a.b").is_err());
+    }
+
+    #[test]
+    fn only_annotation_prefixes_may_have_capitals() {
+        assert!(LabelKey::check("example.com/My_Key").is_ok());
+        assert!(LabelKey::check("Example.com/key").is_err());
+        assert!(AnnotationKey::check("Example.com/key").is_ok());
+        assert!(AnnotationKey::check("a/b/c").is_err());
+    }
+}

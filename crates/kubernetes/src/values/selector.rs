@@ -1,0 +1,123 @@
+//! Ways to choose volumes and nodes by their labels. Sets keep order out of comparisons.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{LabelKey, Labels};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Selector {
+    /// Labels that must all be there.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    #[schemars(extend("x-aliases" = ["matchLabels"]))]
+    match_labels: Labels,
+    /// Conditions that must all hold.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(extend("x-aliases" = ["matchExpressions"]))]
+    match_expressions: BTreeSet<Requirement<Operator>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+struct Requirement<O> {
+    /// The label's key.
+    key: LabelKey,
+    /// How the label relates to `values`.
+    operator: O,
+    /// The values to compare with. `Exists` and `DoesNotExist` take none.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    values: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+impl Selector {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(crate) fn matches(&self, labels: Option<&BTreeMap<String, String>>) -> bool {
+        let label = |key: &str| labels.and_then(|labels| labels.get(key));
+        let holds = |Requirement { key, operator, values }: &Requirement<Operator>| {
+            let listed = label(key).is_some_and(|value| values.contains(value));
+            match operator {
+                Operator::In => listed,
+                Operator::NotIn => !listed,
+                Operator::Exists => label(key).is_some(),
+                Operator::DoesNotExist => label(key).is_none(),
+            }
+        };
+        self.match_labels.pairs().all(|(key, value)| label(key).is_some_and(|has| has == value))
+            && self.match_expressions.iter().all(holds)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let fits = |requirement: &Requirement<Operator>| {
+            matches!(requirement.operator, Operator::In | Operator::NotIn)
+                != requirement.values.is_empty()
+        };
+        if self.match_expressions.iter().all(fits) {
+            Ok(())
+        } else {
+            Err("in its selector, In and NotIn need values, and Exists and DoesNotExist take none")
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct NodeAffinity {
+    /// What a node must satisfy.
+    required: NodeSelector,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct NodeSelector {
+    /// Alternatives, of which one must hold.
+    #[schemars(length(min = 1), extend("x-aliases" = ["nodeSelectorTerms"]))]
+    node_selector_terms: BTreeSet<NodeSelectorTerm>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+struct NodeSelectorTerm {
+    /// Conditions on the node's labels, which must all hold.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(extend("x-aliases" = ["matchExpressions"]))]
+    match_expressions: BTreeSet<Requirement<NodeOperator>>,
+    /// Conditions on the node's fields, which must all hold.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(extend("x-aliases" = ["matchFields"]))]
+    match_fields: BTreeSet<Requirement<NodeOperator>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+enum NodeOperator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+    Gt,
+    Lt,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct TopologyTerm {
+    /// Conditions on a node's labels, which must all hold.
+    #[schemars(length(min = 1), extend("x-aliases" = ["matchLabelExpressions"]))]
+    match_label_expressions: BTreeSet<TopologyRequirement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+struct TopologyRequirement {
+    /// The label's key, such as `topology.kubernetes.io/zone`.
+    key: LabelKey,
+    /// The values that it may have.
+    #[schemars(length(min = 1))]
+    values: BTreeSet<String>,
+}

@@ -1,0 +1,199 @@
+//! A volume's fields.
+
+use k8s_openapi::api::core::v1::PersistentVolumeSpec;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use slipway_module::{
+    fields,
+    fields::{Settings, same_members, same_where_given},
+    schema::rules,
+};
+
+use super::{
+    Volume,
+    source::{Csi, FibreChannel, HostPath, Iscsi, Local, Nfs},
+};
+use crate::{
+    class::LEGACY_CLASS_ANNOTATION,
+    client::Object,
+    manage::{
+        Managed,
+        json::{from_api, merge, to_api},
+    },
+    values::{
+        AccessMode, AccessModes, ClassName, MountOption, Name, NamespaceName, NodeAffinity, Size,
+        VolumeMode, check_access_modes,
+    },
+};
+
+const SOURCES: &[&str] = &["nfs", "csi", "local", "host_path", "iscsi", "fc"];
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(transform = rules::at_most_one_of(SOURCES))]
+pub(crate) struct VolumeSettings {
+    /// The capacity to declare, such as `100Gi`. Needed to create the volume. It does not resize
+    /// the storage behind it.
+    pub(crate) size: Option<Size>,
+    /// How the volume can be mounted. A new volume gets `ReadWriteOnce` if this is omitted.
+    #[schemars(length(min = 1))]
+    pub(crate) access_modes: Option<AccessModes>,
+    /// The class that a claim must ask for to get this volume. It need not exist as an object. An
+    /// empty string means no class, which a new volume gets if this is omitted.
+    #[schemars(extend("x-aliases" = ["storage_class_name"]))]
+    pub(crate) storage_class: Option<ClassName>,
+    /// What happens to the data when the claim is deleted. A new volume gets `Retain` if this is
+    /// omitted.
+    pub(crate) reclaim_policy: Option<ReclaimPolicy>,
+    /// Options for `mount`, such as `nfsvers=4.1`.
+    pub(crate) mount_options: Option<Vec<MountOption>>,
+    /// Whether it is a file system or a raw device. A new volume gets `Filesystem` if this is
+    /// omitted.
+    pub(crate) volume_mode: Option<VolumeMode>,
+    /// The nodes that can reach the volume. A `local` volume needs this.
+    pub(crate) node_affinity: Option<NodeAffinity>,
+    /// The claim to reserve the volume for. Without one, any claim in any namespace can take it.
+    pub(crate) claim: Option<ClaimReference>,
+    /// An NFS export.
+    nfs: Option<Nfs>,
+    /// Storage that a CSI driver mounts.
+    csi: Option<Csi>,
+    /// A disk or directory of one node.
+    local: Option<Local>,
+    /// A directory of whichever node the pod runs on.
+    host_path: Option<HostPath>,
+    /// An iSCSI LUN.
+    iscsi: Option<Iscsi>,
+    /// A Fibre Channel LUN.
+    fc: Option<FibreChannel>,
+}
+
+fields!(VolumeSettings {
+    size: InPlace,
+    access_modes: InPlace,
+    storage_class: InPlace,
+    reclaim_policy: InPlace,
+    mount_options: InPlace by same_members,
+    volume_mode: Immutable,
+    node_affinity: SetOnce,
+    claim: InPlace,
+    nfs: Immutable by same_where_given,
+    csi: Immutable by same_where_given,
+    local: Immutable by same_where_given,
+    host_path: Immutable by same_where_given,
+    iscsi: Immutable by same_where_given,
+    fc: Immutable by same_where_given,
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) enum ReclaimPolicy {
+    Retain,
+    Delete,
+    Recycle,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ClaimReference {
+    /// The claim's namespace. When omitted, that of the kubeconfig's context.
+    namespace: Option<NamespaceName>,
+    /// The claim's name.
+    name: Name,
+}
+
+impl ClaimReference {
+    pub(super) fn default_to(&mut self, namespace: &str) {
+        self.namespace = self.namespace.take().or_else(|| namespace.to_owned().try_into().ok());
+    }
+}
+
+impl VolumeSettings {
+    pub(crate) fn for_creation(mut self) -> Self {
+        self.access_modes.get_or_insert_with(|| [AccessMode::ReadWriteOnce].into());
+        self
+    }
+
+    /// These settings as the server will complete them.
+    pub(crate) fn with_server_defaults(&self) -> Self {
+        Self::of(&Volume::default()).updated(self)
+    }
+
+    pub(crate) fn erases_data(&self) -> bool {
+        matches!(self.reclaim_policy, Some(ReclaimPolicy::Delete | ReclaimPolicy::Recycle))
+    }
+
+    /// What the server would reject in a new volume, so that check mode rejects it too.
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        check_access_modes(self.access_modes.as_ref())?;
+        let view = self.view();
+        if self.size.is_none() {
+            Err("it does not exist yet, so give its size")
+        } else if !SOURCES.iter().any(|source| view.contains_key(*source)) {
+            Err("give its source: nfs, csi, local, host_path, iscsi or fc")
+        } else if self.local.is_some() && self.node_affinity.is_none() {
+            Err("a local volume needs node_affinity, to say which node it is on")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// A source with the fields that the server leaves out when they are false or empty.
+fn source<A: Serialize, T: DeserializeOwned>(stored: Option<&A>) -> Option<T> {
+    let stored = json!(stored?);
+    let mut source = json!({
+        "readOnly": false,
+        "chapAuthDiscovery": false,
+        "chapAuthSession": false,
+        "portals": [],
+        "volumeAttributes": {},
+    });
+    merge(&mut source, stored);
+    from_api(Some(&source))
+}
+
+impl Managed for VolumeSettings {
+    type Object = Volume;
+
+    fn of(volume: &Volume) -> Self {
+        let unset = PersistentVolumeSpec::default();
+        let spec = volume.spec.as_ref().unwrap_or(&unset);
+        let class =
+            volume.annotation(LEGACY_CLASS_ANNOTATION).or(spec.storage_class_name.as_deref());
+        let policy = from_api(spec.persistent_volume_reclaim_policy.as_ref());
+        Self {
+            size: spec.capacity.as_ref().and_then(|all| Size::stored(all.get("storage")?)),
+            access_modes: from_api(spec.access_modes.as_ref()),
+            storage_class: class.unwrap_or_default().to_owned().try_into().ok(),
+            reclaim_policy: Some(policy.unwrap_or(ReclaimPolicy::Retain)),
+            mount_options: Some(from_api(spec.mount_options.as_ref()).unwrap_or_default()),
+            volume_mode: Some(from_api(spec.volume_mode.as_ref()).unwrap_or_default()),
+            node_affinity: from_api(spec.node_affinity.as_ref()),
+            claim: from_api(spec.claim_ref.as_ref()),
+            nfs: source(spec.nfs.as_ref()),
+            csi: source(spec.csi.as_ref()),
+            local: source(spec.local.as_ref()),
+            host_path: source(spec.host_path.as_ref()),
+            iscsi: source(spec.iscsi.as_ref()),
+            fc: source(spec.fc.as_ref()),
+        }
+    }
+
+    fn manifest(&self) -> Value {
+        json!({"spec": {
+            "capacity": {"storage": self.size},
+            "accessModes": self.access_modes,
+            "storageClassName": self.storage_class,
+            "persistentVolumeReclaimPolicy": self.reclaim_policy,
+            "mountOptions": self.mount_options,
+            "volumeMode": self.volume_mode,
+            "nodeAffinity": to_api(&self.node_affinity),
+            "claimRef": self.claim,
+            "nfs": to_api(&self.nfs),
+            "csi": to_api(&self.csi),
+            "local": to_api(&self.local),
+            "hostPath": to_api(&self.host_path),
+            "iscsi": to_api(&self.iscsi),
+            "fc": to_api(&self.fc),
+        }})
+    }
+}

@@ -1,0 +1,114 @@
+//! Where a volume's data is. The fields are the API's, in snake case.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_module::schema::rules;
+
+use crate::values::{AbsolutePath, Name, NamespaceName};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Nfs {
+    /// The server's name or address, as the nodes reach it.
+    server: String,
+    /// The exported path.
+    path: AbsolutePath,
+    /// Whether to mount it read-only.
+    read_only: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Csi {
+    /// The driver's name, such as `file.csi.azure.com`.
+    driver: String,
+    /// The driver's own identifier for the storage. It must be unique in the cluster.
+    volume_handle: String,
+    /// Settings for the driver. Numbers and booleans become strings.
+    volume_attributes: Option<BTreeMap<String, String>>,
+    /// The file system, such as `ext4`.
+    fs_type: Option<String>,
+    /// Whether to mount it read-only.
+    read_only: Option<bool>,
+    /// The secret for attaching the volume.
+    controller_publish_secret_ref: Option<SecretReference>,
+    /// The secret for growing the volume.
+    controller_expand_secret_ref: Option<SecretReference>,
+    /// The secret for mounting the volume on a node.
+    node_stage_secret_ref: Option<SecretReference>,
+    /// The secret for mounting the volume into a pod.
+    node_publish_secret_ref: Option<SecretReference>,
+    /// The secret for growing the file system.
+    node_expand_secret_ref: Option<SecretReference>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct SecretReference {
+    /// The secret's name.
+    name: Name,
+    /// The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+    namespace: Option<NamespaceName>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Local {
+    /// The directory or block device on the node.
+    path: AbsolutePath,
+    /// The file system to make and mount, if the path is a block device.
+    fs_type: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct HostPath {
+    /// The path on the node.
+    path: AbsolutePath,
+    /// What must be at the path. Nothing is checked if this is omitted.
+    #[schemars(extend("enum" = [
+        "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice",
+        "BlockDevice",
+    ]))]
+    r#type: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[expect(clippy::struct_field_names, reason = "these are the API's names")]
+pub(super) struct Iscsi {
+    /// The target's address, with its port if that is not 3260.
+    target_portal: String,
+    /// The target's qualified name.
+    iqn: String,
+    /// The LUN's number.
+    lun: u8,
+    /// More portals, for multipath.
+    portals: Option<Vec<String>>,
+    /// The interface whose transport to use.
+    iscsi_interface: Option<String>,
+    /// An initiator name in place of the node's.
+    initiator_name: Option<String>,
+    /// Whether discovery uses CHAP.
+    chap_auth_discovery: Option<bool>,
+    /// Whether sessions use CHAP.
+    chap_auth_session: Option<bool>,
+    /// The secret with the CHAP credentials.
+    secret_ref: Option<SecretReference>,
+    /// The file system, such as `ext4`.
+    fs_type: Option<String>,
+    /// Whether to mount it read-only.
+    read_only: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(transform = rules::exactly_one_of(&["target_wwns", "wwids"]))]
+#[schemars(transform = rules::required_by("target_wwns", &["lun"]))]
+pub(super) struct FibreChannel {
+    /// The targets' world wide names.
+    target_wwns: Option<Vec<String>>,
+    /// The LUN's number on those targets.
+    lun: Option<u8>,
+    /// The LUN's world wide identifiers.
+    wwids: Option<Vec<String>>,
+    /// The file system, such as `ext4`.
+    fs_type: Option<String>,
+    /// Whether to mount it read-only.
+    read_only: Option<bool>,
+}
