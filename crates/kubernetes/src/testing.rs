@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    client::{FIELD_MANAGER, Key, Object, Objects, Operation},
+    client::{FIELD_MANAGER, Key, Object, Objects, Operation, Replacement},
     manage::{
         Plan,
         json::{merge, without_nulls},
@@ -50,7 +50,9 @@ pub(crate) fn applied<K: Object + Serialize + Clone>(
     for write in plan.steps().map(|step| &step.action) {
         let old = take(&mut stored, &write.key);
         let new = match &write.operation {
-            Operation::Create(new) | Operation::Replace { new, .. } => written(json!({}), new),
+            Operation::Create(new) | Operation::Replace(_, Replacement { new, .. }) => {
+                written(json!({}), new)
+            }
             Operation::Patch(patch) => written(json!(old.unwrap()), patch),
             Operation::Delete(_) => continue,
         };

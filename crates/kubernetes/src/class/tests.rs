@@ -61,7 +61,7 @@ proptest! {
             let plan = plan_for(&task, &classes);
             for step in plan.steps() {
                 match step.action.operation {
-                    Operation::Replace { .. } => prop_assert_eq!(&task["replace"], true),
+                    Operation::Replace(..) => prop_assert_eq!(&task["replace"], true),
                     Operation::Delete(_) => prop_assert_eq!(&task["state"], "absent"),
                     _ => {}
                 }

@@ -22,7 +22,7 @@ pub(crate) use self::{
     object::{Key, Object, Objects},
     query::Filter,
     reader::Reader,
-    write::Write,
+    write::{Replacement, Write},
 };
 use self::{options::Connection, transport::Transport};
 

@@ -9,7 +9,7 @@ use std::cell::Cell;
 use futures_util::{StreamExt, future, stream};
 use http::StatusCode;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
-use serde_json::Value;
+use serde_json::{Value, json};
 use slipway_module::{Action, Failure, Outcome};
 
 use super::{
@@ -31,12 +31,17 @@ pub(crate) enum Operation {
     Create(Value),
     Patch(Value),
     Delete(Preconditions),
-    /// Proves `new` valid, deletes, creates, and puts `old` back if that fails.
-    Replace {
-        preconditions: Preconditions,
-        old: Value,
-        new: Value,
-    },
+    /// Proves the new object valid, deletes, creates, and puts the old one back if that fails.
+    Replace(Preconditions, Replacement),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Replacement {
+    pub(crate) old: Value,
+    pub(crate) new: Value,
+    /// Other people's labels and annotations, by map and key. Creating the object makes them ours,
+    /// and a later task would remove them.
+    pub(crate) carried_over: Vec<(&'static str, String)>,
 }
 
 impl Write {
@@ -55,11 +60,9 @@ impl Write {
         Self { kind: Kind::of::<K>(), key: object.key(), operation }
     }
 
-    pub(crate) fn replace<K: Object>(object: &K, old: Value, new: Value) -> Self {
-        let key = object.key();
-        let [old, new] = [old, new].map(|manifest| identified::<K>(&key, manifest));
-        let operation = Operation::Replace { preconditions: preconditions(object), old, new };
-        Self { kind: Kind::of::<K>(), key, operation }
+    pub(crate) fn replace<K: Object>(object: &K, replacement: Replacement) -> Self {
+        let operation = Operation::Replace(preconditions(object), replacement);
+        Self { kind: Kind::of::<K>(), key: object.key(), operation }
     }
 }
 
@@ -129,13 +132,14 @@ impl Sender<'_> {
                 // The reply is a status, or the object: gone, unless a finalizer holds it.
                 Ok((self.write.kind.decode)(&reply).ok().filter(|left| left.has_finalizers))
             }
-            Operation::Replace { preconditions, old, new } => {
-                self.replace(preconditions, old, new).await
+            Operation::Replace(preconditions, replacement) => {
+                self.replace(preconditions, replacement).await
             }
         }
     }
 
-    async fn replace(&self, preconditions: &Preconditions, old: &Value, new: &Value) -> Written {
+    async fn replace(&self, preconditions: &Preconditions, replacement: &Replacement) -> Written {
+        let Replacement { old, new, carried_over } = replacement;
         // The server finds the name taken only after validation and admission have passed.
         if let Err(error) = self.create(new, true).await
             && !error.is(StatusCode::CONFLICT)
@@ -148,12 +152,12 @@ impl Sender<'_> {
             Ok(_) | Err(Outcome::Applied) => {}
             Err(other) => return Err(other),
         }
-        let error = match self.create(new, false).await {
+        let error = match self.recreate(new, carried_over).await {
             Ok(reply) => return self.decoded(&reply),
             Err(error) if error.is(StatusCode::CONFLICT) => return Err(Outcome::Applied),
             Err(error) => error,
         };
-        let aftermath = match self.create(old, false).await {
+        let aftermath = match self.recreate(old, carried_over).await {
             Ok(_) => "The old one was put back.".to_owned(),
             Err(error) => format!(
                 "The old one could not be put back, so run again. {error} It was: {}",
@@ -161,6 +165,27 @@ impl Sender<'_> {
             ),
         };
         Err(Outcome::FailedPartway(Failure::new(format!("{error} {aftermath}"))))
+    }
+
+    async fn recreate(
+        &self,
+        manifest: &Value,
+        disowned: &[(&str, String)],
+    ) -> Result<Vec<u8>, Error> {
+        let reply = self.create(manifest, false).await?;
+        if disowned.is_empty() {
+            return Ok(reply);
+        }
+        let created: Value = serde_json::from_slice(&reply).unwrap_or_default();
+        let mut managers = created["metadata"]["managedFields"].clone();
+        for (map, key) in disowned {
+            let owned = managers.pointer_mut(&format!("/0/fieldsV1/f:metadata/f:{map}"));
+            owned
+                .and_then(Value::as_object_mut)
+                .map(|owned| owned.shift_remove(&format!("f:{key}")));
+        }
+        // The object is as wanted whether or not this succeeds.
+        Ok(self.patch(&json!({"metadata": {"managedFields": managers}})).await.unwrap_or(reply))
     }
 
     async fn create(&self, manifest: &Value, dry_run: bool) -> Result<Vec<u8>, Error> {

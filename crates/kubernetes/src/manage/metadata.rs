@@ -71,6 +71,15 @@ impl Metadata {
     }
 }
 
+/// Other people's labels and annotations, by map and key.
+pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
+    let maps = [("labels", &object.labels), ("annotations", &object.annotations)];
+    let keys = maps.into_iter().flat_map(|(map, pairs)| {
+        pairs.iter().flat_map(BTreeMap::keys).map(move |key| (map, key.clone()))
+    });
+    keys.filter(|(map, key)| !owns(object, &["metadata", map, key])).collect()
+}
+
 /// Whether this collection was the last to set a field, by the server's own record.
 pub(crate) fn owns(object: &ObjectMeta, path: &[&str]) -> bool {
     let entries = object.managed_fields.iter().flatten();

@@ -19,7 +19,7 @@ pub(crate) use self::{
     metadata::{Metadata, owns},
     wait::Wait,
 };
-use crate::client::{Key, Object, Write};
+use crate::client::{Key, Object, Replacement, Write};
 
 pub(crate) type Plan = slipway_module::Plan<Write>;
 
@@ -117,13 +117,17 @@ impl<'a, S: Managed> Edit<'a, S> {
         let Self { object, before, after, patch, .. } = self;
         let mut old = serde_json::json!(object);
         if let Some(metadata) = old["metadata"].as_object_mut() {
-            metadata
-                .retain(|key, _| matches!(&**key, "labels" | "annotations" | "ownerReferences"));
+            metadata.retain(|key, _| {
+                matches!(&**key, "name" | "labels" | "annotations" | "ownerReferences")
+            });
         }
+        let mut carried_over = metadata::not_ours(object.metadata());
+        carried_over.retain(|(map, key)| patch["metadata"][map].get(key).is_none());
         let mut new = old.clone();
         json::merge(&mut new, patch);
         let change = Change { subject: object.subject(), before, after };
-        Step::new(change, Write::replace(object, old, json::without_nulls(new)))
+        let replacement = Replacement { old, new: json::without_nulls(new), carried_over };
+        Step::new(change, Write::replace(object, replacement))
     }
 }
 

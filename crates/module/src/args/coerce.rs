@@ -32,8 +32,13 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
     })
 }
 
+/// As in Python, a float may have an underscore only between two digits.
 pub(super) fn float(value: &Value) -> Option<f64> {
-    numeral(value)?.parse().ok().filter(|number: &f64| number.is_finite())
+    let digit = |c: char| c.is_ascii_digit();
+    let groups: Vec<&str> = value.as_str().unwrap_or_default().split('_').collect();
+    let well_grouped =
+        groups.windows(2).all(|two| two[0].ends_with(digit) && two[1].starts_with(digit));
+    numeral(value)?.parse().ok().filter(|number: &f64| well_grouped && number.is_finite())
 }
 
 fn numeral(value: &Value) -> Option<String> {

@@ -131,7 +131,11 @@ impl<'a> Spec<'a> {
         self.0["x-keep-empty"] == true
     }
 
-    pub(crate) fn inherits(self) -> bool {
+    pub fn is_role_only(self) -> bool {
+        self.0["x-role-only"] == true
+    }
+
+    pub fn inherits(self) -> bool {
         self.0["x-inherits"] == true
     }
 
