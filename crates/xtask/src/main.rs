@@ -1,0 +1,26 @@
+//! Rewrites the files that are generated from the modules' and roles' structs.
+
+mod describe;
+mod files;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+fn main() -> Result<()> {
+    for (path, contents) in files::all()? {
+        let path = collection_root().join(path);
+        fs::create_dir_all(path.parent().context("a generated file has a folder")?)?;
+        fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
+
+fn collection_root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}

@@ -1,0 +1,27 @@
+---
+namespace: slipway
+name: infra
+version: 0.1.0
+description: Fast, careful modules for Kubernetes storage, each a static binary
+readme: README.md
+authors:
+  - Slipway contributors
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - infrastructure
+  - kubernetes
+  - storage
+# These apply to an install from git too, which needs the Cargo files and .cargo to build from.
+build_ignore:
+  - .ansible
+  - .ci
+  - .gitignore
+  - .mypy_cache
+  - .pytest_cache
+  - .ruff_cache
+  - .tools
+  - dist
+  - target
+  - tests

@@ -1,0 +1,29 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What differs on the two sides of ansible-core 2.19, which rebuilt templating."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ansible.release import __version__
+
+if tuple(map(int, __version__.split(".")[:2])) >= (2, 19):
+    from ansible.module_utils.common.json import Direction, get_module_encoder
+
+    def to_json(args: dict[str, Any]) -> str:
+        return json.dumps(args, cls=get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE))
+
+    def untrusted(result: dict[str, Any]) -> dict[str, Any]:
+        return result
+
+else:
+    from ansible.parsing.ajson import AnsibleJSONEncoder
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    def to_json(args: dict[str, Any]) -> str:
+        return json.dumps(args, cls=AnsibleJSONEncoder, vault_to_text=True)
+
+    def untrusted(result: dict[str, Any]) -> dict[str, Any]:
+        """Keeps text from a cluster from being run as a template."""
+        return dict(wrap_var(result))
