@@ -1,0 +1,1 @@
+"""Real servers on free loopback ports, for the tests and the demo."""

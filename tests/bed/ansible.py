@@ -1,0 +1,46 @@
+"""Ansible as a user has it: the collection installed from a tarball, in a home of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from .processes import clean_environment
+
+
+class Ansible:
+    def __init__(self, home, tarball, programs=Path(sys.executable).parent):
+        self.home, self.programs = home, programs
+        self.environment = clean_environment(home) | {
+            # Ansible would find the real home through the user database.
+            "ANSIBLE_ASYNC_DIR": str(home / ".ansible_async"),
+            "ANSIBLE_REMOTE_TMP": str(home / ".ansible/tmp"),
+            "ANSIBLE_LOCALHOST_WARNING": "false",
+            "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+        }
+        installed = self.run("ansible-galaxy", "collection", "install", "--offline", tarball)
+        assert installed.returncode == 0, installed.stderr
+        self.collection = home / ".ansible/collections/ansible_collections/slipway/infra"
+
+    def run(self, program, *words, **environment):
+        return subprocess.run(
+            [self.programs / program, *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            cwd=self.home,
+            env=self.environment | environment,
+            check=False,
+        )
+
+    def play(self, playbook, *words, **environment):
+        """Runs a playbook, and returns the process with every task's result in `results`."""
+        record = self.home / "results.jsonl"
+        record.write_text("")
+        recording = {
+            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).parent / "callbacks"),
+            "RESULTS_FILE": str(record),
+        }
+        process = self.run("ansible-playbook", playbook, *words, **recording | environment)
+        process.results = [json.loads(line) for line in record.read_text().splitlines()]
+        return process

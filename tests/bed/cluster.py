@@ -1,0 +1,158 @@
+"""A Kubernetes control plane: the real etcd, API server and controller manager."""
+
+import json
+import secrets
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .api import Api
+from .certificates import Authority
+from .processes import Server, free_port
+from .programs import program
+
+# The modules run as `operator`, or as `tenant`, who has only what a test grants.
+USERS = {"bed": "system:masters", "operator": "system:masters", "tenant": "tenants"}
+AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    # Logged on receipt, so a request is in the log before its sender can have finished.
+    "omitStages": ["ResponseStarted", "ResponseComplete"],
+    "rules": [{"level": "Metadata", "users": ["operator", "tenant"]}],
+}
+
+
+class Request(NamedTuple):
+    verb: str
+    resource: str
+
+    @property
+    def is_write(self):
+        return self.verb not in ("get", "list", "watch")
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.authority = Authority(folder)
+        self.tokens = {user: secrets.token_hex(16) for user in USERS}
+        self.api = Api(self.port, self.authority.certificate, self.tokens["bed"])
+        self.audit_log = folder / "audit.log"
+        self.kubeconfig = self.write_kubeconfig(folder / "kubeconfig")
+
+        certificate, key = self.authority.issue("server", "CN=localhost")
+        etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd = self._etcd(etcd_url)
+        self.api_server = self._api_server(etcd_url, certificate, key)
+        self.controllers = self._controllers(key)
+
+    def __enter__(self):
+        try:
+            self.etcd.start()
+            self.start_api_server()
+            self.controllers.start()
+            accounts = self.api.objects("serviceaccounts", "default")
+            self.controllers.wait_until(lambda: accounts.get("default"))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for server in (self.controllers, self.api_server, self.etcd):
+            server.stop()
+
+    def start_api_server(self):
+        self.api_server.start()
+        self.api_server.wait_until(self.api.is_ready)
+
+    def kubeconfig_for(self, user="operator", namespace="default", url=None):
+        cluster = {
+            "server": url or self.url,
+            "certificate-authority": str(self.authority.certificate),
+        }
+        context = {"cluster": "bed", "user": user, "namespace": namespace}
+        return {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "bed", "cluster": cluster}],
+            "users": [{"name": user, "user": {"token": self.tokens[user]}}],
+            "contexts": [{"name": "bed", "context": context}],
+            "current-context": "bed",
+        }
+
+    def write_kubeconfig(self, path, **settings):
+        path.write_text(json.dumps(self.kubeconfig_for(**settings)))
+        return path
+
+    @contextmanager
+    def requests(self):
+        """Gives a function that returns the modules' requests so far, by the server's own log."""
+        with self.audit_log.open() as log:
+            log.seek(0, 2)
+            start = log.tell()
+
+            def so_far():
+                log.seek(start)
+                events = [json.loads(line) for line in log if line.endswith("\n")]
+                return [
+                    Request(event["verb"], event.get("objectRef", {}).get("resource", "discovery"))
+                    for event in events
+                ]
+
+            yield so_far
+
+    def _etcd(self, url):
+        peer_url = f"http://127.0.0.1:{free_port()}"
+        flags = {
+            "data-dir": "etcd",
+            "listen-client-urls": url,
+            "advertise-client-urls": url,
+            "listen-peer-urls": peer_url,
+            "initial-advertise-peer-urls": peer_url,
+            "initial-cluster": f"default={peer_url}",
+            "unsafe-no-fsync": "true",
+        }
+        return Server(program("etcd"), self.folder, flags)
+
+    def _api_server(self, etcd_url, certificate, key):
+        rows = [f"{self.tokens[user]},{user},{user},{group}\n" for user, group in USERS.items()]
+        (self.folder / "tokens.csv").write_text("".join(rows))
+        (self.folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+        self.audit_log.touch()
+        flags = {
+            "etcd-servers": etcd_url,
+            "bind-address": "127.0.0.1",
+            "advertise-address": "127.0.0.1",
+            # The reconciler refuses a loopback address.
+            "endpoint-reconciler-type": "none",
+            "secure-port": self.port,
+            "tls-cert-file": certificate,
+            "tls-private-key-file": key,
+            "client-ca-file": self.authority.certificate,
+            "token-auth-file": "tokens.csv",
+            "authorization-mode": "RBAC",
+            "service-account-issuer": self.url,
+            "service-account-key-file": key,
+            "service-account-signing-key-file": key,
+            "service-cluster-ip-range": "10.96.0.0/16",
+            "allow-privileged": "true",
+            "audit-policy-file": "audit-policy.json",
+            "audit-log-path": self.audit_log,
+        }
+        return Server(program("kube-apiserver"), self.folder, flags)
+
+    def _controllers(self, key):
+        flags = {
+            "kubeconfig": self.write_kubeconfig(self.folder / "bed.kubeconfig", user="bed"),
+            "secure-port": 0,
+            "leader-elect": "false",
+            "service-account-private-key-file": key,
+            # Its default is under /usr.
+            "flex-volume-plugin-dir": self.folder / "flex",
+            "pvclaimbinder-sync-period": "1s",
+            "kube-api-qps": 200,
+            "kube-api-burst": 400,
+        }
+        return Server(program("kube-controller-manager"), self.folder, flags)

@@ -1,0 +1,68 @@
+"""Starting servers, and being sure that they end."""
+
+import ctypes
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+PR_SET_PDEATHSIG = 1
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def clean_environment(home):
+    """Nothing inherited can point a program at a real cluster, cloud or proxy."""
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "LC_ALL": "C.UTF-8"}
+
+
+def until(condition, what, seconds=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def die_with_parent():
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+class Server:
+    def __init__(self, program, folder, flags):
+        self.command = [program, *(f"--{name}={value}" for name, value in flags.items())]
+        self.folder = folder
+        self.log = folder / f"{program.name}.log"
+        self.process = None
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=clean_environment(self.folder),
+                preexec_fn=die_with_parent,
+            )
+
+    def wait_until(self, is_ready):
+        def ready():
+            assert self.process.poll() is None, self.log.read_text()[-3000:]
+            return is_ready()
+
+        until(ready, f"{self.command[0].name} to be ready (see {self.log})", seconds=180)
+
+    def stop(self):
+        """Kills it: its data is disposable, and an API server takes a minute to drain."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()

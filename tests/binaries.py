@@ -1,0 +1,49 @@
+"""Runs the modules' binaries without Ansible, which is a hundred times quicker."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+LONGEST_RUN = 120
+
+
+def built(name):
+    assert "SLIPWAY_BUILT" in os.environ, "run the tests with `make test-servers`"
+    return Path(os.environ["SLIPWAY_BUILT"], name).resolve()
+
+
+class Run:
+    """A module at work."""
+
+    def __init__(self, module, args, environment):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        self.process = subprocess.Popen([built(module)], env=environment, text=True, **pipes)
+        with self.process.stdin:
+            json.dump(args, self.process.stdin)
+        self.process.stdin = None
+
+    @property
+    def is_running(self):
+        return self.process.poll() is None
+
+    def result(self):
+        try:
+            output, self.log = self.process.communicate(timeout=LONGEST_RUN)
+        finally:
+            self.process.kill()
+        result = json.loads(output)
+        assert self.process.returncode == (1 if result.get("failed") else 0)
+        return result
+
+    def succeeds(self):
+        result = self.result()
+        assert not result.get("failed"), result["msg"]
+        return result
+
+    def fails(self, *saying, changed=False):
+        result = self.result()
+        assert result.get("failed"), result
+        assert [words for words in saying if words not in result["msg"]] == [], result["msg"]
+        assert result["changed"] == changed
+        return result

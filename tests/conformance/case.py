@@ -1,0 +1,20 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass
+class Case:
+    """One task for a module or a role, and the state that it starts from."""
+
+    title: str
+    # The fixture that stands for the server. It gives `start`, `requests`, `connection`,
+    # `secrets` and `folder`, as kubernetes.site.Site does.
+    site: str
+    name: str
+    args: Callable[[object], dict] | dict
+    prepare: Callable[[object], object] = lambda site: None
+    changes: bool = True
+    is_role: bool = False
+
+    def __str__(self):
+        return f"{self.name}-{self.title}"

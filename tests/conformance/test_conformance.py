@@ -1,0 +1,84 @@
+"""The rules that every module and role keeps. One joins by adding a case to CASES."""
+
+import ast
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ..playbooks import role_play
+from . import kubernetes
+
+ROOT = Path(__file__).parents[2]
+CASES = [*kubernetes.CASES]
+TYPES = {"str": str, "bool": bool, "int": int, "list": list, "dict": dict}
+
+
+def documentation(module, section):
+    for statement in ast.parse((ROOT / f"plugins/modules/{module}.py").read_text()).body:
+        if isinstance(statement, ast.Assign) and statement.targets[0].id == section:
+            return yaml.safe_load(statement.value.value)
+    raise AssertionError(f"{module} has no {section}")
+
+
+def assert_documented(returned, documented):
+    for name, value in returned.items():
+        assert value is None or type(value) is TYPES[documented[name]["type"]], name
+        if value and "contains" in documented[name]:
+            for item in value if isinstance(value, list) else [value]:
+                assert_documented(item, documented[name]["contains"])
+
+
+def run_module(case, site, args, check):
+    run = site.start(case.name, check=check, _ansible_verbosity=4, **args)
+    result = run.succeeds()
+    common = ("changed", "diff", "msg", "warnings")
+    own = {name: value for name, value in result.items() if name not in common}
+    assert own
+    assert_documented(own, documentation(case.name, "RETURN"))
+    return [result], json.dumps(result) + run.log
+
+
+def run_role(case, site, args, check, ansible):
+    flags = ["--diff", "-vvvv", *(["--check"] if check else [])]
+    process = ansible.play(role_play(site.folder, case.name, args), *flags, **site.connection)
+    assert process.returncode == 0, process.stdout
+    return process.results, process.stdout + process.stderr
+
+
+def diffs(results):
+    each = [result["diff"] for result in results if result.get("diff")]
+    return [entry for diff in each for entry in (diff if isinstance(diff, list) else [diff])]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_rules_hold(case, request):
+    site = request.getfixturevalue(case.site)
+    case.prepare(site)
+    args = case.args(site) if callable(case.args) else case.args
+
+    def run(check):
+        """Returns whether it changed anything, the diff, and whether it sent a write."""
+        with site.requests() as so_far:
+            if case.is_role:
+                ansible = request.getfixturevalue("ansible")
+                results, printed = run_role(case, site, args, check, ansible)
+            else:
+                results, printed = run_module(case, site, args, check)
+            assert so_far(), "the server's log does not show the module's requests"
+            wrote = any(sent.is_write for sent in so_far())
+        assert [secret for secret in site.secrets if secret in printed] == []
+        return any(result["changed"] for result in results), diffs(results), wrote
+
+    predicted = run(check=True)
+    changed, diff, wrote = run(check=False)
+    assert changed == bool(diff) == wrote == case.changes
+    assert predicted == (changed, diff, False)
+    assert run(check=False) == run(check=True) == (False, [], False)
+
+
+def test_every_module_and_role_has_a_case():
+    modules = {(path.stem, False) for path in (ROOT / "plugins/modules").glob("*.py")}
+    roles = {(path.name, True) for path in (ROOT / "roles").iterdir()}
+    assert modules | roles <= {(case.name, case.is_role) for case in CASES}

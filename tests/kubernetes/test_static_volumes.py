@@ -1,0 +1,65 @@
+"""The role. Its check mode and second run are in the conformance test."""
+
+import pytest
+
+from ..playbooks import role_play
+from .site import NFS
+
+VOLUMES = {"disk": {"size": "2Gi", "nfs": NFS}}
+
+
+@pytest.fixture
+def ansible(each_ansible):
+    return each_ansible
+
+
+def run_role(ansible, k8s, *flags, **variables):
+    variables = {"namespace": k8s.namespace, "volumes": VOLUMES, **variables}
+    playbook = role_play(k8s.folder, "static_volumes", variables)
+    return ansible.play(playbook, *flags, **k8s.connection)
+
+
+def test_the_example_binds_all_four_kinds_of_claim(ansible, k8s):
+    process = ansible.play("slipway.infra.examples.static_volumes", **k8s.connection)
+    assert process.returncode == 0, process.stdout
+
+    def row(claim):
+        spec = claim["spec"]
+        assert claim["status"]["phase"] == "Bound"
+        tier, size = spec["selector"]["matchLabels"], spec["resources"]["requests"]["storage"]
+        return spec["storageClassName"], tier["storage-tier"], *spec["accessModes"], size
+
+    claims = k8s.api.objects("persistentvolumeclaims", "hpcc").list()
+    smb_class = "hpcc-premium-zrs-file-share-sc"
+    assert {claim["metadata"]["name"]: row(claim) for claim in claims} == {
+        "pvc-azurefiles-dali": ("azurefile-csi-premium", "azurefiles", "ReadWriteMany", "100Gi"),
+        "pvc-azurefiles-sasha": (smb_class, "azurefiles", "ReadWriteMany", "200Gi"),
+        "pvc-blob-data": ("blobnfs", "blobnfs", "ReadWriteMany", "5Ti"),
+        "hpcc-pvc-spill": ("spill", "spill", "ReadWriteOnce", "300G"),
+        "pvc-remote-archive": ("blobnfs", "blobnfs", "ReadOnlyMany", "1T"),
+    }
+
+
+def test_a_claim_that_asks_for_less_than_its_volume_is_adopted(ansible, k8s):
+    k8s.add_volume("disk", "2Gi")
+    k8s.add_claim("disk", "1Gi", volumeName="disk")
+    k8s.await_phase(k8s.claims, "disk", "Bound")
+    process = run_role(ansible, k8s)
+    assert process.returncode == 0, process.stdout
+    assert "changed=0" in process.stdout
+
+
+def test_absent_removes_claims_then_volumes_and_keeps_the_namespace(ansible, k8s):
+    k8s.add_bound_claim("disk", "2Gi")
+    predicted = run_role(ansible, k8s, "--check", state="absent")
+    assert predicted.returncode == 0, predicted.stdout
+    assert "Would delete the volumes disk." in predicted.stdout
+
+    assert "changed=2" in run_role(ansible, k8s, state="absent").stdout
+    assert (k8s.claims.names(), k8s.volumes.names()) == ([], [])
+    assert k8s.api.objects("namespaces").get(k8s.namespace)["status"]["phase"] == "Active"
+
+
+def test_the_role_takes_connection_variables(ansible, k8s):
+    process = run_role(ansible, k8s, context="elsewhere")
+    assert "no context elsewhere" in process.stdout

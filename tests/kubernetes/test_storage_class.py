@@ -1,0 +1,102 @@
+import pytest
+
+from ..bed.api import ApiError
+from ..bed.processes import until
+from .site import DRIVER, IS_DEFAULT
+
+PARAMETERS = {"type": "ssd", "iops": "3000"}
+
+
+def defaults(k8s):
+    marks = {
+        c["metadata"]["name"]: c["metadata"].get("annotations", {}) for c in k8s.classes.list()
+    }
+    return [name for name, annotations in marks.items() if annotations.get(IS_DEFAULT) == "true"]
+
+
+def test_parameters_become_the_strings_that_drivers_expect(k8s):
+    args = {"name": "fast", "provisioner": DRIVER, "parameters": {"encrypted": True, "iops": 3000}}
+    result = k8s.run("storage_class", **args)
+    assert k8s.classes.get("fast")["parameters"] == {"encrypted": "true", "iops": "3000"}
+    assert result["storage_class"]["reclaim_policy"] == "Delete"
+    assert not k8s.run("storage_class", **args)["changed"]
+
+
+def test_removing_a_parameter_is_refused_or_replaces_on_request(k8s):
+    k8s.add_class("fast", default=True, parameters=PARAMETERS, mountOptions=["hard"])
+    args = {"name": "fast", "parameters": {"type": "ssd"}}
+    k8s.refuses("storage_class", "{iops: 3000, type: ssd} to {type: ssd}", "replace: true", **args)
+
+    assert k8s.run("storage_class", replace=True, **args)["changed"]
+    replaced = k8s.classes.get("fast")
+    assert (replaced["parameters"], replaced["mountOptions"]) == ({"type": "ssd"}, ["hard"])
+    assert defaults(k8s) == ["fast"]
+
+
+def test_a_replacement_does_not_make_other_peoples_labels_ours(k8s):
+    k8s.classes.create("fast", {"labels": {"theirs": "1"}}, provisioner=DRIVER)
+    args = {"name": "fast", "parameters": PARAMETERS, "labels": {"ours": "1"}, "replace": True}
+    k8s.run("storage_class", **args)
+    assert not k8s.run("storage_class", **args)["changed"]
+    k8s.run("storage_class", name="fast", labels={})
+    assert k8s.classes.get("fast")["metadata"]["labels"] == {"theirs": "1"}
+
+
+def test_what_is_mutable_changes_in_place(k8s):
+    uid = k8s.add_class("fast")["metadata"]["uid"]
+    zones = [{"match_label_expressions": [{"key": "zone", "values": ["a"]}]}]
+    args = {"mount_options": ["hard"], "allow_volume_expansion": True, "allowed_topologies": zones}
+    assert k8s.run("storage_class", name="fast", replace=True, **args)["diff"]["after"] == args
+    assert k8s.classes.get("fast")["metadata"]["uid"] == uid
+
+
+def test_a_new_default_leaves_exactly_one(k8s):
+    k8s.add_class("first", default=True)
+    k8s.add_class("second", default=True)
+    k8s.run("storage_class", name="third", provisioner=DRIVER, default=True)
+    assert defaults(k8s) == ["third"]
+
+
+def test_an_invalid_replacement_leaves_the_old_class_untouched(k8s):
+    old = k8s.add_class("fast", parameters=PARAMETERS)
+    run = k8s.start("storage_class", name="fast", parameters={"": "x"}, replace=True)
+    run.fails("Cannot create storage class fast", "untouched")
+    assert k8s.classes.get("fast") == old
+
+
+@pytest.fixture
+def only_dry_runs_of_hdd(k8s):
+    """An admission policy that passes a dry run, and rejects the create that follows."""
+    policies = k8s.api.objects("validatingadmissionpolicies")
+    bindings = k8s.api.objects("validatingadmissionpolicybindings")
+    rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"]}
+    policy = {
+        "matchConstraints": {"resourceRules": [rule | {"resources": ["storageclasses"]}]},
+        "validations": [
+            {"expression": "request.dryRun || object.parameters.type != 'hdd'", "message": "no hdd"}
+        ],
+    }
+    policies.create("no-hdd", spec=policy)
+    bindings.create("no-hdd", spec={"policyName": "no-hdd", "validationActions": ["Deny"]})
+
+    def rejects():
+        try:
+            k8s.add_class("probe", parameters={"type": "hdd"})
+        except ApiError:
+            return True
+        return k8s.classes.delete("probe")
+
+    until(rejects, "the policy to take effect")
+    yield
+    bindings.delete("no-hdd")
+    policies.delete("no-hdd")
+    until(lambda: not rejects(), "the policy to lapse")
+
+
+@pytest.mark.usefixtures("only_dry_runs_of_hdd")
+def test_the_old_class_is_put_back_if_the_create_fails(k8s):
+    k8s.add_class("fast", default=True, parameters=PARAMETERS)
+    run = k8s.start("storage_class", name="fast", parameters={"type": "hdd"}, replace=True)
+    run.fails("no hdd", "put back", changed=True)
+    assert k8s.classes.get("fast")["parameters"] == PARAMETERS
+    assert defaults(k8s) == ["fast"]
