@@ -80,11 +80,12 @@ impl Api for Nowhere {
 impl Module for Echo {
     const NAME: &'static str = "echo";
     const EXAMPLES: &'static str = "";
-    type Api = Nowhere;
-    type Output = Echoed;
 }
 
 impl Query for Echo {
+    type Api = Nowhere;
+    type Output = Echoed;
+
     fn observe(&self, nowhere: &Nowhere) -> Result<Echoed, Failure> {
         if let Some(password) = &nowhere.password {
             panic!("the password is {}", password.expose());

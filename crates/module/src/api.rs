@@ -27,6 +27,9 @@ pub trait Api: Sized {
     /// Blocks for at most `limit`, and says whether it is worth observing again.
     fn await_change(&mut self, limit: Duration) -> Result<bool, Failure>;
 
+    /// Makes the next observation read everything from the server.
+    fn forget(&mut self) {}
+
     /// What the server has warned about.
     fn warnings(&self) -> Vec<String> {
         Vec::new()

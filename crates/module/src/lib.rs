@@ -26,9 +26,10 @@ mod verdict;
 
 pub use api::{Action, Api, Outcome};
 pub use cli::dispatch;
+pub use driver::Trial;
 pub use failure::Failure;
 pub use journal::Changes;
 pub use module::{Module, Patience, Query, Resource, State};
-pub use plan::{Change, Plan, Step, View};
+pub use plan::{Change, NOT_YET_KNOWN, Plan, Step, View};
 pub use program::{Program, Role};
 pub use verdict::Verdict;

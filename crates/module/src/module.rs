@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Action, Api, Changes, Failure, Plan, Verdict};
+use crate::{Action, Api, Changes, Failure, Plan, Trial, Verdict};
 
 /// A module's arguments, less those of the connection. The struct's doc comment describes the
 /// module, and its fields' doc comments the options.
@@ -13,18 +13,20 @@ pub trait Module: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     /// Example tasks, in YAML.
     const EXAMPLES: &'static str;
-
-    type Api: Api;
-    type Output: Serialize + JsonSchema;
 }
 
 /// A module that only reads.
-pub trait Query: Module {
+pub trait Query {
+    type Api: Api;
+    type Output: Serialize + JsonSchema;
+
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Output, Failure>;
 }
 
 /// A module that brings something to a wanted state. Only `observe` and the actions do I/O.
-pub trait Resource: Module {
+pub trait Resource {
+    type Api: Api;
+    type Output: Serialize + JsonSchema;
     type Observed;
     type Action: Action<Self::Api>;
 
@@ -41,6 +43,11 @@ pub trait Resource: Module {
     fn report(&self, observed: &Self::Observed, changes: &Changes) -> Self::Output;
 
     fn patience(&self) -> Patience;
+
+    /// Proves the result by using it, once it is usable. Check mode leaves this out.
+    fn verify(&self, _: &Self::Observed, _: &mut Trial<'_, Self::Api>) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// How long a run may wait.

@@ -2,7 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use crate::State;
+use crate::{State, Verdict};
+
+/// In a check mode's diff or result, a value that only the server can give.
+pub const NOT_YET_KNOWN: &str = "(not yet known)";
 
 /// Fields as the user knows them: by option name.
 pub type View = Map<String, Value>;
@@ -35,17 +38,18 @@ fn state_view(state: State) -> View {
 pub struct Step<A> {
     pub change: Change,
     pub action: A,
-    /// Why the step cannot be taken yet. The driver waits, and plans again.
-    pub held: Option<String>,
+    /// What the step waits for, if anything. The driver waits too, and plans again.
+    pub held_by: Vec<Verdict>,
 }
 
 impl<A> Step<A> {
     pub fn new(change: Change, action: A) -> Self {
-        Self { change, action, held: None }
+        Self { change, action, held_by: Vec::new() }
     }
 
-    pub fn held(self, why: String) -> Self {
-        Self { held: Some(why), ..self }
+    pub fn held(mut self, why: String) -> Self {
+        self.held_by.push(Verdict::Pending(why));
+        self
     }
 }
 
@@ -54,6 +58,7 @@ impl<A> Step<A> {
 #[derive(Debug)]
 pub struct Plan<A> {
     stages: Vec<Vec<Step<A>>>,
+    awaited: Vec<Verdict>,
     pub refusals: Vec<String>,
     pub missing: Vec<String>,
     pub warnings: Vec<String>,
@@ -61,13 +66,20 @@ pub struct Plan<A> {
 
 impl<A> Default for Plan<A> {
     fn default() -> Self {
-        Self { stages: vec![], refusals: vec![], missing: vec![], warnings: vec![] }
+        Self {
+            stages: vec![],
+            awaited: vec![],
+            refusals: vec![],
+            missing: vec![],
+            warnings: vec![],
+        }
     }
 }
 
 impl<A> Plan<A> {
     /// Adds a step that does not depend on the others of the current stage.
-    pub fn push(&mut self, step: Step<A>) {
+    pub fn push(&mut self, mut step: Step<A>) {
+        step.held_by.extend_from_slice(&self.awaited);
         match self.stages.last_mut() {
             Some(stage) => stage.push(step),
             None => self.stages.push(vec![step]),
@@ -79,6 +91,12 @@ impl<A> Plan<A> {
         if self.stages.last().is_some_and(|stage| !stage.is_empty()) {
             self.stages.push(Vec::new());
         }
+    }
+
+    /// Holds the steps pushed from here on until these verdicts are done. One that fails ends the
+    /// run.
+    pub fn hold_for(&mut self, verdicts: impl IntoIterator<Item = Verdict>) {
+        self.awaited.extend(verdicts.into_iter().filter(|verdict| !verdict.is_done()));
     }
 
     /// Stops the whole plan before its first write, in check mode too.
@@ -98,6 +116,13 @@ impl<A> Plan<A> {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step<A>> {
         self.stages.iter().flatten()
+    }
+
+    /// The diff of one object, for a module that knows its fields by other names.
+    pub fn views_of(&mut self, subject: &str) -> impl Iterator<Item = &mut View> {
+        let changes = self.stages.iter_mut().flatten().map(|step| &mut step.change);
+        let of_subject = changes.filter(move |change| change.subject == subject);
+        of_subject.flat_map(|change| [&mut change.before, &mut change.after])
     }
 
     pub(crate) fn into_first_stage(self) -> Vec<Step<A>> {

@@ -29,32 +29,32 @@ pub struct Program {
 type Body = fn(Invocation, &mut Journal) -> Result<(), Failure>;
 
 impl Program {
-    pub const fn resource<R: Resource>() -> Self {
-        Self::new::<R>(true, |invocation, journal| {
+    pub const fn resource<R: Module + Resource>() -> Self {
+        Self::new::<R, R::Api, R::Output>(true, |invocation, journal| {
             with_api(invocation.options, journal, |resource: &R, api, journal| {
                 driver::drive(resource, api, invocation.check_mode, journal)
             })
         })
     }
 
-    pub const fn query<Q: Query>() -> Self {
-        Self::new::<Q>(false, |invocation, journal| {
-            with_api(invocation.options, journal, |query: &Q, api, journal| {
+    pub const fn query<Q: Module + Query>() -> Self {
+        Self::new::<Q, Q::Api, Q::Output>(false, |invocation, journal| {
+            with_api(invocation.options, journal, |query: &Q, api: &mut Q::Api, journal| {
                 journal.set_output(query.observe(api.reader())?);
                 Ok(())
             })
         })
     }
 
-    const fn new<M: Module>(writes: bool, body: Body) -> Self {
+    const fn new<M: Module, A: Api, Output: JsonSchema>(writes: bool, body: Body) -> Self {
         Self {
             name: M::NAME,
-            group: M::Api::GROUP,
+            group: A::GROUP,
             examples: M::EXAMPLES,
             writes,
-            args_schema: args_schema::<M, M::Api>,
-            output_schema: schema::of_output::<M::Output>,
-            check_args: |options| read_args::<M>(options, &mut Journal::default()).map(drop),
+            args_schema: args_schema::<M, A>,
+            output_schema: schema::of_output::<Output>,
+            check_args: |options| read_args::<M, A>(options, &mut Journal::default()).map(drop),
             body,
         }
     }
@@ -101,23 +101,23 @@ fn args_schema<Own: JsonSchema, A: Api>() -> Value {
     schema::joined(schema::of_args::<Own>(), &schema::of_args::<A::Options>())
 }
 
-fn read_args<M: Module>(
+fn read_args<M: Module, A: Api>(
     options: Value,
     journal: &mut Journal,
-) -> Result<(M, <M::Api as Api>::Options), Failure> {
-    let schema = args_schema::<M, M::Api>();
-    let options = args::read(options, &schema, M::Api::FORMATS, &mut journal.warnings)?;
+) -> Result<(M, A::Options), Failure> {
+    let schema = args_schema::<M, A>();
+    let options = args::read(options, &schema, A::FORMATS, &mut journal.warnings)?;
     let invalid = |error| Failure::new(format!("The arguments are not valid: {error}."));
     Ok((M::deserialize(&options).map_err(invalid)?, <_>::deserialize(&options).map_err(invalid)?))
 }
 
-fn with_api<M: Module>(
+fn with_api<M: Module, A: Api>(
     options: Value,
     journal: &mut Journal,
-    work: impl FnOnce(&M, &mut M::Api, &mut Journal) -> Result<(), Failure>,
+    work: impl FnOnce(&M, &mut A, &mut Journal) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let (module, connection) = read_args::<M>(options, journal)?;
-    let mut api = M::Api::connect(connection)?;
+    let (module, connection) = read_args::<M, A>(options, journal)?;
+    let mut api = A::connect(connection)?;
     let ending = work(&module, &mut api, journal);
     journal.warnings.extend(api.warnings());
     ending

@@ -4,7 +4,7 @@
 mod tests;
 mod waiter;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use self::waiter::Waiter;
 use crate::{
@@ -67,7 +67,7 @@ fn converge<R: Resource>(
         let mut plan = resource.plan(&observed);
         accept(&mut plan, journal)?;
         let (held, due): (Vec<_>, Vec<_>) =
-            plan.into_first_stage().into_iter().partition(|step| step.held.is_some());
+            plan.into_first_stage().into_iter().partition(|step| !step.held_by.is_empty());
 
         if !due.is_empty() {
             let (changes, actions): (Vec<_>, Vec<_>) =
@@ -75,26 +75,43 @@ fn converge<R: Resource>(
             rounds.admit(&changes)?;
             rounds.record(changes, Action::apply(&actions, api), journal)?;
             observed = resource.observe(api.reader())?;
-        } else if !held.is_empty() {
-            let verdicts: Vec<_> =
-                held.into_iter().filter_map(|step| step.held).map(Verdict::Pending).collect();
-            observed = waiter.next_observation(resource, api, &verdicts)?;
-        } else {
-            let verdicts = if patience.until_usable { resource.assess(&observed) } else { vec![] };
-            if verdicts.iter().all(Verdict::is_done) {
-                for verdict in verdicts {
-                    note(verdict, journal);
-                }
-                break Ok(());
+            continue;
+        }
+
+        let mut verdicts: Vec<Verdict> = held.into_iter().flat_map(|step| step.held_by).collect();
+        if verdicts.is_empty() && patience.until_usable {
+            verdicts = resource.assess(&observed);
+        }
+        if verdicts.iter().all(Verdict::is_done) {
+            for verdict in verdicts {
+                note(verdict, journal);
             }
-            match waiter.next_observation(resource, api, &verdicts) {
-                Ok(next) => observed = next,
-                Err(failure) => break Err(failure),
-            }
+            break resource.verify(&observed, &mut Trial { api, warnings: &mut journal.warnings });
+        }
+        match waiter.next_observation(resource, api, &verdicts) {
+            Ok(next) => observed = next,
+            Err(failure) => break Err(failure),
         }
     };
     journal.set_output(resource.report(&observed, &journal.changes));
     ending
+}
+
+/// Makes and removes scratch objects, which count as no change.
+pub struct Trial<'a, A> {
+    api: &'a mut A,
+    warnings: &'a mut BTreeSet<String>,
+}
+
+impl<A: Api> Trial<'_, A> {
+    pub fn converge(&mut self, scratch: &impl Resource<Api = A>) -> Result<(), Failure> {
+        let observed = scratch.observe(self.api.reader())?;
+        converge(scratch, self.api, observed, &mut Journal::default())
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.insert(warning);
+    }
 }
 
 /// Stops at a refused plan. Its warnings are dropped, being about steps that will not be taken.

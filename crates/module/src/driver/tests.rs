@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Action, Api, Change, Changes, Failure, Module, Outcome, Patience, Plan, Program, Resource,
-    Step, Verdict, View, args::Invocation, schema::Format,
+    Step, Trial, Verdict, View, args::Invocation, schema::Format,
 };
 
 /// The connection options script what the system does.
@@ -23,6 +23,8 @@ struct Counter {
     /// The fate of each write, before they all succeed.
     writes: VecDeque<String>,
     outages: u32,
+    /// It only seems busy, until it is read afresh.
+    stale: bool,
 }
 
 impl Api for Counter {
@@ -46,6 +48,10 @@ impl Api for Counter {
         }
         self.busy = self.busy.saturating_sub(1);
         Ok(true)
+    }
+
+    fn forget(&mut self) {
+        self.stale = false;
     }
 }
 
@@ -78,6 +84,8 @@ struct Raise {
     /// Being busy is a failure, with this grace.
     grace_ms: Option<u64>,
     needs: Option<String>,
+    /// Verifies the counter by raising it this far.
+    try_to: Option<u32>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -88,16 +96,16 @@ struct Raised {
 impl Module for Raise {
     const NAME: &'static str = "raise";
     const EXAMPLES: &'static str = "";
-    type Api = Counter;
-    type Output = Raised;
 }
 
 impl Resource for Raise {
+    type Api = Counter;
+    type Output = Raised;
     type Observed = (u32, bool);
     type Action = Increment;
 
     fn observe(&self, counter: &Counter) -> Result<(u32, bool), Failure> {
-        Ok((counter.value, counter.busy > 0))
+        Ok((counter.value, counter.busy > 0 || counter.stale))
     }
 
     fn plan(&self, &(value, busy): &(u32, bool)) -> Plan<Increment> {
@@ -135,6 +143,10 @@ impl Resource for Raise {
     fn patience(&self) -> Patience {
         let timeout = Duration::from_millis(self.timeout_ms.unwrap_or(60_000));
         Patience { until_usable: !self.no_wait, timeout }
+    }
+
+    fn verify(&self, _: &(u32, bool), trial: &mut Trial<'_, Counter>) -> Result<(), Failure> {
+        self.try_to.map_or(Ok(()), |to| trial.converge(&Self { to, ..Self::default() }))
     }
 }
 
@@ -229,8 +241,22 @@ fn a_failure_may_heal_within_its_grace() {
 }
 
 #[test]
+fn a_failure_is_confirmed_by_a_fresh_read() {
+    assert_eq!(run(json!({"stale": true, "grace_ms": 0}))["failed"], Value::Null);
+}
+
+#[test]
 fn a_wait_outlasts_an_outage_or_names_it() {
     assert_eq!(run(json!({"busy": 1, "outages": 5}))["failed"], Value::Null);
     let result = run(json!({"busy": 1, "outages": u32::MAX, "timeout_ms": 200}));
     assert!(message(&result).ends_with("That may be out of date. The counter is down."));
+}
+
+#[test]
+fn a_trial_can_fail_the_run_but_is_no_change_and_no_part_of_check_mode() {
+    assert_eq!(run(json!({"try_to": 2}))["changed"], false);
+    let failing = json!({"try_to": 2, "writes": ["undone", "refused"]});
+    let result = run(failing.clone());
+    assert_eq!((message(&result), &result["changed"]), ("No.", &json!(false)));
+    assert_eq!(invoke(failing, true)["failed"], Value::Null);
 }

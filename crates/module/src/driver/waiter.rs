@@ -1,6 +1,9 @@
 //! The clock of a run: its time-out, the grace given to a failure, and progress lines.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 use crate::{Api, Failure, Resource, Verdict, text};
 
@@ -15,13 +18,21 @@ pub(super) struct Waiter {
     timeout: Duration,
     started: Option<Instant>,
     failing_since: Option<Instant>,
+    /// Whether the latest observation was read afresh to confirm a failure.
+    is_confirmed: bool,
     /// The last progress line, and how far into the wait it was printed.
     shown: (String, Duration),
 }
 
 impl Waiter {
     pub(super) fn new(timeout: Duration) -> Self {
-        Self { timeout, started: None, failing_since: None, shown: Default::default() }
+        Self {
+            timeout,
+            started: None,
+            failing_since: None,
+            is_confirmed: false,
+            shown: Default::default(),
+        }
     }
 
     /// Waits until there is something new to see, or fails if these verdicts have stood too long.
@@ -33,10 +44,20 @@ impl Waiter {
     ) -> Result<R::Observed, Failure> {
         let started = *self.started.get_or_insert_with(Instant::now);
         let unmet = verdicts.iter().filter(|verdict| !verdict.is_done());
-        let reasons: Vec<&str> = unmet.filter_map(Verdict::reason).collect();
+        let reasons = distinct(unmet.filter_map(Verdict::reason));
         let mut outage: Option<Failure> = None;
+        let is_confirmed = std::mem::take(&mut self.is_confirmed);
         loop {
-            self.fail_after_grace(verdicts)?;
+            match self.fail_after_grace(verdicts) {
+                // News of different objects can arrive out of order: a claim may name its new
+                // volume before that is seen to exist.
+                Err(_) if !is_confirmed => {
+                    self.is_confirmed = true;
+                    api.forget();
+                    return resource.observe(api.reader());
+                }
+                verdict => verdict?,
+            }
             let waited = started.elapsed();
             if waited >= self.timeout {
                 return Err(self.timed_out(&reasons, outage));
@@ -68,7 +89,7 @@ impl Waiter {
         if self.failing_since.get_or_insert_with(Instant::now).elapsed() < shortest_grace {
             return Ok(());
         }
-        Err(Failure::new(text::lines(failing.map(|(why, _)| why))))
+        Err(Failure::new(text::lines(distinct(failing.map(|(why, _)| why.as_str())))))
     }
 
     fn timed_out(&self, reasons: &[&str], outage: Option<Failure>) -> Failure {
@@ -94,4 +115,10 @@ impl Waiter {
             self.shown = (line, waited);
         }
     }
+}
+
+/// Several steps may be held by one cause.
+fn distinct<'a>(reasons: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = HashSet::new();
+    reasons.filter(|reason| seen.insert(*reason)).collect()
 }
