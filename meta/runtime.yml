@@ -3,6 +3,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   k8s:
+    - nfs_provisioner
     - persistent_volume
     - pvc
     - pvc_info

@@ -7,6 +7,7 @@ from .bed.cluster import Cluster
 from .bed.programs import TOOLS
 from .binaries import built
 from .kubernetes.site import Site
+from .nfs.site import NfsSite
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +20,15 @@ def cluster(tmp_path_factory):
 def k8s(cluster, tmp_path):
     site = Site(cluster, tmp_path)
     yield site
+    site.clear()
+
+
+@pytest.fixture
+def nfs(cluster, tmp_path):
+    """As `k8s`, with a simulated node."""
+    site = NfsSite(cluster, tmp_path)
+    with site.node:
+        yield site
     site.clear()
 
 

@@ -7,9 +7,14 @@ from pathlib import Path
 
 from .bed.ansible import Ansible
 from .bed.cluster import Cluster
+from .bed.node import Node
 from .bed.programs import program
+from .bed.provisioners import add_disk_class
 
-EXAMPLES = ["slipway.infra.examples.static_volumes"]
+EXAMPLES = ["static_volumes", "nfs_external", "nfs_in_cluster"]
+# What the NFS examples expect to find.
+EXPORTS = {"192.0.2.10": ["/exports/cluster"]}
+BACKING_CLASS = "lvms-vg-data"
 
 
 def heading(text):
@@ -27,7 +32,7 @@ def play(ansible, cluster, example, *flags):
 
 
 def demonstrate(ansible, cluster):
-    for example in EXAMPLES:
+    for example in (f"slipway.infra.examples.{name}" for name in EXAMPLES):
         predicted = play(ansible, cluster, example, "--check", "--diff")
         changed = play(ansible, cluster, example)
         changed_again = play(ansible, cluster, example)
@@ -40,14 +45,17 @@ def demonstrate(ansible, cluster):
     claims = cluster.api.objects("persistentvolumeclaims").list()
     assert {claim["status"]["phase"] for claim in claims} == {"Bound"}
     heading(f"All {len(claims)} claims are Bound, and each second run changed nothing.")
+    heading("The NFS pods were simulated, so nothing was mounted.")
 
 
 def main(tarball):
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as state:
         heading(f"ansible-galaxy collection install {tarball}")
         ansible = Ansible(Path(home), Path(tarball).resolve())
-        heading("Starting etcd, kube-apiserver and kube-controller-manager on loopback")
-        with Cluster(Path(state)) as cluster:
+        heading("Starting a real Kubernetes control plane on loopback.")
+        heading("Its node is simulated: pods are scheduled for real, but no container runs.")
+        with Cluster(Path(state)) as cluster, Node(cluster.api, EXPORTS):
+            add_disk_class(cluster.api, BACKING_CLASS)
             demonstrate(ansible, cluster)
 
 

@@ -1,8 +1,10 @@
 """The tests' own way to the API server, which shares nothing with the modules' client."""
 
+import copy
 import http.client
 import json
 import ssl
+import time
 
 GROUPS = {
     "apps/v1": ["deployments", "replicasets"],
@@ -22,6 +24,10 @@ GROUPS = {
 }
 
 
+def now():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
 class ApiError(Exception):
     def __init__(self, status, body):
         super().__init__(f"{status}: {body}")
@@ -30,12 +36,12 @@ class ApiError(Exception):
 
 class Api:
     def __init__(self, port, authority, token):
-        self.port, self.token = port, token
+        self.port, self.headers = port, {"Authorization": f"Bearer {token}"}
         self.tls = ssl.create_default_context(cafile=authority)
 
     def request(self, method, path, body=None):
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind}
+        headers = self.headers | {"Content-Type": kind}
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls)
         try:
             connection.request(method, path, body and json.dumps(body), headers)
@@ -47,6 +53,12 @@ class Api:
             raise ApiError(reply.status, text)
         return json.loads(text) if text.startswith("{") else text
 
+    def acting_as(self, namespace, account):
+        other = copy.copy(self)
+        user = f"system:serviceaccount:{namespace}:{account}"
+        other.headers = self.headers | {"Impersonate-User": user}
+        return other
+
     def is_ready(self):
         try:
             return self.request("GET", "/readyz") == "ok"
@@ -55,6 +67,18 @@ class Api:
 
     def objects(self, plural, namespace=None):
         return Objects(self, plural, namespace)
+
+    def beside(self, plural, found):
+        """The objects of a kind in another object's namespace."""
+        return self.objects(plural, found["metadata"].get("namespace"))
+
+    def add_event(self, kind, found, reason, message):
+        about = {"kind": kind} | {
+            key: found["metadata"][key] for key in ("namespace", "name", "uid")
+        }
+        fields = {"involvedObject": about, "reason": reason, "message": message}
+        name = f"{about['name']}.{time.time_ns():x}"
+        self.beside("events", found).create(name, lastTimestamp=now(), **fields)
 
 
 class Objects:
@@ -65,11 +89,12 @@ class Objects:
         scope = f"/namespaces/{namespace}" if namespace else ""
         self.request, self.path = api.request, f"/{group}{scope}/{plural}"
 
-    def list(self):
-        return self.request("GET", self.path)["items"]
+    def list(self, managed_by=None):
+        query = f"?labelSelector=app.kubernetes.io/managed-by%3D{managed_by}" if managed_by else ""
+        return self.request("GET", self.path + query)["items"]
 
-    def names(self):
-        return [found["metadata"]["name"] for found in self.list()]
+    def names(self, managed_by=None):
+        return [found["metadata"]["name"] for found in self.list(managed_by)]
 
     def get(self, name):
         return self._unless_gone("GET", name)

@@ -1,4 +1,4 @@
-"""A Kubernetes control plane: the real etcd, API server and controller manager."""
+"""A Kubernetes control plane: the real etcd, API server, controller manager and scheduler."""
 
 import json
 import secrets
@@ -18,6 +18,17 @@ AUDIT_POLICY = {
     # Logged on receipt, so a request is in the log before its sender can have finished.
     "omitStages": ["ResponseStarted", "ResponseComplete"],
     "rules": [{"level": "Metadata", "users": ["operator", "tenant"]}],
+}
+# As on a hardened distribution, a namespace without a Pod Security label is held to baseline.
+POD_SECURITY = {
+    "apiVersion": "pod-security.admission.config.k8s.io/v1",
+    "kind": "PodSecurityConfiguration",
+    "defaults": {"enforce": "baseline"},
+}
+ADMISSION = {
+    "apiVersion": "apiserver.config.k8s.io/v1",
+    "kind": "AdmissionConfiguration",
+    "plugins": [{"name": "PodSecurity", "configuration": POD_SECURITY}],
 }
 
 
@@ -45,13 +56,17 @@ class Cluster:
         etcd_url = f"http://127.0.0.1:{free_port()}"
         self.etcd = self._etcd(etcd_url)
         self.api_server = self._api_server(etcd_url, certificate, key)
-        self.controllers = self._controllers(key)
+        own_kubeconfig = self.write_kubeconfig(folder / "bed.kubeconfig", user="bed")
+        client = {"kubeconfig": own_kubeconfig, "secure-port": 0, "leader-elect": "false"}
+        self.controllers = self._controllers(client, key)
+        self.scheduler = Server(program("kube-scheduler"), folder, client)
 
     def __enter__(self):
         try:
             self.etcd.start()
             self.start_api_server()
             self.controllers.start()
+            self.scheduler.start()
             accounts = self.api.objects("serviceaccounts", "default")
             self.controllers.wait_until(lambda: accounts.get("default"))
         except BaseException:
@@ -60,7 +75,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        for server in (self.controllers, self.api_server, self.etcd):
+        for server in (self.scheduler, self.controllers, self.api_server, self.etcd):
             server.stop()
 
     def start_api_server(self):
@@ -120,6 +135,7 @@ class Cluster:
         rows = [f"{self.tokens[user]},{user},{user},{group}\n" for user, group in USERS.items()]
         (self.folder / "tokens.csv").write_text("".join(rows))
         (self.folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+        (self.folder / "admission.json").write_text(json.dumps(ADMISSION))
         self.audit_log.touch()
         flags = {
             "etcd-servers": etcd_url,
@@ -138,16 +154,14 @@ class Cluster:
             "service-account-signing-key-file": key,
             "service-cluster-ip-range": "10.96.0.0/16",
             "allow-privileged": "true",
+            "admission-control-config-file": "admission.json",
             "audit-policy-file": "audit-policy.json",
             "audit-log-path": self.audit_log,
         }
         return Server(program("kube-apiserver"), self.folder, flags)
 
-    def _controllers(self, key):
-        flags = {
-            "kubeconfig": self.write_kubeconfig(self.folder / "bed.kubeconfig", user="bed"),
-            "secure-port": 0,
-            "leader-elect": "false",
+    def _controllers(self, client, key):
+        flags = client | {
             "service-account-private-key-file": key,
             # Its default is under /usr.
             "flex-volume-plugin-dir": self.folder / "flex",

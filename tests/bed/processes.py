@@ -1,5 +1,6 @@
 """Starting servers, and being sure that they end."""
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -60,6 +61,14 @@ class Server:
             return is_ready()
 
         until(ready, f"{self.command[0].name} to be ready (see {self.log})", seconds=180)
+
+    @contextlib.contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self):
         """Kills it: its data is disposable, and an API server takes a minute to drain."""

@@ -26,7 +26,7 @@ CASES = [
         "list-in-a-new-namespace",
         name="pvc",
         args=lambda k8s: {
-            "namespace": f"{k8s.namespace}-new",
+            "namespace": k8s.new_namespace,
             "create_namespace": True,
             "size": "1Gi",
             "wait": False,
@@ -87,7 +87,7 @@ CASES = [
         name="static_volumes",
         is_role=True,
         args=lambda k8s: {
-            "namespace": f"{k8s.namespace}-new",
+            "namespace": k8s.new_namespace,
             "defaults": {"size": "1Gi", "nfs": NFS},
             "volumes": {"a": None, "b": {"nfs": {"path": "/b"}, "claim": {"name": "of-b"}}},
         },

@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from ..playbooks import role_play
-from . import kubernetes
+from . import kubernetes, nfs
 
 ROOT = Path(__file__).parents[2]
-CASES = [*kubernetes.CASES]
+CASES = [*kubernetes.CASES, *nfs.CASES]
 TYPES = {"str": str, "bool": bool, "int": int, "list": list, "dict": dict}
 
 
@@ -52,6 +52,15 @@ def diffs(results):
     return [entry for diff in each for entry in (diff if isinstance(diff, list) else [diff])]
 
 
+def filled_in(predicted, real):
+    """The prediction, with the real values for those that only the server could give."""
+    if isinstance(predicted, dict) and isinstance(real, dict):
+        return {key: filled_in(value, real.get(key)) for key, value in predicted.items()}
+    if isinstance(predicted, list | tuple) and real and len(predicted) == len(real):
+        return type(predicted)(map(filled_in, predicted, real))
+    return real if predicted == "(not yet known)" else predicted
+
+
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_the_rules_hold(case, request):
     site = request.getfixturevalue(case.site)
@@ -74,7 +83,7 @@ def test_the_rules_hold(case, request):
     predicted = run(check=True)
     changed, diff, wrote = run(check=False)
     assert changed == bool(diff) == wrote == case.changes
-    assert predicted == (changed, diff, False)
+    assert filled_in(predicted, (changed, diff, False)) == (changed, diff, False)
     assert run(check=False) == run(check=True) == (False, [], False)
 
 

@@ -16,6 +16,8 @@ class Site:
         self.requests = cluster.requests
         self.namespace = f"test-{secrets.token_hex(4)}"
         self.api.objects("namespaces").create(self.namespace)
+        # For a module to create.
+        self.new_namespace = f"{self.namespace}-new"
         self.claims = self.objects("persistentvolumeclaims")
         self.pods = self.objects("pods")
         self.volumes = self.api.objects("persistentvolumes")
@@ -52,10 +54,13 @@ class Site:
 
     def clear(self):
         """Volumes and classes belong to the whole cluster, and any claim can take a volume."""
-        for plural in ("pods", "persistentvolumeclaims", "persistentvolumes", "storageclasses"):
+        workloads = ["deployments", "replicasets", "pods"]
+        for plural in [*workloads, "persistentvolumeclaims", "persistentvolumes", "storageclasses"]:
             for found in self.api.objects(plural).list():
-                where = found["metadata"]
-                self.api.objects(plural, where.get("namespace")).purge(where["name"])
+                self.api.beside(plural, found).purge(found["metadata"]["name"])
+        for grants in map(self.api.objects, ["clusterrolebindings", "clusterroles"]):
+            for name in grants.names(managed_by="slipway"):
+                grants.delete(name)
 
     def add_class(self, name, default=False, **fields):
         metadata = {"annotations": {IS_DEFAULT: "true"}} if default else {}
@@ -96,10 +101,7 @@ class Site:
         return self.pods.create(name, spec=spec)
 
     def add_event(self, claim, reason, message):
-        about = {"kind": "PersistentVolumeClaim", "namespace": self.namespace, "name": claim}
-        about["uid"] = self.claims.get(claim)["metadata"]["uid"]
-        fields = {"involvedObject": about, "reason": reason, "message": message}
-        self.objects("events").create(f"{claim}.{secrets.token_hex(4)}", **fields)
+        self.api.add_event("PersistentVolumeClaim", self.claims.get(claim), reason, message)
 
     def grant(self, *rules):
         """Gives the user `tenant` these rights in the namespace, and returns their kubeconfig."""

@@ -11,15 +11,21 @@ use super::{Claim, ClaimSettings, Surroundings, class_name, surroundings::pod_na
 use crate::{
     class,
     client::{Key, Object},
-    manage::Managed,
+    manage::{Managed, message_of},
     values::ClassName,
     volume::{Tenure, Volume, VolumeSettings},
 };
 
 /// What provisioners say of a request that they will never carry out. Others, such as a time-out or
 /// a quota, they retry with some hope.
-const FINAL_ERRORS: [&str; 5] =
-    ["InvalidArgument", "Unimplemented", "OutOfRange", "not supported", "no volume plugin matched"];
+const FINAL_ERRORS: [&str; 6] = [
+    "InvalidArgument",
+    "Unimplemented",
+    "OutOfRange",
+    "not supported",
+    "no volume plugin matched",
+    "unable to create directory",
+];
 /// Time for an event from before a class was mended to be overtaken by success.
 const FINAL_ERROR_GRACE: Duration = Duration::from_secs(5);
 
@@ -138,7 +144,7 @@ impl Diagnosis<'_> {
     fn first_consumer(&self, route: &Route<'_>) -> Option<Verdict> {
         let has_node = self.claim.annotation("volume.kubernetes.io/selected-node").is_some();
         let confirmed = self.around.classes.is_known()
-            || self.around.last_said(self.claim, "WaitForFirstConsumer").is_some();
+            || self.around.events.last_said(self.claim, "WaitForFirstConsumer").is_some();
         if !route.may_wait_for_pod || !confirmed || has_node {
             return None;
         }
@@ -164,7 +170,7 @@ impl Diagnosis<'_> {
     }
 
     fn provisioning(&self, provisioner: &str) -> Verdict {
-        match self.around.last_said(self.claim, "ProvisioningFailed") {
+        match self.around.events.last_said(self.claim, "ProvisioningFailed") {
             Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
                 let why = format!(
                     "The {} cannot bind: provisioner {provisioner} says: {error}. Correct the \
@@ -187,26 +193,21 @@ impl Diagnosis<'_> {
     }
 
     fn by_events(&self) -> Verdict {
-        let latest = self.around.events(self.claim).last().and_then(|event| event.message.as_ref());
+        let latest = self.around.events.about(self.claim).last().map(message_of);
         self.pending(&match latest {
-            Some(message) => format!("its latest event says: {}", message.trim_end_matches('.')),
+            Some(message) => format!("its latest event says: {message}"),
             None => "this account may not read the classes and volumes that would tell why".into(),
         })
     }
 
     fn no_provisioner(&self) -> String {
-        let classes = &self.around.classes;
-        let existing = match classes.iter().next() {
-            Some(_) => format!("there are {}", text::all_of(classes.iter().map(Object::name))),
-            None => "there is none at all".to_owned(),
-        };
         match class_name(self.claim) {
             None => "it names no storage class and the cluster has no default one".to_owned(),
             Some("") => "it has no storage class, so it needs an existing volume".to_owned(),
             Some(name) if self.around.class_of(self.claim).is_some() => {
                 format!("its storage class, {name}, provisions nothing")
             }
-            Some(name) => format!("storage class {name} does not exist ({existing})"),
+            Some(name) => class::missing(name, &self.around.classes),
         }
     }
 

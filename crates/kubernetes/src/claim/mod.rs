@@ -9,7 +9,9 @@ mod surroundings;
 #[cfg(test)]
 mod tests;
 
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use std::rc::Rc;
+
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_module::{Failure, State, Verdict};
@@ -84,6 +86,11 @@ impl Claims {
 
     pub(crate) fn assess(&self, key: &Key) -> Verdict {
         self.existing.get(key).map_or(Verdict::Done, |claim| readiness(claim, &self.around))
+    }
+
+    /// The pods that use the claim, if they were read.
+    pub(crate) fn users(&self, key: &Key) -> Option<&[Rc<Pod>]> {
+        self.around.users(self.existing.get(key)?)
     }
 
     /// Whether the plan would create the claim, and so needs its namespace.

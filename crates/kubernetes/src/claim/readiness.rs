@@ -39,7 +39,7 @@ fn resizing(claim: &Claim, around: &Surroundings) -> Option<Verdict> {
     let complaint = ["ControllerResizeError", "NodeResizeError"]
         .into_iter()
         .find_map(|kind| condition(claim, kind)?.message.as_deref())
-        .or_else(|| around.last_said(claim, "VolumeResizeFailed"));
+        .or_else(|| around.events.last_said(claim, "VolumeResizeFailed"));
     let awaits_node = condition(claim, "FileSystemResizePending").is_some()
         || resize_status(claim) == Some("NodeResizePending");
     let users = around.live_users(claim);

@@ -13,6 +13,7 @@ use super::{Claim, binding::Route, capacity, class_name, is_bound, request, volu
 use crate::{
     class::Class,
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
+    manage::Events,
     volume::Volume,
 };
 
@@ -39,8 +40,7 @@ pub(crate) struct Surroundings {
     pub(super) volumes: Objects<Volume>,
     /// The pods that use each claim, if pods could be listed.
     users: Option<HashMap<Key, Vec<Rc<Pod>>>>,
-    /// Events by their claim's uid, oldest first.
-    events: HashMap<String, Vec<Rc<Event>>>,
+    pub(super) events: Events,
 }
 
 impl Surroundings {
@@ -92,17 +92,7 @@ impl Surroundings {
             }
             users
         });
-        let mut in_order: Vec<&Rc<Event>> = events.shared().collect();
-        in_order.sort_by_key(|event| {
-            let series =
-                event.series.as_ref().and_then(|series| series.last_observed_time.as_ref());
-            let precise = series.or(event.event_time.as_ref()).map(|time| time.0);
-            precise.or(event.last_timestamp.as_ref().map(|time| time.0))
-        });
-        for event in in_order {
-            let uid = event.involved_object.uid.clone().unwrap_or_default();
-            self.events.entry(uid).or_default().push(event.clone());
-        }
+        self.events = Events::new(events);
         self
     }
 
@@ -137,18 +127,6 @@ impl Surroundings {
             !matches!(phase, Some("Succeeded" | "Failed"))
         };
         self.users(claim).unwrap_or_default().iter().filter(is_live).collect()
-    }
-
-    pub(super) fn events(&self, claim: &Claim) -> &[Rc<Event>] {
-        let events = claim.metadata.uid.as_ref().and_then(|uid| self.events.get(uid));
-        events.map_or(&[], Vec::as_slice)
-    }
-
-    /// The message of the claim's latest event with this reason.
-    pub(super) fn last_said(&self, claim: &Claim, reason: &str) -> Option<&str> {
-        let event =
-            self.events(claim).iter().rfind(|event| event.reason.as_deref() == Some(reason));
-        event?.message.as_deref().map(|message| message.trim().trim_end_matches('.'))
     }
 }
 

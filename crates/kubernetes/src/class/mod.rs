@@ -8,9 +8,12 @@ mod tests;
 use k8s_openapi::api::storage::v1::StorageClass;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Failure, State};
+use slipway_module::{Failure, State, text};
 
-pub(crate) use self::{plan::plan, settings::ClassSettings};
+pub(crate) use self::{
+    plan::plan,
+    settings::{BindingMode, ClassReclaimPolicy, ClassSettings},
+};
 use crate::{
     client::{Filter, Key, Object, Objects, Reader},
     manage::Metadata,
@@ -56,6 +59,16 @@ pub(crate) fn read(
     } else {
         reader.get_all([key])?
     })
+}
+
+/// Says that a class does not exist, and which do.
+pub(crate) fn missing(name: &str, classes: &Objects<Class>) -> String {
+    let existing = match classes.iter().count() {
+        0 => "there is none at all".to_owned(),
+        1 => format!("there is only {}", text::all_of(classes.iter().map(Object::name))),
+        _ => format!("there are {}", text::all_of(classes.iter().map(Object::name))),
+    };
+    format!("storage class {name} does not exist ({existing})")
 }
 
 pub(crate) fn is_default(class: &Class) -> bool {

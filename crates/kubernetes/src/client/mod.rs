@@ -7,6 +7,7 @@ mod feed;
 mod object;
 mod options;
 mod query;
+mod raw;
 mod reader;
 mod transport;
 mod write;
@@ -21,6 +22,7 @@ pub(crate) use self::{
     error::IfPermitted,
     object::{Key, Object, Objects},
     query::Filter,
+    raw::Raw,
     reader::Reader,
     write::{Replacement, Write},
 };
@@ -62,6 +64,10 @@ impl Api for Cluster {
 
     fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
         self.reader.await_change(limit)
+    }
+
+    fn forget(&mut self) {
+        self.reader.forget();
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -10,14 +10,19 @@ use std::{
 use k8s_openapi::{
     NamespaceResourceScope,
     api::{
-        core::v1::{Event, Namespace, PersistentVolume, PersistentVolumeClaim, Pod},
+        apps::v1::Deployment,
+        core::v1::{
+            Endpoints, Event, Namespace, PersistentVolume, PersistentVolumeClaim, Pod, Service,
+            ServiceAccount,
+        },
+        rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
         storage::v1::StorageClass,
     },
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use serde::de::DeserializeOwned;
 
-use super::FIELD_MANAGER;
+use super::{FIELD_MANAGER, Raw};
 
 pub(crate) trait Object:
     k8s_openapi::Metadata<Ty = ObjectMeta> + DeserializeOwned + 'static
@@ -43,6 +48,10 @@ pub(crate) trait Object:
         self.metadata().annotations.as_ref()?.get(key).map(String::as_str)
     }
 
+    fn label(&self, key: &str) -> Option<&str> {
+        self.metadata().labels.as_ref()?.get(key).map(String::as_str)
+    }
+
     fn is_terminating(&self) -> bool {
         self.metadata().deletion_timestamp.is_some()
     }
@@ -63,6 +72,14 @@ objects! {
     PersistentVolumeClaim => "claim",
     Pod => "pod",
     StorageClass => "storage class",
+    Raw<ClusterRole> => "cluster role",
+    Raw<ClusterRoleBinding> => "cluster role binding",
+    Raw<Deployment> => "deployment",
+    Raw<Endpoints> => "endpoints",
+    Raw<Role> => "role",
+    Raw<RoleBinding> => "role binding",
+    Raw<Service> => "service",
+    Raw<ServiceAccount> => "service account",
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

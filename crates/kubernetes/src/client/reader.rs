@@ -16,12 +16,13 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
+use kube::api::GetParams;
 use slipway_module::Failure;
 use tokio::{runtime::Runtime, time::timeout};
 
 use super::{
     CONCURRENCY,
-    error::Error,
+    error::{Cause, Error},
     feed::{Feed, News},
     object::{Key, Kind, Object, Objects},
     query::{Filter, Query},
@@ -38,6 +39,8 @@ const GATHERING_PER_OBJECT: Duration = Duration::from_micros(20);
 
 pub(crate) struct Reader {
     feeds: RefCell<HashMap<(&'static str, Filter), Feed>>,
+    /// The API groups asked about, and whether each is served.
+    groups: RefCell<HashMap<&'static str, bool>>,
     news: Rc<News>,
     /// A read failed, so there may be no feed to say when to try it again.
     owes_a_read: Cell<bool>,
@@ -50,6 +53,7 @@ impl Reader {
     pub(super) fn new(runtime: Runtime, transport: Transport, namespace: String) -> Self {
         Self {
             feeds: RefCell::default(),
+            groups: RefCell::default(),
             news: Rc::default(),
             owes_a_read: Cell::default(),
             namespace,
@@ -61,6 +65,21 @@ impl Reader {
     /// The namespace of the kubeconfig's context.
     pub(crate) fn namespace(&self) -> &str {
         &self.namespace
+    }
+
+    pub(crate) fn serves(&self, group: &'static str) -> Result<bool, Error> {
+        if let Some(served) = self.groups.borrow().get(group) {
+            return Ok(*served);
+        }
+        let request = kube::core::Request::new("/apis").get(group, &GetParams::default());
+        let action = format!("look for the API group {group}");
+        let served = match self.runtime.block_on(self.transport.send(&action, request)) {
+            // In plain text, not as a status.
+            Err(Error { cause: Cause::Rejected { code: StatusCode::NOT_FOUND, .. }, .. }) => false,
+            reply => reply.map(|_| true)?,
+        };
+        self.groups.borrow_mut().insert(group, served);
+        Ok(served)
     }
 
     pub(crate) fn list<K: Object>(&self, filter: Filter) -> Result<Objects<K>, Error> {
@@ -169,7 +188,6 @@ impl Reader {
         });
     }
 
-    /// After a lost race, nothing read so far can be trusted.
     pub(super) fn forget(&mut self) {
         self.feeds.get_mut().clear();
     }

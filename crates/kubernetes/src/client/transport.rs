@@ -96,8 +96,11 @@ impl Transport {
         let code = response.status();
         tracing::debug!("{method} {uri}: {code}");
 
-        let warnings = response.headers().get_all(header::WARNING).iter();
-        self.warnings.borrow_mut().extend(warnings.filter_map(warning_text));
+        // A read's warning is about our choice of API, which the user cannot act on.
+        if !method.is_safe() {
+            let warnings = response.headers().get_all(header::WARNING).iter();
+            self.warnings.borrow_mut().extend(warnings.filter_map(warning_text));
+        }
         if code.is_success() {
             return Ok(response);
         }

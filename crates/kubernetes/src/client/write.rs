@@ -107,6 +107,7 @@ impl Action<Cluster> for Write {
                 Outcome::Applied
             }
             Err(outcome) => {
+                // After a lost race, nothing read so far can be trusted.
                 reader.forget();
                 outcome
             }

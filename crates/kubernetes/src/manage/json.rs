@@ -1,5 +1,7 @@
 //! Between the options' JSON and the API's.
 
+use std::collections::BTreeMap;
+
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use slipway_module::fields::remove_nulls;
@@ -38,8 +40,12 @@ fn camel_case(option: &str) -> String {
         return (*field).to_owned();
     }
     let mut words = option.split('_');
-    let first = words.next().unwrap_or_default().to_owned();
-    words.fold(first, |field, word| field + &word[..1].to_ascii_uppercase() + &word[1..])
+    let first = words.next().unwrap_or_default();
+    let capitalised = words.flat_map(|word| {
+        let mut letters = word.chars();
+        letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters)
+    });
+    first.chars().chain(capitalised).collect()
 }
 
 fn snake_case(field: &str) -> String {
@@ -64,6 +70,42 @@ pub(crate) fn patch_between(old: &Value, new: &Value) -> Value {
     let keys = old_members.keys().chain(new_members.keys());
     let changed = keys.filter(|key| old[key] != new[key]);
     changed.map(|key| (key.clone(), patch_between(&old[key], &new[key]))).collect()
+}
+
+/// Where `stored` departs from `wanted`. It may have more keys, which are the server's defaults or
+/// other people's, except those that `wanted` gives as null.
+pub(crate) fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Value, Value)> {
+    fn walk(
+        path: &str,
+        wanted: &Value,
+        stored: &Value,
+        found: &mut BTreeMap<String, (Value, Value)>,
+    ) {
+        match (wanted, stored) {
+            (Value::Object(members), _) => {
+                for (key, member) in members {
+                    walk(
+                        format!("{path}.{key}").trim_start_matches('.'),
+                        member,
+                        &stored[key],
+                        found,
+                    );
+                }
+            }
+            (Value::Array(items), Value::Array(stored)) if items.len() == stored.len() => {
+                for (index, (item, stored)) in items.iter().zip(stored).enumerate() {
+                    walk(&format!("{path}[{index}]"), item, stored, found);
+                }
+            }
+            _ if wanted == stored => {}
+            _ => {
+                found.insert(path.to_owned(), (stored.clone(), without_nulls(wanted.clone())));
+            }
+        }
+    }
+    let mut found = BTreeMap::new();
+    walk("", wanted, stored, &mut found);
+    found
 }
 
 /// Lays `addition` over `base`. Nulls are kept, since in a patch they remove.
@@ -91,6 +133,14 @@ mod tests {
         let api = json!({"targetWWNs": [], "volumeAttributes": {"share_Name": "a"}});
         assert_eq!(to_api(&options), api);
         assert_eq!(from_api::<_, Value>(Some(&api)), Some(options));
+    }
+
+    #[test]
+    fn a_default_is_no_departure_and_a_forbidden_key_is_one() {
+        let wanted = json!({"a": [{"b": 1, "c": null}], "d": [1], "e": {"f": null}});
+        let stored = json!({"a": [{"b": 1, "c": 2, "default": 3}], "d": [1, 2], "theirs": 4});
+        let expected = json!({"a[0].c": [2, null], "d": [[1, 2], [1]]});
+        assert_eq!(json!(departures(&wanted, &stored)), expected);
     }
 
     #[test]

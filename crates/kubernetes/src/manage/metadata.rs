@@ -20,6 +20,9 @@ pub(crate) struct Metadata {
     pub(crate) labels: Option<Labels>,
     /// Annotations to set, kept in the same way as `labels`.
     pub(crate) annotations: Option<Annotations>,
+    /// What a module adds of its own: the map, the key and the value.
+    #[serde(skip)]
+    marks: Vec<(&'static str, &'static str, String)>,
 }
 
 /// The keys of one map that change.
@@ -30,18 +33,42 @@ pub(super) struct MapEdit {
     pub(super) patch: View,
 }
 
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+const MAPS: [&str; 2] = ["labels", "annotations"];
+
 type Pairs<'a> = BTreeMap<&'a str, &'a str>;
 
 impl Metadata {
-    /// The maps that have something in them.
+    /// For an object that a module makes as a part of something else.
+    pub(crate) fn managed_by_us(self) -> Self {
+        self.labelled(MANAGED_BY, FIELD_MANAGER)
+    }
+
+    pub(crate) fn labelled(mut self, key: &'static str, value: &str) -> Self {
+        self.marks.push(("labels", key, value.to_owned()));
+        self
+    }
+
+    pub(crate) fn annotated(mut self, key: &'static str, value: &str) -> Self {
+        self.marks.push(("annotations", key, value.to_owned()));
+        self
+    }
+
+    /// What the task itself gives.
     pub(super) fn view(&self) -> View {
-        let maps = self.maps().filter(|(_, pairs)| !pairs.is_empty());
-        maps.map(|(option, pairs)| (option.to_owned(), Value::from_iter(pairs))).collect()
+        let maps = MAPS.into_iter().filter_map(|map| Some((map, self.given(map)?)));
+        let filled = maps.filter(|(_, pairs)| !pairs.is_empty());
+        filled.map(|(map, pairs)| (map.to_owned(), Value::from_iter(pairs))).collect()
+    }
+
+    pub(super) fn manifest(&self) -> Value {
+        MAPS.into_iter().map(|map| (map, Value::from_iter(self.wanted(map)))).collect()
     }
 
     pub(super) fn edits(&self, object: &ObjectMeta, reserved: &[&str]) -> Vec<MapEdit> {
         let none = BTreeMap::new();
-        let edits = self.maps().map(|(option, wanted)| {
+        let edits = MAPS.into_iter().map(|option| {
+            let (wanted, is_given) = (self.wanted(option), self.given(option).is_some());
             let current = if option == "labels" { &object.labels } else { &object.annotations };
             let current = current.as_ref().unwrap_or(&none);
             let to_set = wanted
@@ -53,7 +80,7 @@ impl Metadata {
                 .filter(|key| {
                     !wanted.contains_key(key.as_str()) && !reserved.contains(&key.as_str())
                 })
-                .filter(|key| owns(object, &["metadata", option, key]))
+                .filter(|key| is_given && owns(object, &["metadata", option, key]))
                 .map(|key| (key.as_str(), Value::Null));
 
             let patch: View = to_set.chain(to_remove).map(|(k, v)| (k.to_owned(), v)).collect();
@@ -65,9 +92,17 @@ impl Metadata {
         edits.filter(|edit| !edit.patch.is_empty()).collect()
     }
 
-    fn maps(&self) -> impl Iterator<Item = (&'static str, Pairs<'_>)> {
-        let labels = self.labels.iter().map(|map| ("labels", map.pairs().collect()));
-        labels.chain(self.annotations.iter().map(|map| ("annotations", map.pairs().collect())))
+    fn given(&self, map: &str) -> Option<Pairs<'_>> {
+        match map {
+            "labels" => Some(self.labels.as_ref()?.pairs().collect()),
+            _ => Some(self.annotations.as_ref()?.pairs().collect()),
+        }
+    }
+
+    fn wanted(&self, map: &str) -> Pairs<'_> {
+        let marks = self.marks.iter().filter(|(marked, ..)| *marked == map);
+        let marks = marks.map(|(_, key, value)| (*key, value.as_str()));
+        self.given(map).into_iter().flatten().chain(marks).collect()
     }
 }
 
@@ -78,6 +113,13 @@ pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
         pairs.iter().flat_map(BTreeMap::keys).map(move |key| (map, key.clone()))
     });
     keys.filter(|(map, key)| !owns(object, &["metadata", map, key])).collect()
+}
+
+/// Whether this collection has written to the object. The label outlasts a backup and restore,
+/// and the server's record outlasts a label removed by hand.
+pub(crate) fn is_ours(object: &ObjectMeta) -> bool {
+    let manager = object.labels.as_ref().and_then(|labels| labels.get(MANAGED_BY));
+    manager.is_some_and(|manager| manager == FIELD_MANAGER) || owns(object, &[])
 }
 
 /// Whether this collection was the last to set a field, by the server's own record.

@@ -1,25 +1,28 @@
 //! The steps that create, change and delete one object, for any kind with a table of fields.
 
+mod edit;
+mod events;
 pub(crate) mod json;
+mod leftovers;
 mod metadata;
 pub(crate) mod namespace;
+mod slot;
 mod wait;
 
 use std::collections::HashSet;
 
-use k8s_openapi::Metadata as _;
 use serde_json::Value;
-use slipway_module::{
-    Change, Step, Verdict, View,
-    fields::{Difference, Settings},
-    text,
-};
+use slipway_module::{Change, Step, Verdict, fields::Settings, text};
 
 pub(crate) use self::{
-    metadata::{Metadata, owns},
+    edit::Edit,
+    events::{Events, message_of},
+    leftovers::Leftovers,
+    metadata::{Metadata, is_ours, owns},
+    slot::{Part, Slot},
     wait::Wait,
 };
-use crate::client::{Key, Object, Replacement, Write};
+use crate::client::{Key, Object, Write};
 
 pub(crate) type Plan = slipway_module::Plan<Write>;
 
@@ -38,97 +41,24 @@ pub(crate) trait Managed: Settings {
 }
 
 pub(crate) fn create<S: Managed>(key: &Key, settings: &S, metadata: &Metadata) -> Step<Write> {
-    let mut manifest = json::without_nulls(settings.manifest());
-    let mut fields = settings.view();
-    for (name, map) in metadata.view() {
-        json::merge(&mut manifest["metadata"][&name], map.clone());
-        fields.insert(name, map);
-    }
+    create_from(key, settings, settings.manifest(), metadata)
+}
+
+/// For an object that is more than its settings.
+fn create_from<S: Managed>(
+    key: &Key,
+    settings: &S,
+    mut manifest: Value,
+    metadata: &Metadata,
+) -> Step<Write> {
+    json::merge(&mut manifest["metadata"], metadata.manifest());
+    let fields = settings.view().into_iter().chain(metadata.view()).collect();
     let change = Change::creation(key.subject::<S::Object>(), fields);
-    Step::new(change, Write::create::<S::Object>(key, manifest))
+    Step::new(change, Write::create::<S::Object>(key, json::without_nulls(manifest)))
 }
 
 pub(crate) fn delete<K: Object>(object: &K) -> Step<Write> {
     Step::new(Change::deletion(object.subject()), Write::delete(object))
-}
-
-/// What separates an object from the settings and metadata that a task gives it.
-pub(crate) struct Edit<'a, S: Managed> {
-    pub(crate) object: &'a S::Object,
-    pub(crate) current: S,
-    pub(crate) target: S,
-    pub(crate) differences: Vec<Difference>,
-    before: View,
-    after: View,
-    patch: Value,
-}
-
-impl<'a, S: Managed> Edit<'a, S> {
-    pub(crate) fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
-        let current = S::of(object);
-        let differences = current.differences(wanted);
-        let target = current.updated(wanted);
-        let (before, after) = Difference::views(&differences);
-        let patch = if differences.is_empty() {
-            Value::Null
-        } else {
-            json::patch_between(&current.manifest(), &target.manifest())
-        };
-        let mut edit = Self { object, current, target, differences, before, after, patch };
-        for edited in metadata.edits(object.metadata(), S::RESERVED_ANNOTATIONS) {
-            edit.amend(serde_json::json!({"metadata": {edited.option: edited.patch}}));
-            edit.show(edited.option, edited.before.into(), edited.after.into());
-        }
-        edit
-    }
-
-    pub(crate) fn difference(&self, field: &str) -> Option<&Difference> {
-        self.differences.iter().find(|difference| difference.field == field)
-    }
-
-    /// The changes that cannot be made in place, as `a from x to y and b from ...`.
-    pub(crate) fn immutable_changes(&self) -> Option<String> {
-        let mut changes = self.differences.iter().filter(|change| !change.in_place).peekable();
-        changes.peek().is_some().then(|| text::all_of(changes))
-    }
-
-    /// Adds to the patch something that no field of the table stands for.
-    pub(crate) fn amend(&mut self, patch: Value) {
-        json::merge(&mut self.patch, patch);
-    }
-
-    /// Adds a line to the diff.
-    pub(crate) fn show(&mut self, name: &str, before: Value, after: Value) {
-        self.before.insert(name.to_owned(), before);
-        self.after.insert(name.to_owned(), after);
-    }
-
-    pub(crate) fn in_place(self) -> Option<Step<Write>> {
-        let Self { object, before, after, patch, .. } = self;
-        let change = || Change { subject: object.subject(), before, after };
-        (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))
-    }
-
-    /// Makes the object anew, keeping everything that the task does not mention.
-    pub(crate) fn by_replacement(self) -> Step<Write>
-    where
-        S::Object: serde::Serialize,
-    {
-        let Self { object, before, after, patch, .. } = self;
-        let mut old = serde_json::json!(object);
-        if let Some(metadata) = old["metadata"].as_object_mut() {
-            metadata.retain(|key, _| {
-                matches!(&**key, "name" | "labels" | "annotations" | "ownerReferences")
-            });
-        }
-        let mut carried_over = metadata::not_ours(object.metadata());
-        carried_over.retain(|(map, key)| patch["metadata"][map].get(key).is_none());
-        let mut new = old.clone();
-        json::merge(&mut new, patch);
-        let change = Change { subject: object.subject(), before, after };
-        let replacement = Replacement { old, new: json::without_nulls(new), carried_over };
-        Step::new(change, Write::replace(object, replacement))
-    }
 }
 
 /// Why an object that is being deleted is still there.

@@ -13,7 +13,9 @@ use crate::client::{IfPermitted, Key, Object, Objects, Reader, Write};
 pub(crate) struct Namespaces {
     /// Each namespace that is needed, and whether it may be created.
     needed: BTreeMap<Key, bool>,
-    found: Objects<Namespace>,
+    pub(crate) found: Objects<Namespace>,
+    /// The labels of those that are created.
+    pub(crate) labels: View,
 }
 
 impl Namespaces {
@@ -36,8 +38,7 @@ impl Namespaces {
                      again once it is gone."
                 ));
             } else if self.found.lacks(key) && *may_create {
-                let change = Change::creation(key.subject::<Namespace>(), View::new());
-                plan.push(Step::new(change, Write::create::<Namespace>(key, json!({}))));
+                plan.push(self.creation(key));
             } else if self.found.lacks(key) {
                 plan.needs(format!(
                     "The namespace {key} does not exist: create it, or set create_namespace."
@@ -45,5 +46,13 @@ impl Namespaces {
             }
         }
         plan.next_stage();
+    }
+
+    fn creation(&self, key: &Key) -> Step<Write> {
+        let labels = Some(&self.labels).filter(|labels| !labels.is_empty());
+        let fields: View =
+            labels.map(|labels| ("labels".to_owned(), json!(labels))).into_iter().collect();
+        let write = Write::create::<Namespace>(key, json!({"metadata": fields}));
+        Step::new(Change::creation(key.subject::<Namespace>(), fields), write)
     }
 }

@@ -1,5 +1,6 @@
 //! Each module's options and results. Their doc comments are the modules' documentation.
 
+pub(crate) mod nfs_provisioner;
 mod persistent_volume;
 mod pvc;
 mod pvc_info;
@@ -7,6 +8,7 @@ mod storage_class;
 
 use slipway_module::Program;
 
+pub const NFS_PROVISIONER: Program = Program::resource::<nfs_provisioner::NfsProvisioner>();
 pub const PERSISTENT_VOLUME: Program = Program::resource::<persistent_volume::PersistentVolume>();
 pub const PVC: Program = Program::resource::<pvc::Pvc>();
 pub const PVC_INFO: Program = Program::query::<pvc_info::PvcInfo>();

@@ -98,11 +98,11 @@ impl PersistentVolume {
 impl Module for PersistentVolume {
     const NAME: &'static str = "persistent_volume";
     const EXAMPLES: &'static str = include_str!("persistent_volume.yml");
-    type Api = Cluster;
-    type Output = Output;
 }
 
 impl Resource for PersistentVolume {
+    type Api = Cluster;
+    type Output = Output;
     type Observed = Observed;
     type Action = Write;
 

@@ -103,11 +103,11 @@ impl Options {
 impl Module for Pvc {
     const NAME: &'static str = "pvc";
     const EXAMPLES: &'static str = include_str!("pvc.yml");
-    type Api = Cluster;
-    type Output = Output;
 }
 
 impl Resource for Pvc {
+    type Api = Cluster;
+    type Output = Output;
     type Observed = Observed;
     type Action = Write;
 

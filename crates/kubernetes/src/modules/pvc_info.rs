@@ -47,11 +47,12 @@ struct Found {
 impl Module for PvcInfo {
     const NAME: &'static str = "pvc_info";
     const EXAMPLES: &'static str = include_str!("pvc_info.yml");
-    type Api = Cluster;
-    type Output = Output;
 }
 
 impl Query for PvcInfo {
+    type Api = Cluster;
+    type Output = Output;
+
     fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
         let namespace = self.namespace.as_deref().unwrap_or(reader.namespace());
         let claims: Objects<Claim> = reader.list(Filter {

@@ -50,11 +50,11 @@ impl StorageClass {
 impl Module for StorageClass {
     const NAME: &'static str = "storage_class";
     const EXAMPLES: &'static str = include_str!("storage_class.yml");
-    type Api = Cluster;
-    type Output = Output;
 }
 
 impl Resource for StorageClass {
+    type Api = Cluster;
+    type Output = Output;
     type Observed = Objects<Class>;
     type Action = Write;
 

@@ -1,7 +1,10 @@
 //! The values that options are made of, each with its syntax and its sense of equality.
 
+mod checked;
 mod modes;
 mod names;
+mod pod;
+mod quantity;
 mod selector;
 mod size;
 
@@ -10,9 +13,10 @@ use slipway_module::schema::Format;
 pub(crate) use self::{
     modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
     names::{
-        AbsolutePath, Annotations, ClassName, LabelKey, Labels, MountOption, Name, NamespaceName,
-        Provisioner,
+        AbsolutePath, Annotations, ClassName, Host, Image, LabelKey, Labels, MountOption, Name,
+        NamespaceName, Provisioner,
     },
+    pod::{Affinity, PullPolicy, Resources, Toleration},
     selector::{NodeAffinity, Selector, TopologyTerm},
     size::Size,
 };
@@ -28,4 +32,7 @@ pub(crate) const FORMATS: &[Format] = &[
     Provisioner::FORMAT,
     AbsolutePath::FORMAT,
     MountOption::FORMAT,
+    Image::FORMAT,
+    Host::FORMAT,
+    quantity::QuantityText::FORMAT,
 ];

@@ -1,66 +1,18 @@
 //! Strings with a syntax. Checking it here lets check mode refuse what the server would, and keeps
 //! a name from ever changing the meaning of a URL or a selector.
 
-use std::{borrow::Cow, collections::BTreeMap, fmt, ops::Deref};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    net::IpAddr,
+    ops::Deref,
+    path::{Path, PathBuf},
+};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use slipway_module::schema::Format;
 
-macro_rules! checked_string {
-    ($(#[$doc:meta])* $name:ident, $format:literal, $is_valid:expr, $advice:literal
-     $(, $keyword:literal: $value:expr)?) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        #[serde(try_from = "String")]
-        pub(crate) struct $name(String);
-
-        impl $name {
-            pub(super) const FORMAT: Format = Format { name: $format, check: Self::check };
-
-            pub(crate) fn check(text: &str) -> Result<(), String> {
-                let is_valid: fn(&str) -> bool = $is_valid;
-                if is_valid(text) {
-                    Ok(())
-                } else {
-                    Err(format!("{text:?} is not a valid {}. {}", $format, $advice))
-                }
-            }
-        }
-
-        impl TryFrom<String> for $name {
-            type Error = String;
-
-            fn try_from(text: String) -> Result<Self, String> {
-                Self::check(&text).map(|()| Self(text))
-            }
-        }
-
-        impl Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(&self.0)
-            }
-        }
-
-        impl JsonSchema for $name {
-            fn schema_name() -> Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!({"type": "string", "format": $format $(, $keyword: $value)?})
-            }
-        }
-    };
-}
+use super::checked::checked_string;
 
 checked_string!(
     /// The name of most kinds of object.
@@ -114,6 +66,29 @@ checked_string!(
     "Start it with / and leave out any .. part."
 );
 checked_string!(MountOption, "mount option", |text| !text.is_empty(), "Leave the empty one out.");
+checked_string!(
+    Image,
+    "image reference",
+    |text| is_made_of(text, "-_./:@") && !text.contains("//"),
+    "It looks like example.com/team/app:1.0."
+);
+checked_string!(
+    Host,
+    "host name or address",
+    |text| text.parse::<IpAddr>().is_ok() || is_made_of(text.trim_end_matches('.'), "-_."),
+    "Give it alone, with no scheme, port or path."
+);
+
+impl AbsolutePath {
+    pub(crate) fn root() -> Self {
+        Self("/".to_owned())
+    }
+
+    /// Without a doubled or trailing slash.
+    pub(crate) fn tidied(&self) -> Self {
+        Self(Path::new(&self.0).components().collect::<PathBuf>().display().to_string())
+    }
+}
 
 pub(crate) type Labels = StringMap<LabelKey, LabelValue>;
 pub(crate) type Annotations = StringMap<AnnotationKey, String>;

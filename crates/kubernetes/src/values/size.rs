@@ -7,7 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
 use slipway_module::schema::Format;
 
-const PREFIXES: &str = "KMGTPE";
+use super::quantity::{PREFIXES, split, thousandths};
+
 /// A bare number below a mebibyte is a forgotten unit, not a count of bytes.
 const LEAST_BARE_MILLIBYTES: u128 = 1000 << 20;
 /// The server silently caps anything larger.
@@ -28,7 +29,7 @@ impl Size {
     /// A size as the server has it, however odd.
     pub(crate) fn stored(quantity: &Quantity) -> Option<Self> {
         let (number, suffix) = split(&quantity.0);
-        Some(Self { millibytes: millibytes(number, suffix)?, text: quantity.0.clone() })
+        Some(Self { millibytes: thousandths(number, suffix)?, text: quantity.0.clone() })
     }
 }
 
@@ -47,7 +48,7 @@ impl TryFrom<String> for Size {
         };
 
         let is_bare = matches!(unit, "" | "m");
-        match (millibytes(number, &suffix), prefix) {
+        match (thousandths(number, &suffix), prefix) {
             (Some(0), _) => Err(format!("{typed} is no size at all. Give one above zero.")),
             (Some(millibytes), _) if millibytes > MOST_MILLIBYTES => {
                 Err(format!("{typed} is more than Kubernetes can store."))
@@ -70,38 +71,8 @@ impl TryFrom<String> for Size {
     }
 }
 
-fn split(text: &str) -> (&str, &str) {
-    let text = text.strip_prefix('+').unwrap_or(text);
-    text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()))
-}
-
 fn is_number(text: &str) -> bool {
-    millibytes(text, "").is_some()
-}
-
-/// Rounds up, as the server does.
-fn millibytes(number: &str, suffix: &str) -> Option<u128> {
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-    let rank = |prefix: &str, prefixes: &str| {
-        prefixes.find(prefix).filter(|_| prefix.len() == 1).and_then(|at| u8::try_from(at + 1).ok())
-    };
-    let (twos, tens): (u8, i32) = if suffix.is_empty() {
-        (0, 0)
-    } else if suffix == "m" {
-        (0, -3)
-    } else if let Some(rank) = rank(suffix, "kMGTPE") {
-        (0, 3 * i32::from(rank))
-    } else if let Some(prefix) = suffix.strip_suffix('i') {
-        (10 * rank(prefix, PREFIXES)?, 0)
-    } else {
-        (0, suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?.into())
-    };
-
-    let tens = tens + 3 - i32::try_from(fraction.len()).ok()?;
-    let scaled = digits.checked_mul(1 << twos)?;
-    let power = 10_u128.checked_pow(tens.unsigned_abs())?;
-    if tens < 0 { Some(scaled.div_ceil(power)) } else { scaled.checked_mul(power) }
+    thousandths(text, "").is_some()
 }
 
 impl PartialEq for Size {

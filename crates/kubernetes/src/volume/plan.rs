@@ -160,5 +160,5 @@ impl Planner<'_> {
 }
 
 fn held_if(why: Option<String>, step: Step<Write>) -> Step<Write> {
-    Step { held: why, ..step }
+    why.into_iter().fold(step, Step::held)
 }

@@ -16,14 +16,14 @@ use super::{
 };
 use crate::{
     class::LEGACY_CLASS_ANNOTATION,
-    client::Object,
+    client::{Key, Object},
     manage::{
         Managed,
         json::{from_api, merge, to_api},
     },
     values::{
-        AccessMode, AccessModes, ClassName, MountOption, Name, NamespaceName, NodeAffinity, Size,
-        VolumeMode, check_access_modes,
+        AbsolutePath, AccessMode, AccessModes, ClassName, MountOption, Name, NamespaceName,
+        NodeAffinity, Size, VolumeMode, check_access_modes,
     },
 };
 
@@ -107,6 +107,16 @@ impl ClaimReference {
 }
 
 impl VolumeSettings {
+    /// An NFS export that only one claim can take, and that outlives it.
+    pub(crate) fn export(server: &str, path: &AbsolutePath, claim: &Key) -> Self {
+        Self {
+            nfs: Some(Nfs { server: server.to_owned(), path: path.clone(), read_only: None }),
+            claim: from_api(Some(&json!({"namespace": claim.namespace, "name": claim.name}))),
+            reclaim_policy: Some(ReclaimPolicy::Retain),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn for_creation(mut self) -> Self {
         self.access_modes.get_or_insert_with(|| [AccessMode::ReadWriteOnce].into());
         self

@@ -11,11 +11,11 @@ use crate::values::{AbsolutePath, Name, NamespaceName};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Nfs {
     /// The server's name or address, as the nodes reach it.
-    server: String,
+    pub(super) server: String,
     /// The exported path.
-    path: AbsolutePath,
+    pub(super) path: AbsolutePath,
     /// Whether to mount it read-only.
-    read_only: Option<bool>,
+    pub(super) read_only: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,0 +1,48 @@
+use std::{collections::HashMap, rc::Rc};
+
+use k8s_openapi::api::core::v1::Event;
+
+use crate::client::{Object, Objects};
+
+/// Events by their object's uid, so that none about an earlier object of the same name counts.
+#[derive(Debug, Default)]
+pub(crate) struct Events(HashMap<String, Vec<Rc<Event>>>);
+
+impl Events {
+    pub(crate) fn new(events: &Objects<Event>) -> Self {
+        let mut in_order: Vec<&Rc<Event>> = events.shared().collect();
+        in_order.sort_by_key(|event| {
+            let series =
+                event.series.as_ref().and_then(|series| series.last_observed_time.as_ref());
+            let precise = series.or(event.event_time.as_ref()).map(|time| time.0);
+            precise.or(event.last_timestamp.as_ref().map(|time| time.0))
+        });
+        let mut by_uid = HashMap::<_, Vec<_>>::new();
+        for event in in_order {
+            let uid = event.involved_object.uid.clone().unwrap_or_default();
+            by_uid.entry(uid).or_default().push(event.clone());
+        }
+        Self(by_uid)
+    }
+
+    /// Oldest first.
+    pub(crate) fn about(&self, object: &impl Object) -> impl DoubleEndedIterator<Item = &Event> {
+        let events = object.metadata().uid.as_ref().and_then(|uid| self.0.get(uid));
+        events.into_iter().flatten().map(Rc::as_ref)
+    }
+
+    /// The messages of the object's events with this reason, latest first.
+    pub(crate) fn said(&self, object: &impl Object, reason: &str) -> Vec<&str> {
+        let events = self.about(object).rev();
+        events.filter(|event| event.reason.as_deref() == Some(reason)).map(message_of).collect()
+    }
+
+    pub(crate) fn last_said(&self, object: &impl Object, reason: &str) -> Option<&str> {
+        self.said(object, reason).first().copied()
+    }
+}
+
+/// Without its full stop, to go inside a sentence.
+pub(crate) fn message_of(event: &Event) -> &str {
+    event.message.as_deref().unwrap_or_default().trim().trim_end_matches('.')
+}

@@ -1,0 +1,158 @@
+//! What a cluster has under one provisioner's names.
+
+use k8s_openapi::api::{
+    apps::v1::Deployment,
+    core::v1::{Service, ServiceAccount},
+    rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
+};
+use slipway_module::Failure;
+
+use super::{
+    NfsOptions,
+    access::OPENSHIFT_SECURITY,
+    names::{COMPONENT, Component, HOME, INSTANCE, Names},
+    workload::Workload,
+};
+use crate::{
+    claim::Claim,
+    class::Class,
+    client::{Filter, Key, Object, Objects, Reader},
+    manage::{Leftovers, Managed, Part, Plan, Slot},
+    values::NamespaceName,
+    volume::Volume,
+};
+
+/// The objects that the provisioner and the server each have.
+pub(super) struct Unit {
+    pub(super) account: Slot<ServiceAccount>,
+    pub(super) role: Slot<Role>,
+    pub(super) binding: Slot<RoleBinding>,
+    pub(super) deployment: Slot<Deployment>,
+}
+
+impl Unit {
+    fn read(reader: &Reader, key: Key) -> Result<Self, Failure> {
+        Ok(Self {
+            account: Slot::read(reader, key.clone())?,
+            role: Slot::read(reader, key.clone())?,
+            binding: Slot::read(reader, key.clone())?,
+            deployment: Slot::read(reader, key)?,
+        })
+    }
+}
+
+pub(super) struct Found {
+    pub(super) names: Names,
+    pub(super) is_openshift: bool,
+    pub(super) provisioner: Unit,
+    pub(super) server: Unit,
+    pub(super) service: Slot<Service>,
+    pub(super) cluster_role: Slot<ClusterRole>,
+    pub(super) cluster_binding: Slot<ClusterRoleBinding>,
+    /// All of the cluster's.
+    pub(super) classes: Objects<Class>,
+    /// Those with the provisioner's label.
+    claims: Objects<Claim>,
+    volumes: Objects<Volume>,
+    /// Another namespace, in which a provisioner of this name runs.
+    rival: Option<String>,
+}
+
+impl Found {
+    pub(super) fn read(reader: &Reader, options: &NfsOptions) -> Result<Self, Failure> {
+        let names = Names::new(options);
+        let cluster_binding = Slot::read(reader, names.cluster_role())?;
+        Ok(Self {
+            is_openshift: reader.serves(OPENSHIFT_SECURITY)?,
+            provisioner: Unit::read(reader, names.of(Component::Provisioner))?,
+            server: Unit::read(reader, names.of(Component::Server))?,
+            service: Slot::read(reader, names.of(Component::Server))?,
+            cluster_role: Slot::read(reader, names.cluster_role())?,
+            classes: reader.list(Filter::default())?,
+            claims: reader.list(names.in_namespace())?,
+            volumes: reader.list(names.in_cluster())?,
+            rival: rival(reader, &names, &cluster_binding)?,
+            cluster_binding,
+            names,
+        })
+    }
+
+    pub(super) fn unit(&self, component: Component) -> &Unit {
+        if component == Component::Server { &self.server } else { &self.provisioner }
+    }
+
+    /// The Deployment first, so that a removal in this order starts with it.
+    pub(super) fn parts(&self, component: Component) -> Vec<&dyn Part> {
+        let Unit { account, role, binding, deployment } = self.unit(component);
+        if component == Component::Server {
+            vec![deployment, &self.service, binding, role, account]
+        } else {
+            vec![deployment, &self.cluster_binding, &self.cluster_role, binding, role, account]
+        }
+    }
+
+    /// The provisioner's settings as they are deployed.
+    pub(super) fn deployed(&self) -> Workload {
+        self.provisioner.deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
+    }
+
+    pub(super) fn server_address(&self) -> Option<&str> {
+        self.service.field("/spec/clusterIP").as_str().filter(|ip| !matches!(*ip, "" | "None"))
+    }
+
+    /// The classes that this collection made for the provisioner.
+    pub(super) fn own_classes(&self) -> impl Iterator<Item = &Class> {
+        let served =
+            self.classes.iter().filter(|class| class.provisioner == self.names.provisioner);
+        served.filter(|class| class.label(INSTANCE) == Some(&self.names.stem))
+    }
+
+    /// Two provisioners of one name would both serve every claim, each from its own share.
+    pub(super) fn refuse_namesakes(&self, plan: &mut Plan) {
+        let Names { provisioner, namespace, stem } = &self.names;
+        if let Some(rival) = &self.rival {
+            plan.refuse(format!(
+                "The provisioner {provisioner} runs in namespace {rival}, not {namespace}. Set \
+                 namespace to that, or give this one another name and storage_class_name."
+            ));
+        }
+        for part in
+            [Component::Provisioner, Component::Server].map(|each| self.parts(each)).concat()
+        {
+            if part.label(INSTANCE).is_some_and(|owner| owner != stem) {
+                let subject = part.subject();
+                plan.refuse(format!(
+                    "The {subject} belongs to another provisioner. Choose another name."
+                ));
+            }
+        }
+    }
+
+    /// The claims and volumes through which the provisioner has mounted a share, but for `current`.
+    /// They hold no data of their own, and finalizers see to the order in which they go.
+    pub(super) fn old_mounts(&self, current: Option<&Key>) -> Leftovers<'_> {
+        let prefix = format!("{}-", self.names.of(Component::Provisioner).name);
+        let is_old = |name: &str, component: Option<&str>| {
+            component == Some(Component::Provisioner.label())
+                && name.starts_with(&prefix)
+                && current.is_none_or(|current| current.name != name)
+        };
+        Leftovers {
+            claims: self.claims.iter().filter(|c| is_old(c.name(), c.label(COMPONENT))).collect(),
+            volumes: self.volumes.iter().filter(|v| is_old(v.name(), v.label(COMPONENT))).collect(),
+            classes: Vec::new(),
+        }
+    }
+}
+
+fn rival(
+    reader: &Reader,
+    names: &Names,
+    binding: &Slot<ClusterRoleBinding>,
+) -> Result<Option<String>, Failure> {
+    let home = binding.stored.as_ref().and_then(|binding| binding.annotation(HOME));
+    let elsewhere = |home: &&str| *home != names.namespace && NamespaceName::check(home).is_ok();
+    let Some(home) = home.filter(elsewhere) else { return Ok(None) };
+    let key = Key::within(home, &names.of(Component::Provisioner).name);
+    Ok(Slot::<Deployment>::read(reader, key)?.stored.map(|_| home.to_owned()))
+}

@@ -1,0 +1,41 @@
+//! nfs-subdir-external-provisioner v4.0.2 and, if there is no share yet, an NFS server for it.
+//!
+//! `found` is what the cluster has and `target` what it should have. `installation` and `removal`
+//! plan the way from one to the other.
+
+mod access;
+mod admission;
+mod dependents;
+mod found;
+mod installation;
+mod layout;
+mod manifests;
+mod names;
+mod options;
+mod pod_trouble;
+mod removal;
+mod rollout;
+mod share;
+mod target;
+pub(crate) mod verify;
+mod workload;
+
+pub(crate) use self::{
+    installation::Installation,
+    options::{Mode, NfsOptions},
+    removal::Removal,
+};
+use crate::client::Key;
+
+/// One of the objects that a provisioner consists of.
+pub(crate) struct Member {
+    pub(crate) kind: &'static str,
+    pub(crate) key: Key,
+    pub(crate) subject: String,
+}
+
+impl Member {
+    fn of<K: crate::client::Object>(key: &Key) -> Self {
+        Self { kind: K::KIND, key: key.clone(), subject: key.subject::<K>() }
+    }
+}

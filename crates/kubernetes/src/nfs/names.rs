@@ -1,0 +1,127 @@
+//! The names and labels of a provisioner's objects. They are in users' clusters: never change one.
+
+use ring::digest::{SHA256, digest};
+
+use super::NfsOptions;
+use crate::{
+    client::{Filter, Key},
+    manage::Metadata,
+};
+
+/// Which provisioner an object belongs to.
+pub(super) const INSTANCE: &str = "slipway.infra/nfs-provisioner";
+pub(super) const COMPONENT: &str = "slipway.infra/component";
+/// On the cluster role binding: where the provisioner runs.
+pub(super) const HOME: &str = "slipway.infra/namespace";
+/// On the backing claim, which outlives the Service: the address that volumes know the server by.
+pub(super) const SERVER_ADDRESS: &str = "slipway.infra/server-address";
+
+/// Leaves room in 63 characters for the longest prefix or suffix.
+const LONGEST_STEM: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Component {
+    Provisioner,
+    Server,
+    /// The scratch objects of `verify`.
+    Trial,
+}
+
+impl Component {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Provisioner => "provisioner",
+            Self::Server => "server",
+            Self::Trial => "verify",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Names {
+    pub(super) provisioner: String,
+    pub(super) namespace: String,
+    pub(super) stem: String,
+}
+
+impl Names {
+    pub(super) fn new(options: &NfsOptions) -> Self {
+        Self {
+            provisioner: options.name.to_string(),
+            namespace: options.namespace.to_string(),
+            stem: stem(&options.name),
+        }
+    }
+
+    /// The name that a component's objects share, each being of another kind.
+    pub(super) fn of(&self, component: Component) -> Key {
+        let stem = &self.stem;
+        let name = match component {
+            Component::Provisioner => format!("{stem}-provisioner"),
+            Component::Server => format!("nfs-server-{stem}"),
+            Component::Trial => format!("{stem}-provisioner-verify"),
+        };
+        Key::within(&self.namespace, &name)
+    }
+
+    pub(super) fn cluster_role(&self) -> Key {
+        Key::global(&format!("slipway-nfs-provisioner-{}", self.stem))
+    }
+
+    /// The claim through which the provisioner mounts a share. A volume's source is immutable, so
+    /// each share gets a name of its own.
+    pub(super) fn mount(&self, share: &str) -> Key {
+        Key::within(&self.namespace, &format!("{}-provisioner-{}", self.stem, fingerprint(share)))
+    }
+
+    /// What the provisioner itself calls the Endpoints object of its leader election.
+    pub(super) fn election(&self) -> Key {
+        Key::within(&self.namespace, &self.provisioner.replace('/', "-"))
+    }
+
+    pub(super) fn marked(&self, component: Component, metadata: &Metadata) -> Metadata {
+        let ours = metadata.clone().managed_by_us();
+        ours.labelled(INSTANCE, &self.stem).labelled(COMPONENT, component.label())
+    }
+
+    pub(super) fn in_cluster(&self) -> Filter {
+        Filter { labels: Some(format!("{INSTANCE}={}", self.stem)), ..Filter::default() }
+    }
+
+    pub(super) fn in_namespace(&self) -> Filter {
+        Filter { namespace: Some(self.namespace.clone()), ..self.in_cluster() }
+    }
+}
+
+/// The provisioner's name if that will do in an object's, and otherwise a form of it that is still
+/// unique.
+fn stem(name: &str) -> String {
+    let plain = name.to_ascii_lowercase().replace(['.', '/', '_'], "-");
+    if plain == name && name.len() <= LONGEST_STEM {
+        return plain;
+    }
+    let fingerprint = fingerprint(name);
+    let room = LONGEST_STEM - fingerprint.len() - 1;
+    format!("{plain:.room$}-{fingerprint}")
+}
+
+fn fingerprint(text: &str) -> String {
+    let bytes = digest(&SHA256, text.as_bytes());
+    let head = bytes.as_ref()[..4].iter().fold(0, |head, byte| head << 8 | u32::from(*byte));
+    format!("{head:08x}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stems_stay_as_released() {
+        assert_eq!(stem("nfs-client"), "nfs-client");
+        assert_eq!(stem("example.com/nfs"), "example-com-nfs-aa321168");
+        assert_eq!(
+            stem("k8s-sigs.io/nfs-subdir-external-provisioner"),
+            "k8s-sigs-io-nfs-subdir-external-a444eccf"
+        );
+    }
+}

@@ -1,0 +1,184 @@
+//! What keeps a pod from running, what to do about it, and how long it may take to pass.
+
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition};
+
+use super::names::Component;
+use crate::{client::Object, manage::Events};
+
+/// For a cause that often heals: the kubelet retries at least once in this time.
+const GRACE: Duration = Duration::from_secs(15);
+const RESTARTS_PAST_HOPE: i32 = 3;
+const NEWER_SERVER_IMAGE: &str = "registry.k8s.io/e2e-test-images/volume/nfs:1.6.0";
+
+/// What registries and runtimes say of an image that no retry will fetch.
+const FINAL_PULL_ERRORS: [&str; 5] =
+    ["not found", "manifest unknown", "no match for platform", "schema 1", "manifest.v1+"];
+
+/// What `mount` says, whether it is final, and the cure.
+const MOUNT_ERRORS: [(&str, bool, &str); 7] = [
+    ("no such file or directory", true, "Check the path: `showmount -e` lists a server's exports"),
+    ("access denied", true, "Export that path to the nodes' addresses"),
+    (
+        "failed to resolve",
+        false,
+        "The node looks the name up, without the cluster's DNS: use an address",
+    ),
+    ("helper program", true, "Install the NFS client, nfs-common or nfs-utils, on the nodes"),
+    ("incorrect mount option", true, "Check mount_options"),
+    ("not supported", true, "Set an NFS version that the server has in mount_options"),
+    (
+        "",
+        false,
+        "Check that the storage is up, and that the nodes can reach it (NFS is on port 2049)",
+    ),
+];
+
+/// What the next step depends on.
+pub(super) struct Advice {
+    pub(super) component: Component,
+    /// The command that labels the namespace.
+    pub(super) labelling: String,
+}
+
+impl Advice {
+    pub(super) fn on_rejection(&self, cause: &str) -> String {
+        if cause.contains("PodSecurity") {
+            format!("Label the namespace, and run again: {}", self.labelling)
+        } else if cause.contains("security context constraint") {
+            "Check that the SCCs hostmount-anyuid and privileged are as OpenShift ships them".into()
+        } else if cause.contains("quota") {
+            "Set resources and server_resources to fit the namespace's quota".into()
+        } else {
+            "Remove that obstacle, and run again".into()
+        }
+    }
+
+    fn on_image(&self) -> String {
+        match self.component {
+            Component::Server => format!(
+                "Check server_image, image_pull_policy and image_pull_secrets. Newer runtimes, and \
+                 nodes other than amd64, need server_image: {NEWER_SERVER_IMAGE}"
+            ),
+            _ => "Check image, image_pull_policy and image_pull_secrets".into(),
+        }
+    }
+}
+
+pub(super) struct Trouble {
+    pub(super) what: String,
+    /// `None` for something that is only slow.
+    pub(super) grace: Option<Duration>,
+}
+
+pub(super) fn of(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble> {
+    let containers =
+        pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    let mut unready = containers.filter(|container| !container.ready);
+    let Trouble { what, grace } = unscheduled(pod)
+        .or_else(|| unready.find_map(|container| not_running(pod, container, events, advice)))
+        .or_else(|| unmounted(pod, events))
+        .or_else(|| slow(pod, events))?;
+    Some(Trouble { what: format!("pod {} {what}", pod.name()), grace })
+}
+
+/// A claim may yet bind, and an autoscaler may yet add a node.
+fn unscheduled(pod: &Pod) -> Option<Trouble> {
+    let scheduled =
+        condition(pod, "PodScheduled").filter(|scheduled| scheduled.status == "False")?;
+    let why = scheduled.message.as_deref().unwrap_or_default();
+    let why = why.split(" preemption: ").next().unwrap_or(why).trim_end_matches(['.', ',']);
+    Some(Trouble { what: format!("cannot be scheduled: {why}"), grace: None })
+}
+
+fn not_running(
+    pod: &Pod,
+    container: &ContainerStatus,
+    events: &Events,
+    advice: &Advice,
+) -> Option<Trouble> {
+    let waiting = container.state.as_ref().and_then(|state| state.waiting.as_ref());
+    let reason = waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default();
+    let message = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
+    match reason {
+        "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
+            // A back-off's own message may not say what went wrong.
+            let failures = events.said(pod, "Failed");
+            let cause = failures.into_iter().find(|said| said.starts_with("Failed to pull image"));
+            let cause = cause.unwrap_or(message);
+            let is_final = !matches!(reason, "ErrImagePull" | "ImagePullBackOff")
+                || FINAL_PULL_ERRORS.iter().any(|error| cause.to_lowercase().contains(error));
+            let image = &container.image;
+            let what =
+                format!("cannot get image {image} ({reason}): {cause}. {}", advice.on_image());
+            Some(failing(what, is_final))
+        }
+        "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
+            Some(failing(format!("cannot start its container ({reason}): {message}"), false))
+        }
+        _ => crashing(pod, container, reason),
+    }
+}
+
+/// A crash loop passes through several states, and must count as one trouble in all of them.
+fn crashing(pod: &Pod, container: &ContainerStatus, reason: &str) -> Option<Trouble> {
+    let states = [&container.state, &container.last_state];
+    let ending = states.into_iter().find_map(|state| state.as_ref()?.terminated.as_ref());
+    let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
+    if is_running || ending.is_none() && reason != "CrashLoopBackOff" {
+        return None;
+    }
+    let how = ending.map(|ending| {
+        let reason = ending.reason.as_deref().unwrap_or("Error");
+        let words =
+            ending.message.as_deref().and_then(last_words).map(|words| format!(": {words}"));
+        format!(", last with {reason}, exit code {}{}", ending.exit_code, words.unwrap_or_default())
+    });
+    let what = format!(
+        "keeps crashing (CrashLoopBackOff){}. See: kubectl logs --previous --namespace {} {}",
+        how.unwrap_or_default(),
+        pod.metadata.namespace.as_deref().unwrap_or_default(),
+        pod.name(),
+    );
+    Some(failing(what, container.restart_count >= RESTARTS_PAST_HOPE))
+}
+
+/// The provisioner follows its fatal line, `F1225 20:15:20 ...`, with a dump of its stacks.
+fn last_words(log: &str) -> Option<&str> {
+    let is_fatal =
+        |line: &&str| line.strip_prefix('F').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    log.lines().find(is_fatal).or_else(|| log.trim().lines().last())
+}
+
+/// Events outlast their cause, but a pod that has got as far as its image has mounted its volumes.
+fn unmounted(pod: &Pod, events: &Events) -> Option<Trouble> {
+    let got_further = condition(pod, "PodReadyToStartContainers")
+        .is_some_and(|c| c.status == "True")
+        || ["Pulling", "Pulled"].iter().any(|reason| events.last_said(pod, reason).is_some());
+    let failures = events.said(pod, "FailedMount");
+    let specific = failures.iter().find(|failure| failure.starts_with("MountVolume"));
+    let failure = specific.or(failures.first()).filter(|_| !got_further)?;
+    let output = failure.rsplit("Output:").next().unwrap_or(failure);
+    let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (_, is_final, cure) =
+        MOUNT_ERRORS.iter().find(|(said, ..)| output.to_lowercase().contains(said))?;
+    let what = format!("cannot mount its volume (FailedMount): {output}. {cure}");
+    // A disk that is still attached to another node times out for minutes, and then comes.
+    let only_timed_out = specific.is_none() && failure.contains("timed out waiting");
+    Some(if only_timed_out { Trouble { what, grace: None } } else { failing(what, *is_final) })
+}
+
+fn slow(pod: &Pod, events: &Events) -> Option<Trouble> {
+    let latest = events.about(pod).last().map(crate::manage::message_of)?;
+    let is_ready = condition(pod, "Ready").is_some_and(|ready| ready.status == "True");
+    (!is_ready).then(|| Trouble { what: format!("is not ready yet ({latest})"), grace: None })
+}
+
+fn failing(what: String, is_final: bool) -> Trouble {
+    Trouble { what, grace: Some(if is_final { Duration::ZERO } else { GRACE }) }
+}
+
+fn condition<'a>(pod: &'a Pod, kind: &str) -> Option<&'a PodCondition> {
+    pod.status.as_ref()?.conditions.as_ref()?.iter().find(|condition| condition.type_ == kind)
+}

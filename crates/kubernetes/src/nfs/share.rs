@@ -1,0 +1,125 @@
+//! Where the volumes' directories are.
+
+use std::path::Path;
+
+use slipway_module::{Failure, text};
+
+use super::{Mode, NfsOptions};
+use crate::values::{AbsolutePath, ClassName, Host, Image, MountOption, Size};
+
+/// The options of one mode, checked.
+#[derive(Debug)]
+pub(super) enum Source {
+    External { server: String, path: AbsolutePath },
+    InCluster(Server),
+}
+
+#[derive(Debug)]
+pub(super) struct Server {
+    pub(super) storage_class: ClassName,
+    pub(super) storage_size: Size,
+    pub(super) image: Image,
+    pub(super) export_path: AbsolutePath,
+}
+
+impl Source {
+    pub(super) fn of(options: &NfsOptions) -> Result<Self, Failure> {
+        let mut faults = Faults::default();
+        let source = match options.mode() {
+            Mode::External => external(options, &mut faults),
+            Mode::InCluster => in_cluster(options, &mut faults),
+        };
+        source.ok_or_else(|| Failure::new(text::lines(faults.0)))
+    }
+
+    pub(super) fn server(&self) -> Option<&Server> {
+        match self {
+            Self::External { .. } => None,
+            Self::InCluster(server) => Some(server),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Faults(Vec<String>);
+
+impl Faults {
+    fn take<T>(&mut self, option: &str, checked: Result<T, String>) -> Option<T> {
+        checked.map_err(|fault| self.0.push(format!("{option}: {fault}"))).ok()
+    }
+}
+
+fn checked<T: TryFrom<String, Error = String>>(text: &str) -> Result<T, String> {
+    text.trim().to_owned().try_into()
+}
+
+fn external(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
+    // The kubelet puts an IPv6 address in brackets itself.
+    let server = checked::<Host>(options.external_server.trim().trim_matches(['[', ']']));
+    let path = match options.external_path.trim() {
+        "" => Err("it is needed with external_server.".to_owned()),
+        path => checked::<AbsolutePath>(path),
+    };
+    let (server, path) =
+        (faults.take("external_server", server), faults.take("external_path", path));
+    Some(Source::External { server: server?.to_ascii_lowercase(), path: path?.tidied() })
+}
+
+fn in_cluster(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
+    let storage_class = faults.take("storage_class", checked(&options.storage_class));
+    let storage_size = faults.take("storage_size", checked(&options.storage_size));
+    let image = faults.take("server_image", checked(&options.server_image));
+    let export_path = faults.take("export_path", exportable(&options.export_path));
+    Some(Source::InCluster(Server {
+        storage_class: storage_class?,
+        storage_size: storage_size?,
+        image: image?,
+        export_path: export_path?,
+    }))
+}
+
+/// The server's script writes the path into /etc/exports as it is.
+fn exportable(text: &str) -> Result<AbsolutePath, String> {
+    let path = checked::<AbsolutePath>(text)?.tidied();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.".contains(c);
+    if &*path == "/" || !path.chars().all(is_plain) {
+        return Err(format!(
+            "{text:?} cannot be exported. Give a directory below /, in letters, digits, '-', '_' \
+             and '.'."
+        ));
+    }
+    Ok(path)
+}
+
+/// What a node mounts.
+#[derive(Debug)]
+pub(super) struct Share {
+    pub(super) server: String,
+    pub(super) path: AbsolutePath,
+    /// The same directory, as clients of the other NFS version know it.
+    alias: Option<AbsolutePath>,
+}
+
+impl Share {
+    pub(super) fn external(server: &str, path: &AbsolutePath) -> Self {
+        Self { server: server.to_owned(), path: path.clone(), alias: None }
+    }
+
+    /// The server exports with `fsid=0`, so NFSv4 knows its directory as `/`, and NFSv3 by its path.
+    pub(super) fn in_cluster(address: &str, server: &Server, options: &[MountOption]) -> Self {
+        let mut options = options.iter().flat_map(|option| option.split(','));
+        let is_v3 = options.any(|option| matches!(option, "vers=3" | "nfsvers=3" | "v3"));
+        let (v3, v4) = (server.export_path.clone(), AbsolutePath::root());
+        let (path, alias) = if is_v3 { (v3, v4) } else { (v4, v3) };
+        Self { server: address.to_owned(), path, alias: Some(alias) }
+    }
+
+    /// Whether a volume's directory is at the top of this share or, if `nested`, anywhere in it.
+    pub(super) fn holds(&self, server: &str, directory: &str, nested: bool) -> bool {
+        let parents = Path::new(directory).ancestors().skip(1);
+        let mut parents = parents.take(if nested { usize::MAX } else { 1 });
+        let roots = || std::iter::once(&self.path).chain(&self.alias);
+        server.eq_ignore_ascii_case(&self.server)
+            && parents.any(|parent| roots().any(|root| parent == Path::new(&**root)))
+    }
+}

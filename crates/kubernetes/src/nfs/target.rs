@@ -1,0 +1,188 @@
+//! What a provisioner should be: the task's options, and what the cluster has for those it omits.
+
+use slipway_module::NOT_YET_KNOWN;
+
+use super::{
+    Mode, NfsOptions,
+    admission::Admission,
+    found::Found,
+    layout::Layout,
+    names::{Component, SERVER_ADDRESS},
+    share::{Server, Share, Source},
+    workload::Workload,
+};
+use crate::{
+    claim::{ClaimOptions, ClaimSettings},
+    class::{ClassOptions, ClassSettings},
+    client::Key,
+    manage::Managed,
+    values::{AccessMode, ClassName, MountOption, Size},
+    volume::{VolumeOptions, VolumeSettings},
+};
+
+pub(super) struct Target {
+    pub(super) share: Share,
+    pub(super) layout: Layout,
+    /// The class's layout now, if it is this provisioner's.
+    pub(super) former_layout: Option<Layout>,
+    pub(super) mount_options: Vec<MountOption>,
+    pub(super) is_restricted: bool,
+    pub(super) class: (Key, ClassOptions),
+    pub(super) backing: Option<(Key, ClaimOptions)>,
+    pub(super) mount: Option<Mount>,
+}
+
+/// The share as a volume and a claim. An inline volume takes no mount options, and the restricted
+/// level forbids it.
+pub(super) struct Mount {
+    pub(super) claim: Key,
+    pub(super) claim_options: ClaimOptions,
+    pub(super) volume: Key,
+    pub(super) volume_options: VolumeOptions,
+}
+
+impl Target {
+    /// `address` is the in-cluster server's, if it has one yet.
+    pub(super) fn new(
+        options: &NfsOptions,
+        source: &Source,
+        found: &Found,
+        admission: &Admission,
+        address: Option<&str>,
+    ) -> Self {
+        let class_key = Key::global(&options.storage_class_name);
+        let class = found.classes.get(&class_key).map(ClassSettings::of).unwrap_or_default();
+        let former_layout = class.parameters.as_ref().map(Layout::of);
+        let former_layout =
+            former_layout.filter(|_| class.provisioner.as_ref() == Some(&options.name));
+        let pattern = options.path_pattern.as_deref().map(str::trim);
+        let pattern = pattern.or(former_layout.as_ref().map(|layout| &*layout.path_pattern));
+        let layout = Layout {
+            on_delete: options.on_delete,
+            path_pattern: pattern.unwrap_or_default().to_owned(),
+        };
+        let mount_options =
+            options.mount_options.clone().or(class.mount_options).unwrap_or_default();
+
+        let share = match source {
+            Source::External { server, path } => Share::external(server, path),
+            Source::InCluster(server) => {
+                Share::in_cluster(address.unwrap_or(NOT_YET_KNOWN), server, &mount_options)
+            }
+        };
+        let is_restricted = admission.is_restricted();
+        let needs_mount = is_restricted || !mount_options.is_empty();
+        let changed_layout = Some(&layout).filter(|layout| former_layout.as_ref() != Some(layout));
+        Self {
+            class: (class_key, class_options(options, found, changed_layout)),
+            backing: source.server().map(|server| backing(options, found, server, &share)),
+            mount: needs_mount.then(|| Mount::new(options, found, &share, &mount_options)),
+            share,
+            layout,
+            former_layout,
+            mount_options,
+            is_restricted,
+        }
+    }
+
+    pub(super) fn claims(&self) -> impl Iterator<Item = (&Key, &ClaimOptions)> + Clone {
+        let backing = self.backing.iter().map(|(key, options)| (key, options));
+        backing.chain(self.mount.iter().map(|mount| (&mount.claim, &mount.claim_options)))
+    }
+
+    pub(super) fn provisioner(&self, options: &NfsOptions) -> Workload {
+        let mut settings = options.pods.clone();
+        settings.server = Some(self.share.server.clone());
+        settings.path = Some(self.share.path.to_string());
+        settings.image = Some(options.image.to_string());
+        settings.replicas = Some(options.replicas);
+        settings
+    }
+}
+
+pub(super) fn server(options: &NfsOptions, server: &Server) -> Workload {
+    let mut settings = options.pods.clone();
+    settings.image = Some(server.image.to_string());
+    settings.replicas = Some(1);
+    settings.resources.clone_from(&options.server_resources);
+    settings
+}
+
+fn class_options(options: &NfsOptions, found: &Found, layout: Option<&Layout>) -> ClassOptions {
+    ClassOptions {
+        settings: ClassSettings {
+            provisioner: Some(options.name.clone()),
+            // Left alone if they mean the same, however they are spelt.
+            parameters: layout.map(Layout::parameters),
+            reclaim_policy: options.reclaim_policy,
+            volume_binding_mode: options.volume_binding_mode,
+            mount_options: options.mount_options.clone(),
+            default: options.default_class,
+            ..ClassSettings::default()
+        },
+        replace: options.replace,
+        metadata: found.names.marked(Component::Provisioner, &options.metadata),
+        ..ClassOptions::default()
+    }
+}
+
+fn backing(
+    options: &NfsOptions,
+    found: &Found,
+    server: &Server,
+    share: &Share,
+) -> (Key, ClaimOptions) {
+    let settings = ClaimSettings {
+        size: Some(server.storage_size.clone()),
+        storage_class: Some(server.storage_class.clone()),
+        ..ClaimSettings::default()
+    };
+    let metadata = found.names.marked(Component::Server, &options.metadata);
+    let metadata = metadata.annotated(SERVER_ADDRESS, &share.server);
+    (
+        found.names.of(Component::Server),
+        ClaimOptions { settings, metadata, ..ClaimOptions::default() },
+    )
+}
+
+/// A claim for a share, whose size means nothing.
+pub(super) fn token_claim(class: &str) -> ClaimSettings {
+    ClaimSettings {
+        size: Size::try_from("1Mi".to_owned()).ok(),
+        access_modes: Some([AccessMode::ReadWriteMany].into()),
+        storage_class: ClassName::try_from(class.to_owned()).ok(),
+        ..ClaimSettings::default()
+    }
+}
+
+impl Mount {
+    fn new(
+        options: &NfsOptions,
+        found: &Found,
+        share: &Share,
+        mount_options: &[MountOption],
+    ) -> Self {
+        // Not the in-cluster address, which check mode may not know and which never changes.
+        let server = if options.mode() == Mode::External { share.server.as_str() } else { "" };
+        let claim = found.names.mount(&format!("{server}:{}", share.path));
+        let metadata = found.names.marked(Component::Provisioner, &options.metadata);
+
+        let mut settings = token_claim("");
+        settings.volume_name = claim.name.clone().try_into().ok();
+        let mut export = VolumeSettings::export(&share.server, &share.path, &claim);
+        export.size.clone_from(&settings.size);
+        export.access_modes.clone_from(&settings.access_modes);
+        export.mount_options = Some(mount_options.to_vec());
+        Self {
+            volume: Key::global(&claim.name),
+            volume_options: VolumeOptions {
+                settings: export,
+                rebind: true,
+                metadata: metadata.clone(),
+                ..VolumeOptions::default()
+            },
+            claim,
+            claim_options: ClaimOptions { settings, metadata, ..ClaimOptions::default() },
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Where a pod runs, and with what.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1 as api;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use slipway_module::text;
+
+use super::{LabelKey, quantity::Quantity};
+use crate::manage::json::{departures, to_api};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) enum PullPolicy {
+    Always,
+    IfNotPresent,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Resources {
+    /// What the container is sure to get, such as `cpu` and `memory`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    requests: BTreeMap<String, Quantity>,
+    /// The most that it may use.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    limits: BTreeMap<String, Quantity>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[expect(clippy::struct_field_names, reason = "these are the API's names")]
+pub(crate) struct Toleration {
+    /// The taint's key. Every key, if this is omitted and `operator` is `Exists`.
+    key: Option<LabelKey>,
+    /// Whether the taint must have `value`, or may have any.
+    #[serde(default)]
+    operator: TaintOperator,
+    /// The taint's value.
+    value: Option<String>,
+    /// The taint's effect. Every effect, if this is omitted.
+    effect: Option<TaintEffect>,
+    /// How long the pod stays on a node with a `NoExecute` taint.
+    #[schemars(extend("x-aliases" = ["tolerationSeconds"]))]
+    toleration_seconds: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum TaintOperator {
+    #[default]
+    Equal,
+    Exists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum TaintEffect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}
+
+/// Held in the API's spelling, and taken in that or in snake case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Map<String, Value>")]
+pub(crate) struct Affinity(Value);
+
+impl TryFrom<Map<String, Value>> for Affinity {
+    type Error = String;
+
+    /// The server would drop a misspelt key, and every run would then try to set it again.
+    fn try_from(given: Map<String, Value>) -> Result<Self, String> {
+        let given = to_api(&given);
+        let known =
+            api::Affinity::deserialize(&given).map_err(|error| format!("affinity: {error}"))?;
+        let mut known = json!(known);
+        let unknown = departures(&given, &known);
+        if !unknown.is_empty() {
+            return Err(format!("affinity has no {}", text::one_of(unknown.keys())));
+        }
+        remove_empty_lists(&mut known);
+        Ok(Self(known))
+    }
+}
+
+/// As the server does.
+fn remove_empty_lists(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| member.as_array().is_none_or(|items| !items.is_empty()));
+            members.values_mut().for_each(remove_empty_lists);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_empty_lists),
+        _ => {}
+    }
+}
