@@ -37,7 +37,7 @@ def test_ansible_doc_shows_every_module_and_role(ansible):
     names = [f"slipway.infra.{module}" for module in MODULES]
     listed = ansible.run("ansible-doc", "--list", "--json", "slipway.infra")
     assert sorted(json.loads(listed.stdout)) == names
-    shown = ansible.run("ansible-doc", *names)
+    shown = ansible.run("ansible-doc", *names, ANSIBLE_NOCOLOR="true")
     assert (shown.returncode, shown.stderr) == (0, "")
     for section in ("OPTIONS (", "ATTRIBUTES", "EXAMPLES", "RETURN VALUES"):
         assert shown.stdout.count(section) == len(names)

@@ -140,3 +140,28 @@ def test_an_entrys_source_replaces_the_tasks(k8s):
 def test_what_a_new_volume_lacks_is_named(k8s):
     k8s.refuses("persistent_volume", "give its source", name="a", size="1Gi")
     k8s.refuses("persistent_volume", "node_affinity", name="a", size="1Gi", local={"path": "/a"})
+
+
+def test_what_the_server_would_reject_is_refused_in_check_mode_too(k8s):
+    def refuses(saying, **options):
+        k8s.refuses("persistent_volume", saying, name="a", size="1Gi", **options)
+
+    lun = {"target_portal": "192.0.2.1", "iqn": IQN, "lun": 0}
+    refuses("must start with iqn", iscsi=lun | {"iqn": "storage"})
+    refuses("needs a secret_ref", iscsi=lun | {"chap_auth_session": True})
+    terms = [{"match_expressions": [ON_NODE | {"values": []}]}]
+    refuses("need values", nfs=NFS, node_affinity={"required": {"node_selector_terms": terms}})
+    refuses("no scheme, port or path", nfs={"server": "files:/a", "path": "/a"})
+
+
+def test_a_source_compares_by_meaning(k8s):
+    k8s.add_volume("disk", nfs={"server": "files.example.com", "path": "/exports/"})
+    respelt = {"server": "Files.example.com ", "path": "/exports"}
+    assert not k8s.run("persistent_volume", name="disk", nfs=respelt)["changed"]
+
+
+def test_a_class_given_by_the_old_annotation_can_be_changed(k8s):
+    old = {"annotations": {"volume.beta.kubernetes.io/storage-class": "old"}}
+    k8s.add_volume("disk", metadata=old)
+    assert k8s.run("persistent_volume", name="disk", storage_class="new")["changed"]
+    assert k8s.run("pvc", name="data", size="1Gi", storage_class="new")["pvc"]["phase"] == "Bound"

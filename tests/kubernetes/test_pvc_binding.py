@@ -1,8 +1,10 @@
 """Waiting for a claim to bind, and saying why it does not."""
 
+import time
+
 import pytest
 
-from .site import DRIVER
+from .site import DRIVER, NFS
 
 ELSEWHERE = {"namespace": "elsewhere", "name": "other"}
 
@@ -102,8 +104,47 @@ def test_a_time_out_says_what_it_waited_for_after_showing_progress(k8s):
     assert "quota exceeded" in run.log
 
 
-def test_a_lost_claim_fails(k8s):
+def test_a_lost_claim_is_restored_as_the_message_says(k8s):
     k8s.add_bound_claim("data")
     k8s.volumes.purge("data")
     k8s.await_phase(k8s.claims, "data", "Lost")
-    k8s.start("pvc", name="data").fails("is Lost")
+    k8s.run("persistent_volume", name="data", size="1Gi", nfs=NFS, claim={"name": "data"})
+    args = {"name": "data", "size": "1Gi", "volume_name": "data"}
+    k8s.start("pvc", **args).fails("is Lost", "remove the claim and create it again")
+    k8s.run("pvc", state="absent", **args)
+    assert k8s.run("pvc", **args)["pvc"]["phase"] == "Bound"
+
+
+def test_a_claim_is_refused_if_the_class_it_would_get_is_not_its_volumes(k8s):
+    k8s.add_volume("plain")
+    k8s.add_volume("manual", storageClassName="manual")
+    args = {"name": "data", "size": "1Gi"}
+    k8s.refuses("pvc", '"" but the volume has manual', volume_name="manual", **args)
+    k8s.add_class("standard", default=True)
+    k8s.refuses("pvc", 'standard but the volume has ""', volume_name="plain", **args)
+    args |= {"volume_name": "plain", "storage_class": "", "volume_attributes_class": "gold"}
+    k8s.refuses("pvc", "volume_attributes_class gold", **args)
+
+
+def test_a_claim_is_not_bound_to_a_reserved_volume_that_is_too_small(k8s):
+    k8s.add_volume("disk", claimRef={"namespace": k8s.namespace, "name": "data"})
+    run = k8s.start("pvc", name="data", size="5Gi", volume_name="disk", wait=False)
+    run.fails("size 5Gi but the volume has 1Gi")
+
+
+def test_a_reserved_volume_of_another_class_is_waited_for(k8s):
+    reserved = {"namespace": k8s.namespace, "name": "data"}
+    with k8s.cluster.controllers.paused():
+        k8s.add_volume("disk", storageClassName="manual", claimRef=reserved)
+        waiting = k8s.start_waiting("pvc", name="data", size="1Gi", storage_class="")
+    assert waiting.succeeds()["pvc"]["volume_name"] == "disk"
+
+
+def test_an_error_from_before_the_class_was_mended_is_ignored(k8s):
+    k8s.add_class("fast")
+    k8s.add_claim("data", storageClassName="fast")
+    k8s.add_event("data", "ProvisioningFailed", "InvalidArgument: bad iops")
+    # Times in the API are whole seconds.
+    time.sleep(1.1)
+    k8s.run("storage_class", name="fast", parameters={"iops": 1}, replace=True)
+    assert "bad iops" not in k8s.start("pvc", name="data", wait_timeout=0).fails("Pending")["msg"]

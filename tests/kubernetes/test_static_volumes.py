@@ -63,3 +63,40 @@ def test_absent_removes_claims_then_volumes_and_keeps_the_namespace(ansible, k8s
 def test_the_role_takes_connection_variables(ansible, k8s):
     process = run_role(ansible, k8s, context="elsewhere")
     assert "no context elsewhere" in process.stdout
+
+
+def test_absent_leaves_a_claim_that_is_bound_to_another_volume(ansible, k8s):
+    k8s.add_volume("theirs")
+    k8s.add_claim("disk", volumeName="theirs")
+    assert "its volume is theirs, not disk" in run_role(ansible, k8s, state="absent").stdout
+    assert k8s.claims.names() == ["disk"]
+
+
+def test_check_mode_refuses_a_volume_that_another_claim_has(ansible, k8s):
+    k8s.add_volume("disk")
+    k8s.add_claim("other", volumeName="disk")
+    k8s.add_claim("disk", storageClassName="none")
+    k8s.await_phase(k8s.volumes, "disk", "Bound")
+    assert "it is Bound to claim" in run_role(ansible, k8s, "--check", state="absent").stdout
+
+
+def test_check_mode_fits_a_claim_to_the_volume_as_it_would_be(ansible, k8s):
+    k8s.add_volume("disk", "1Gi")
+    for flags in (["--check"], []):
+        process = run_role(ansible, k8s, *flags)
+        assert process.returncode == 0, process.stdout
+
+
+def test_entries_as_people_write_them(ansible, k8s):
+    k8s.add_bound_claim("retired")
+    volumes = {
+        "a": {"claim": "uploads", "storage_class": "mine"},
+        "b": {"claim": {"namespace": "", "name": None}},
+        "retired": {"state": "Absent"},
+    }
+    defaults = {"size": "1Gi", "nfs": NFS, "storage_class_name": "usual"}
+    process = run_role(ansible, k8s, volumes=volumes, defaults=defaults)
+    assert process.returncode == 0, process.stdout
+    classes = {c["metadata"]["name"]: c["spec"]["storageClassName"] for c in k8s.claims.list()}
+    assert classes == {"uploads": "mine", "b": "usual"}
+    assert k8s.volumes.names() == ["a", "b"]

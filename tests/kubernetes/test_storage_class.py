@@ -100,3 +100,8 @@ def test_the_old_class_is_put_back_if_the_create_fails(k8s):
     run.fails("no hdd", "put back", changed=True)
     assert k8s.classes.get("fast")["parameters"] == PARAMETERS
     assert defaults(k8s) == ["fast"]
+
+
+def test_a_class_that_a_finalizer_would_hold_is_not_replaced(k8s):
+    k8s.classes.create("fast", {"finalizers": ["example.com/hold"]}, provisioner=DRIVER)
+    k8s.refuses("storage_class", "finalizer", name="fast", parameters=PARAMETERS, replace=True)

@@ -121,7 +121,7 @@ fn python_file(body: &str) -> String {
 }
 
 fn yaml_file(value: &Value) -> Result<String> {
-    Ok(format!("{NOTICE}\n---\n{}", yaml(value)?))
+    Ok(format!("{NOTICE}\n# yamllint disable rule:line-length\n---\n{}", yaml(value)?))
 }
 
 fn yaml(value: &Value) -> Result<String> {

@@ -26,7 +26,7 @@ const FINAL_ERRORS: [&str; 6] = [
     "no volume plugin matched",
     "unable to create directory",
 ];
-/// Time for an event from before a class was mended to be overtaken by success.
+/// Time for the provisioner to try once more.
 const FINAL_ERROR_GRACE: Duration = Duration::from_secs(5);
 
 /// How a claim that names no volume can come by one.
@@ -62,7 +62,12 @@ pub(super) fn prospects(claim: &Claim, around: &Surroundings) -> Verdict {
 }
 
 /// How a volume falls short of a claim, in the fields that the claim gives.
-pub(super) fn misfit(claim: &ClaimSettings, volume: &VolumeSettings) -> Option<String> {
+pub(super) fn misfit(claim: &ClaimSettings, volume: &Volume) -> Option<String> {
+    let offered =
+        volume.spec.as_ref().and_then(|spec| spec.volume_attributes_class_name.as_deref());
+    let attributes =
+        [claim.volume_attributes_class.as_deref(), offered].map(Option::unwrap_or_default);
+    let volume = VolumeSettings::of(volume);
     let mode = Some(claim.volume_mode.unwrap_or_default());
     let lacks_modes = match (&claim.access_modes, &volume.access_modes) {
         (Some(wanted), Some(offered)) => !wanted.is_subset(offered),
@@ -74,6 +79,8 @@ pub(super) fn misfit(claim: &ClaimSettings, volume: &VolumeSettings) -> Option<S
         lacks_modes.then(|| contrast("access_modes", &claim.access_modes, &volume.access_modes)),
         other_class.then(|| contrast("storage_class", &claim.storage_class, &volume.storage_class)),
         (mode != volume.volume_mode).then(|| contrast("volume_mode", &mode, &volume.volume_mode)),
+        (attributes[0] != attributes[1])
+            .then(|| contrast("volume_attributes_class", &attributes[0], &attributes[1])),
     ];
     let misfits: Vec<String> = misfits.into_iter().flatten().collect();
     (!misfits.is_empty()).then(|| misfits.join("; "))
@@ -170,7 +177,12 @@ impl Diagnosis<'_> {
     }
 
     fn provisioning(&self, provisioner: &str) -> Verdict {
-        match self.around.events.last_said(self.claim, "ProvisioningFailed") {
+        // An error from before the class was made anew says nothing about this one.
+        let since = self
+            .around
+            .class_of(self.claim)
+            .and_then(|class| class.metadata.creation_timestamp.as_ref());
+        match self.around.events.last_said_since(self.claim, "ProvisioningFailed", since) {
             Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
                 let why = format!(
                     "The {} cannot bind: provisioner {provisioner} says: {error}. Correct the \
@@ -264,8 +276,10 @@ impl Diagnosis<'_> {
                 "it is Released, with the data of an earlier claim {key}; persistent_volume with \
                  rebind frees it"
             )),
-            Tenure::Free | Tenure::Reserved(_) => {
-                misfit(&self.settings, &VolumeSettings::of(volume))
+            Tenure::Free => misfit(&self.settings, volume),
+            // The controller does not compare the class of a volume that is reserved for the claim.
+            Tenure::Reserved(_) => {
+                misfit(&ClaimSettings { storage_class: None, ..self.settings.clone() }, volume)
             }
         }
     }

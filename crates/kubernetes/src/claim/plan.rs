@@ -7,10 +7,11 @@ use super::{
     resize_is_infeasible, surroundings::pod_names, volume_key,
 };
 use crate::{
+    class,
     client::{Key, Object, Write},
     manage::{self, Edit, Managed, Plan},
     values::Size,
-    volume::VolumeSettings,
+    volume::{Tenure, Volume, VolumeSettings},
 };
 
 type Planned = Result<Option<Step<Write>>, String>;
@@ -22,7 +23,7 @@ pub(super) fn note_needs(
     must_bind: bool,
     needs: &mut Needs<'_>,
 ) {
-    let ClaimSettings { size, volume_name, .. } = &options.settings;
+    let ClaimSettings { size, volume_name, storage_class, .. } = &options.settings;
     match (options.state, claim) {
         (State::Absent, None) => {}
         (State::Absent, Some(claim)) => {
@@ -32,7 +33,8 @@ pub(super) fn note_needs(
         (State::Present, Some(claim)) if claim.is_terminating() => needs.users_of(claim),
         (State::Present, Some(claim)) => needs.classes |= *size > request(claim),
         (State::Present, None) => {
-            needs.volumes.extend(volume_name.as_deref().filter(|_| must_bind).map(Key::global));
+            needs.volumes.extend(volume_name.as_deref().map(Key::global));
+            needs.classes |= must_bind && volume_name.is_some() && storage_class.is_none();
         }
     }
 }
@@ -48,34 +50,52 @@ impl Planner<'_> {
     /// `plan` takes the warnings.
     pub(super) fn step(&self, claim: Option<&Claim>, plan: &mut Plan) -> Planned {
         match (self.options.state, claim) {
-            (State::Present, None) => self.create().map(Some),
-            (State::Present, Some(claim)) if claim.is_terminating() => self.succeed(claim),
+            (State::Present, None) => self.create(plan).map(Some),
+            (State::Present, Some(claim)) if claim.is_terminating() => self.succeed(claim, plan),
             (State::Present, Some(claim)) => self.change(claim, plan),
             (State::Absent, Some(claim)) => self.delete(claim, plan),
             (State::Absent, None) => Ok(None),
         }
     }
 
-    fn create(&self) -> Result<Step<Write>, String> {
+    fn create(&self, plan: &mut Plan) -> Result<Step<Write>, String> {
         let key = self.key;
         let settings = self.options.settings.for_creation();
         settings.check().map_err(|problem| format!("Cannot create claim {key}: {problem}."))?;
-
-        // Refused now, because a claim that cannot bind could not be corrected afterwards.
-        let named = settings.volume_name.as_deref().filter(|_| self.must_bind).map(Key::global);
-        if let Some(volume) = named.and_then(|name| self.around.volumes.get(&name))
-            && let Some(misfit) = binding::misfit(&settings, &VolumeSettings::of(volume))
-        {
-            return Err(format!(
-                "Cannot create claim {key} on {}: {misfit}. Make the two agree.",
-                volume.subject(),
-            ));
+        let named = settings.volume_name.as_deref().map(Key::global);
+        if let Some(volume) = named.and_then(|name| self.around.volumes.get(&name)) {
+            self.check_fit(settings.clone(), volume, plan)?;
         }
         Ok(manage::create(key, &settings, &self.options.metadata))
     }
 
+    /// Before the claim is made, because it could not be corrected afterwards.
+    fn check_fit(
+        &self,
+        mut settings: ClaimSettings,
+        volume: &Volume,
+        plan: &mut Plan,
+    ) -> Result<(), String> {
+        let refusal = |misfit| {
+            let (key, volume) = (self.key, volume.subject());
+            format!("Cannot create claim {key} on {volume}: {misfit}. Make the two agree.")
+        };
+        if Tenure::of(volume) == Tenure::Reserved(self.key.clone()) {
+            // The controller would bind the two unchecked, and the claim get less than it asks.
+            settings.storage_class = None;
+            if let Some(misfit) = binding::misfit(&settings, volume) {
+                plan.needs(refusal(misfit));
+            }
+            return Ok(());
+        }
+        settings.storage_class =
+            settings.storage_class.or_else(|| class::assigned(&self.around.classes));
+        let misfit = binding::misfit(&settings, volume).filter(|_| self.must_bind);
+        misfit.map(refusal).map_or(Ok(()), Err)
+    }
+
     /// A claim that is being deleted still looks present, but no new pod can use it.
-    fn succeed(&self, doomed: &Claim) -> Planned {
+    fn succeed(&self, doomed: &Claim, plan: &mut Plan) -> Planned {
         let users = self.around.users(doomed).unwrap_or_default();
         if users.iter().any(|pod| !pod.is_terminating()) {
             return Err(format!(
@@ -86,7 +106,7 @@ impl Planner<'_> {
                 pod_names(users),
             ));
         }
-        Ok(Some(self.create()?.held(manage::still_terminating(doomed))))
+        Ok(Some(self.create(plan)?.held(manage::still_terminating(doomed))))
     }
 
     fn change(&self, claim: &Claim, plan: &mut Plan) -> Planned {
@@ -168,6 +188,15 @@ impl Planner<'_> {
 
     fn delete(&self, claim: &Claim, plan: &mut Plan) -> Planned {
         let key = self.key;
+        if let Some((named, its)) =
+            self.options.settings.volume_name.as_ref().zip(volume_key(claim))
+            && **named != its.name
+        {
+            return Err(format!(
+                "Cannot delete claim {key}: its volume is {its}, not {named}, so it may be someone \
+                 else's. Leave out volume_name to delete it all the same."
+            ));
+        }
         let users = match self.around.users(claim) {
             _ if self.options.force => &[],
             Some(users) => users,

@@ -25,8 +25,8 @@ pub(crate) fn readiness(claim: &Claim, around: &Surroundings) -> Verdict {
     match phase(claim) {
         "Bound" => resizing(claim, around).or_else(|| modifying(claim)).unwrap_or(Verdict::Done),
         "Lost" => Verdict::failed(format!(
-            "The {subject} is Lost: its volume, {}, is gone or belongs to another claim. Restore \
-             the volume, or remove the claim and create it again.",
+            "The {subject} is Lost: its volume, {}, is gone or belongs to another claim. Once \
+             the volume is back, remove the claim and create it again, which touches no data.",
             volume_key(claim).map(|key| key.name).unwrap_or_default(),
         )),
         _ => binding::prospects(claim, around),
@@ -64,7 +64,10 @@ fn resizing(claim: &Claim, around: &Surroundings) -> Option<Verdict> {
     } else if let Some(obstacle) = around.obstacle_to_growth(claim) {
         Verdict::DoneWithWarning(format!("{short}, and will not get more: {obstacle}."))
     } else {
-        Verdict::Pending(format!("{short}: the driver has not grown the volume yet."))
+        Verdict::Pending(format!(
+            "{short}: the volume has not grown yet. If that lasts, check that it has a driver that \
+             can expand it; NFS and host paths have none."
+        ))
     })
 }
 

@@ -5,6 +5,8 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Reverse;
+
 use k8s_openapi::api::storage::v1::StorageClass;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,6 +19,7 @@ pub(crate) use self::{
 use crate::{
     client::{Filter, Key, Object, Objects, Reader},
     manage::Metadata,
+    values::ClassName,
 };
 
 pub(crate) type Class = StorageClass;
@@ -73,6 +76,14 @@ pub(crate) fn missing(name: &str, classes: &Objects<Class>) -> String {
 
 pub(crate) fn is_default(class: &Class) -> bool {
     DEFAULT_ANNOTATIONS.iter().any(|key| class.annotation(key) == Some("true"))
+}
+
+/// The class that the server gives a new claim that names none: the newest default, or no class.
+pub(crate) fn assigned(classes: &Objects<Class>) -> Option<ClassName> {
+    let defaults = classes.iter().filter(|class| is_default(class));
+    let newest =
+        defaults.max_by_key(|class| (&class.metadata.creation_timestamp, Reverse(class.name())));
+    newest.map_or("", Object::name).to_owned().try_into().ok().filter(|_| classes.is_known())
 }
 
 /// `None` for a class that only groups volumes made by hand.

@@ -60,6 +60,12 @@ fn present(
     let edit = edit(class, settings, metadata);
     match edit.immutable_changes() {
         None => Ok(edit.in_place()),
+        Some(_) if *replace && class.metadata.finalizers.iter().flatten().next().is_some() => {
+            Err(format!(
+                "Cannot replace storage class {key}: a finalizer would keep the old one from going, and \
+             the cluster would be left without a usable one. Remove the finalizer first."
+            ))
+        }
         Some(_) if *replace => Ok(Some(edit.by_replacement())),
         Some(changes) => Err(format!(
             "Cannot change storage class {key}, {changes}: that is fixed when a class is created. \

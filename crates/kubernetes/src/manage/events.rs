@@ -1,6 +1,6 @@
 use std::{collections::HashMap, rc::Rc};
 
-use k8s_openapi::api::core::v1::Event;
+use k8s_openapi::{api::core::v1::Event, apimachinery::pkg::apis::meta::v1::Time};
 
 use crate::client::{Object, Objects};
 
@@ -11,12 +11,7 @@ pub(crate) struct Events(HashMap<String, Vec<Rc<Event>>>);
 impl Events {
     pub(crate) fn new(events: &Objects<Event>) -> Self {
         let mut in_order: Vec<&Rc<Event>> = events.shared().collect();
-        in_order.sort_by_key(|event| {
-            let series =
-                event.series.as_ref().and_then(|series| series.last_observed_time.as_ref());
-            let precise = series.or(event.event_time.as_ref()).map(|time| time.0);
-            precise.or(event.last_timestamp.as_ref().map(|time| time.0))
-        });
+        in_order.sort_by_key(|event| time_of(event));
         let mut by_uid = HashMap::<_, Vec<_>>::new();
         for event in in_order {
             let uid = event.involved_object.uid.clone().unwrap_or_default();
@@ -38,8 +33,26 @@ impl Events {
     }
 
     pub(crate) fn last_said(&self, object: &impl Object, reason: &str) -> Option<&str> {
-        self.said(object, reason).first().copied()
+        self.last_said_since(object, reason, None)
     }
+
+    pub(crate) fn last_said_since(
+        &self,
+        object: &impl Object,
+        reason: &str,
+        since: Option<&Time>,
+    ) -> Option<&str> {
+        let latest = self.about(object).rfind(|event| event.reason.as_deref() == Some(reason));
+        latest
+            .filter(|event| time_of(event).zip(since).is_none_or(|(time, since)| time >= *since))
+            .map(message_of)
+    }
+}
+
+fn time_of(event: &Event) -> Option<Time> {
+    let series = event.series.as_ref().and_then(|series| series.last_observed_time.as_ref());
+    let precise = series.or(event.event_time.as_ref()).map(|time| Time(time.0));
+    precise.or_else(|| event.last_timestamp.clone())
 }
 
 /// Without its full stop, to go inside a sentence.

@@ -14,7 +14,9 @@ pub(super) struct StaticVolumes {
     /// The volumes by name. Each value holds options of the `persistent_volume` module. A `name`
     /// there replaces the key, which Ansible does not template.
     ///
-    /// Its `claim` may hold the claim's `name` (the volume's if omitted), its `namespace`, and any
+    /// An entry with `state: absent` is deleted, with its claim.
+    ///
+    /// Its `claim` may be the claim's name, or hold its `name` (the volume's if omitted), its `namespace`, and any
     /// other option of the `pvc` module. A new claim takes its size, class and modes from the
     /// volume unless they are given there.
     #[schemars(extend("x-role-only" = true))]

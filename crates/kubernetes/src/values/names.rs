@@ -75,7 +75,8 @@ checked_string!(
 checked_string!(
     Host,
     "host name or address",
-    |text| text.parse::<IpAddr>().is_ok() || is_made_of(text.trim_end_matches('.'), "-_."),
+    |text| text.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        || is_made_of(text.trim_end_matches('.'), "-_."),
     "Give it alone, with no scheme, port or path."
 );
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LabelKey, Labels};
+use super::{LabelKey, Labels, names::LabelValue};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Selector {
@@ -63,7 +63,10 @@ impl Selector {
             matches!(requirement.operator, Operator::In | Operator::NotIn)
                 != requirement.values.is_empty()
         };
-        if self.match_expressions.iter().all(fits) {
+        let mut values = self.match_expressions.iter().flat_map(|requirement| &requirement.values);
+        if values.any(|value| LabelValue::check(value).is_err()) {
+            Err("its selector has a value that no label can have")
+        } else if self.match_expressions.iter().all(fits) {
             Ok(())
         } else {
             Err("in its selector, In and NotIn need values, and Exists and DoesNotExist take none")
@@ -75,6 +78,27 @@ impl Selector {
 pub(crate) struct NodeAffinity {
     /// What a node must satisfy.
     required: NodeSelector,
+}
+
+impl NodeAffinity {
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let fits = |Requirement { operator, values, .. }: &Requirement<NodeOperator>| match operator
+        {
+            NodeOperator::In | NodeOperator::NotIn => !values.is_empty(),
+            NodeOperator::Exists | NodeOperator::DoesNotExist => values.is_empty(),
+            NodeOperator::Gt | NodeOperator::Lt => values.len() == 1,
+        };
+        let terms = self.required.node_selector_terms.iter();
+        let mut requirements =
+            terms.flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
+        if requirements.all(fits) {
+            Ok(())
+        } else {
+            Err(
+                "in its node_affinity, In and NotIn need values, Gt and Lt one, and the others none",
+            )
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,9 +7,9 @@ use slipway_module::{State, Step, text};
 use super::{Tenure, Volume, VolumeOptions, VolumeSettings, phase};
 use crate::{
     claim::Claim,
+    class::LEGACY_CLASS_ANNOTATION,
     client::{Key, Object, Objects, Write},
     manage::{self, Edit, Plan},
-    values::check_access_modes,
 };
 
 type Planned = Result<Option<Step<Write>>, String>;
@@ -62,8 +62,12 @@ impl Planner<'_> {
                  Make a new volume, or remove this one with state: absent once it is not Bound."
             ));
         }
-        check_access_modes(edit.target.access_modes.as_ref())
+        edit.target
+            .check_values()
             .map_err(|problem| format!("Cannot change volume {key}: {problem}."))?;
+        if edit.difference("storage_class").is_some() {
+            edit.amend(json!({"metadata": {"annotations": {LEGACY_CLASS_ANNOTATION: null}}}));
+        }
 
         let (tenure, lagging) = self.tenure(volume);
         match tenure {

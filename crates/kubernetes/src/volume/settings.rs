@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use slipway_module::{
     fields,
-    fields::{Settings, same_members, same_where_given},
+    fields::{Settings, same_members},
     schema::rules,
 };
 
 use super::{
     Volume,
-    source::{Csi, FibreChannel, HostPath, Iscsi, Local, Nfs},
+    source::{Csi, FibreChannel, HostPath, Iscsi, Local, Nfs, is_same},
 };
 use crate::{
     class::LEGACY_CLASS_ANNOTATION,
@@ -77,12 +77,12 @@ fields!(VolumeSettings {
     volume_mode: Immutable,
     node_affinity: SetOnce,
     claim: InPlace,
-    nfs: Immutable by same_where_given,
-    csi: Immutable by same_where_given,
-    local: Immutable by same_where_given,
-    host_path: Immutable by same_where_given,
-    iscsi: Immutable by same_where_given,
-    fc: Immutable by same_where_given,
+    nfs: Immutable by is_same,
+    csi: Immutable by is_same,
+    local: Immutable by is_same,
+    host_path: Immutable by is_same,
+    iscsi: Immutable by is_same,
+    fc: Immutable by is_same,
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -131,9 +131,16 @@ impl VolumeSettings {
         matches!(self.reclaim_policy, Some(ReclaimPolicy::Delete | ReclaimPolicy::Recycle))
     }
 
+    /// What the server would reject in any volume.
+    pub(super) fn check_values(&self) -> Result<(), &'static str> {
+        check_access_modes(self.access_modes.as_ref())?;
+        self.node_affinity.as_ref().map_or(Ok(()), NodeAffinity::check)?;
+        self.iscsi.as_ref().map_or(Ok(()), Iscsi::check)
+    }
+
     /// What the server would reject in a new volume, so that check mode rejects it too.
     pub(super) fn check(&self) -> Result<(), &'static str> {
-        check_access_modes(self.access_modes.as_ref())?;
+        self.check_values()?;
         let view = self.view();
         if self.size.is_none() {
             Err("it does not exist yet, so give its size")

@@ -4,13 +4,33 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::schema::rules;
+use serde_json::Value;
+use slipway_module::{
+    fields::{same_where_given, show},
+    schema::rules,
+};
 
-use crate::values::{AbsolutePath, Name, NamespaceName};
+use crate::values::{AbsolutePath, Host, Name, NamespaceName};
+
+/// Compares two sources by the fields that the task gives, and paths and hosts by meaning.
+pub(super) fn is_same<T: Serialize>(current: &T, wanted: &T) -> bool {
+    let [current, wanted] = [current, wanted].map(|source| {
+        let mut source = show(source);
+        if let Some(Value::String(server)) = source.get_mut("server") {
+            *server = server.trim().to_lowercase();
+        }
+        if let Ok(path) = AbsolutePath::deserialize(&source["path"]) {
+            source["path"] = path.tidied().to_string().into();
+        }
+        source
+    });
+    same_where_given(&current, &wanted)
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Nfs {
     /// The server's name or address, as the nodes reach it.
+    #[schemars(with = "Host")]
     pub(super) server: String,
     /// The exported path.
     pub(super) path: AbsolutePath,
@@ -95,6 +115,19 @@ pub(super) struct Iscsi {
     fs_type: Option<String>,
     /// Whether to mount it read-only.
     read_only: Option<bool>,
+}
+
+impl Iscsi {
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        let uses_chap = [self.chap_auth_discovery, self.chap_auth_session].contains(&Some(true));
+        if !["iqn", "eui", "naa"].iter().any(|form| self.iqn.starts_with(form)) {
+            Err("its iqn must start with iqn, eui or naa")
+        } else if uses_chap && self.secret_ref.is_none() {
+            Err("CHAP needs a secret_ref")
+        } else {
+            Ok(())
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

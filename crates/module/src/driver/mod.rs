@@ -40,7 +40,7 @@ fn predict<R: Resource>(
     let assumed = std::mem::take(&mut plan.missing);
     accept(&mut plan, journal)?;
     journal.warnings.extend(
-        assumed.iter().map(|what| format!("{what} Check mode assumes an earlier task makes it.")),
+        assumed.iter().map(|what| format!("{what} Check mode assumes an earlier task sees to it.")),
     );
     plan.steps().for_each(|step| journal.changes.record(step.change.clone()));
 
