@@ -4,6 +4,7 @@ from ..kubernetes.site import Site
 
 SERVER = "192.0.2.10"
 EXTERNAL = {"external_server": SERVER, "external_path": "/exports/a"}
+ELSEWHERE = EXTERNAL | {"external_path": "/exports/b"}
 IN_CLUSTER = {"storage_class": "disks"}
 MODES = {"external": EXTERNAL, "in_cluster": IN_CLUSTER}
 PROVISIONER = "nfs-client-provisioner"

@@ -5,15 +5,14 @@ import pytest
 from ..bed.processes import until
 from .site import (
     CLUSTER_ROLE,
+    ELSEWHERE,
     EXTERNAL,
     IN_CLUSTER,
     MODES,
     NFS_SERVER,
     PROVISIONER,
-    SERVER,
 )
 
-ELSEWHERE = EXTERNAL | {"external_path": "/exports/b"}
 SECOND = {"name": "example.com/second", "storage_class_name": "second"}
 BACKING = ("persistentvolumeclaims", NFS_SERVER)
 
@@ -35,7 +34,8 @@ def test_objects_edited_by_hand_are_repaired(nfs):
     before = contents(nfs)
     container = nfs.pod_spec()["containers"][0] | {"command": ["sleep"], "image": "example.com/a"}
     container["env"][1]["value"] = "192.0.2.77"
-    edited = {"replicas": 0, "paused": True, "template": {"spec": {"containers": [container]}}}
+    pod = {"containers": [container], "hostNetwork": True, "nodeName": "elsewhere"}
+    edited = {"replicas": 0, "paused": True, "template": {"spec": pod}}
     nfs.deployments.patch(PROVISIONER, spec=edited, metadata={"labels": None})
     nfs.deployments.patch(NFS_SERVER, spec={"strategy": {"type": "RollingUpdate"}})
     nfs.deployed("services").patch(NFS_SERVER, spec={"type": "NodePort", "selector": {"a": "b"}})
@@ -103,7 +103,7 @@ def test_upstreams_own_manifests_are_adopted(nfs):
     nfs.add_class("nfs-client", provisioner="nfs-client", parameters={"archiveOnDelete": "false"})
     assert not nfs.deploy(state="absent")["changed"]
 
-    nfs.refuses_to_deploy(EXTERNAL, "replace: true")
+    nfs.refuses_to_deploy(EXTERNAL, "on_delete from delete to archive", "existing volumes too")
     nfs.deploy(EXTERNAL, on_delete="delete")
     assert nfs.deployments.get(PROVISIONER)["metadata"]["uid"] == uid
     assert nfs.claim()
@@ -128,44 +128,8 @@ def test_a_second_provisioner_needs_names_of_its_own(nfs):
         other = ELSEWHERE | {"namespace": nfs.namespace, "state": state}
         nfs.refuses_to_deploy(other, f"runs in namespace {nfs.new_namespace}")
     nfs.refuses_to_deploy(ELSEWHERE | {"storage_class_name": "second"}, "its own name")
-    nfs.refuses_to_deploy(ELSEWHERE | {"name": "second"}, "provisioner from nfs-client to second")
-
-
-@pytest.mark.parametrize(
-    ("first", "then", "saying"),
-    [
-        (EXTERNAL, ELSEWHERE, "path from /exports/a to /exports/b"),
-        (EXTERNAL, EXTERNAL | {"external_server": "192.0.2.11"}, f"from {SERVER} to 192.0.2.11"),
-        (EXTERNAL, IN_CLUSTER, f"server from {SERVER}"),
-        (IN_CLUSTER, EXTERNAL, "mode from in_cluster to external"),
-        (EXTERNAL, {"state": "absent"}, "Cannot remove provisioner nfs-client"),
-    ],
-    ids=["path", "server", "inwards", "outwards", "absent"],
-)
-def test_volumes_are_not_stranded_without_force(nfs, first, then, saying):
-    nfs.node.exports["192.0.2.11"] = ["/exports/a"]
-    nfs.deploy(first)
-    volume = nfs.claim()["metadata"]["name"]
-    nfs.refuses_to_deploy(then, saying, f"volume {volume} (claim {nfs.namespace}/data)", "force")
-    assert nfs.deploy(then, force=True)["changed"]
-    assert not nfs.deploy(then)["changed"]
-    assert nfs.volumes.get(volume)["status"]["phase"] == "Bound"
-
-
-def test_a_volume_made_by_hand_on_the_server_counts(nfs):
-    nfs.add_volume("manual", nfs={"server": nfs.deploy(IN_CLUSTER)["server"], "path": "/mine"})
-    nfs.refuses_to_deploy({"state": "absent"}, "volume manual")
-
-
-def test_nested_directories_keep_on_delete_at_retain(nfs):
-    nested = {"path_pattern": "${.PVC.namespace}/${.PVC.name}", "on_delete": "retain"}
-    nfs.deploy(EXTERNAL, nested)
-    made_by_it = {"annotations": {"pv.kubernetes.io/provisioned-by": "nfs-client"}}
-    nfs.add_volume(
-        "deep", metadata=made_by_it, nfs={"server": SERVER, "path": "/exports/a/shop/data"}
-    )
-    nfs.refuses_to_deploy(EXTERNAL | {"replace": True}, "path_pattern", "on_delete: retain")
-    nfs.refuses_to_deploy(EXTERNAL | {"replace": True, "path_pattern": ""}, "nested", "volume deep")
+    taking_its_class = ELSEWHERE | {"name": "second", "replace": True}
+    nfs.refuses_to_deploy(taking_its_class, "belongs to provisioner nfs-client")
 
 
 def test_removal_waits_for_a_volume_that_is_being_disposed_of(nfs):

@@ -112,7 +112,7 @@ argument_specs:
       nfs_provisioner_path_pattern:
         description:
           - >-
-            How to name each volume's directory, such as C(${.PVC.namespace}-${.PVC.name}).
+            How to name each volume's directory, such as C(${.PVC.namespace}_${.PVC.name}).
             An empty string, as for a new class, gives each a unique name.
           - "A pattern that can come out empty or nested needs C(on_delete: retain), because the provisioner would delete the wrong directory."
         type: str

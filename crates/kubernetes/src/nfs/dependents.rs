@@ -54,13 +54,8 @@ impl Dependents {
 
     /// Refuses `action` if it would strand a volume. One that the provisioner is about to dispose
     /// of is waited for instead.
-    pub(super) fn guard(
-        &self,
-        action: &str,
-        survives: impl Fn(&NFSVolumeSource) -> bool,
-        plan: &mut Plan,
-    ) {
-        let stranded = self.volumes.iter().filter(|volume| !export(volume).is_some_and(&survives));
+    pub(super) fn guard(&self, action: &str, survives: impl Fn(&Volume) -> bool, plan: &mut Plan) {
+        let stranded = self.volumes.iter().filter(|volume| !survives(volume));
         let (leaving, staying): (Vec<_>, Vec<_>) =
             stranded.partition(|volume| self.is_leaving(volume));
         let refusal = |volumes: &[&Rc<Volume>], what: &str| {
@@ -90,7 +85,7 @@ impl Dependents {
     }
 }
 
-fn export(volume: &Volume) -> Option<&NFSVolumeSource> {
+pub(super) fn export(volume: &Volume) -> Option<&NFSVolumeSource> {
     volume.spec.as_ref()?.nfs.as_ref()
 }
 

@@ -10,7 +10,7 @@ use slipway_module::Failure;
 use super::{
     NfsOptions,
     access::OPENSHIFT_SECURITY,
-    names::{COMPONENT, Component, HOME, INSTANCE, Names},
+    names::{COMPONENT, Component, HOME, INSTANCE, MOUNT_OPTIONS, Names},
     workload::Workload,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     class::Class,
     client::{Filter, Key, Object, Objects, Reader},
     manage::{Leftovers, Managed, Part, Plan, Slot},
-    values::NamespaceName,
+    values::{MountOption, NamespaceName},
     volume::Volume,
 };
 
@@ -94,6 +94,13 @@ impl Found {
     /// The provisioner's settings as they are deployed.
     pub(super) fn deployed(&self) -> Workload {
         self.provisioner.deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
+    }
+
+    /// Those that the provisioner mounts its share with, if it has any.
+    pub(super) fn mount_options(&self) -> Option<Vec<MountOption>> {
+        let annotations = self.provisioner.deployment.field("/spec/template/metadata/annotations");
+        let options = annotations[MOUNT_OPTIONS].as_str()?.split(',');
+        options.map(|option| option.to_owned().try_into().ok()).collect()
     }
 
     pub(super) fn server_address(&self) -> Option<&str> {

@@ -1,17 +1,17 @@
 //! `state: present`: the steps from what was found to the target, and when they have worked.
 
-use k8s_openapi::api::core::v1::NFSVolumeSource;
 use serde_json::{Value, json};
-use slipway_module::{Failure, Verdict, fields::Settings, text};
+use slipway_module::{Failure, Verdict};
 
 use super::{
     Member, NfsOptions, access,
     admission::{Admission, RETRIED_AT_LEVEL},
     dependents::Dependents,
     found::Found,
-    layout::{Layout, OnDelete},
+    guards::{self, Change},
+    layout::Layout,
     manifests,
-    names::{COMPONENT, Component, SERVER_ADDRESS},
+    names::{Component, SERVER_ADDRESS},
     pod_trouble::Advice,
     rollout::{self, Pods},
     share::Source,
@@ -33,6 +33,8 @@ pub(crate) struct Installation {
     admission: Admission,
     /// The in-cluster server's, if it has or must get a particular one.
     address: Option<String>,
+    /// The one that volumes know it by.
+    former_address: Option<String>,
     dependents: Dependents,
     claims: Claims,
     volumes: Volumes,
@@ -55,7 +57,7 @@ impl Installation {
         let backing_key = source.server().map(|_| found.names.of(Component::Server));
         let backing: Objects<Claim> = reader.get_all(&backing_key)?;
         let backing = backing_key.as_ref().and_then(|key| backing.get(key));
-        let is_settled = endangering_changes(&found, &target_at(found.server_address())).is_none()
+        let is_settled = guards::endangers_nothing(&found, &target_at(found.server_address()))
             && backing.is_some() == backing_key.is_some();
         let dependents =
             if is_settled { Dependents::default() } else { Dependents::read(reader, &found)? };
@@ -77,6 +79,7 @@ impl Installation {
             target,
             source,
             admission,
+            former_address: remembered.map(str::to_owned),
             address,
             dependents,
             claims,
@@ -93,7 +96,15 @@ impl Installation {
     pub(crate) fn plan(&self, options: &NfsOptions) -> Plan {
         let Self { found, target, .. } = self;
         let mut plan = Plan::default();
-        self.guard(options, &mut plan);
+        let backing = target.backing.as_ref();
+        let change = Change {
+            found,
+            target,
+            dependents: &self.dependents,
+            former_address: self.former_address.as_deref(),
+            lacks_backing: backing.is_some_and(|(key, _)| self.claims.existing.lacks(key)),
+        };
+        change.guard(options, &mut plan);
         self.admission.plan(&mut plan);
 
         access::plan_roles(found, self.components(), &options.metadata, &mut plan);
@@ -133,7 +144,10 @@ impl Installation {
             &mut plan,
         );
 
-        class::plan(&target.class.0, &target.class.1, &found.classes, &mut plan);
+        match change.class_refusal(options) {
+            Some(refusal) => plan.refuse(refusal),
+            None => class::plan(&target.class.0, &target.class.1, &found.classes, &mut plan),
+        }
         plan.next_stage();
         self.plan_leftovers(&mut plan);
         self.use_option_names(&mut plan);
@@ -196,39 +210,6 @@ impl Installation {
         let rollout = self.pods.assess(&self.found.unit(component).deployment, component, &advice);
         let verdicts = claim.map(|claim| self.claims.assess(claim)).into_iter().chain([rollout]);
         verdicts.filter(|_| self.waits).collect()
-    }
-
-    fn guard(&self, options: &NfsOptions, plan: &mut Plan) {
-        let Self { found, target, .. } = self;
-        found.refuse_namesakes(plan);
-        target.layout.check(plan);
-        if self.source.server().is_some() && !options.external_path.trim().is_empty() {
-            plan.warn("external_path is ignored, because external_server is empty.".to_owned());
-        }
-        let Some(action) = endangering_changes(found, target).filter(|_| !options.force) else {
-            return;
-        };
-        let survives = |nfs: &NFSVolumeSource| {
-            target.share.holds(&nfs.server, &nfs.path, target.layout.may_nest())
-        };
-        self.dependents.guard(&action, survives, plan);
-
-        // Most likely a second provisioner that was not given a name of its own.
-        let is_other = |class: &&Class| {
-            class.key() != target.class.0
-                && class.label(COMPONENT) != Some(Component::Trial.label())
-        };
-        let others: Vec<&str> = found.own_classes().filter(is_other).map(Object::name).collect();
-        if !others.is_empty()
-            && found.classes.lacks(&target.class.0)
-            && found.deployed().server.is_some()
-        {
-            plan.refuse(format!(
-                "Cannot {action}: it serves storage class {}. Give a second provisioner its own \
-                 name, or set force.",
-                text::all_of(others),
-            ));
-        }
     }
 
     fn plan_backing_claim(&self, plan: &mut Plan) {
@@ -319,24 +300,4 @@ impl Installation {
             }
         }
     }
-}
-
-/// What the task does that existing volumes might not survive, to follow "Cannot".
-fn endangering_changes(found: &Found, target: &Target) -> Option<String> {
-    let (name, deployed) = (&found.names.provisioner, found.deployed());
-    let mut wanted = Workload::default();
-    (wanted.server, wanted.path) =
-        (Some(target.share.server.clone()), Some(target.share.path.to_string()));
-    let mut changes: Vec<String> =
-        deployed.differences(&wanted).iter().map(ToString::to_string).collect();
-
-    let on_delete = [target.former_layout.as_ref(), Some(&target.layout)]
-        .map(|layout| layout.map(|l| l.on_delete));
-    if on_delete[0] == Some(OnDelete::Retain) && on_delete[1] != on_delete[0] {
-        changes.push("on_delete from retain, as it cannot delete a nested directory".to_owned());
-    }
-    if target.backing.is_none() && found.service.is_ours() {
-        changes.push("mode from in_cluster to external".to_owned());
-    }
-    (!changes.is_empty()).then(|| format!("change provisioner {name}, {}", text::all_of(changes)))
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
+use slipway_module::fields::Difference;
 
 use crate::manage::Plan;
 
@@ -52,6 +54,18 @@ impl Layout {
         given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
+    /// As in `on_delete from archive to retain`.
+    pub(super) fn changes_to(&self, wanted: &Self) -> Option<String> {
+        let (current, wanted) = (json!(self), json!(wanted));
+        let differences = ["on_delete", "path_pattern"].map(|field| Difference {
+            field,
+            current: current[field].clone(),
+            wanted: wanted[field].clone(),
+            in_place: current[field] == wanted[field],
+        });
+        Difference::immutable(&differences)
+    }
+
     /// Whether volumes may lie below the top of the share.
     pub(super) fn may_nest(&self) -> bool {
         self.on_delete == OnDelete::Retain && !self.path_pattern.is_empty()
@@ -69,7 +83,7 @@ impl Layout {
         }
         if let Some(hazard) = hazard(pattern) {
             plan.refuse(format!(
-                "The path_pattern {pattern} {hazard}. Use one like {NAMESPACE}-{NAME}, or set \
+                "The path_pattern {pattern} {hazard}. Use one like {NAMESPACE}_{NAME}, or set \
                  on_delete: retain."
             ));
         } else if !(pattern.contains(NAME) && pattern.contains(NAMESPACE)) {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     access::{HOST_MOUNT_SCC, PRIVILEGED_SCC},
     found::Found,
-    names::{COMPONENT, Component, INSTANCE},
+    names::{COMPONENT, Component, INSTANCE, MOUNT_OPTIONS},
     share::Server,
     target::Target,
     workload::{Workload, escaped},
@@ -24,8 +24,6 @@ const PORTS: [(&str, u16, &str); 5] = [
 ];
 const NOBODY: u32 = 65534;
 const REQUIRED_SCC: &str = "openshift.io/required-scc";
-/// A pod mounts its volume once, so a change here must replace the pod.
-const MOUNT_OPTIONS: &str = "slipway.infra/mount-options";
 
 pub(super) fn provisioner(found: &Found, target: &Target, settings: &Workload) -> Value {
     let variable = |name, value: Option<&str>| json!({"name": name, "value": value.map(escaped)});
@@ -109,6 +107,7 @@ pub(super) fn service(found: &Found, address: Option<&str>) -> Value {
         "selector": only(&found.service, pod_labels(found, Component::Server)),
         "externalIPs": null,
         "externalName": null,
+        "internalTrafficPolicy": "Cluster",
     }});
     if let Some(address) = address {
         manifest["spec"]["clusterIP"] = address.into();
@@ -137,6 +136,7 @@ fn deployment(
         "imagePullPolicy": settings.image_pull_policy,
         "resources": settings.resources,
         "command": null,
+        "livenessProbe": null,
         // Puts the end of a crashed container's log in its status, for the diagnosis.
         "terminationMessagePolicy": "FallbackToLogsOnError",
     });
@@ -156,6 +156,8 @@ fn deployment(
             "metadata": {"labels": labels},
             "spec": {
                 "serviceAccountName": found.names.of(component).name,
+                "hostNetwork": null,
+                "nodeName": null,
                 "initContainers": null,
                 "containers": [container],
                 "volumes": [volume],

@@ -7,6 +7,7 @@ mod access;
 mod admission;
 mod dependents;
 mod found;
+mod guards;
 mod installation;
 mod layout;
 mod manifests;

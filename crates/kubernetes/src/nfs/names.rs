@@ -15,6 +15,8 @@ pub(super) const COMPONENT: &str = "slipway.infra/component";
 pub(super) const HOME: &str = "slipway.infra/namespace";
 /// On the backing claim, which outlives the Service: the address that volumes know the server by.
 pub(super) const SERVER_ADDRESS: &str = "slipway.infra/server-address";
+/// On the provisioner's pod. A pod mounts its volume once, so a change here must replace it.
+pub(super) const MOUNT_OPTIONS: &str = "slipway.infra/mount-options";
 
 /// Leaves room in 63 characters for the longest prefix or suffix.
 const LONGEST_STEM: usize = 40;

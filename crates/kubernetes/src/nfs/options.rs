@@ -63,7 +63,7 @@ pub(crate) struct NfsOptions {
     /// `archived-`. A change applies to existing volumes too.
     #[serde(default)]
     pub(super) on_delete: OnDelete,
-    /// How to name each volume's directory, such as `${.PVC.namespace}-${.PVC.name}`. An empty
+    /// How to name each volume's directory, such as `${.PVC.namespace}_${.PVC.name}`. An empty
     /// string, as for a new class, gives each a unique name.
     ///
     /// A pattern that can come out empty or nested needs `on_delete: retain`, because the

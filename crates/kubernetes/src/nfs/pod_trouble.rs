@@ -5,7 +5,10 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition};
 
 use super::names::Component;
-use crate::{client::Object, manage::Events};
+use crate::{
+    client::{Key, Object},
+    manage::Events,
+};
 
 /// For a cause that often heals: the kubelet retries at least once in this time.
 const GRACE: Duration = Duration::from_secs(15);
@@ -16,8 +19,8 @@ const NEWER_SERVER_IMAGE: &str = "registry.k8s.io/e2e-test-images/volume/nfs:1.6
 const FINAL_PULL_ERRORS: [&str; 5] =
     ["not found", "manifest unknown", "no match for platform", "schema 1", "manifest.v1+"];
 
-/// What `mount` says, whether it is final, and the cure.
-const MOUNT_ERRORS: [(&str, bool, &str); 7] = [
+/// What `mount` says of a share, whether it is final, and the cure.
+const NFS_ERRORS: [(&str, bool, &str); 7] = [
     ("no such file or directory", true, "Check the path: `showmount -e` lists a server's exports"),
     ("access denied", true, "Export that path to the nodes' addresses"),
     (
@@ -28,11 +31,7 @@ const MOUNT_ERRORS: [(&str, bool, &str); 7] = [
     ("helper program", true, "Install the NFS client, nfs-common or nfs-utils, on the nodes"),
     ("incorrect mount option", true, "Check mount_options"),
     ("not supported", true, "Set an NFS version that the server has in mount_options"),
-    (
-        "",
-        false,
-        "Check that the storage is up, and that the nodes can reach it (NFS is on port 2049)",
-    ),
+    ("", false, "Check that the server is up, and that the nodes can reach its port 2049"),
 ];
 
 /// What the next step depends on.
@@ -43,16 +42,23 @@ pub(super) struct Advice {
 }
 
 impl Advice {
-    pub(super) fn on_rejection(&self, cause: &str) -> String {
-        if cause.contains("PodSecurity") {
-            format!("Label the namespace, and run again: {}", self.labelling)
+    pub(super) fn on_rejection(&self, cause: &str, deployment: &Key) -> String {
+        let cure = if cause.contains("PodSecurity") {
+            return format!("Label the namespace, and run again: {}", self.labelling);
         } else if cause.contains("security context constraint") {
-            "Check that the SCCs hostmount-anyuid and privileged are as OpenShift ships them".into()
+            "Check that the SCCs hostmount-anyuid and privileged are as OpenShift ships them"
         } else if cause.contains("quota") {
-            "Set resources and server_resources to fit the namespace's quota".into()
+            "Set resources and server_resources to fit the namespace's quota"
         } else {
-            "Remove that obstacle, and run again".into()
-        }
+            "Remove that obstacle"
+        };
+        // The controller backs off for up to 17 minutes.
+        format!(
+            "{cure}. To have it tried again at once: kubectl rollout restart --namespace {} \
+             deployment/{}",
+            deployment.namespace.as_deref().unwrap_or_default(),
+            deployment.name,
+        )
     }
 
     fn on_image(&self) -> String {
@@ -78,7 +84,7 @@ pub(super) fn of(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble>
     let mut unready = containers.filter(|container| !container.ready);
     let Trouble { what, grace } = unscheduled(pod)
         .or_else(|| unready.find_map(|container| not_running(pod, container, events, advice)))
-        .or_else(|| unmounted(pod, events))
+        .or_else(|| unmounted(pod, events, advice.component))
         .or_else(|| slow(pod, events))?;
     Some(Trouble { what: format!("pod {} {what}", pod.name()), grace })
 }
@@ -101,7 +107,10 @@ fn not_running(
     let waiting = container.state.as_ref().and_then(|state| state.waiting.as_ref());
     let reason = waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default();
     let message = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
+    let latest = events.about(pod).next_back().and_then(|event| event.reason.as_deref());
     match reason {
+        // The status stays for as long as the next attempt takes.
+        "ErrImagePull" | "ImagePullBackOff" if latest == Some("Pulling") => None,
         "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
             // A back-off's own message may not say what went wrong.
             let failures = events.said(pod, "Failed");
@@ -151,22 +160,28 @@ fn last_words(log: &str) -> Option<&str> {
     log.lines().find(is_fatal).or_else(|| log.trim().lines().last())
 }
 
-/// Events outlast their cause, but a pod that has got as far as its image has mounted its volumes.
-fn unmounted(pod: &Pod, events: &Events) -> Option<Trouble> {
+/// Events outlast their cause, but a pod that has got as far as its sandbox has mounted its volumes.
+fn unmounted(pod: &Pod, events: &Events, component: Component) -> Option<Trouble> {
     let got_further = condition(pod, "PodReadyToStartContainers")
         .is_some_and(|c| c.status == "True")
-        || ["Pulling", "Pulled"].iter().any(|reason| events.last_said(pod, reason).is_some());
+        || ["FailedCreatePodSandBox", "Pulling", "Pulled"]
+            .iter()
+            .any(|reason| events.last_said(pod, reason).is_some());
     let failures = events.said(pod, "FailedMount");
     let specific = failures.iter().find(|failure| failure.starts_with("MountVolume"));
     let failure = specific.or(failures.first()).filter(|_| !got_further)?;
     let output = failure.rsplit("Output:").next().unwrap_or(failure);
     let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (_, is_final, cure) =
-        MOUNT_ERRORS.iter().find(|(said, ..)| output.to_lowercase().contains(said))?;
+    let (is_final, cure) = if component == Component::Provisioner && failure.contains("Output:") {
+        let known = NFS_ERRORS.iter().find(|(said, ..)| output.to_lowercase().contains(said))?;
+        (known.1, known.2)
+    } else {
+        (false, "Check that node, and the storage behind the volume")
+    };
     let what = format!("cannot mount its volume (FailedMount): {output}. {cure}");
     // A disk that is still attached to another node times out for minutes, and then comes.
     let only_timed_out = specific.is_none() && failure.contains("timed out waiting");
-    Some(if only_timed_out { Trouble { what, grace: None } } else { failing(what, *is_final) })
+    Some(if only_timed_out { Trouble { what, grace: None } } else { failing(what, is_final) })
 }
 
 fn slow(pod: &Pod, events: &Events) -> Option<Trouble> {
@@ -181,4 +196,52 @@ fn failing(what: String, is_final: bool) -> Trouble {
 
 fn condition<'a>(pod: &'a Pod, kind: &str) -> Option<&'a PodCondition> {
     pod.status.as_ref()?.conditions.as_ref()?.iter().find(|condition| condition.type_ == kind)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+    use crate::testing::objects;
+
+    /// The trouble of a pod whose container is waiting, after these events.
+    fn after(component: Component, waiting: &str, events: &[(&str, &str)]) -> Trouble {
+        let container = json!({"name": "a", "image": "a", "imageID": "", "ready": false,
+            "restartCount": 0, "state": {"waiting": {"reason": waiting}}});
+        let pod = json!({"metadata": {"name": "a", "uid": "1"}, "status": {"containerStatuses": [container]}});
+        let events = events.iter().enumerate().map(|(second, (reason, message))| -> Value {
+            json!({"metadata": {"name": format!("a.{second}")}, "involvedObject": {"uid": "1"},
+                "reason": reason, "message": message, "lastTimestamp": format!("2026-01-01T00:00:0{second}Z")})
+        });
+        let events = Events::new(&objects(events.map(|event| from_value(event).unwrap())));
+        of(&from_value(pod).unwrap(), &events, &Advice { component, labelling: String::new() })
+            .unwrap()
+    }
+
+    #[test]
+    fn a_pull_that_is_being_tried_again_is_only_slow() {
+        let (failed, pulling) =
+            (("Failed", "Failed to pull image: timeout"), ("Pulling", "Pulling"));
+        let grace = |events| after(Component::Provisioner, "ImagePullBackOff", events).grace;
+        let (again, over) = ([failed, pulling], [pulling, failed]);
+        assert_eq!((grace(&again), grace(&over)), (None, Some(GRACE)));
+    }
+
+    #[test]
+    fn only_a_share_gets_advice_about_nfs() {
+        let failed = ("FailedMount", "MountVolume.SetUp failed. Output: no such file or directory");
+        let share = after(Component::Provisioner, "ContainerCreating", &[failed]);
+        assert_eq!((share.what.contains("showmount"), share.grace), (true, Some(Duration::ZERO)));
+        let disk = after(Component::Server, "ContainerCreating", &[failed]);
+        assert_eq!((disk.what.contains("showmount"), disk.grace), (false, Some(GRACE)));
+    }
+
+    #[test]
+    fn a_failed_mount_is_over_once_the_sandbox_is_tried() {
+        let events =
+            [("FailedMount", "MountVolume failed"), ("FailedCreatePodSandBox", "no address")];
+        let trouble = after(Component::Provisioner, "ContainerCreating", &events);
+        assert_eq!(trouble.what, "pod a is not ready yet (no address)");
+    }
 }

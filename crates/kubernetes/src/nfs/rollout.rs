@@ -52,8 +52,13 @@ impl Pods {
         Ok(Self { pods, events: Events::new(&events) })
     }
 
+    /// An evicted pod stays as a record, and its controller has made another.
     fn of(&self, component: Component) -> impl Iterator<Item = &Pod> {
-        self.pods.iter().filter(move |pod| pod.label(COMPONENT) == Some(component.label()))
+        self.pods.iter().filter(move |pod| {
+            let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
+            pod.label(COMPONENT) == Some(component.label())
+                && !matches!(phase, Some("Failed" | "Succeeded"))
+        })
     }
 
     /// A pod goes only once its node has unmounted its volumes.
@@ -79,7 +84,7 @@ impl Pods {
         if let Some(cause) = rejection(deployment) {
             let why = unfinished(&format!(
                 "its pod was rejected: {cause}. {}",
-                advice.on_rejection(cause)
+                advice.on_rejection(cause, &deployment.key)
             ));
             return Verdict::Failed { why, grace: REJECTION_GRACE };
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_module::{Failure, text};
 
 use super::{Mode, NfsOptions};
@@ -115,11 +116,11 @@ impl Share {
     }
 
     /// Whether a volume's directory is at the top of this share or, if `nested`, anywhere in it.
-    pub(super) fn holds(&self, server: &str, directory: &str, nested: bool) -> bool {
-        let parents = Path::new(directory).ancestors().skip(1);
+    pub(super) fn holds(&self, volume: &NFSVolumeSource, nested: bool) -> bool {
+        let parents = Path::new(&volume.path).ancestors().skip(1);
         let mut parents = parents.take(if nested { usize::MAX } else { 1 });
         let roots = || std::iter::once(&self.path).chain(&self.alias);
-        server.eq_ignore_ascii_case(&self.server)
+        volume.server.eq_ignore_ascii_case(&self.server)
             && parents.any(|parent| roots().any(|root| parent == Path::new(&**root)))
     }
 }

@@ -16,12 +16,14 @@ use crate::{
     class::{ClassOptions, ClassSettings},
     client::Key,
     manage::Managed,
-    values::{AccessMode, ClassName, MountOption, Size},
+    values::{AbsolutePath, AccessMode, ClassName, MountOption, Size},
     volume::{VolumeOptions, VolumeSettings},
 };
 
 pub(super) struct Target {
     pub(super) share: Share,
+    /// The in-cluster server's.
+    pub(super) export_path: Option<AbsolutePath>,
     pub(super) layout: Layout,
     /// The class's layout now, if it is this provisioner's.
     pub(super) former_layout: Option<Layout>,
@@ -61,8 +63,10 @@ impl Target {
             on_delete: options.on_delete,
             path_pattern: pattern.unwrap_or_default().to_owned(),
         };
-        let mount_options =
-            options.mount_options.clone().or(class.mount_options).unwrap_or_default();
+        // A class that is new, or was deleted, gets those that the provisioner mounts with.
+        let inherited = || found.mount_options().filter(|_| class.mount_options.is_none());
+        let for_class = options.mount_options.clone().or_else(inherited);
+        let mount_options = for_class.clone().or(class.mount_options).unwrap_or_default();
 
         let share = match source {
             Source::External { server, path } => Share::external(server, path),
@@ -74,7 +78,8 @@ impl Target {
         let needs_mount = is_restricted || !mount_options.is_empty();
         let changed_layout = Some(&layout).filter(|layout| former_layout.as_ref() != Some(layout));
         Self {
-            class: (class_key, class_options(options, found, changed_layout)),
+            class: (class_key, class_options(options, found, changed_layout, for_class)),
+            export_path: source.server().map(|server| server.export_path.clone()),
             backing: source.server().map(|server| backing(options, found, server, &share)),
             mount: needs_mount.then(|| Mount::new(options, found, &share, &mount_options)),
             share,
@@ -108,7 +113,12 @@ pub(super) fn server(options: &NfsOptions, server: &Server) -> Workload {
     settings
 }
 
-fn class_options(options: &NfsOptions, found: &Found, layout: Option<&Layout>) -> ClassOptions {
+fn class_options(
+    options: &NfsOptions,
+    found: &Found,
+    layout: Option<&Layout>,
+    mount_options: Option<Vec<MountOption>>,
+) -> ClassOptions {
     ClassOptions {
         settings: ClassSettings {
             provisioner: Some(options.name.clone()),
@@ -116,7 +126,7 @@ fn class_options(options: &NfsOptions, found: &Found, layout: Option<&Layout>) -
             parameters: layout.map(Layout::parameters),
             reclaim_policy: options.reclaim_policy,
             volume_binding_mode: options.volume_binding_mode,
-            mount_options: options.mount_options.clone(),
+            mount_options,
             default: options.default_class,
             ..ClassSettings::default()
         },

@@ -65,7 +65,12 @@ checked_string!(
     |text| text.starts_with('/') && !text.split('/').any(|part| part == ".."),
     "Start it with / and leave out any .. part."
 );
-checked_string!(MountOption, "mount option", |text| !text.is_empty(), "Leave the empty one out.");
+checked_string!(
+    MountOption,
+    "mount option",
+    |text| !text.is_empty() && !text.contains(", "),
+    "Give each as an entry of its own, and leave out any empty one."
+);
 checked_string!(
     Image,
     "image reference",

@@ -48,3 +48,16 @@ __nfs_provisioner_options:
   no_proxy: "{{ nfs_provisioner_no_proxy | default(omit) }}"
   impersonate_user: "{{ nfs_provisioner_impersonate_user | default(omit) }}"
   impersonate_groups: "{{ nfs_provisioner_impersonate_groups | default(omit) }}"
+__nfs_provisioner_connection_keys:
+  - kubeconfig
+  - context
+  - host
+  - api_key
+  - ca_cert
+  - client_cert
+  - client_key
+  - validate_certs
+  - proxy
+  - no_proxy
+  - impersonate_user
+  - impersonate_groups
