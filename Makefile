@@ -3,7 +3,9 @@
 PYTHON ?= python3
 VENV := .tools/venv
 OLDEST_ANSIBLE := .tools/oldest-ansible
-SERVERS := .tools/kubernetes
+KUBERNETES := .tools/kubernetes
+OPENSTACK := .tools/openstack
+SERVERS := $(KUBERNETES)/.done $(OPENSTACK)/.done
 COLLECTIONS := .tools/collections
 BUILT := $(or $(CARGO_TARGET_DIR),target)/$(shell rustc --print host-tuple)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
@@ -27,11 +29,11 @@ test-rust:
 	cargo test --locked --workspace
 
 # For some of the tests: make test-servers ONLY='-k pvc'
-test-servers: $(SERVERS)/.done $(OLDEST_ANSIBLE)/.done
+test-servers: $(SERVERS) $(OLDEST_ANSIBLE)/.done
 	cargo build --locked --workspace --bins --examples
 	SLIPWAY_BUILT=$(BUILT)/debug $(VENV)/bin/pytest $(ONLY)
 
-demo: dist $(SERVERS)/.done
+demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 
 dist: $(VENV)/.done
@@ -49,14 +51,10 @@ generate:
 clean:
 	rm -rf .tools dist target
 
-$(VENV)/.done: requirements-dev.txt
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
-	touch $@
-
-$(OLDEST_ANSIBLE)/.done:
-	$(PYTHON) -m venv $(OLDEST_ANSIBLE)
-	$(OLDEST_ANSIBLE)/bin/pip install --quiet --disable-pip-version-check ansible-core==2.16.20
+# A Python environment for each file of requirements.
+.tools/%/.done: tests/requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
 # ansible-lint finds the collection's modules and roles only under its name.
@@ -64,6 +62,6 @@ $(COLLECTIONS):
 	mkdir -p $@/ansible_collections/slipway
 	ln -s ../../../.. $@/ansible_collections/slipway/infra
 
-$(SERVERS)/.done: tests/bed/programs.py $(VENV)/.done
+$(KUBERNETES)/.done: tests/bed/programs.py $(VENV)/.done
 	$(VENV)/bin/python -m tests.bed.programs
 	touch $@

@@ -2,7 +2,7 @@
 namespace: slipway
 name: infra
 version: 0.1.0
-description: Fast, careful modules for Kubernetes storage, each a static binary
+description: Fast, careful modules for Kubernetes clusters and their storage, each a static binary
 readme: README.md
 authors:
   - Slipway contributors
@@ -12,6 +12,7 @@ tags:
   - cloud
   - infrastructure
   - kubernetes
+  - openstack
   - storage
 # These apply to an install from git too, which needs the Cargo files and .cargo to build from.
 build_ignore:

@@ -9,3 +9,9 @@ action_groups:
     - pvc
     - pvc_info
     - storage_class
+  openstack:
+    - magnum_cluster
+    - magnum_cluster_info
+    - magnum_cluster_template
+    - magnum_kubeconfig
+    - magnum_node_group

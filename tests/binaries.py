@@ -16,9 +16,11 @@ def built(name):
 class Run:
     """A module at work."""
 
-    def __init__(self, module, args, environment):
+    def __init__(self, module, args, environment, folder=None):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        self.process = subprocess.Popen([built(module)], env=environment, text=True, **pipes)
+        self.process = subprocess.Popen(
+            [built(module)], env=environment, cwd=folder, text=True, **pipes
+        )
         with self.process.stdin:
             json.dump(args, self.process.stdin)
         self.process.stdin = None

@@ -4,9 +4,11 @@ from scripts.pack import pack
 
 from .bed.ansible import Ansible
 from .bed.cluster import Cluster
+from .bed.openstack.cloud import Cloud
 from .bed.programs import TOOLS
 from .binaries import built
 from .kubernetes.site import Site
+from .magnum.project import Project
 from .nfs.site import NfsSite
 
 
@@ -30,6 +32,18 @@ def nfs(cluster, tmp_path):
     with site.node:
         yield site
     site.clear()
+
+
+@pytest.fixture(scope="session")
+def cloud(tmp_path_factory):
+    with Cloud(tmp_path_factory.mktemp("cloud")) as cloud:
+        yield cloud
+
+
+@pytest.fixture
+def magnum(cloud, tmp_path):
+    yield Project(cloud, tmp_path)
+    cloud.reset()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
-"""Installs a tarball outside the checkout, and runs the examples against a local cluster."""
+"""Installs a tarball outside the checkout, and runs the examples against local servers."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -8,10 +9,10 @@ from pathlib import Path
 from .bed.ansible import Ansible
 from .bed.cluster import Cluster
 from .bed.node import Node
+from .bed.openstack.cloud import Cloud
 from .bed.programs import program
 from .bed.provisioners import add_disk_class
 
-EXAMPLES = ["static_volumes", "nfs_external", "nfs_in_cluster"]
 # What the NFS examples expect to find.
 EXPORTS = {"192.0.2.10": ["/exports/cluster"]}
 BACKING_CLASS = "lvms-vg-data"
@@ -21,31 +22,44 @@ def heading(text):
     print(f"\n=== {text}", flush=True)
 
 
-def play(ansible, cluster, example, *flags):
-    """Returns whether anything changed."""
-    heading(" ".join(["ansible-playbook", example, *flags]))
-    environment = {"KUBECONFIG": str(cluster.kubeconfig), "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}
-    process = ansible.play(example, *flags, **environment)
-    print(process.stdout, process.stderr, sep="", end="", flush=True)
-    process.check_returncode()
-    return any(result.get("changed") for result in process.results)
+def run_example(ansible, connection, name):
+    """Runs it in check mode, for real, and again."""
+    example, changed = f"slipway.infra.examples.{name}", []
+    for flags in (["--check", "--diff"], [], []):
+        heading(" ".join(["ansible-playbook", example, *flags]))
+        process = ansible.play(example, *flags, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", **connection)
+        print(process.stdout, process.stderr, sep="", end="", flush=True)
+        process.check_returncode()
+        changed.append(any(result.get("changed") for result in process.results))
+    assert changed == [True, True, False]
 
 
-def demonstrate(ansible, cluster):
-    for example in (f"slipway.infra.examples.{name}" for name in EXAMPLES):
-        predicted = play(ansible, cluster, example, "--check", "--diff")
-        changed = play(ansible, cluster, example)
-        changed_again = play(ansible, cluster, example)
-        assert (predicted, changed, changed_again) == (True, True, False)
+def show_storage(ansible, cluster):
+    connection = {"KUBECONFIG": str(cluster.kubeconfig)}
+    for example in ("static_volumes", "nfs_external", "nfs_in_cluster"):
+        run_example(ansible, connection, example)
 
     heading("kubectl get pvc --all-namespaces")
     kubectl = [program("kubectl"), "get", "pvc", "--all-namespaces"]
-    environment = ansible.environment | {"KUBECONFIG": str(cluster.kubeconfig)}
+    environment = ansible.environment | connection
     subprocess.run(kubectl, env=environment, check=True)
     claims = cluster.api.objects("persistentvolumeclaims").list()
     assert {claim["status"]["phase"] for claim in claims} == {"Bound"}
     heading(f"All {len(claims)} claims are Bound, and each second run changed nothing.")
     heading("The NFS pods were simulated, so nothing was mounted.")
+
+
+def show_magnum(ansible, cloud):
+    clouds_yaml = ansible.home / "clouds.yaml"
+    clouds_yaml.write_text(json.dumps({"clouds": {"eqiad1": {"auth": cloud.add_project("demo")}}}))
+    connection = {"OS_CLIENT_CONFIG_FILE": str(clouds_yaml)}
+    run_example(ansible, connection, "magnum_cluster")
+
+    heading("openstack coe cluster list")
+    listing = cloud.cli("coe", "cluster", "list", **connection, OS_CLOUD="eqiad1")
+    print(listing, end="")
+    assert "CREATE_COMPLETE" in listing
+    heading("The cluster is CREATE_COMPLETE, and the second run changed nothing.")
 
 
 def main(tarball):
@@ -56,7 +70,12 @@ def main(tarball):
         heading("Its node is simulated: pods are scheduled for real, but no container runs.")
         with Cluster(Path(state)) as cluster, Node(cluster.api, EXPORTS):
             add_disk_class(cluster.api, BACKING_CLASS)
-            demonstrate(ansible, cluster)
+            show_storage(ansible, cluster)
+        heading(
+            "Starting the real Keystone and Magnum on loopback. Their driver builds no servers."
+        )
+        with Cloud(Path(state)) as cloud:
+            show_magnum(ansible, cloud)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,11 @@
 
 import json
 import secrets
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from .api import Api
 from .certificates import Authority
-from .processes import Server, free_port
+from .processes import Server, following, free_port
 from .programs import program
 
 # The modules run as `operator`, or as `tenant`, who has only what a test grants.
@@ -101,22 +100,13 @@ class Cluster:
         path.write_text(json.dumps(self.kubeconfig_for(**settings)))
         return path
 
-    @contextmanager
     def requests(self):
-        """Gives a function that returns the modules' requests so far, by the server's own log."""
-        with self.audit_log.open() as log:
-            log.seek(0, 2)
-            start = log.tell()
+        """The modules' requests, by the server's own log."""
 
-            def so_far():
-                log.seek(start)
-                events = [json.loads(line) for line in log if line.endswith("\n")]
-                return [
-                    Request(event["verb"], event.get("objectRef", {}).get("resource", "discovery"))
-                    for event in events
-                ]
+        def request(event):
+            return Request(event["verb"], event.get("objectRef", {}).get("resource", "discovery"))
 
-            yield so_far
+        return following(self.audit_log, request)
 
     def _etcd(self, url):
         peer_url = f"http://127.0.0.1:{free_port()}"

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import json
 import os
 import signal
 import socket
@@ -31,16 +32,30 @@ def until(condition, what, seconds=60):
     return value
 
 
+@contextlib.contextmanager
+def following(path, read):
+    """Gives a function that returns the JSON lines added to a log since, each as `read` has it."""
+    with path.open() as log:
+        start = log.seek(0, os.SEEK_END)
+
+        def so_far():
+            log.seek(start)
+            return [read(json.loads(line)) for line in log if line.endswith("\n")]
+
+        yield so_far
+
+
 def die_with_parent():
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class Server:
-    def __init__(self, program, folder, flags):
-        self.command = [program, *(f"--{name}={value}" for name, value in flags.items())]
+    def __init__(self, program, folder, flags, name=None, words=()):
+        self.name = name or program.name
+        self.command = [program, *words, *(f"--{name}={value}" for name, value in flags.items())]
         self.folder = folder
-        self.log = folder / f"{program.name}.log"
+        self.log = folder / f"{self.name}.log"
         self.process = None
 
     def start(self):
@@ -60,7 +75,7 @@ class Server:
             assert self.process.poll() is None, self.log.read_text()[-3000:]
             return is_ready()
 
-        until(ready, f"{self.command[0].name} to be ready (see {self.log})", seconds=180)
+        until(ready, f"{self.name} to be ready (see {self.log})", seconds=180)
 
     @contextlib.contextmanager
     def paused(self):

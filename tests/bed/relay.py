@@ -6,10 +6,12 @@ import threading
 
 
 class Relay:
-    def __init__(self, port):
-        self.target = ("127.0.0.1", port)
+    """Without a port it is an HTTP proxy, which tunnels to any port on loopback."""
+
+    def __init__(self, port=None):
+        self.port, self.tunnels = port, []
         self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"https://127.0.0.1:{self.listener.getsockname()[1]}"
+        self.url = f"{'https' if port else 'http'}://127.0.0.1:{self.listener.getsockname()[1]}"
         self.sockets = []
 
     def __enter__(self):
@@ -29,10 +31,18 @@ class Relay:
         with contextlib.suppress(OSError):
             while True:
                 client, _ = self.listener.accept()
-                server = socket.create_connection(self.target)
+                server = socket.create_connection(("127.0.0.1", self.port or self._tunnel(client)))
                 self.sockets += [client, server]
                 for ends in ((client, server), (server, client)):
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    def _tunnel(self, client):
+        head = b""
+        while not head.endswith(b"\r\n\r\n"):
+            head += client.recv(1)
+        self.tunnels.append(int(head.split()[1].rpartition(b":")[2]))
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        return self.tunnels[-1]
 
     @staticmethod
     def _copy(source, sink):

@@ -7,13 +7,14 @@ class Case:
     """One task for a module or a role, and the state that it starts from."""
 
     title: str
-    # The fixture that stands for the server. It gives `start`, `requests`, `connection`,
-    # `secrets` and `folder`, as kubernetes.site.Site does.
+    # The fixture that stands for the server: a ModuleRunner.
     site: str
     name: str
     args: Callable[[object], dict] | dict
     prepare: Callable[[object], object] = lambda site: None
     changes: bool = True
+    # A change that is made on the disk alone sends no write.
+    writes: bool | None = None
     is_role: bool = False
 
     def __str__(self):

@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from ..playbooks import role_play
-from . import kubernetes, nfs
+from . import kubernetes, magnum, nfs
 
 ROOT = Path(__file__).parents[2]
-CASES = [*kubernetes.CASES, *nfs.CASES]
+CASES = [*kubernetes.CASES, *nfs.CASES, *magnum.CASES]
 TYPES = {"str": str, "bool": bool, "int": int, "list": list, "dict": dict}
 
 
@@ -82,7 +82,8 @@ def test_the_rules_hold(case, request):
 
     predicted = run(check=True)
     changed, diff, wrote = run(check=False)
-    assert changed == bool(diff) == wrote == case.changes
+    assert changed == bool(diff) == case.changes
+    assert wrote == (case.changes if case.writes is None else case.writes)
     assert filled_in(predicted, (changed, diff, False)) == (changed, diff, False)
     assert run(check=False) == run(check=True) == (False, [], False)
 

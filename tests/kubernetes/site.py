@@ -2,15 +2,15 @@
 
 import secrets
 
-from ..bed.processes import clean_environment, until
-from ..binaries import Run
+from ..bed.processes import until
+from ..sites import ModuleRunner
 
 DRIVER = "disks.example.com"
 NFS = {"server": "files.example.com", "path": "/exports"}
 IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 
 
-class Site:
+class Site(ModuleRunner):
     def __init__(self, cluster, folder):
         self.cluster, self.api, self.folder = cluster, cluster.api, folder
         self.requests = cluster.requests
@@ -29,14 +29,6 @@ class Site:
     def objects(self, plural):
         return self.api.objects(plural, self.namespace)
 
-    def start(self, module, check=False, environment=None, **args):
-        args |= {"_ansible_check_mode": check, "_ansible_diff": True}
-        connection = self.connection if environment is None else environment
-        return Run(module, args, clean_environment(self.folder) | connection)
-
-    def run(self, module, **args):
-        return self.start(module, **args).succeeds()
-
     def start_waiting(self, module, **args):
         """Returns once the module has done its writes and watches for their effect."""
         with self.requests() as so_far:
@@ -44,13 +36,6 @@ class Site:
             until(lambda: not run.is_running or "watch" in dict(so_far()), "the module's watch")
         assert run.is_running, run.result()
         return run
-
-    def refuses(self, module, *saying, **args):
-        """Asserts that the module refuses, in check mode too, and sends no write."""
-        with self.requests() as so_far:
-            predicted = self.start(module, check=True, **args).fails(*saying)
-            assert self.start(module, **args).fails(*saying) == predicted
-            assert [request for request in so_far() if request.is_write] == []
 
     def clear(self):
         """Volumes and classes belong to the whole cluster, and any claim can take a volume."""

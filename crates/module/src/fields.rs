@@ -127,6 +127,12 @@ impl Difference {
             })
             .unzip()
     }
+
+    /// The changes that cannot be made in place, as `a from x to y and b from ...`.
+    pub fn immutable(differences: &[Self]) -> Option<String> {
+        let mut changes = differences.iter().filter(|change| !change.in_place).peekable();
+        changes.peek().is_some().then(|| text::all_of(changes))
+    }
 }
 
 impl fmt::Display for Difference {

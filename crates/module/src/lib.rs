@@ -25,6 +25,7 @@ pub mod text;
 mod verdict;
 
 pub use api::{Action, Api, Outcome};
+pub use args::boolean;
 pub use cli::dispatch;
 pub use driver::Trial;
 pub use failure::Failure;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{State, Verdict};
+use crate::{State, Verdict, fields::Difference};
 
 /// In a check mode's diff or result, a value that only the server can give.
 pub const NOT_YET_KNOWN: &str = "(not yet known)";
@@ -23,6 +23,11 @@ impl Change {
     pub fn creation(subject: String, fields: View) -> Self {
         let after = state_view(State::Present).into_iter().chain(fields).collect();
         Self { subject, before: state_view(State::Absent), after }
+    }
+
+    pub fn update(subject: String, differences: &[Difference]) -> Self {
+        let (before, after) = Difference::views(differences);
+        Self { subject, before, after }
     }
 
     pub fn deletion(subject: String) -> Self {

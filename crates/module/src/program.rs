@@ -88,12 +88,17 @@ impl Program {
 pub struct Role {
     pub name: &'static str,
     pub variables_schema: fn() -> Value,
+    pub connection_schema: fn() -> Value,
 }
 
 impl Role {
     /// The role takes the fields of `V` and the connection options of `A`, each behind its name.
     pub const fn new<V: JsonSchema, A: Api>(name: &'static str) -> Self {
-        Self { name, variables_schema: args_schema::<V, A> }
+        Self {
+            name,
+            variables_schema: args_schema::<V, A>,
+            connection_schema: schema::of_args::<A::Options>,
+        }
     }
 }
 

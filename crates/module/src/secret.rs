@@ -54,6 +54,16 @@ pub fn conceal(secret: &str) {
     }
 }
 
+/// Masks the password in a URL, if it has one.
+pub fn conceal_password_in(url: &str) {
+    let credentials =
+        url.rsplit_once('@').map(|(before, _)| before.rsplit("//").next().unwrap_or(before));
+    if let Some((_, password)) = credentials.and_then(|credentials| credentials.split_once(':')) {
+        // With its delimiters, or a short one would be masked in every other text too.
+        conceal(&format!(":{password}@"));
+    }
+}
+
 pub(crate) fn redact(text: &mut String) {
     for secret in secrets().iter() {
         if text.contains(secret) {

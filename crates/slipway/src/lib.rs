@@ -2,6 +2,7 @@
 
 use slipway_kubernetes as kubernetes;
 use slipway_module::{Program, Role};
+use slipway_openstack as openstack;
 
 pub const MODULES: &[Program] = &[
     kubernetes::NFS_PROVISIONER,
@@ -9,6 +10,12 @@ pub const MODULES: &[Program] = &[
     kubernetes::PVC,
     kubernetes::PVC_INFO,
     kubernetes::STORAGE_CLASS,
+    openstack::MAGNUM_CLUSTER,
+    openstack::MAGNUM_CLUSTER_INFO,
+    openstack::MAGNUM_CLUSTER_TEMPLATE,
+    openstack::MAGNUM_KUBECONFIG,
+    openstack::MAGNUM_NODE_GROUP,
 ];
 
-pub const ROLES: &[Role] = &[kubernetes::NFS_PROVISIONER_ROLE, kubernetes::STATIC_VOLUMES];
+pub const ROLES: &[Role] =
+    &[kubernetes::NFS_PROVISIONER_ROLE, kubernetes::STATIC_VOLUMES, openstack::MAGNUM_CLUSTER_ROLE];

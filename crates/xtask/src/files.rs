@@ -104,12 +104,17 @@ fn role_defaults(role: &Role) -> Value {
 }
 
 /// What the role's tasks pass to its modules as `_role_options`.
-fn role_options(Role { name: role, variables_schema }: &Role) -> Value {
+fn role_options(Role { name: role, variables_schema, connection_schema }: &Role) -> Value {
     let schema = variables_schema();
     let passed_on = Spec::new(&schema).options().filter(|(_, spec)| !spec.is_role_only());
     let options =
         passed_on.map(|(name, _)| (name, format!("{{{{ {role}_{name} | default(omit) }}}}")));
-    json!({format!("__{role}_options"): options.collect::<Value>()})
+    let connection = connection_schema();
+    let connection: Vec<&str> = Spec::new(&connection).options().map(|(name, _)| name).collect();
+    json!({
+        format!("__{role}_options"): options.collect::<Value>(),
+        format!("__{role}_connection_keys"): connection,
+    })
 }
 
 fn behind_name(role: &Role, options: Map<String, Value>) -> Value {

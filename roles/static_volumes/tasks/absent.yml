@@ -7,7 +7,7 @@
 - name: Find the claims that check mode has left in place
   when: ansible_check_mode
   slipway.infra.pvc_info:
-    _role_options: "{{ __static_volumes_options | dict2items | rejectattr('key', 'match', 'wait') | items2dict }}"
+    _role_options: "{{ __static_volumes_options | dict2items | selectattr('key', 'in', __static_volumes_connection_keys) | items2dict }}"
     namespace: "{{ item.claim.namespace }}"
     name: "{{ item.claim.name }}"
   loop: "{{ __static_volumes_going }}"

@@ -1,6 +1,6 @@
 //! The step that one claim needs, or why it is refused.
 
-use slipway_module::{State, Step};
+use slipway_module::{State, Step, fields::Difference};
 
 use super::{
     Claim, ClaimOptions, ClaimSettings, Needs, Surroundings, binding, capacity, is_bound, request,
@@ -120,7 +120,7 @@ impl Planner<'_> {
         }
 
         let edit = Edit::new(claim, &wanted, &self.options.metadata);
-        if let Some(changes) = edit.immutable_changes() {
+        if let Some(changes) = Difference::immutable(&edit.differences) {
             let way_forward = if is_bound(claim) {
                 "Make a new claim and copy the data to it, or leave the option out"
             } else {

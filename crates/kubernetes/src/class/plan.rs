@@ -1,7 +1,7 @@
 //! The steps that one class needs, or why they are refused.
 
 use serde_json::json;
-use slipway_module::{State, Step};
+use slipway_module::{State, Step, fields::Difference};
 
 use super::{
     Class, ClassOptions, ClassSettings, DEFAULT_ANNOTATIONS, LEGACY_DEFAULT_ANNOTATION, is_default,
@@ -58,7 +58,7 @@ fn present(
     };
 
     let edit = edit(class, settings, metadata);
-    match edit.immutable_changes() {
+    match Difference::immutable(&edit.differences) {
         None => Ok(edit.in_place()),
         Some(_) if *replace && class.metadata.finalizers.iter().flatten().next().is_some() => {
             Err(format!(

@@ -2,7 +2,7 @@
 
 use k8s_openapi::Metadata as _;
 use serde_json::Value;
-use slipway_module::{Change, Step, View, fields::Difference, text};
+use slipway_module::{Change, Step, View, fields::Difference};
 
 use super::{Managed, Metadata, json, metadata};
 use crate::client::{Object, Replacement, Write};
@@ -39,12 +39,6 @@ impl<'a, S: Managed> Edit<'a, S> {
 
     pub(crate) fn difference(&self, field: &str) -> Option<&Difference> {
         self.differences.iter().find(|difference| difference.field == field)
-    }
-
-    /// The changes that cannot be made in place, as `a from x to y and b from ...`.
-    pub(crate) fn immutable_changes(&self) -> Option<String> {
-        let mut changes = self.differences.iter().filter(|change| !change.in_place).peekable();
-        changes.peek().is_some().then(|| text::all_of(changes))
     }
 
     /// Adds to the patch something that no field of the table stands for.

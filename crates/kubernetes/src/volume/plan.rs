@@ -2,7 +2,7 @@
 //! Bound volume shrink, change its class and lose its claim.
 
 use serde_json::json;
-use slipway_module::{State, Step, text};
+use slipway_module::{State, Step, fields::Difference, text};
 
 use super::{Tenure, Volume, VolumeOptions, VolumeSettings, phase};
 use crate::{
@@ -56,7 +56,7 @@ impl Planner<'_> {
     fn change(&self, volume: &Volume, plan: &mut Plan) -> Planned {
         let key = self.key;
         let mut edit = Edit::new(volume, &self.wanted, &self.options.metadata);
-        if let Some(changes) = edit.immutable_changes() {
+        if let Some(changes) = Difference::immutable(&edit.differences) {
             return Err(format!(
                 "Cannot change volume {key}, {changes}: that is fixed when a volume is created. \
                  Make a new volume, or remove this one with state: absent once it is not Bound."

@@ -6,7 +6,8 @@ use serde_json::{Map, Number, Value};
 
 use super::literal;
 
-pub(super) fn boolean(value: &Value) -> Option<bool> {
+/// Any of the ways to write a boolean.
+pub fn boolean(value: &Value) -> Option<bool> {
     match value {
         Value::Bool(flag) => Some(*flag),
         Value::Number(_) => match integer(value)? {
@@ -96,4 +97,13 @@ pub(super) fn dict(value: &Value) -> Option<Map<String, Value>> {
         Value::Object(members) => Some(members),
         _ => None,
     }
+}
+
+/// `a:b,c:d` as a dictionary.
+pub(super) fn colon_pairs(value: &Value) -> Option<Map<String, Value>> {
+    let pairs = value.as_str()?.split(',').map(|pair| {
+        let (key, value) = pair.split_once(':').filter(|(key, _)| !key.contains(['=', '{']))?;
+        Some((key.trim().to_owned(), value.trim().into()))
+    });
+    pairs.collect()
 }

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+pub use self::coerce::boolean;
 pub(crate) use self::invocation::Invocation;
 use self::normalize::Normalizer;
 use crate::{

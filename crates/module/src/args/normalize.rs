@@ -33,7 +33,10 @@ impl<'a> Normalizer<'a> {
             Kind::Int => coerce::integer(value).map(Value::from),
             Kind::Float => coerce::float(value).map(Value::from),
             Kind::List => coerce::list(value).map(Value::from),
-            Kind::Dict => coerce::dict(value).map(Value::from),
+            Kind::Dict => {
+                let pairs = coerce::colon_pairs(value).filter(|_| spec.takes_colon_pairs());
+                pairs.or_else(|| coerce::dict(value)).map(Value::from)
+            }
             Kind::Raw => None,
         };
         if let Some(converted) = converted {

@@ -9,6 +9,7 @@
 //! | `x-synonyms` | Other spellings of choices: `{"RWO": "ReadWriteOnce"}` |
 //! | `x-keep-empty` | `""` is a value. Elsewhere it means "not given" |
 //! | `x-secret-keys` | The keys of a free-form dictionary whose values are secrets |
+//! | `x-colon-pairs` | The dictionary may also be written `a:b,c:d` |
 //! | `x-inherits` | The list's entries take what they omit from the options beside the list |
 //! | `x-role-only` | A role's variable that is for its tasks, and is not passed on to modules |
 //! | `format: path` | Variables and `~` are expanded |

@@ -127,6 +127,10 @@ impl<'a> Spec<'a> {
         self.0["format"].is_string()
     }
 
+    pub(crate) fn takes_colon_pairs(self) -> bool {
+        self.0["x-colon-pairs"] == true
+    }
+
     pub(crate) fn keeps_empty(self) -> bool {
         self.0["x-keep-empty"] == true
     }

@@ -16,3 +16,16 @@ __static_volumes_options:
   no_proxy: "{{ static_volumes_no_proxy | default(omit) }}"
   impersonate_user: "{{ static_volumes_impersonate_user | default(omit) }}"
   impersonate_groups: "{{ static_volumes_impersonate_groups | default(omit) }}"
+__static_volumes_connection_keys:
+  - kubeconfig
+  - context
+  - host
+  - api_key
+  - ca_cert
+  - client_cert
+  - client_key
+  - validate_certs
+  - proxy
+  - no_proxy
+  - impersonate_user
+  - impersonate_groups

@@ -1,0 +1,112 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use slipway_module::{NOT_YET_KNOWN, State};
+
+use super::{ClusterOptions, Found};
+use crate::{
+    labels::Labels,
+    magnum::{Cluster, Group, with_api_fields},
+};
+
+/// Under the names that openstack.cloud returns.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct ClusterSummary {
+    /// The cluster's id. In check mode, a new one's is `(not yet known)`.
+    id: String,
+    /// The same as `id`.
+    uuid: String,
+    /// Its name.
+    name: String,
+    /// Its project.
+    project_id: Option<String>,
+    /// Such as `CREATE_COMPLETE`. Null if in check mode it does not exist yet.
+    status: Option<String>,
+    /// What Magnum says about the status.
+    status_reason: Option<String>,
+    /// What went wrong, by node group.
+    faults: BTreeMap<String, Option<String>>,
+    /// `HEALTHY`, `UNHEALTHY` or `UNKNOWN`, where Magnum watches that.
+    health_status: Option<String>,
+    /// The URL of its API server.
+    api_address: Option<String>,
+    /// Its version of Kubernetes.
+    coe_version: Option<String>,
+    /// The id of its template.
+    cluster_template_id: Option<String>,
+    /// How many masters it has.
+    master_count: Option<u32>,
+    /// How many nodes its default worker group has.
+    node_count: Option<u32>,
+    /// How many nodes all its worker groups have.
+    total_node_count: Option<u32>,
+    /// The masters' addresses.
+    master_addresses: Vec<Option<String>>,
+    /// The workers' addresses.
+    node_addresses: Vec<Option<String>>,
+    /// The labels in effect.
+    labels: Labels,
+    /// As the option `flavor`.
+    flavor_id: Option<String>,
+    /// As the option `master_flavor`.
+    master_flavor_id: Option<String>,
+    /// As the option `keypair`.
+    keypair: Option<String>,
+    /// As the option `docker_volume_size`.
+    docker_volume_size: Option<u32>,
+    /// As the option `fixed_network`.
+    fixed_network: Option<String>,
+    /// As the option `fixed_subnet`.
+    fixed_subnet: Option<String>,
+    /// As the option `floating_ip_enabled`.
+    #[serde(alias = "floating_ip_enabled")]
+    is_floating_ip_enabled: Option<bool>,
+    /// As the option `master_lb_enabled`.
+    #[serde(alias = "master_lb_enabled")]
+    is_master_lb_enabled: Option<bool>,
+    /// As the option `discovery_url`.
+    discovery_url: Option<String>,
+    /// As the option `create_timeout`.
+    create_timeout: Option<u32>,
+    /// The driver's own id for it, which API version 1.13 calls `cluster_id`.
+    #[serde(alias = "cluster_id")]
+    stack_id: Option<String>,
+    /// When it was created.
+    created_at: Option<String>,
+    /// When it was last changed.
+    updated_at: Option<String>,
+}
+
+impl ClusterSummary {
+    pub(crate) fn of(cluster: &Cluster) -> Self {
+        let own = json!({
+            "id": cluster.uuid,
+            "uuid": cluster.uuid,
+            "name": cluster.name,
+            "project_id": cluster.project_id,
+            "status": cluster.status.to_string(),
+            "cluster_template_id": cluster.template_id,
+            "node_count": cluster.default_workers().map(Group::node_count),
+            "total_node_count": cluster.fields["node_count"],
+        });
+        with_api_fields(&cluster.fields, &own)
+    }
+}
+
+impl ClusterOptions {
+    pub(crate) fn summary(&self, found: &Found) -> Option<ClusterSummary> {
+        let foreseen = || {
+            let own = json!({"id": NOT_YET_KNOWN, "uuid": NOT_YET_KNOWN, "name": self.name.trim(), "labels": self.labels});
+            with_api_fields(&own, &self.settings)
+        };
+        let mut summary = found.cluster.as_ref().map_or_else(foreseen, ClusterSummary::of);
+        summary.node_count = self.node_count.or(summary.node_count);
+        if let Some(template) = &found.template {
+            summary.cluster_template_id = Some(template.uuid.clone());
+        }
+        (self.state == State::Present).then_some(summary)
+    }
+}

@@ -1,0 +1,96 @@
+//! A group's count and its bounds. They change by separate requests, and Magnum refuses any that
+//! leaves the count outside them.
+
+use std::fmt;
+
+use super::settings::GroupSettings;
+use crate::magnum::Group;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bounds {
+    pub(super) min: u32,
+    /// 0 is no limit.
+    pub(super) max: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Move {
+    Bound(Bounds),
+    Resize(u32),
+}
+
+impl Bounds {
+    pub(crate) fn of(group: &Group) -> Self {
+        Self::given(&GroupSettings::of(group))
+    }
+
+    pub(super) fn given(settings: &GroupSettings) -> Self {
+        Self {
+            min: settings.min_node_count.unwrap_or(0),
+            max: settings.max_node_count.unwrap_or(0),
+        }
+    }
+
+    pub(crate) fn admit(self, count: u32) -> bool {
+        self.min <= count && (self.max == 0 || count <= self.max)
+    }
+
+    fn widened_for(self, count: u32) -> Self {
+        Self { min: self.min.min(count), max: if self.max == 0 { 0 } else { self.max.max(count) } }
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.max {
+            0 => write!(f, "at least {} nodes", self.min),
+            max => write!(f, "between {} and {max} nodes", self.min),
+        }
+    }
+}
+
+/// The way from one count and its bounds to another, which must lie within its own.
+pub(super) fn moves(
+    (count, bounds): (u32, Bounds),
+    (new_count, new_bounds): (u32, Bounds),
+) -> Vec<Move> {
+    let meanwhile = if new_bounds.admit(count) || !bounds.admit(new_count) {
+        new_bounds.widened_for(count)
+    } else {
+        bounds
+    };
+    let moves = [
+        (meanwhile != bounds).then_some(Move::Bound(meanwhile)),
+        (new_count != count).then_some(Move::Resize(new_count)),
+        (new_bounds != meanwhile).then_some(Move::Bound(new_bounds)),
+    ];
+    moves.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn every_state() -> impl Iterator<Item = (u32, Bounds)> + Clone {
+        let all = (0..125).map(|n| (n % 5, Bounds { min: n / 5 % 5, max: n / 25 }));
+        all.filter(|(count, bounds)| bounds.admit(*count))
+    }
+
+    #[test]
+    fn every_move_is_allowed_and_leaves_the_rest_of_the_plan() {
+        for (mut state, goal) in
+            every_state().flat_map(|from| every_state().map(move |to| (from, to)))
+        {
+            let mut plan = moves(state, goal);
+            while !plan.is_empty() {
+                match plan.remove(0) {
+                    Move::Bound(bounds) => state.1 = bounds,
+                    Move::Resize(count) => state.0 = count,
+                }
+                assert!(state.1.admit(state.0), "{state:?} on the way to {goal:?}");
+                assert_eq!(moves(state, goal), plan);
+            }
+            assert_eq!(state, goal);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What is at a kubeconfig's path.
+
+use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::Value;
+use slipway_module::Failure;
+
+use super::credentials;
+
+pub(super) const PRIVATE: u32 = 0o600;
+/// The first line of our files, before the cluster's id. It is on users' disks: never change it.
+pub(super) const HEADING: &str = "# Written by slipway.infra for Magnum cluster ";
+
+pub(super) struct Existing {
+    pub(super) mode: u32,
+    pub(super) is_blank: bool,
+    /// Of the cluster, if the file is ours.
+    id: Option<String>,
+    /// Null if it is not YAML.
+    config: Value,
+}
+
+impl Existing {
+    pub(super) fn read(path: &Path) -> Result<Option<Self>, Failure> {
+        let read = fs::read(path).and_then(|bytes| Ok((bytes, fs::metadata(path)?)));
+        let (bytes, metadata) = match read {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| {
+                Failure::new(format!("Cannot read {}: {error}.", path.display()))
+            })?,
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        Ok(Some(Self {
+            mode: metadata.permissions().mode() & 0o777,
+            is_blank: text.trim().is_empty(),
+            id: text.lines().next().and_then(|line| line.strip_prefix(HEADING)).map(str::to_owned),
+            config: serde_saphyr::from_str(&text).unwrap_or_default(),
+        }))
+    }
+
+    pub(super) fn cluster_count(&self) -> usize {
+        self.entries("clusters").count()
+    }
+
+    pub(super) fn is_for(&self, name_or_id: &str) -> bool {
+        self.id.as_deref() == Some(name_or_id)
+            || self.entries("clusters").any(|entry| entry["name"] == name_or_id)
+    }
+
+    /// Why it will not do for this server, if so.
+    pub(super) fn fault(&self, server: &str, authority: Option<&str>) -> Option<&'static str> {
+        let Some(cluster) =
+            self.entries("clusters").find(|entry| entry["cluster"]["server"] == server)
+        else {
+            return Some("not for this API server");
+        };
+        let authority = authority?;
+        let decoded = |data: &Value| {
+            BASE64_STANDARD.decode(data.as_str().unwrap_or_default()).unwrap_or_default()
+        };
+        if decoded(&cluster["cluster"]["certificate-authority-data"]).trim_ascii()
+            != authority.trim().as_bytes()
+        {
+            return Some("for another certificate authority");
+        }
+        let context =
+            self.entries("contexts").find(|entry| entry["context"]["cluster"] == cluster["name"]);
+        let user = self
+            .entries("users")
+            .find(|entry| context.is_some_and(|it| it["context"]["user"] == entry["name"]));
+        let part = |name: &str| user.map(|entry| decoded(&entry["user"][name])).unwrap_or_default();
+        credentials::check(&part("client-certificate-data"), &part("client-key-data"), authority)
+            .err()
+    }
+
+    fn entries(&self, list: &str) -> impl Iterator<Item = &Value> {
+        self.config[list].as_array().into_iter().flatten()
+    }
+}

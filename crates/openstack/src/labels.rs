@@ -1,0 +1,134 @@
+//! Magnum's labels, which are settings for its driver.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use slipway_module::fields::Difference;
+
+/// The one label that an upgrade is sure to rewrite.
+pub(crate) const KUBE_TAG: &str = "kube_tag";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Labels(pub(crate) BTreeMap<String, String>);
+
+/// Magnum stores a boolean as Python prints it.
+fn same(current: &str, wanted: &str) -> bool {
+    let is_boolean = ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(wanted));
+    current == wanted || is_boolean && current.eq_ignore_ascii_case(wanted)
+}
+
+impl Labels {
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    fn has(&self, key: &str, value: &str) -> bool {
+        self.get(key).is_some_and(|current| same(current, value))
+    }
+}
+
+impl PartialEq for Labels {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && other.0.iter().all(|(key, value)| self.has(key, value))
+    }
+}
+
+impl JsonSchema for Labels {
+    fn schema_name() -> Cow<'static, str> {
+        "Labels".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "object", "additionalProperties": {"type": "string"}, "x-colon-pairs": true})
+    }
+}
+
+/// The labels of a cluster or a node group, beside those of its template or cluster as that is now.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Inherited {
+    pub(crate) labels: Labels,
+    labels_added: Labels,
+    labels_overridden: Labels,
+    labels_skipped: Labels,
+}
+
+impl Inherited {
+    /// How these differ from what creating with `given` would have made. `is_pristine` says that no
+    /// upgrade has been through them: after one, what came from the old parent cannot be told from
+    /// what was given, and `kube_tag` is the parent's.
+    pub(crate) fn difference(
+        &self,
+        given: &Labels,
+        merges: bool,
+        is_pristine: bool,
+    ) -> Option<Difference> {
+        let is_own =
+            |key: &str| self.labels_added.get(key).or(self.labels_overridden.get(key)).is_some();
+        let inherits = merges || given.0.is_empty();
+
+        let unmet = given.0.iter().filter(|(key, value)| !self.labels.has(key, value));
+        let unmet = unmet.filter(|(key, _)| is_pristine || *key != KUBE_TAG || is_own(key));
+        let skipped = self.labels_skipped.0.iter().filter(|_| inherits && is_pristine);
+        let skipped = skipped.filter(|(key, _)| given.get(key).is_none());
+        let wanted: BTreeMap<_, _> = unmet.chain(skipped).collect();
+
+        let is_extra =
+            |key: &str| given.get(key).is_none() && is_own(key) && (is_pristine || !inherits);
+        let current =
+            self.labels.0.iter().filter(|(key, _)| wanted.contains_key(key) || is_extra(key));
+        let current: BTreeMap<_, _> = current.collect();
+        (!current.is_empty() || !wanted.is_empty()).then(|| Difference {
+            field: "labels",
+            current: json!(current),
+            wanted: json!(wanted),
+            in_place: false,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value};
+
+    use super::*;
+
+    /// A cluster with `own` labels, on a template that has a tag and a runtime.
+    fn differs(own: &Value, given: Value, merges: bool, is_pristine: bool) -> Option<String> {
+        let template = json!({"kube_tag": "v2", "runtime": "containerd"});
+        let pick = |from: &Value, keep: &dyn Fn(&str) -> bool| -> Value {
+            from.as_object().unwrap().clone().into_iter().filter(|(key, _)| keep(key)).collect()
+        };
+        let inherited: Inherited = from_value(json!({
+            "labels": own,
+            "labels_added": pick(own, &|key| template[key].is_null()),
+            "labels_overridden": pick(&template, &|key| !own[key].is_null() && own[key] != template[key]),
+            "labels_skipped": pick(&template, &|key| own[key].is_null()),
+        }))
+        .unwrap();
+        inherited
+            .difference(&from_value(given).unwrap(), merges, is_pristine)
+            .map(|d| d.to_string())
+    }
+
+    #[test]
+    fn merged_labels_compare_as_they_took_effect() {
+        let own = json!({"kube_tag": "v2", "runtime": "containerd", "heal": "True"});
+        assert_eq!(differs(&own, json!({"heal": "true"}), true, true), None);
+        let changed = differs(&own, json!({"heal": "false"}), true, true);
+        assert_eq!(changed.unwrap(), "labels from {heal: True} to {heal: false}");
+        let dropped = differs(&own, json!({"kube_tag": "v2"}), true, true);
+        assert_eq!(dropped.unwrap(), "labels from {heal: True} to {}");
+        let unmerged = differs(&json!({"heal": "true"}), json!({"heal": "true"}), true, true);
+        assert_eq!(unmerged.unwrap(), "labels from {} to {kube_tag: v2, runtime: containerd}");
+    }
+
+    #[test]
+    fn what_an_upgrade_shifts_is_no_difference() {
+        let own = json!({"kube_tag": "v2", "of_the_old_template": "1", "heal": "true"});
+        assert_eq!(differs(&own, json!({"heal": "true", "kube_tag": "v1"}), true, false), None);
+        assert!(differs(&own, json!({"heal": "false"}), true, false).is_some());
+    }
+}

@@ -1,0 +1,65 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_module::{Failure, Module, Query};
+
+use crate::{
+    cluster::ClusterSummary,
+    group::GroupSummary,
+    magnum::{Cluster, Magnum, Reader},
+};
+
+/// Read clusters in OpenStack Magnum
+///
+/// Returns the project's clusters, each with its node groups.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct MagnumClusterInfo {
+    /// Only the clusters of this name, or the one with this id. The list is empty if there is none.
+    name: Option<String>,
+    /// For an administrator, look in every project.
+    #[serde(default)]
+    all_projects: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The clusters, oldest first.
+    clusters: Vec<Found>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Found {
+    #[serde(flatten)]
+    summary: ClusterSummary,
+    /// Its node groups.
+    node_groups: Vec<GroupSummary>,
+}
+
+impl Module for MagnumClusterInfo {
+    const NAME: &'static str = "magnum_cluster_info";
+    const EXAMPLES: &'static str = include_str!("magnum_cluster_info.yml");
+}
+
+impl Query for MagnumClusterInfo {
+    type Api = Magnum;
+    type Output = Output;
+
+    fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
+        let name = self.name.as_deref().map(str::trim);
+        let is_wanted = |cluster: &Cluster| {
+            let is_in_sight = self.all_projects || reader.is_own(cluster.project_id.as_ref());
+            is_in_sight && name.is_none_or(|name| name == cluster.name)
+                || name.is_some_and(|id| id.eq_ignore_ascii_case(&cluster.uuid))
+        };
+        let mut clusters = Vec::new();
+        for listed in reader.clusters()?.into_iter().filter(is_wanted) {
+            let Some(cluster) = reader.cluster_by_id(&listed.uuid)? else { continue };
+            let mut node_groups = Vec::new();
+            for group in &cluster.groups {
+                node_groups
+                    .extend(reader.group(&cluster, &group.name)?.as_ref().map(GroupSummary::of));
+            }
+            clusters.push(Found { summary: ClusterSummary::of(&cluster), node_groups });
+        }
+        Ok(Output { clusters })
+    }
+}

@@ -1,0 +1,60 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+
+use crate::{
+    Plan,
+    group::{Found, GroupOptions, GroupSummary},
+    magnum::{Magnum, Reader, Write},
+    wait::Wait,
+};
+
+/// Manage a node group of a Magnum cluster
+///
+/// Creates, resizes, upgrades and deletes a group of workers, and waits until Magnum has finished.
+/// A cluster that is busy is waited for first.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct MagnumNodeGroup {
+    #[serde(flatten)]
+    options: GroupOptions,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The group. Null with `state: absent`.
+    node_group: Option<GroupSummary>,
+}
+
+impl Module for MagnumNodeGroup {
+    const NAME: &'static str = "magnum_node_group";
+    const EXAMPLES: &'static str = include_str!("magnum_node_group.yml");
+}
+
+impl Resource for MagnumNodeGroup {
+    type Api = Magnum;
+    type Output = Output;
+    type Observed = Found;
+    type Action = Write;
+
+    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+        self.options.read(reader)
+    }
+
+    fn plan(&self, found: &Found) -> Plan {
+        self.options.plan(found)
+    }
+
+    fn assess(&self, found: &Found) -> Vec<Verdict> {
+        vec![self.options.assess(found)]
+    }
+
+    fn report(&self, found: &Found, _: &Changes) -> Output {
+        Output { node_group: self.options.summary(found) }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

@@ -1,0 +1,72 @@
+//! Cluster templates.
+
+mod plan;
+mod settings;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use slipway_module::Failure;
+
+pub(crate) use self::{plan::TemplateOptions, summary::TemplateSummary};
+use crate::magnum::{Cluster, Reader, Template, only_one};
+
+/// The template of a name, and what bears on changing it.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub(crate) template: Option<Template>,
+    /// Its predecessors, oldest first.
+    retired: Vec<Template>,
+    /// All that can be seen, if there is anything to change.
+    clusters: Vec<Cluster>,
+}
+
+impl Found {
+    pub(crate) fn read(reader: &Reader, options: &TemplateOptions) -> Result<Self, Failure> {
+        let name = options.name.trim();
+        let all = reader.templates_for(name)?;
+        let template = find(reader, &all, name, false)?.cloned();
+        let name = template.as_ref().map_or(name, |template| &template.name);
+        let is_retired = |old: &Template| {
+            old.name == retired_name(name, &old.uuid) && reader.is_own(old.project_id.as_ref())
+        };
+        let retired = all.into_iter().filter(is_retired).collect();
+        let mut found = Self { template, retired, clusters: Vec::new() };
+        if options.touches(&found) {
+            found.clusters = reader.clusters()?;
+        }
+        Ok(found)
+    }
+
+    fn users(&self, template: &Template) -> Vec<&Cluster> {
+        self.clusters.iter().filter(|cluster| cluster.template_id == template.uuid).collect()
+    }
+}
+
+/// The project's own template comes before a public one of the same name.
+pub(crate) fn find<'a>(
+    reader: &Reader,
+    templates: &'a [Template],
+    name_or_id: &str,
+    or_public: bool,
+) -> Result<Option<&'a Template>, Failure> {
+    if let Some(template) =
+        templates.iter().find(|template| template.uuid.eq_ignore_ascii_case(name_or_id))
+    {
+        return Ok(Some(template));
+    }
+    let named = templates.iter().filter(|template| template.name == name_or_id);
+    let (mut candidates, others): (Vec<_>, Vec<_>) =
+        named.partition(|template| reader.is_own(template.project_id.as_ref()));
+    if candidates.is_empty() && or_public {
+        candidates.extend(others.into_iter().filter(|template| template.fields["public"] == true));
+    }
+    only_one("cluster templates", name_or_id, candidates.iter().map(|template| &template.uuid))?;
+    Ok(candidates.pop())
+}
+
+/// With a part of its own id in its name, no other template can be mistaken for a retired one.
+/// These names are in users' clouds: never change them.
+fn retired_name(name: &str, id: &str) -> String {
+    format!("{name:.246}-{id:.8}")
+}

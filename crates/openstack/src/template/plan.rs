@@ -1,0 +1,172 @@
+//! The steps that a template needs, or why they are refused.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use slipway_module::{
+    Change, NOT_YET_KNOWN, State,
+    fields::{Difference, Settings},
+    secret, text,
+};
+
+use super::{Found, TemplateSummary, retired_name, settings::TemplateSettings};
+use crate::{
+    Plan, Step,
+    magnum::{self, Cluster, Template, Write, is_id, json_patch, with_api_fields},
+};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct TemplateOptions {
+    /// The template's name, or the id of one that exists.
+    pub(super) name: String,
+    /// Whether the template should exist. One that a cluster uses is never deleted.
+    #[serde(default)]
+    state: State,
+    #[serde(flatten)]
+    settings: TemplateSettings,
+    /// If clusters use the template, permit a change by giving its name to a new one. The old one
+    /// is renamed to end in the start of its id, and its clusters stay on it until they are
+    /// upgraded. `state: absent` deletes the old ones too.
+    #[serde(default)]
+    replace: bool,
+}
+
+impl TemplateOptions {
+    pub(crate) fn conceal_passwords(&self) {
+        for proxy in [&self.settings.http_proxy, &self.settings.https_proxy].into_iter().flatten() {
+            secret::conceal_password_in(proxy);
+        }
+    }
+
+    /// Whether there is anything to do to a template that exists.
+    pub(super) fn touches(&self, found: &Found) -> bool {
+        match self.state {
+            State::Present => {
+                found.template.as_ref().is_some_and(|it| !self.differences(it).is_empty())
+            }
+            State::Absent => found.template.is_some() || !found.retired.is_empty(),
+        }
+    }
+
+    pub(crate) fn plan(&self, found: &Found) -> Plan {
+        let mut plan = Plan::default();
+        match (self.state, &found.template) {
+            (State::Present, None) => self.create(found, &mut plan),
+            (State::Present, Some(template)) => {
+                self.change(template, &found.users(template), &mut plan);
+            }
+            (State::Absent, template) => {
+                for template in template.iter().chain(&found.retired) {
+                    delete(template, &found.users(template), &mut plan);
+                }
+            }
+        }
+        plan
+    }
+
+    pub(crate) fn summary(&self, found: &Found) -> Option<TemplateSummary> {
+        let template = found.template.as_ref();
+        let is_replaced = self
+            .plan(found)
+            .steps()
+            .any(|step| matches!(step.action, Write::ReplaceTemplate { .. }));
+        let id = template.filter(|_| !is_replaced).map_or(NOT_YET_KNOWN, |template| &template.uuid);
+        let mut fields = template.map_or(json!({}), |template| template.fields.clone());
+        let wanted = TemplateSettings::of(&fields).updated(&self.settings);
+        let mut changes =
+            wanted.to_create(template.map_or(self.name.trim(), |template| &template.name));
+        (changes["id"], changes["uuid"]) = (id.into(), id.into());
+        fields.as_object_mut()?.retain(|field, _| json!(wanted)[field] != "");
+        (self.state == State::Present).then(|| with_api_fields(&fields, &changes))
+    }
+
+    fn differences(&self, template: &Template) -> Vec<Difference> {
+        TemplateSettings::of(&template.fields).differences(&self.settings)
+    }
+
+    fn create(&self, found: &Found, plan: &mut Plan) {
+        let name = self.name.trim();
+        // A replacement that was interrupted has moved the old one aside, and no more.
+        let settings = match found.retired.last().filter(|_| self.replace) {
+            Some(old) => TemplateSettings::of(&old.fields).updated(&self.settings),
+            None => self.settings.clone(),
+        };
+        if is_id(name) {
+            plan.refuse(format!(
+                "There is no cluster template with the id {name}. To create one, give a name."
+            ));
+        } else if settings.coe.is_none() || settings.image.is_none() {
+            plan.refuse(format!("Cannot create cluster template {name}: it does not exist yet, so give its coe and image."));
+        }
+        let write =
+            Write::CreateTemplate { name: name.to_owned(), fields: settings.to_create(name) };
+        plan.push(Step::new(Change::creation(subject(name), self.settings.view()), write));
+    }
+
+    fn change(&self, template: &Template, users: &[&Cluster], plan: &mut Plan) {
+        let Template { uuid: id, name, .. } = template;
+        let (current, differences) =
+            (TemplateSettings::of(&template.fields), self.differences(template));
+        let target = current.updated(&self.settings);
+        let patch = |differences: &[Difference], operations| {
+            let request = magnum::patch(
+                format!("change {}", subject(name)),
+                &format!("clustertemplates/{id}"),
+                operations,
+            );
+            Step::new(Change::update(subject(name), differences), Write::Now(request))
+        };
+        let operations = json_patch(&current, &target);
+        let frozen: Vec<_> =
+            differences.iter().filter(|difference| !can_change_in_use(difference)).collect();
+
+        if users.is_empty() {
+            // Even a patch that changes nothing would fail once a cluster uses the template.
+            plan.extend((!differences.is_empty()).then(|| patch(&differences, operations)));
+        } else if frozen.is_empty() {
+            // Magnum takes these only one at a time.
+            for (difference, operation) in differences.chunks(1).zip(operations) {
+                plan.push(patch(difference, vec![operation]));
+            }
+        } else if self.replace {
+            let (retired_name, fields) = (retired_name(name, id), target.to_create(name));
+            let write =
+                Write::ReplaceTemplate { id: id.clone(), name: name.clone(), retired_name, fields };
+            plan.push(Step::new(Change::update(subject(name), &differences), write));
+        } else {
+            plan.refuse(format!(
+                "Cannot change {}, {}: it is used by {}. Make a new template, under another name or \
+                 with replace: true, and upgrade to that.",
+                subject(name),
+                text::all_of(frozen),
+                names(users),
+            ));
+        }
+    }
+}
+
+fn can_change_in_use(difference: &Difference) -> bool {
+    matches!(difference.field, "tags" | "hidden")
+        || difference.field == "public" && difference.wanted == true
+}
+
+fn delete(Template { uuid, name, .. }: &Template, users: &[&Cluster], plan: &mut Plan) {
+    if users.iter().any(|cluster| !cluster.status.is_going()) {
+        let (subject, users) = (subject(name), names(users));
+        return plan.refuse(format!(
+            "Cannot delete {subject}: it is used by {users}. Delete or upgrade that first."
+        ));
+    }
+    plan.hold_for(users.iter().map(|cluster| cluster.idleness()));
+    let request =
+        magnum::delete(format!("delete {}", subject(name)), &format!("clustertemplates/{uuid}"));
+    plan.push(Step::new(Change::deletion(subject(name)), Write::Now(request)));
+}
+
+fn subject(name: &str) -> String {
+    format!("cluster template {name}")
+}
+
+fn names(clusters: &[&Cluster]) -> String {
+    text::named("cluster", clusters.iter().map(|cluster| &cluster.name))
+}

@@ -1,0 +1,215 @@
+//! One request: its time-out, its retries, and the redirects that are safe to follow.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+    env,
+    error::Error as StdError,
+    io, thread,
+    time::{Duration, Instant},
+};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use http::{Response, StatusCode, Uri, header};
+use serde_json::Value;
+use ureq::{Agent, Timeout, tls::TlsConfig};
+
+use crate::{Error, Reply, Request, Tls, error::Cause, proxy};
+
+const USER_AGENT: &str = concat!("slipway/", env!("CARGO_PKG_VERSION"));
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// No retry starts later than this after the first attempt.
+const RETRY_WINDOW: Duration = Duration::from_secs(30);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(100);
+const MOST_RETRIES: usize = 4;
+const MOST_REDIRECTS: usize = 3;
+pub(crate) const LARGEST_REPLY: u64 = 32 << 20;
+
+pub struct Client {
+    tls: Tls,
+    timeout: Duration,
+    /// Finds the API's own words in the body of an error.
+    explain: fn(&Value) -> Option<String>,
+    tls_config: OnceCell<Result<TlsConfig, String>>,
+    /// One for each origin, with its proxy and its open connection.
+    agents: RefCell<HashMap<String, Agent>>,
+}
+
+impl Client {
+    pub fn new(tls: Tls, timeout: Duration, explain: fn(&Value) -> Option<String>) -> Self {
+        Self { tls, timeout, explain, tls_config: OnceCell::new(), agents: RefCell::default() }
+    }
+
+    /// A request that is not repeatable is sent again only if it surely had no effect.
+    pub fn send(&self, request: &Request) -> Result<Reply, Error> {
+        let (started, mut in_doubt) = (Instant::now(), false);
+        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_RETRY_DELAY).with_jitter();
+        let mut delays = backoff.with_max_times(MOST_RETRIES).build();
+        loop {
+            let cause = match self.follow(request) {
+                Ok(reply) => return Ok(reply),
+                Err(cause) => cause,
+            };
+            in_doubt |= cause.leaves_doubt();
+            let may_retry = cause.is_transient() && (request.is_repeatable || !in_doubt);
+            match delays.next().map(|delay| delay.max(cause.retry_after())) {
+                Some(delay) if may_retry && started.elapsed() + delay < RETRY_WINDOW => {
+                    thread::sleep(delay);
+                }
+                _ => return Err(Error { action: request.action.clone(), cause, in_doubt }),
+            }
+        }
+    }
+
+    /// Follows redirects within one origin. Any other would be given the request's credentials.
+    fn follow(&self, request: &Request) -> Result<Reply, Cause> {
+        let mut url: Uri = request.url.parse().map_err(|_| not_a_url())?;
+        let origin = origin_of(&url)?;
+        let agent = self.agent(&url, &origin).map_err(Cause::Unworkable)?;
+        for _ in 0..=MOST_REDIRECTS {
+            let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
+            let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
+            let keeps_method =
+                request.method.is_safe() || matches!(head.status.as_u16(), 307 | 308);
+            match location.filter(|_| head.status.is_redirection() && keeps_method) {
+                // A list of versions comes as "multiple choices".
+                _ if head.status.is_success() || head.status == StatusCode::MULTIPLE_CHOICES => {
+                    return Ok(Reply {
+                        action: request.action.clone(),
+                        headers: head.headers,
+                        body,
+                    });
+                }
+                Some(location) => url = redirected(&origin, location)?,
+                None => return Err(self.rejection(origin, &head, &body)),
+            }
+        }
+        Err(Cause::Unworkable(format!("{origin} redirects the request in circles")))
+    }
+
+    fn rejection(&self, server: String, head: &http::response::Parts, body: &[u8]) -> Cause {
+        let seconds = head
+            .headers
+            .get(header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let message = serde_json::from_slice(body).ok().and_then(|body| (self.explain)(&body));
+        Cause::Rejected {
+            server,
+            code: head.status,
+            message: message.map(|message| message.trim().trim_end_matches('.').to_owned()),
+            retry_after: Duration::from_secs(seconds.map_or(0, |seconds: u32| seconds.into())),
+        }
+    }
+
+    fn agent(&self, url: &Uri, origin: &str) -> Result<Agent, String> {
+        if let Some(agent) = self.agents.borrow().get(origin) {
+            return Ok(agent.clone());
+        }
+        let mut config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(USER_AGENT)
+            .accept("application/json")
+            .proxy(proxy::choose(url, |name| env::var(name).ok())?)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(self.timeout));
+        if url.scheme_str() == Some("https") {
+            config = config.tls_config(self.tls_config.get_or_init(|| self.tls.config()).clone()?);
+        }
+        let agent = config.build().new_agent();
+        self.agents.borrow_mut().insert(origin.to_owned(), agent.clone());
+        Ok(agent)
+    }
+}
+
+fn exchange(
+    agent: &Agent,
+    request: &Request,
+    url: &Uri,
+    origin: &str,
+) -> Result<Response<Vec<u8>>, Cause> {
+    let mut builder = http::Request::builder().method(&request.method).uri(url);
+    for (name, value) in &request.headers {
+        builder = builder.header(*name, value);
+    }
+    let unsendable =
+        |_| Cause::Unworkable("a credential has a character that HTTP forbids".to_owned());
+    let sent = match &request.body {
+        Some(body) => {
+            let builder = builder.header(header::CONTENT_TYPE, "application/json");
+            agent.run(builder.body(body.to_string()).map_err(unsendable)?)
+        }
+        None => agent.run(builder.body(()).map_err(unsendable)?),
+    };
+    let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();
+    tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
+    let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec();
+    Ok(Response::from_parts(head, body.map_err(|error| cause_of(&error, origin))?))
+}
+
+fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
+    use io::ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
+    use ureq::Error::{
+        BodyExceedsLimit, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Rustls, Tls,
+    };
+
+    let (server, why) =
+        (origin.to_owned(), error.to_string().trim_start_matches("io: ").to_owned());
+    match error {
+        BodyExceedsLimit(_) => Cause::Unworkable(format!(
+            "the reply from {server} is over {} MiB",
+            LARGEST_REPLY >> 20
+        )),
+        Tls(_) | Rustls(_) => Cause::Untrusted { server, why },
+        Io(error)
+            if error.get_ref().is_some_and(<dyn StdError + Send + Sync>::is::<rustls::Error>) =>
+        {
+            Cause::Untrusted { server, why }
+        }
+        Io(error)
+            if matches!(
+                error.kind(),
+                ConnectionRefused | HostUnreachable | NetworkUnreachable | AddrNotAvailable
+            ) || why.starts_with("failed to lookup") =>
+        {
+            Cause::Unreachable { server, why }
+        }
+        HostNotFound
+        | ConnectionFailed
+        | ConnectProxyFailed(_)
+        | ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
+            Cause::Unreachable { server, why }
+        }
+        _ => Cause::Interrupted { server, why },
+    }
+}
+
+/// The scheme, host and port, without any user name or password.
+fn origin_of(url: &Uri) -> Result<String, Cause> {
+    let (scheme, host) = url.scheme_str().zip(url.host()).ok_or_else(not_a_url)?;
+    let usual = match scheme {
+        "https" => 443,
+        "http" => 80,
+        _ => return Err(not_a_url()),
+    };
+    let port = url.port_u16().filter(|port| *port != usual).map(|port| format!(":{port}"));
+    Ok(format!("{scheme}://{}{}", host.to_ascii_lowercase(), port.unwrap_or_default()))
+}
+
+fn redirected(origin: &str, location: &str) -> Result<Uri, Cause> {
+    let is_path = location.starts_with('/') && !location.starts_with("//");
+    let url = if is_path { format!("{origin}{location}") } else { location.to_owned() };
+    let url: Option<Uri> = url.parse().ok();
+    match url.as_ref().and_then(|url| origin_of(url).ok()).zip(url) {
+        Some((target, url)) if target == origin => Ok(url),
+        other => Err(Cause::Unworkable(format!(
+            "{origin} redirects to {}, and credentials are not sent on to another address. Use that \
+             address if you trust it",
+            other.map_or_else(|| "somewhere else".to_owned(), |(target, _)| target),
+        ))),
+    }
+}
+
+fn not_a_url() -> Cause {
+    Cause::Unworkable("its address is not an http or https URL".to_owned())
+}

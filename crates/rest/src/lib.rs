@@ -1,0 +1,22 @@
+//! Blocking HTTP for the clouds' JSON APIs.
+//!
+//! A [`Client`] sends one request with its time-out and retries. A [`Service`] adds a base address
+//! and a token, which it sends nowhere else.
+
+mod client;
+mod error;
+mod pace;
+mod proxy;
+mod request;
+mod service;
+#[cfg(test)]
+mod tests;
+mod tls;
+
+pub use client::Client;
+pub use error::Error;
+pub use http::{Method, StatusCode};
+pub use pace::Pace;
+pub use request::{Reply, Request};
+pub use service::{Credentials, Service};
+pub use tls::{Tls, crypto};

@@ -1,0 +1,77 @@
+use http::{HeaderMap, Method};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Error, error::Cause};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// What it is for, to follow "Cannot": `create cluster shop`.
+    pub action: String,
+    pub method: Method,
+    /// For a [`Service`](crate::Service), a path below its address.
+    pub url: String,
+    pub(crate) headers: Vec<(&'static str, String)>,
+    pub body: Option<Value>,
+    /// Whether it may be sent again when it is not known what became of it.
+    pub(crate) is_repeatable: bool,
+}
+
+impl Request {
+    pub fn new(action: impl Into<String>, method: Method, url: impl Into<String>) -> Self {
+        let is_repeatable = method.is_idempotent();
+        Self {
+            action: action.into(),
+            method,
+            url: url.into(),
+            headers: vec![],
+            body: None,
+            is_repeatable,
+        }
+    }
+
+    pub fn get(action: impl Into<String>, url: impl Into<String>) -> Self {
+        Self::new(action, Method::GET, url)
+    }
+
+    pub fn post(action: impl Into<String>, url: impl Into<String>, body: Value) -> Self {
+        Self::new(action, Method::POST, url).json(body)
+    }
+
+    pub fn json(self, body: Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    /// For a POST or PATCH that does no harm if it takes effect twice.
+    pub fn repeatable(self) -> Self {
+        Self { is_repeatable: true, ..self }
+    }
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub(crate) action: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// The error does not quote the body, which may hold a token.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_slice(&self.body).map_err(|_| self.garbled())
+    }
+
+    pub fn garbled(&self) -> Error {
+        let why = "the reply is not this API's. Check the address, and any proxy in front of it";
+        Error::new(&self.action, Cause::Unworkable(why.to_owned()))
+    }
+}

@@ -1,0 +1,79 @@
+//! An API at one address, behind a token.
+
+use std::cell::RefCell;
+
+use http::StatusCode;
+use slipway_module::secret;
+
+use crate::{Client, Error, Reply, Request};
+
+pub trait Credentials {
+    const HEADER: &'static str;
+
+    /// Gets a new token, as the header's whole value.
+    fn renew(&self, client: &Client) -> Result<String, Error>;
+}
+
+pub struct Service<C> {
+    client: Client,
+    address: String,
+    credentials: C,
+    token: RefCell<String>,
+    headers: Vec<(&'static str, String)>,
+}
+
+impl<C: Credentials> Service<C> {
+    pub fn new(client: Client, address: &str, credentials: C, token: String) -> Self {
+        secret::conceal(&token);
+        let address = address.trim_end_matches('/').to_owned();
+        Self { client, address, credentials, token: token.into(), headers: Vec::new() }
+    }
+
+    /// Adds a header to every request.
+    pub fn set_header(&mut self, name: &'static str, value: String) {
+        self.headers.push((name, value));
+    }
+
+    /// Signs in again if the token has expired, which is safe for any request: it was not acted on.
+    pub fn call(&self, request: &Request) -> Result<Reply, Error> {
+        match self.call_once(request) {
+            Err(error) if error.cause.code() == Some(StatusCode::UNAUTHORIZED.as_u16()) => {
+                let token = self.credentials.renew(&self.client)?;
+                secret::conceal(&token);
+                self.token.replace(token);
+                self.call_once(request)
+            }
+            reply => reply,
+        }
+    }
+
+    /// Reads every page. Only the query of a `next` link is used, so a link cannot take the token
+    /// elsewhere, and one that names a server behind a proxy still works.
+    pub fn pages<T>(
+        &self,
+        first: &Request,
+        read: impl Fn(&Reply) -> Result<(Vec<T>, Option<String>), Error>,
+    ) -> Result<Vec<T>, Error> {
+        let (mut all, mut request, mut seen) = (Vec::new(), first.clone(), Vec::new());
+        let path = first.url.split('?').next().unwrap_or_default();
+        loop {
+            let reply = self.call(&request)?;
+            let (items, next) = read(&reply)?;
+            all.extend(items);
+            let Some((_, query)) = next.as_ref().and_then(|link| link.split_once('?')) else {
+                return Ok(all);
+            };
+            seen.push(std::mem::replace(&mut request.url, format!("{path}?{query}")));
+            if seen.contains(&request.url) {
+                return Err(reply.garbled());
+            }
+        }
+    }
+
+    fn call_once(&self, request: &Request) -> Result<Reply, Error> {
+        let mut request = request.clone().header(C::HEADER, &*self.token.borrow());
+        request.url = format!("{}/{}", self.address, request.url);
+        request.headers.extend_from_slice(&self.headers);
+        self.client.send(&request)
+    }
+}
