@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -29,11 +30,13 @@ class Run:
     def is_running(self):
         return self.process.poll() is None
 
-    def result(self):
+    def result(self, may_be_killed=False):
         try:
             output, self.log = self.process.communicate(timeout=LONGEST_RUN)
         finally:
             self.process.kill()
+        if may_be_killed and self.process.returncode == -signal.SIGKILL:
+            return None
         result = json.loads(output)
         assert self.process.returncode == (1 if result.get("failed") else 0)
         return result

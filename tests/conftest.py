@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from scripts.pack import pack
@@ -11,27 +13,24 @@ from .kubernetes.site import Site
 from .magnum.project import Project
 from .nfs.site import NfsSite
 
+# Each kind of site, and the fixture of its server.
+SITES = {"k8s": (Site, "cluster"), "nfs": (NfsSite, "cluster"), "magnum": (Project, "cloud")}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-faults", action="store_true", help="every fault at every request")
+
+
+def pytest_terminal_summary(terminalreporter):
+    properties = [dict(it.user_properties) for it in terminalreporter.stats.get("passed", [])]
+    if endings := Counter(ending for it in properties for ending in it.get("endings", [])):
+        terminalreporter.line(f"Runs with a fault: {endings.total()}, {dict(endings)}")
+
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
         yield cluster
-
-
-@pytest.fixture
-def k8s(cluster, tmp_path):
-    site = Site(cluster, tmp_path)
-    yield site
-    site.clear()
-
-
-@pytest.fixture
-def nfs(cluster, tmp_path):
-    """As `k8s`, with a simulated node."""
-    site = NfsSite(cluster, tmp_path)
-    with site.node:
-        yield site
-    site.clear()
 
 
 @pytest.fixture(scope="session")
@@ -41,9 +40,31 @@ def cloud(tmp_path_factory):
 
 
 @pytest.fixture
-def magnum(cloud, tmp_path):
-    yield Project(cloud, tmp_path)
-    cloud.reset()
+def new_site(request, tmp_path_factory):
+    def make(name):
+        kind, server = SITES[name]
+        return kind(request.getfixturevalue(server), tmp_path_factory.mktemp(name))
+
+    return make
+
+
+@pytest.fixture
+def k8s(new_site):
+    with new_site("k8s") as site:
+        yield site
+
+
+@pytest.fixture
+def nfs(new_site):
+    """As `k8s`, with a simulated node."""
+    with new_site("nfs") as site:
+        yield site
+
+
+@pytest.fixture
+def magnum(new_site):
+    with new_site("magnum") as site:
+        yield site
 
 
 @pytest.fixture(scope="session")

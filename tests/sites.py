@@ -1,12 +1,25 @@
+import json
+import re
+import time
+
 from .bed.processes import clean_environment
 from .binaries import Run
 
+GENERATED = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{8,}\b|\b10\.96\.\d+\.\d+"
+
 
 class ModuleRunner:
-    """The base of one test's part of a server.
+    """The base of one test's part of a server, which is cleared at the end of a `with`.
 
-    A subclass gives `folder`, the `connection` variables, its `secrets`, and the log of `requests`.
+    A subclass gives `folder`, the `connection` variables, its `secrets`, the server's `authority`,
+    the log of `requests`, and the `contents` of its part.
     """
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.clear()
 
     def start(self, module, check=False, environment=None, **args):
         args |= {"_ansible_check_mode": check, "_ansible_diff": True}
@@ -22,3 +35,25 @@ class ModuleRunner:
             predicted = self.start(module, check=True, **args).fails(*saying)
             assert self.start(module, **args).fails(*saying) == predicted
             assert [request for request in so_far() if request.is_write] == []
+
+    @staticmethod
+    def anonymous(text):
+        """Without the ids, hashes and addresses that differ from one site to the next."""
+        return re.sub(GENERATED, "*", text)
+
+    def state(self):
+        return sorted(self.anonymous(json.dumps(it, sort_keys=True)) for it in self.contents())
+
+    def settled_state(self):
+        """The state once the server's own controllers have done."""
+        states = [None, self.state()]
+        while states[-1] != states[-2]:
+            time.sleep(1)
+            states.append(self.state())
+        return states[-1]
+
+    def await_state(self, wanted):
+        deadline = time.monotonic() + 20
+        while (state := self.state()) != wanted and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert state == wanted

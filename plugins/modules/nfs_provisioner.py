@@ -349,7 +349,7 @@ options:
   proxy:
     description:
       - >-
-        The URL of an HTTP or SOCKS5 proxy, in place of the kubeconfig's or
+        The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
         C(HTTPS_PROXY).
       - If omitted, it is taken from E(K8S_AUTH_PROXY).
     type: str

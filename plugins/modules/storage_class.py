@@ -109,7 +109,8 @@ options:
         change C(provisioner), C(parameters), C(reclaim_policy) or C(volume_binding_mode).
       - >-
         The new class is proven valid first, and the old one is put back if creating it
-        fails. Existing volumes are not changed.
+        fails. The next run finishes a replacement that was interrupted. Existing
+        volumes are not changed.
     type: bool
     default: false
   labels:
@@ -195,7 +196,7 @@ options:
   proxy:
     description:
       - >-
-        The URL of an HTTP or SOCKS5 proxy, in place of the kubeconfig's or
+        The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
         C(HTTPS_PROXY).
       - If omitted, it is taken from E(K8S_AUTH_PROXY).
     type: str

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
@@ -59,7 +60,8 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
                 process.kill()
 
     def _converse(self, process: subprocess.Popen[str], args: Variables, host: Any) -> Variables:
-        with cast(TextIO, process.stdin) as stdin:
+        # It stops reading arguments that are over its limit, and says so in its result.
+        with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
             stdin.write(core_versions.to_json(args))
         for line in cast(TextIO, process.stdout):
             if line.startswith(RESULT_START):

@@ -10,7 +10,14 @@ from .processes import Server, following, free_port
 from .programs import program
 
 # The modules run as `operator`, or as `tenant`, who has only what a test grants.
-USERS = {"bed": "system:masters", "operator": "system:masters", "tenant": "tenants"}
+USERS = {
+    "bed": "system:masters",
+    "operator": "system:masters",
+    "tenant": "tenants",
+    "oidc": "system:masters",
+}
+# kubectl reads the expiry of an OIDC token, so that one starts as a JWT does.
+JWT_START = "e30.eyJleHAiOjQxMDI0NDQ4MDB9."
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -47,6 +54,7 @@ class Cluster:
         self.url = f"https://127.0.0.1:{self.port}"
         self.authority = Authority(folder)
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
+        self.tokens["oidc"] = JWT_START + self.tokens["oidc"]
         self.api = Api(self.port, self.authority.certificate, self.tokens["bed"])
         self.audit_log = folder / "audit.log"
         self.kubeconfig = self.write_kubeconfig(folder / "kubeconfig")

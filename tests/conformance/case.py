@@ -7,7 +7,7 @@ class Case:
     """One task for a module or a role, and the state that it starts from."""
 
     title: str
-    # The fixture that stands for the server: a ModuleRunner.
+    # One of the SITES in conftest.
     site: str
     name: str
     args: Callable[[object], dict] | dict
@@ -16,6 +16,11 @@ class Case:
     # A change that is made on the disk alone sends no write.
     writes: bool | None = None
     is_role: bool = False
+
+    def prepared(self, site):
+        """Sets the site up, and returns the task's arguments."""
+        self.prepare(site)
+        return self.args(site) if callable(self.args) else self.args
 
     def __str__(self):
         return f"{self.name}-{self.title}"

@@ -8,7 +8,8 @@ case = partial(Case, site="k8s")
 
 def two_classes(k8s):
     k8s.add_class("old", default=True)
-    k8s.add_class("fast", parameters={"type": "ssd"})
+    theirs = {"labels": {"theirs": "1"}}
+    k8s.classes.create("fast", theirs, provisioner=DRIVER, parameters={"type": "ssd"})
 
 
 def bound(k8s):

@@ -19,6 +19,7 @@ CASES = [
     role("external", args=task(EXTERNAL)),
     role("in-cluster", args=task(IN_CLUSTER)),
     role("absent", prepare=deployed(IN_CLUSTER), args=task(state="absent")),
+    module("verify", args=task(EXTERNAL, verify=True)),
     module("mount-options", args=task(IN_CLUSTER, mount_options=["hard"], labels={"a": "b"})),
     module(
         "update",

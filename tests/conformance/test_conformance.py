@@ -1,4 +1,4 @@
-"""The rules that every module and role keeps. One joins by adding a case to CASES."""
+"""The rules that every module and role keeps."""
 
 import ast
 import json
@@ -8,10 +8,9 @@ import pytest
 import yaml
 
 from ..playbooks import role_play
-from . import kubernetes, magnum, nfs
+from .cases import CASES
 
 ROOT = Path(__file__).parents[2]
-CASES = [*kubernetes.CASES, *nfs.CASES, *magnum.CASES]
 TYPES = {"str": str, "bool": bool, "int": int, "list": list, "dict": dict}
 
 
@@ -64,8 +63,7 @@ def filled_in(predicted, real):
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_the_rules_hold(case, request):
     site = request.getfixturevalue(case.site)
-    case.prepare(site)
-    args = case.args(site) if callable(case.args) else case.args
+    args = case.prepared(site)
 
     def run(check):
         """Returns whether it changed anything, the diff, and whether it sent a write."""

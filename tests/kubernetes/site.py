@@ -1,6 +1,9 @@
 """One test's part of the cluster: a namespace, and ways to put things there as others would."""
 
 import secrets
+from pathlib import Path
+
+import yaml
 
 from ..bed.processes import until
 from ..sites import ModuleRunner
@@ -8,12 +11,15 @@ from ..sites import ModuleRunner
 DRIVER = "disks.example.com"
 NFS = {"server": "files.example.com", "path": "/exports"}
 IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
+RBAC = Path(__file__).parents[2] / "docs/rbac.yml"
+IN_NAMESPACE = ["serviceaccounts", "roles", "rolebindings", "services", "deployments"]
+IN_THE_CLUSTER = ["clusterroles", "clusterrolebindings", "storageclasses", "persistentvolumes"]
 
 
 class Site(ModuleRunner):
     def __init__(self, cluster, folder):
         self.cluster, self.api, self.folder = cluster, cluster.api, folder
-        self.requests = cluster.requests
+        self.requests, self.authority = cluster.requests, cluster.authority
         self.namespace = f"test-{secrets.token_hex(4)}"
         self.api.objects("namespaces").create(self.namespace)
         # For a module to create.
@@ -44,8 +50,21 @@ class Site(ModuleRunner):
             for found in self.api.objects(plural).list():
                 self.api.beside(plural, found).purge(found["metadata"]["name"])
         for grants in map(self.api.objects, ["clusterrolebindings", "clusterroles"]):
-            for name in grants.names(managed_by="slipway"):
+            for name in grants.names(managed_by="slipway") + grants.names(managed_by="tests"):
                 grants.delete(name)
+
+    def contents(self):
+        """Each object but for its status, with the labels and annotations that are ours."""
+        plurals = [*IN_NAMESPACE, "persistentvolumeclaims"]
+        kinds = [
+            self.api.objects(it, where)
+            for it in plurals
+            for where in (self.namespace, self.new_namespace)
+        ]
+        found = [it for kind in [*kinds, self.volumes, self.classes] for it in kind.list()]
+        for plural in ("clusterroles", "clusterrolebindings"):
+            found += self.api.objects(plural).list(managed_by="slipway")
+        return [essence(it) for it in found if it["metadata"]["name"] != "default"]
 
     def add_class(self, name, default=False, **fields):
         metadata = {"annotations": {IS_DEFAULT: "true"}} if default else {}
@@ -91,14 +110,57 @@ class Site(ModuleRunner):
     def grant(self, *rules):
         """Gives the user `tenant` these rights in the namespace, and returns their kubeconfig."""
         rules = [{"apiGroups": [""], "resources": [what], "verbs": verbs} for what, verbs in rules]
-        self.objects("roles").create("tenant", rules=rules)
-        self.objects("rolebindings").create(
-            "tenant",
-            roleRef={"kind": "Role", "name": "tenant"},
+        self.bind_tenant(f"{self.namespace}-tenant", rules, self.namespace)
+        return self.cluster.kubeconfig_for("tenant", self.namespace)
+
+    def become_tenant(self, *roles, namespace=None):
+        """From now on the modules have only these of the documented roles."""
+        documented = {
+            it["metadata"]["name"]: it["rules"] for it in yaml.safe_load_all(RBAC.read_text())
+        }
+        for role in roles:
+            self.bind_tenant(f"{self.namespace}-{role}", documented[f"slipway-{role}"], namespace)
+        self.cluster.write_kubeconfig(self.kubeconfig, user="tenant", namespace=self.namespace)
+
+    def bind_tenant(self, name, rules, namespace):
+        metadata = {"labels": {"app.kubernetes.io/managed-by": "tests"}}
+        self.api.objects("clusterroles").create(name, metadata, rules=rules)
+        self.api.objects("rolebindings" if namespace else "clusterrolebindings", namespace).create(
+            name,
+            metadata,
+            roleRef={"kind": "ClusterRole", "name": name},
             subjects=[{"kind": "User", "name": "tenant"}],
         )
-        return self.cluster.kubeconfig_for("tenant", self.namespace)
+        first = rules[0]
+        right = {"group": first["apiGroups"][0], "resource": first["resources"][0]}
+        right |= {"verb": first["verbs"][0], "namespace": namespace}
+        until(lambda: self.allows("tenant", **right), "the rights to take effect")
+
+    def allows(self, user, **right):
+        reviews = self.api.objects("subjectaccessreviews")
+        return reviews.create("", spec={"user": user, "resourceAttributes": right})["status"][
+            "allowed"
+        ]
 
     @staticmethod
     def await_phase(objects, name, phase):
         until(lambda: objects.get(name)["status"]["phase"] == phase, f"{name} to be {phase}")
+
+
+def essence(found):
+    metadata = found.pop("metadata")
+    found.pop("status", None)
+    found.get("spec", {}).get("claimRef", {}).pop("resourceVersion", None)
+    entries = [it for it in metadata.get("managedFields", []) if it["manager"] == "slipway"]
+    owned = [it["fieldsV1"].get("f:metadata", {}) for it in entries]
+    for name in ("labels", "annotations"):
+        ours = {key for fields in owned for key in fields.get(f"f:{name}", {})}
+        pairs = metadata.get(name, {}).items()
+        # The controllers' own notes come and go.
+        kept = [
+            (key, value)
+            for key, value in pairs
+            if f"f:{key}" in ours or "kubernetes.io/" not in key
+        ]
+        found[name] = {key: [value, f"f:{key}" in ours] for key, value in kept}
+    return found | {"name": metadata["name"], "namespace": metadata.get("namespace")}

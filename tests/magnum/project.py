@@ -20,6 +20,7 @@ TEMPLATE = {
     "labels": {"kube_tag": "v1", "runtime": "containerd"},
 }
 CLUSTER = {"name": "shop", "cluster_template": "v1"}
+VOLATILE = {"id", "created_at", "updated_at", "links"}
 
 
 class Project(ModuleRunner):
@@ -31,11 +32,44 @@ class Project(ModuleRunner):
         clouds_yaml = folder / f"{self.auth['username']}.yaml"
         clouds_yaml.write_text(json.dumps({"clouds": {"bed": {"auth": self.auth}}}))
         self.connection = {"OS_CLIENT_CONFIG_FILE": str(clouds_yaml), "OS_CLOUD": "bed"}
+        self.authority = cloud.authority
+
+    def clear(self):
+        self.cloud.reset()
+
+    def contents(self):
+        names = {it["uuid"]: name for name, it in self.templates().items()}
+        templates = self.api("GET", "clustertemplates/detail")["clustertemplates"]
+        found = [it for it in templates if not it["public"]]
+        for cluster in self.clusters():
+            found.append(cluster | {"template": names.get(cluster["cluster_template_id"])})
+            with contextlib.suppress(HTTPError):
+                path = f"clusters/{cluster['uuid']}/nodegroups"
+                found += [
+                    self.api("GET", f"{path}/{it['uuid']}")
+                    for it in self.api("GET", path)["nodegroups"]
+                ]
+        files = [{"file": it.name, "mode": it.stat().st_mode} for it in self.folder.iterdir()]
+        return files + [{key: it[key] for key in it.keys() - VOLATILE} for it in found]
 
     def api(self, method, path, body=None):
         version = f"container-infra {self.cloud.knobs['newest_version']}"
         headers = {"X-Auth-Token": self.token, "OpenStack-API-Version": version}
         return http(method, f"{self.cloud.url('magnum')}/v1/{path}", body, **headers)[0]
+
+    @property
+    def id(self):
+        return self.cloud.keystone("GET", f"projects?name={self.auth['project_name']}")["projects"][
+            0
+        ]["id"]
+
+    def application_credential(self):
+        (user,) = self.cloud.keystone("GET", f"users?name={self.auth['username']}")["users"]
+        path, kind = f"users/{user['id']}/application_credentials", "application_credential"
+        made = self.cloud.keystone("POST", path, {kind: {"name": "ci"}}, self.auth)[kind]
+        return {"auth_url": self.cloud.auth_url} | {
+            f"{kind}_{it}": made[it] for it in ("id", "name", "secret")
+        }
 
     def cli(self, *words):
         return self.cloud.cli("coe", *words, **self.connection)

@@ -41,16 +41,7 @@ def test_a_token_works_with_or_without_a_scope(magnum):
 
 
 def test_an_application_credential_sends_no_scope(magnum):
-    (user,) = magnum.cloud.keystone("GET", f"users?name={magnum.auth['username']}")["users"]
-    body = {"application_credential": {"name": "ci"}}
-    made = magnum.cloud.keystone(
-        "POST", f"users/{user['id']}/application_credentials", body, magnum.auth
-    )
-    made = {
-        f"application_credential_{key}": made["application_credential"][key]
-        for key in ("id", "name", "secret")
-    }
-    auth = magnum.auth | made | {"password": ""}
+    auth = magnum.auth | magnum.application_credential() | {"password": ""}
     assert signs_in(magnum, auth=auth, auth_type="v3applicationcredential")
     assert signs_in(magnum, auth=auth | {"application_credential_id": ""})
 

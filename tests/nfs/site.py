@@ -1,6 +1,6 @@
 from ..bed.node import Node
 from ..bed.provisioners import add_disk_class
-from ..kubernetes.site import Site
+from ..kubernetes.site import IN_NAMESPACE, IN_THE_CLUSTER, Site
 
 SERVER = "192.0.2.10"
 EXTERNAL = {"external_server": SERVER, "external_path": "/exports/a"}
@@ -11,8 +11,6 @@ PROVISIONER = "nfs-client-provisioner"
 NFS_SERVER = "nfs-server-nfs-client"
 CLUSTER_ROLE = "slipway-nfs-provisioner-nfs-client"
 ENFORCE = "pod-security.kubernetes.io/enforce"
-IN_NAMESPACE = ["serviceaccounts", "roles", "rolebindings", "services", "deployments"]
-IN_THE_CLUSTER = ["clusterroles", "clusterrolebindings", "storageclasses", "persistentvolumes"]
 
 
 class NfsSite(Site):
@@ -22,6 +20,14 @@ class NfsSite(Site):
         super().__init__(cluster, folder)
         self.node = Node(self.api, {SERVER: ["/exports/a", "/exports/b"]})
         self.deployments = self.deployed("deployments")
+
+    def __enter__(self):
+        self.node.__enter__()
+        return self
+
+    def __exit__(self, *ending):
+        self.node.__exit__(*ending)
+        self.clear()
 
     def deployed(self, plural):
         return self.api.objects(plural, self.new_namespace)
@@ -59,8 +65,5 @@ class NfsSite(Site):
         return {(plural, name) for plural, objects in kinds for name in objects.names("slipway")}
 
     def may(self, account, verb, resource, group="", **attributes):
-        attributes |= {"verb": verb, "resource": resource, "group": group}
         user = f"system:serviceaccount:{self.new_namespace}:{account}"
-        reviews = self.api.objects("subjectaccessreviews")
-        review = reviews.create("", spec={"user": user, "resourceAttributes": attributes})
-        return review["status"]["allowed"]
+        return self.allows(user, verb=verb, resource=resource, group=group, **attributes)

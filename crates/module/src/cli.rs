@@ -4,7 +4,6 @@ use std::{
     env,
     ffi::OsString,
     fmt::Display,
-    fs,
     io::{self, IsTerminal, Write},
     panic,
     path::{Path, PathBuf},
@@ -14,7 +13,8 @@ use std::{
 use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::{
-    Failure, Program, args::Invocation, console, journal::Journal, resolver, schema::Spec, text,
+    Failure, Program, args::Invocation, console, input, journal::Journal, resolver, schema::Spec,
+    text,
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -99,8 +99,8 @@ impl Program {
 impl Cli {
     fn invocation(&self) -> Result<Invocation, Failure> {
         let (source, text) = match self.file.as_deref().filter(|file| *file != Path::new("-")) {
-            Some(file) => (file.display().to_string(), fs::read_to_string(file)),
-            None => ("standard input".to_owned(), io::read_to_string(io::stdin())),
+            Some(file) => (file.display().to_string(), input::file(file)),
+            None => ("standard input".to_owned(), input::text(io::stdin())),
         };
         let unreadable = |cause: String| {
             Failure::new(format!("Cannot read the arguments from {source}: {cause}."))

@@ -59,7 +59,7 @@ impl Journal {
         let mut result = json!({"changed": self.left_partway || !self.changes.in_order.is_empty()});
         if let Err(failure) = ending {
             result["failed"] = true.into();
-            result["msg"] = failure.to_string().into();
+            result["msg"] = shortened(failure.to_string()).into();
         } else if !self.notes.is_empty() {
             result["msg"] = text::lines(self.notes).into();
         }
@@ -75,4 +75,15 @@ impl Journal {
         secret::redact_all(&mut result);
         result
     }
+}
+
+/// A message may quote a value of any size. Cut before it is redacted, it could show half a secret.
+fn shortened(mut message: String) -> String {
+    const LONGEST: usize = 20_000;
+    secret::redact(&mut message);
+    if message.len() > LONGEST {
+        message.truncate(message.floor_char_boundary(LONGEST));
+        message.push_str("...");
+    }
+    message
 }

@@ -6,6 +6,7 @@
 use std::{
     borrow::Cow,
     cmp::Reverse,
+    collections::BTreeSet,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
@@ -16,9 +17,12 @@ use serde_json::Value;
 
 const MASK: &str = "********";
 
-static SECRETS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// Longest first, or masking a secret inside another would leave the rest showing.
+type Register = BTreeSet<(Reverse<usize>, String)>;
 
-fn secrets() -> MutexGuard<'static, Vec<String>> {
+static SECRETS: Mutex<Register> = Mutex::new(Register::new());
+
+fn secrets() -> MutexGuard<'static, Register> {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -47,10 +51,10 @@ impl JsonSchema for Secret {
 pub fn conceal(secret: &str) {
     let secret = secret.trim();
     if !secret.is_empty() {
-        let mut secrets = secrets();
-        secrets.push(secret.to_owned());
-        // Longest first, or masking a secret inside another would leave the rest showing.
-        secrets.sort_by_key(|secret| Reverse(secret.len()));
+        // A message may quote it as JSON.
+        let quoted = Value::from(secret).to_string();
+        let spellings = [secret, &quoted[1..quoted.len() - 1]];
+        secrets().extend(spellings.map(|text| (Reverse(text.len()), text.to_owned())));
     }
 }
 
@@ -65,7 +69,7 @@ pub fn conceal_password_in(url: &str) {
 }
 
 pub(crate) fn redact(text: &mut String) {
-    for secret in secrets().iter() {
+    for (_, secret) in secrets().iter() {
         if text.contains(secret) {
             *text = text.replace(secret, MASK);
         }

@@ -5,16 +5,26 @@ use std::{
     collections::HashMap,
     env,
     error::Error as StdError,
-    io, thread,
+    io,
+    sync::Arc,
+    thread,
     time::{Duration, Instant},
 };
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use http::{Response, StatusCode, Uri, header};
+use rustls::ClientConfig;
 use serde_json::Value;
-use ureq::{Agent, Timeout, tls::TlsConfig};
+use slipway_net::Tls;
+use ureq::{
+    Agent, Timeout,
+    unversioned::{
+        resolver::DefaultResolver,
+        transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector},
+    },
+};
 
-use crate::{Error, Reply, Request, Tls, error::Cause, proxy};
+use crate::{Error, Reply, Request, error::Cause, proxy, tls::Encrypt};
 
 const USER_AGENT: &str = concat!("slipway/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -30,7 +40,7 @@ pub struct Client {
     timeout: Duration,
     /// Finds the API's own words in the body of an error.
     explain: fn(&Value) -> Option<String>,
-    tls_config: OnceCell<Result<TlsConfig, String>>,
+    tls_config: OnceCell<Result<Arc<ClientConfig>, String>>,
     /// One for each origin, with its proxy and its open connection.
     agents: RefCell<HashMap<String, Agent>>,
 }
@@ -71,9 +81,12 @@ impl Client {
             let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
             let keeps_method =
                 request.method.is_safe() || matches!(head.status.as_u16(), 307 | 308);
+            // A sign-in page comes with 200, and must not pass for a write that was carried out.
+            let is_page = body.trim_ascii_start().starts_with(b"<");
+            // A list of versions comes as "multiple choices".
+            let is_answer = head.status.is_success() || head.status == StatusCode::MULTIPLE_CHOICES;
             match location.filter(|_| head.status.is_redirection() && keeps_method) {
-                // A list of versions comes as "multiple choices".
-                _ if head.status.is_success() || head.status == StatusCode::MULTIPLE_CHOICES => {
+                _ if is_answer && !is_page => {
                     return Ok(Reply {
                         action: request.action.clone(),
                         headers: head.headers,
@@ -105,18 +118,25 @@ impl Client {
         if let Some(agent) = self.agents.borrow().get(origin) {
             return Ok(agent.clone());
         }
-        let mut config = Agent::config_builder()
+        let proxy = proxy::choose(url, |name| env::var(name).ok())?;
+        // The certificates are read only if an address needs them.
+        let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");
+        let tls = (is_secure(url) || proxy.as_ref().is_some_and(|proxy| is_secure(proxy.uri())))
+            .then(|| self.tls_config.get_or_init(|| self.tls.config().map(Arc::new)).clone());
+        let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(USER_AGENT)
             .accept("application/json")
-            .proxy(proxy::choose(url, |name| env::var(name).ok())?)
+            .proxy(proxy)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(self.timeout));
-        if url.scheme_str() == Some("https") {
-            config = config.tls_config(self.tls_config.get_or_init(|| self.tls.config()).clone()?);
-        }
-        let agent = config.build().new_agent();
+        let connector =
+            ().chain(SocksConnector::default())
+                .chain(ConnectProxyConnector::default())
+                .chain(TcpConnector::default())
+                .chain(Encrypt(tls.transpose()?));
+        let agent = Agent::with_parts(config.build(), connector, DefaultResolver::default());
         self.agents.borrow_mut().insert(origin.to_owned(), agent.clone());
         Ok(agent)
     }
@@ -150,7 +170,7 @@ fn exchange(
 fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
     use io::ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
     use ureq::Error::{
-        BodyExceedsLimit, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Rustls, Tls,
+        BodyExceedsLimit, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Tls,
     };
 
     let (server, why) =
@@ -160,7 +180,7 @@ fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
             "the reply from {server} is over {} MiB",
             LARGEST_REPLY >> 20
         )),
-        Tls(_) | Rustls(_) => Cause::Untrusted { server, why },
+        Tls(_) => Cause::Untrusted { server, why },
         Io(error)
             if error.get_ref().is_some_and(<dyn StdError + Send + Sync>::is::<rustls::Error>) =>
         {

@@ -17,7 +17,7 @@ pub struct Error {
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Cause {
     /// `message` is missing when the reply came from something in front of the API.
-    #[error("{}", message.clone().unwrap_or_else(|| format!("{server} answered {code}")))]
+    #[error("{}", message.clone().unwrap_or_else(|| format!("{server} answered {code}. Check the address, and any proxy in front of it")))]
     Rejected { server: String, code: StatusCode, message: Option<String>, retry_after: Duration },
     #[error("{server} cannot be reached: {why}. Check the address, and any proxy")]
     Unreachable { server: String, why: String },

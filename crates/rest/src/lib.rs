@@ -19,4 +19,3 @@ pub use http::{Method, StatusCode};
 pub use pace::Pace;
 pub use request::{Reply, Request};
 pub use service::{Credentials, Service};
-pub use tls::{Tls, crypto};

@@ -2,7 +2,7 @@
 //! address ranges in `NO_PROXY`.
 
 use http::Uri;
-use hyper_util::client::proxy::matcher::Matcher;
+use slipway_net::proxy::is_exempt;
 use ureq::Proxy;
 
 /// `variable` reads the environment.
@@ -19,9 +19,7 @@ pub(crate) fn choose(
     let Some(proxy) = either_case(&own).or_else(|| either_case("all_proxy")) else {
         return Ok(None);
     };
-    let exceptions =
-        Matcher::builder().all("http://proxy").no(either_case("no_proxy").unwrap_or_default());
-    if exceptions.build().intercept(url).is_none() {
+    if is_exempt(url, &either_case("no_proxy").unwrap_or_default()) {
         return Ok(None);
     }
     // The value is left out, since it may hold a password.

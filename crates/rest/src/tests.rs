@@ -10,9 +10,10 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use slipway_net::Tls;
 
 use crate::{
-    Client, Credentials, Error, Request, Service, StatusCode, Tls, client::LARGEST_REPLY, proxy,
+    Client, Credentials, Error, Request, Service, StatusCode, client::LARGEST_REPLY, proxy,
 };
 
 /// Closes the connection after reading the request.

@@ -1,68 +1,92 @@
-use std::sync::Arc;
+//! TLS for ureq, whose own takes no ready-made settings.
 
-use rustls::{
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, pem::PemObject},
+use std::{
+    io::{Read, Write},
+    sync::Arc,
 };
-use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
-/// The files are read only if an `https` address is used.
-#[derive(Clone, Debug, Default)]
-pub struct Tls {
-    pub skips_verification: bool,
-    /// A PEM file of authorities, in place of the system's.
-    pub ca_file: Option<String>,
-    pub certificate_file: Option<String>,
-    /// If missing, the key is in the certificate's file.
-    pub key_file: Option<String>,
+use rustls::{ClientConfig, ClientConnection, StreamOwned, pki_types::ServerName};
+use ureq::{
+    Error,
+    unversioned::transport::{
+        Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, Transport,
+        TransportAdapter,
+    },
+};
+
+/// Without settings it leaves every connection plain.
+#[derive(Debug)]
+pub(crate) struct Encrypt(pub(crate) Option<Arc<ClientConfig>>);
+
+#[derive(Debug)]
+pub(crate) struct Encrypted {
+    stream: Stream,
+    buffers: LazyBuffers,
 }
 
-impl Tls {
-    pub(crate) fn config(&self) -> Result<TlsConfig, String> {
-        let roots = match &self.ca_file {
-            _ if self.skips_verification => Vec::new(),
-            Some(path) => certificates(path)?,
-            None => rustls_native_certs::load_native_certs().certs.iter().map(owned).collect(),
+struct Stream(StreamOwned<ClientConnection, TransportAdapter>);
+
+impl<Plain: Transport> Connector<Plain> for Encrypt {
+    type Out = Either<Plain, Encrypted>;
+
+    fn connect(
+        &self,
+        to: &ConnectionDetails<'_>,
+        plain: Option<Plain>,
+    ) -> Result<Option<Self::Out>, Error> {
+        let (Some(config), true) = (&self.0, to.needs_tls()) else {
+            return Ok(plain.map(Either::A));
         };
-        let identity = self.certificate_file.as_ref().map(|path| {
-            let key = key(self.key_file.as_ref().unwrap_or(path))?;
-            Ok::<_, String>(ClientCert::new_with_certs(&certificates(path)?, key))
-        });
-        Ok(TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(crypto()))
-            .disable_verification(self.skips_verification)
-            .root_certs(RootCerts::Specific(roots.into()))
-            .client_cert(identity.transpose()?)
-            .build())
+        let name = ServerName::try_from(slipway_net::host_of(to.uri).to_owned())
+            .map_err(|_| Error::Tls("the host's name is not valid"))?;
+        let plain: Box<dyn Transport> = Box::new(plain.ok_or(Error::ConnectionFailed)?);
+        let mut socket = TransportAdapter::new(plain, to.current_time.clone());
+        socket.set_timeout(to.timeout);
+        let mut session =
+            ClientConnection::new(config.clone(), name).map_err(std::io::Error::other)?;
+        session.complete_io(&mut socket)?;
+        let buffers =
+            LazyBuffers::new(to.config.input_buffer_size(), to.config.output_buffer_size());
+        Ok(Some(Either::B(Encrypted {
+            stream: Stream(StreamOwned::new(session, socket)),
+            buffers,
+        })))
     }
 }
 
-/// The one provider that every binary links.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but is what kube links")]
-pub fn crypto() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
+impl Transport for Encrypted {
+    fn buffers(&mut self) -> &mut dyn Buffers {
+        &mut self.buffers
+    }
 
-fn owned(der: &CertificateDer<'_>) -> Certificate<'static> {
-    Certificate::from_der(der).to_owned()
-}
+    fn transmit_output(&mut self, length: usize, limit: NextTimeout) -> Result<(), Error> {
+        Ok(self.stream.within(limit).write_all(&self.buffers.output()[..length])?)
+    }
 
-fn read(path: &str) -> Result<Vec<u8>, String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("{path} cannot be read: {error}"))?;
-    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
-}
+    fn await_input(&mut self, limit: NextTimeout) -> Result<bool, Error> {
+        let length = self.stream.within(limit).read(self.buffers.input_append_buf())?;
+        self.buffers.input_appended(length);
+        Ok(length != 0)
+    }
 
-fn certificates(path: &str) -> Result<Vec<Certificate<'static>>, String> {
-    let found: Vec<_> =
-        CertificateDer::pem_slice_iter(&read(path)?).flatten().map(|der| owned(&der)).collect();
-    if found.is_empty() {
-        Err(format!("{path} holds no certificate in PEM form"))
-    } else {
-        Ok(found)
+    fn is_open(&mut self) -> bool {
+        self.stream.0.sock.get_mut().is_open()
+    }
+
+    fn is_tls(&self) -> bool {
+        true
     }
 }
 
-fn key(path: &str) -> Result<PrivateKey<'static>, String> {
-    PrivateKey::from_pem(&read(path)?)
-        .map_err(|_| format!("{path} holds no unencrypted key in PEM form"))
+impl Stream {
+    fn within(&mut self, limit: NextTimeout) -> &mut (impl Read + Write) {
+        self.0.sock.set_timeout(limit);
+        &mut self.0
+    }
+}
+
+impl std::fmt::Debug for Stream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.conn.fmt(f)
+    }
 }

@@ -10,14 +10,14 @@ use std::cmp::Reverse;
 use k8s_openapi::api::storage::v1::StorageClass;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Failure, State, text};
+use slipway_module::{State, text};
 
 pub(crate) use self::{
     plan::plan,
     settings::{BindingMode, ClassReclaimPolicy, ClassSettings},
 };
 use crate::{
-    client::{Filter, Key, Object, Objects, Reader},
+    client::{Object, Objects},
     manage::Metadata,
     values::ClassName,
 };
@@ -44,24 +44,11 @@ pub(crate) struct ClassOptions {
     /// `provisioner`, `parameters`, `reclaim_policy` or `volume_binding_mode`.
     ///
     /// The new class is proven valid first, and the old one is put back if creating it fails.
-    /// Existing volumes are not changed.
+    /// The next run finishes a replacement that was interrupted. Existing volumes are not changed.
     #[serde(default)]
     pub(crate) replace: bool,
     #[serde(flatten)]
     pub(crate) metadata: Metadata,
-}
-
-/// The class, and if it is to be the default, all those that might be so now.
-pub(crate) fn read(
-    reader: &Reader,
-    key: &Key,
-    options: &ClassOptions,
-) -> Result<Objects<Class>, Failure> {
-    Ok(if options.state == State::Present && options.settings.default == Some(true) {
-        reader.list(Filter::default())?
-    } else {
-        reader.get_all([key])?
-    })
 }
 
 /// Says that a class does not exist, and which do.

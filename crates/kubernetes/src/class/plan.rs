@@ -1,21 +1,32 @@
 //! The steps that one class needs, or why they are refused.
 
 use serde_json::json;
-use slipway_module::{State, Step, fields::Difference};
+use slipway_module::{Change, State, Step, View, fields::Difference};
 
 use super::{
     Class, ClassOptions, ClassSettings, DEFAULT_ANNOTATIONS, LEGACY_DEFAULT_ANNOTATION, is_default,
 };
 use crate::{
-    client::{Key, Object, Objects, Write},
+    client::{Key, Object, Objects, Replacement, Write},
     manage::{self, Edit, Metadata, Plan},
     values::Annotations,
 };
 
 pub(crate) fn plan(key: &Key, options: &ClassOptions, classes: &Objects<Class>, plan: &mut Plan) {
     let class = classes.get(key);
+    let backup = classes.get(&Replacement::backup_key(key));
     if options.state == State::Absent {
-        return plan.extend(class.filter(|class| !class.is_terminating()).map(manage::delete));
+        let left = backup.into_iter().chain(class).filter(|class| !class.is_terminating());
+        return plan.extend(left.map(manage::delete));
+    }
+    if let Some((backup, replacement)) = backup.zip(backup.and_then(Replacement::held_by)) {
+        let view = |stage: &str| View::from_iter([("replacement".to_owned(), stage.into())]);
+        let change = Change {
+            subject: key.subject::<Class>(),
+            before: view("interrupted"),
+            after: view("ended"),
+        };
+        return plan.push(Step::new(change, Write::resume(key, backup, replacement)));
     }
     match present(key, options, class) {
         Ok(step) => plan.extend(step),

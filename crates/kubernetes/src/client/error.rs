@@ -81,8 +81,11 @@ impl fmt::Display for Cause {
         match self {
             Self::Rejected { code: StatusCode::UNAUTHORIZED, .. } => f.write_str(
                 "the API server does not accept the credentials. Check that they are meant for \
-                 this cluster and have not expired.",
+                 this cluster and have not expired. Any kubectl command renews an OIDC token.",
             ),
+            Self::Rejected { status: Some(status), .. } if lacks_a_right(status) => {
+                write!(f, "{}. Grant that right, or use another account.", status.message)
+            }
             Self::Rejected { status: Some(status), .. } => {
                 write!(f, "{}.", status.message.trim().trim_end_matches('.'))
             }
@@ -106,6 +109,11 @@ impl fmt::Display for Cause {
             Self::Unworkable(why) => write!(f, "{why}."),
         }
     }
+}
+
+/// The message then names the verb and the resource. Quotas and policies answer 403 too.
+fn lacks_a_right(status: &Status) -> bool {
+    status.code == StatusCode::FORBIDDEN && status.message.contains("\" cannot ")
 }
 
 impl From<Error> for Failure {

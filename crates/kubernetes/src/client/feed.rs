@@ -125,7 +125,7 @@ impl Follower {
     /// Returns at the first thing that is not a change to an object.
     async fn watch(&self, version: &str) -> Option<()> {
         let request = self.query.watch_request(version, WATCH_SECONDS).ok()?;
-        let mut body = self.transport.open(request).await.ok()?.into_body();
+        let mut body = self.transport.open(&request).await.ok()?.into_body();
         let mut unread = Vec::new();
         loop {
             unread.extend(body.frame().await?.ok()?.into_data().ok()?);

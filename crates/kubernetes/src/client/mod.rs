@@ -1,14 +1,13 @@
 //! A blocking client for the API server. tokio stays inside this module.
 
-mod config;
-mod connector;
+mod connect;
 mod error;
 mod feed;
 mod object;
-mod options;
 mod query;
 mod raw;
 mod reader;
+mod replace;
 mod transport;
 mod write;
 
@@ -18,15 +17,19 @@ use slipway_module::{Api, Failure, schema::Format};
 
 #[cfg(test)]
 pub(crate) use self::write::Operation;
+use self::{
+    connect::{Config, Connection},
+    transport::Transport,
+};
 pub(crate) use self::{
     error::IfPermitted,
     object::{Key, Object, Objects},
     query::Filter,
     raw::Raw,
     reader::Reader,
-    write::{Replacement, Write},
+    replace::Replacement,
+    write::Write,
 };
-use self::{options::Connection, transport::Transport};
 
 /// The field manager of every write. Its entries in `managedFields` say which labels are ours.
 pub(crate) const FIELD_MANAGER: &str = "slipway";
@@ -46,16 +49,13 @@ impl Api for Cluster {
     type Reader = Reader;
 
     fn connect(options: Connection) -> Result<Self, Failure> {
-        let config = config::resolve(&options)?;
+        let config = Config::resolve(&options)?;
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .map_err(|error| Failure::new(format!("Cannot set up networking: {error}.")))?;
-        let transport = {
-            let _inside = runtime.enter();
-            Transport::new(&config, options.no_proxy.as_deref())?
-        };
-        Ok(Self { reader: Reader::new(runtime, transport, config.default_namespace) })
+        let namespace = config.namespace.clone();
+        Ok(Self { reader: Reader::new(runtime, Transport::new(config)?, namespace) })
     }
 
     fn reader(&self) -> &Reader {

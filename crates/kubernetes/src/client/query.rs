@@ -4,7 +4,7 @@ use std::{any::Any, collections::BTreeMap, rc::Rc};
 
 use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
-use kube::api::{GetParams, ListParams, WatchParams};
+use kube::core::params::{GetParams, ListParams, WatchParams};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 

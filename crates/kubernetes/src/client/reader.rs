@@ -16,7 +16,7 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
-use kube::api::GetParams;
+use kube::core::params::GetParams;
 use slipway_module::Failure;
 use tokio::{runtime::Runtime, time::timeout};
 

@@ -5,44 +5,54 @@ use std::{
     collections::BTreeSet,
     error::Error as StdError,
     io,
+    rc::Rc,
     time::Duration,
 };
 
 use backon::{ExponentialBuilder, Retryable};
-use http::{HeaderValue, Response, header};
-use kube::{Client, Config, client::Body, core::Status};
+use http::{HeaderValue, Response, StatusCode, header};
+use http_body_util::{BodyExt, Limited};
+use hyper::body::Incoming;
+use kube::core::Status;
 use slipway_module::{Failure, text};
 use tokio::time::{Instant, timeout};
 
 use super::{
-    connector,
+    connect::{Config, Link},
     error::{Cause, Error},
 };
 
-const USER_AGENT: &str = concat!("slipway/", env!("CARGO_PKG_VERSION"));
 /// Above the 30 s that the server allows an admission webhook.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(40);
 /// No retry starts later than this after the first attempt.
 const RETRY_WINDOW: Duration = Duration::from_secs(30);
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(50);
 const MOST_RETRIES: usize = 5;
+const LARGEST_REPLY: usize = 256 << 20;
 
 /// A request as kube's builders return it.
 pub(super) type Request = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
 pub(super) struct Transport {
-    client: Client,
-    /// The address without any user name or password, for messages.
+    config: Config,
+    link: RefCell<Rc<Link>>,
+    /// Whether the server has ever accepted the credentials, so that a 401 means they have expired.
+    has_worked: Cell<bool>,
+    /// The address, for messages.
     server: String,
     warnings: RefCell<BTreeSet<String>>,
 }
 
 impl Transport {
-    pub(super) fn new(config: &Config, no_proxy: Option<&str>) -> Result<Self, Failure> {
-        let authority = config.cluster_url.authority().map_or("", http::uri::Authority::as_str);
+    pub(super) fn new(config: Config) -> Result<Self, Failure> {
+        let server = config.server.authority().map(ToString::to_string).unwrap_or_default();
+        let link = Link::new(&config)
+            .map_err(|why| Failure::new(format!("Cannot connect to {server}: {why}.")))?;
         Ok(Self {
-            client: connector::client(config, no_proxy)?,
-            server: authority.rsplit('@').next().unwrap_or_default().to_owned(),
+            config,
+            link: Rc::new(link).into(),
+            has_worked: Cell::default(),
+            server,
             warnings: RefCell::default(),
         })
     }
@@ -57,7 +67,7 @@ impl Transport {
         let request = request.map_err(|error| Error::unworkable(action.to_owned(), error))?;
         let in_doubt = Cell::new(false);
         let attempt = || async {
-            let whole = async { self.read(self.open(request.clone()).await?.into_body()).await };
+            let whole = async { self.read(self.open(&request).await?.into_body()).await };
             let reply = timeout(REQUEST_TIMEOUT, whole).await.unwrap_or_else(|_| {
                 let why = format!("{} s passed", REQUEST_TIMEOUT.as_secs());
                 Err(Cause::Interrupted { server: self.server.clone(), why })
@@ -87,21 +97,24 @@ impl Transport {
     /// One attempt, as far as the head of a successful reply.
     pub(super) async fn open(
         &self,
-        mut request: http::Request<Vec<u8>>,
-    ) -> Result<Response<Body>, Cause> {
-        request.headers_mut().insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
-        let (method, uri) = (request.method().clone(), request.uri().clone());
-        let sent = self.client.send(request.map(Body::from)).await;
-        let response = sent.map_err(|error| self.cause_of(&error))?;
+        request: &http::Request<Vec<u8>>,
+    ) -> Result<Response<Incoming>, Cause> {
+        let link = self.link.borrow().clone();
+        let mut response = self.exchange(&link, request).await?;
+        if response.status() == StatusCode::UNAUTHORIZED && self.has_worked.get() {
+            response = self.exchange(&*self.renewed(&link)?, request).await?;
+        }
         let code = response.status();
-        tracing::debug!("{method} {uri}: {code}");
+        self.has_worked.set(self.has_worked.get() || code != StatusCode::UNAUTHORIZED);
 
         // A read's warning is about our choice of API, which the user cannot act on.
-        if !method.is_safe() {
+        if !request.method().is_safe() {
             let warnings = response.headers().get_all(header::WARNING).iter();
             self.warnings.borrow_mut().extend(warnings.filter_map(warning_text));
         }
-        if code.is_success() {
+        // A sign-in page comes with 200, and must not pass for a write that was carried out.
+        let kind = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
+        if code.is_success() && kind.is_some_and(|kind| kind.starts_with(b"application/json")) {
             return Ok(response);
         }
         let retry_after = response
@@ -113,18 +126,36 @@ impl Transport {
         Err(Cause::Rejected { code, status: status.map(Box::new), retry_after })
     }
 
-    async fn read(&self, body: Body) -> Result<Vec<u8>, Cause> {
-        body.collect_bytes().await.map(Vec::from).map_err(|error| self.cause_of(&error))
+    async fn exchange(
+        &self,
+        link: &Link,
+        request: &http::Request<Vec<u8>>,
+    ) -> Result<Response<Incoming>, Cause> {
+        let response = link.send(request.clone()).await.map_err(|error| self.cause_of(&*error))?;
+        tracing::debug!("{} {}: {}", request.method(), request.uri(), response.status());
+        Ok(response)
     }
 
-    fn cause_of(&self, error: &kube::Error) -> Cause {
+    /// Runs the credential plugin or reads the files again, unless another request just has.
+    fn renewed(&self, stale: &Rc<Link>) -> Result<Rc<Link>, Cause> {
+        let mut link = self.link.borrow_mut();
+        if Rc::ptr_eq(&link, stale) {
+            *link = Rc::new(Link::new(&self.config).map_err(Cause::Unworkable)?);
+        }
+        Ok(link.clone())
+    }
+
+    async fn read(&self, body: Incoming) -> Result<Vec<u8>, Cause> {
+        let whole = Limited::new(body, LARGEST_REPLY).collect().await;
+        whole.map(|whole| whole.to_bytes().into()).map_err(|error| self.cause_of(&*error))
+    }
+
+    fn cause_of(&self, error: &(dyn StdError + 'static)) -> Cause {
         let (server, why) = (self.server.clone(), text::root_cause(error));
         let connecting = |error: &(dyn StdError + 'static)| {
             error.downcast_ref().is_some_and(hyper_util::client::legacy::Error::is_connect)
         };
-        if matches!(error, kube::Error::Auth(_)) {
-            Cause::Unworkable(connector::without_output(error))
-        } else if causes(error).any(<dyn StdError>::is::<rustls::Error>) {
+        if causes(error).any(<dyn StdError>::is::<rustls::Error>) {
             Cause::Untrusted { server, why }
         } else if causes(error).any(connecting) {
             Cause::Unreachable { server, why }

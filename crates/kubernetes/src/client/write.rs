@@ -8,14 +8,15 @@ use std::cell::Cell;
 
 use futures_util::{StreamExt, future, stream};
 use http::StatusCode;
-use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
-use serde_json::{Value, json};
-use slipway_module::{Action, Failure, Outcome};
+use kube::core::params::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use serde_json::Value;
+use slipway_module::{Action, Outcome};
 
 use super::{
     CONCURRENCY, Cluster, FIELD_MANAGER,
     error::Error,
     object::{Decoded, Key, Kind, Object},
+    replace::Replacement,
     transport::Transport,
 };
 
@@ -33,15 +34,8 @@ pub(crate) enum Operation {
     Delete(Preconditions),
     /// Proves the new object valid, deletes, creates, and puts the old one back if that fails.
     Replace(Preconditions, Replacement),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Replacement {
-    pub(crate) old: Value,
-    pub(crate) new: Value,
-    /// Other people's labels and annotations, by map and key. Creating the object makes them ours,
-    /// and a later task would remove them.
-    pub(crate) carried_over: Vec<(&'static str, String)>,
+    /// Finishes the replacement in the backup that has this uid.
+    Resume(Option<String>, Replacement),
 }
 
 impl Write {
@@ -64,6 +58,11 @@ impl Write {
         let operation = Operation::Replace(preconditions(object), replacement);
         Self { kind: Kind::of::<K>(), key: object.key(), operation }
     }
+
+    pub(crate) fn resume<K: Object>(key: &Key, backup: &K, replacement: Replacement) -> Self {
+        let operation = Operation::Resume(backup.metadata().uid.clone(), replacement);
+        Self { kind: Kind::of::<K>(), key: key.clone(), operation }
+    }
 }
 
 fn identified<K: Object>(key: &Key, mut manifest: Value) -> Value {
@@ -82,7 +81,7 @@ fn preconditions<K: Object>(object: &K) -> Preconditions {
 }
 
 /// A write's end: the object as it now is (`None` if gone), or an outcome that leaves it unknown.
-type Written = Result<Option<Decoded>, Outcome>;
+pub(super) type Written = Result<Option<Decoded>, Outcome>;
 
 impl Action<Cluster> for Write {
     fn apply(batch: &[Self], cluster: &mut Cluster) -> Vec<Outcome> {
@@ -91,7 +90,9 @@ impl Action<Cluster> for Write {
         let writes = stream::iter(batch)
             .take_while(|_| future::ready(!failed.get()))
             .map(|write| async {
-                let written = Sender { write, transport: &reader.transport }.send().await;
+                let sender =
+                    Sender { kind: write.kind, key: &write.key, transport: &reader.transport };
+                let written = sender.send(&write.operation).await;
                 if matches!(written, Err(Outcome::Failed(_) | Outcome::FailedPartway(_))) {
                     failed.set(true);
                 }
@@ -116,14 +117,15 @@ impl Action<Cluster> for Write {
     }
 }
 
-struct Sender<'a> {
-    write: &'a Write,
-    transport: &'a Transport,
+pub(super) struct Sender<'a> {
+    pub(super) kind: Kind,
+    pub(super) key: &'a Key,
+    pub(super) transport: &'a Transport,
 }
 
 impl Sender<'_> {
-    async fn send(&self) -> Written {
-        match &self.write.operation {
+    async fn send(&self, operation: &Operation) -> Written {
+        match operation {
             Operation::Create(manifest) => {
                 self.decoded(&self.create(manifest, false).await.map_err(outcome_of_create)?)
             }
@@ -131,98 +133,49 @@ impl Sender<'_> {
             Operation::Delete(preconditions) => {
                 let reply = self.delete(preconditions).await.map_err(outcome)?;
                 // The reply is a status, or the object: gone, unless a finalizer holds it.
-                Ok((self.write.kind.decode)(&reply).ok().filter(|left| left.has_finalizers))
+                Ok((self.kind.decode)(&reply).ok().filter(|left| left.has_finalizers))
             }
             Operation::Replace(preconditions, replacement) => {
                 self.replace(preconditions, replacement).await
             }
+            Operation::Resume(uid, replacement) => self.resume(uid.as_deref(), replacement).await,
         }
     }
 
-    async fn replace(&self, preconditions: &Preconditions, replacement: &Replacement) -> Written {
-        let Replacement { old, new, carried_over } = replacement;
-        // The server finds the name taken only after validation and admission have passed.
-        if let Err(error) = self.create(new, true).await
-            && !error.is(StatusCode::CONFLICT)
-        {
-            return Err(Outcome::Failed(Failure::new(format!(
-                "{error} The old one is untouched."
-            ))));
-        }
-        match self.delete(preconditions).await.map_err(outcome) {
-            Ok(_) | Err(Outcome::Applied) => {}
-            Err(other) => return Err(other),
-        }
-        let error = match self.recreate(new, carried_over).await {
-            Ok(reply) => return self.decoded(&reply),
-            Err(error) if error.is(StatusCode::CONFLICT) => return Err(Outcome::Applied),
-            Err(error) => error,
-        };
-        let aftermath = match self.recreate(old, carried_over).await {
-            Ok(_) => "The old one was put back.".to_owned(),
-            Err(error) => format!(
-                "The old one could not be put back, so run again. {error} It was: {}",
-                slipway_module::text::value(old),
-            ),
-        };
-        Err(Outcome::FailedPartway(Failure::new(format!("{error} {aftermath}"))))
-    }
-
-    async fn recreate(
-        &self,
-        manifest: &Value,
-        disowned: &[(&str, String)],
-    ) -> Result<Vec<u8>, Error> {
-        let reply = self.create(manifest, false).await?;
-        if disowned.is_empty() {
-            return Ok(reply);
-        }
-        let created: Value = serde_json::from_slice(&reply).unwrap_or_default();
-        let mut managers = created["metadata"]["managedFields"].clone();
-        for (map, key) in disowned {
-            let owned = managers.pointer_mut(&format!("/0/fieldsV1/f:metadata/f:{map}"));
-            owned
-                .and_then(Value::as_object_mut)
-                .map(|owned| owned.shift_remove(&format!("f:{key}")));
-        }
-        // The object is as wanted whether or not this succeeds.
-        Ok(self.patch(&json!({"metadata": {"managedFields": managers}})).await.unwrap_or(reply))
-    }
-
-    async fn create(&self, manifest: &Value, dry_run: bool) -> Result<Vec<u8>, Error> {
+    pub(super) async fn create(&self, manifest: &Value, dry_run: bool) -> Result<Vec<u8>, Error> {
         let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
         let request = self.requests().create(&params, manifest.to_string().into_bytes());
         self.transport.send(&self.action("create"), request).await
     }
 
-    async fn patch(&self, patch: &Value) -> Result<Vec<u8>, Error> {
+    pub(super) async fn patch(&self, patch: &Value) -> Result<Vec<u8>, Error> {
         let params =
             PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
-        let request = self.requests().patch(&self.write.key.name, &params, &Patch::Merge(patch));
+        let request = self.requests().patch(&self.key.name, &params, &Patch::Merge(patch));
         self.transport.send(&self.action("change"), request).await
     }
 
-    async fn delete(&self, preconditions: &Preconditions) -> Result<Vec<u8>, Error> {
+    pub(super) async fn delete(&self, preconditions: &Preconditions) -> Result<Vec<u8>, Error> {
         let params = DeleteParams::background().preconditions(preconditions.clone());
-        let request = self.requests().delete(&self.write.key.name, &params);
+        let request = self.requests().delete(&self.key.name, &params);
         self.transport.send(&self.action("delete"), request).await
     }
 
     /// The write succeeded even if its reply cannot be read.
     fn decoded(&self, reply: &[u8]) -> Written {
-        (self.write.kind.decode)(reply).map(Some).map_err(|_| Outcome::Applied)
+        (self.kind.decode)(reply).map(Some).map_err(|_| Outcome::Applied)
     }
 
-    fn requests(&self) -> kube::core::Request {
-        self.write.kind.requests(self.write.key.namespace.as_deref())
+    pub(super) fn requests(&self) -> kube::core::Request {
+        self.kind.requests(self.key.namespace.as_deref())
     }
 
-    fn action(&self, verb: &str) -> String {
-        format!("{verb} {} {}", self.write.kind.noun, self.write.key)
+    pub(super) fn action(&self, verb: &str) -> String {
+        format!("{verb} {} {}", self.kind.noun, self.key)
     }
 }
 
-fn outcome(error: Error) -> Outcome {
+pub(super) fn outcome(error: Error) -> Outcome {
     let overtaken = error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND);
     match (overtaken, error.in_doubt) {
         // What overtook this attempt is most likely the earlier one, whose reply was lost.

@@ -75,7 +75,15 @@ impl<'a, S: Managed> Edit<'a, S> {
         let mut new = old.clone();
         json::merge(&mut new, patch);
         let change = Change { subject: object.subject(), before, after };
-        let replacement = Replacement { old, new: json::without_nulls(new), carried_over };
+        let replacement = Replacement {
+            old_uid: object.metadata().uid.clone(),
+            old,
+            new: json::without_nulls(new),
+            carried_over: carried_over
+                .into_iter()
+                .map(|(map, key)| (map.to_owned(), key))
+                .collect(),
+        };
         Step::new(change, Write::replace(object, replacement))
     }
 }

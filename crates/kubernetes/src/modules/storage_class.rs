@@ -6,7 +6,7 @@ use slipway_module::{
 
 use crate::{
     class::{self, Class, ClassOptions, ClassSettings},
-    client::{Cluster, Key, Objects, Reader, Write},
+    client::{Cluster, Filter, Key, Objects, Reader, Write},
     manage::{self, Managed, Plan, Wait},
     values::Name,
 };
@@ -59,7 +59,7 @@ impl Resource for StorageClass {
     type Action = Write;
 
     fn observe(&self, reader: &Reader) -> Result<Objects<Class>, Failure> {
-        class::read(reader, &self.key(), &self.options)
+        Ok(reader.list(Filter::default())?)
     }
 
     fn plan(&self, classes: &Objects<Class>) -> Plan {

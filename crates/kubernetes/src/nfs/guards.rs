@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     class::Class,
-    client::{Key, Object},
+    client::{Key, Object, Replacement},
     manage::{Managed, Part, Plan},
     values::Name,
     volume::{Volume, VolumeSettings},
@@ -129,7 +129,7 @@ impl Change<'_> {
 
         // Most likely a second provisioner that was not given a name of its own.
         let is_other = |class: &&Class| {
-            class.key() != target.class.0
+            ![&target.class.0, &Replacement::backup_key(&target.class.0)].contains(&&class.key())
                 && class.label(COMPONENT) != Some(Component::Trial.label())
         };
         let others: Vec<&str> = found.own_classes().filter(is_other).map(Object::name).collect();

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::coerce;
+use crate::limits::Meter;
 
 #[derive(Debug, Default)]
 pub(crate) struct Invocation {
@@ -16,9 +17,10 @@ pub(crate) struct Invocation {
 impl Invocation {
     /// The error gives a position and never the text, which may hold secrets.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        let Value::Object(all) = parsed.map_err(|error| format!("they are not JSON: {error}"))?
-        else {
+        let parsed = Meter::read(text).and_then(|()| serde_json::from_str(text)).map_err(|error| {
+            if error.is_data() { error.to_string() } else { format!("they are not JSON: {error}") }
+        });
+        let Value::Object(all) = parsed? else {
             return Err("they are not a JSON object".to_owned());
         };
         // Ansible's keys differ between its versions, so those not known here are ignored.

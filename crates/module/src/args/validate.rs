@@ -8,7 +8,8 @@ use crate::{
     text,
 };
 
-pub(super) fn faults(options: &Value, schema: &Value, formats: &'static [Format]) -> Vec<String> {
+/// One on each line, and empty if there are none.
+pub(super) fn faults(options: &Value, schema: &Value, formats: &'static [Format]) -> String {
     let validator = formats
         .iter()
         .fold(jsonschema::options().should_validate_formats(true), |builder, format| {
@@ -17,7 +18,7 @@ pub(super) fn faults(options: &Value, schema: &Value, formats: &'static [Format]
         .build(schema)
         .expect("a generated schema compiles");
     let wording = Wording { options, schema, formats };
-    validator.iter_errors(options).flat_map(|error| wording.sentences(&error)).collect()
+    text::lines(validator.iter_errors(options).flat_map(|error| wording.sentences(&error)))
 }
 
 struct Wording<'a> {

@@ -116,8 +116,8 @@ impl<A: Api> Trial<'_, A> {
 
 /// Stops at a refused plan. Its warnings are dropped, being about steps that will not be taken.
 fn accept<A>(plan: &mut Plan<A>, journal: &mut Journal) -> Result<(), Failure> {
-    if !plan.refusals.is_empty() || !plan.missing.is_empty() {
-        return Err(Failure::new(text::lines(plan.refusals.iter().chain(&plan.missing))));
+    if let Some(reasons) = [&plan.refusals, &plan.missing].into_iter().find(|it| !it.is_empty()) {
+        return Err(Failure::new(text::lines(reasons)));
     }
     journal.warnings.extend(plan.warnings.drain(..));
     Ok(())

@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use slipway_module::{Failure, secret, text};
-use slipway_rest::Tls;
+use slipway_module::{Failure, input, secret, text};
+use slipway_net::{Pem, Tls};
 
 use super::{
     file::{self, Entry, Layer, Region, canonical},
@@ -95,12 +95,14 @@ fn chosen_cloud(
         }
         (None | Some("envvars"), Some(entry)) => Ok((entry, "the OS_* variables".to_owned())),
         (Some(name), _) if paths.is_empty() => Err(Failure::new(format!(
-            "There is no cloud {name}: no clouds.yaml is in OS_CLIENT_CONFIG_FILE, the working \
-             folder, ~/.config/openstack or /etc/openstack."
+            "There is no cloud {}: no clouds.yaml is in OS_CLIENT_CONFIG_FILE, the working \
+             folder, ~/.config/openstack or /etc/openstack.",
+            input::quotable(name),
         ))),
-        (Some(name), _) => {
-            Err(Failure::new(format!("There is no cloud {name} in {files}, only: {names}.")))
-        }
+        (Some(name), _) => Err(Failure::new(format!(
+            "There is no cloud {} in {files}, only: {names}.",
+            input::quotable(name)
+        ))),
         (None, None) => Ok(match clouds.pop_first() {
             Some((name, entry)) if clouds.is_empty() => (entry, format!("cloud {name} in {files}")),
             Some(_) => {
@@ -182,23 +184,24 @@ impl Config {
         self.settings.get(key).map(String::as_str)
     }
 
-    pub(super) fn endpoint_override(&self, types: &[&str]) -> Option<&str> {
-        types
-            .iter()
-            .find_map(|kind| self.get(&format!("{}_endpoint_override", kind.replace('-', "_"))))
+    /// A setting that one service may have its own value of.
+    pub(super) fn for_service(&self, types: &[&str], key: &str) -> Option<&str> {
+        let own = |kind: &&str| self.get(&format!("{}_{key}", kind.replace('-', "_")));
+        types.iter().find_map(own).or_else(|| self.get(key))
     }
 
     pub(super) fn tls(&self) -> Result<Tls, Failure> {
         let path = |key| {
-            self.get(key)
-                .map(|path| shellexpand::tilde_with_context(path, || self.home.as_ref()).into())
+            self.get(key).map(|path| {
+                Pem::from(&*shellexpand::tilde_with_context(path, || self.home.as_ref()))
+            })
         };
         Ok(Tls {
             skips_verification: self.flag("verify")? == Some(false)
                 || self.flag("insecure")? == Some(true),
-            ca_file: path("cacert"),
-            certificate_file: path("cert"),
-            key_file: path("key"),
+            authorities: path("cacert"),
+            certificate: path("cert"),
+            key: path("key"),
         })
     }
 

@@ -2,13 +2,18 @@
 //!
 //! Each value is read as text: untyped YAML would turn the password `0123` into a number.
 
-use std::{collections::BTreeMap, fmt, fs, io, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    io::ErrorKind::{FileTooLarge, InvalidData},
+    path::PathBuf,
+};
 
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor},
 };
-use slipway_module::Failure;
+use slipway_module::{Failure, input};
 
 /// A cloud's settings, with those of `auth` among the others.
 pub(super) type Layer = BTreeMap<String, String>;
@@ -37,7 +42,7 @@ const KEYS: [&str; 21] = [
     "application_credential_name",
     "application_credential_secret",
 ];
-const SUFFIXES: [&str; 7] = [
+const SUFFIXES: [&str; 9] = [
     "domain_id",
     "domain_name",
     "project_id",
@@ -45,6 +50,8 @@ const SUFFIXES: [&str; 7] = [
     "tenant_id",
     "tenant_name",
     "_endpoint_override",
+    "_interface",
+    "_region_name",
 ];
 
 #[derive(Debug, Default, Deserialize)]
@@ -80,7 +87,7 @@ impl Entry {
 
     /// JSON is YAML.
     pub(super) fn from_json(settings: &impl serde::Serialize) -> Result<Self, Failure> {
-        serde_saphyr::from_str(&serde_json::json!(settings).to_string()).map_err(|_| {
+        input::yaml(&serde_json::json!(settings).to_string()).map_err(|_| {
             Failure::new("The cloud's settings do not have the shape of those in clouds.yaml.")
         })
     }
@@ -92,22 +99,15 @@ pub(super) fn first_of(
 ) -> Result<Option<(File, PathBuf)>, Failure> {
     for path in paths {
         let unusable = |why: String| Failure::new(format!("Cannot use {}: {why}.", path.display()));
-        let text = match fs::read_to_string(&path) {
+        let text = match input::file(&path) {
             Ok(text) => text,
-            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidData) => {
-                return Err(unusable("it is not UTF-8".to_owned()));
+            Err(error) if matches!(error.kind(), InvalidData | FileTooLarge) => {
+                return Err(unusable(error.to_string()));
             }
             // openstacksdk passes over a file that it may not read, too.
             Err(_) => continue,
         };
-        // The parser's own message quotes the line, which may hold a password.
-        let file: Option<File> = serde_saphyr::from_str(&text).map_err(|error| {
-            let at = error
-                .location()
-                .map(|at| format!(" at line {}, column {}", at.line(), at.column()));
-            unusable(format!("it is malformed{}", at.unwrap_or_default()))
-        })?;
-        return Ok(Some((file.unwrap_or_default(), path)));
+        return Ok(Some((input::yaml(&text).map_err(unusable)?, path)));
     }
     Ok(None)
 }

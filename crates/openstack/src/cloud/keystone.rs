@@ -105,8 +105,9 @@ impl Token {
         config: &Config,
         warnings: &mut Vec<String>,
     ) -> Result<&str, Failure> {
-        let interface = config.get("interface").unwrap_or("public").trim_end_matches("URL");
-        let region = config.get("region_name");
+        let interface =
+            config.for_service(types, "interface").unwrap_or("public").trim_end_matches("URL");
+        let region = config.for_service(types, "region_name");
         let services = self.catalog.iter().filter(|service| types.contains(&&*service.r#type));
         let all = services.flat_map(|service| &service.endpoints);
         let region_of = |endpoint: &Endpoint| endpoint.region.clone().unwrap_or_default();

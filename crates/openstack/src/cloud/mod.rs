@@ -28,12 +28,14 @@ pub(crate) fn sign_in(
     types: &[&str],
     version: &str,
 ) -> Result<Session, Failure> {
-    let config = config::resolve(options, &std::env::vars().collect())?;
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let config = config::resolve(options, &variables.collect())?;
     let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(USUAL_TIMEOUT), explain);
     let keystone = Keystone::new(&config)?;
     let token = keystone.sign_in(&client)?;
     let mut warnings = Vec::new();
-    let address = match config.endpoint_override(types) {
+    let address = match config.for_service(types, "endpoint_override") {
         Some(address) => address,
         None => token.endpoint(types, &config, &mut warnings)?,
     };

@@ -42,7 +42,7 @@ pub(super) fn check(certificate: &[u8], key: &[u8], authority: &str) -> Result<(
     parsed
         .verify_signature(Some(issuer.public_key()))
         .map_err(|_| "not signed for this cluster")?;
-    CertifiedKey::from_der(vec![own.clone()], key, &slipway_rest::crypto())
+    CertifiedKey::from_der(vec![own.clone()], key, &slipway_net::crypto())
         .map_err(|_| "with the wrong key")?;
     let validity = parsed.validity();
     let life = validity.not_after.timestamp() - validity.not_before.timestamp();

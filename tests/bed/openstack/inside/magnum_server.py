@@ -58,6 +58,11 @@ def sync_statuses():
             logging.exception("cannot sync the statuses")
 
 
+def without_transactions(connection, cursor, statement, parameters, *_):
+    """SQLite fails a transaction that began as a read, if another has written since."""
+    return "SELECT 1" if statement == "BEGIN" else statement, parameters
+
+
 def apply_knobs():
     from magnum.api.controllers import v1, versions
     from magnum.conf import CONF
@@ -81,6 +86,9 @@ def main():
     from magnum.db.sqlalchemy.models import Base
 
     allow_concurrent_readers("magnum.db")
+    sqlalchemy.event.listen(
+        sqlalchemy.Engine, "before_cursor_execute", without_transactions, retval=True
+    )
     Base.metadata.create_all(sqlalchemy.create_engine(CONF.database.connection))
     modules = [importlib.import_module(f"magnum.conductor.handlers.{name}") for name in HANDLERS]
     handlers = [Delayed(module.Handler()) for module in modules]

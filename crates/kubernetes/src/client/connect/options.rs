@@ -43,7 +43,7 @@ pub(crate) struct Connection {
     #[schemars(extend("x-aliases" = ["verify_ssl"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
     pub(super) validate_certs: Option<bool>,
-    /// The URL of an HTTP or SOCKS5 proxy, in place of the kubeconfig's or `HTTPS_PROXY`.
+    /// The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or `HTTPS_PROXY`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
     pub(super) proxy: Option<String>,
     /// Hosts, domains and address ranges to reach without a proxy, separated by commas.

@@ -1,0 +1,112 @@
+//! From certificates and keys in PEM form to a client's TLS settings.
+
+use std::{borrow::Cow, path::PathBuf, sync::Arc};
+
+use rustls::{
+    ClientConfig, InconsistentKeys,
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::{CertifiedKey, SingleCertAndKey},
+};
+use slipway_module::{input, text};
+
+use crate::verifier::Verifier;
+
+#[derive(Clone)]
+pub enum Pem {
+    File(PathBuf),
+    Text(String),
+}
+
+impl From<&str> for Pem {
+    fn from(path_or_contents: &str) -> Self {
+        if path_or_contents.contains("-----BEGIN ") {
+            Self::Text(path_or_contents.to_owned())
+        } else {
+            Self::File(path_or_contents.into())
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Tls {
+    pub skips_verification: bool,
+    /// In place of the system's.
+    pub authorities: Option<Pem>,
+    pub certificate: Option<Pem>,
+    /// If missing, it is beside the certificate.
+    pub key: Option<Pem>,
+}
+
+/// The one provider that every binary links.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but is small and builds anywhere"
+)]
+pub fn crypto() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+impl Tls {
+    /// Reads the files, so a later call sees renewed ones.
+    pub fn config(&self) -> Result<ClientConfig, String> {
+        let crypto = Arc::new(crypto());
+        let authorities = match &self.authorities {
+            _ if self.skips_verification => None,
+            Some(pem) => Some(pem.certificates("certificate authority")?),
+            None => Some(rustls_native_certs::load_native_certs().certs),
+        };
+        let builder = ClientConfig::builder_with_provider(crypto.clone())
+            .with_safe_default_protocol_versions()
+            .map_err(|error| text::root_cause(&error))?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Verifier::new(authorities, &crypto)));
+        let Some(certificate) = &self.certificate else { return Ok(builder.with_no_client_auth()) };
+        let identity = identity(certificate, self.key.as_ref().unwrap_or(certificate), &crypto)?;
+        Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))))
+    }
+}
+
+fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<CertifiedKey, String> {
+    let (chain, name) = (certificate.certificates("client certificate")?, key.name("client key"));
+    let der = PrivateKeyDer::from_pem_slice(key.text("client key")?.as_bytes())
+        .map_err(|_| format!("{name} holds no unencrypted key in PEM form"))?;
+    let signer = crypto.key_provider.load_private_key(der).map_err(|_| {
+        format!("{name} is not RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519")
+    })?;
+    let identity = CertifiedKey::new(chain, signer);
+    match identity.keys_match() {
+        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
+            Err(format!("{name} does not belong to the client certificate"))
+        }
+        // Our own certificate is for the server to judge. rustls cannot even parse X.509 v1.
+        _ => Ok(identity),
+    }
+}
+
+impl Pem {
+    fn name(&self, what: &str) -> String {
+        match self {
+            Self::File(path) => format!("the {what} {}", input::quotable(&path.to_string_lossy())),
+            Self::Text(_) => format!("the {what}"),
+        }
+    }
+
+    fn text(&self, what: &str) -> Result<Cow<'_, str>, String> {
+        match self {
+            Self::File(path) => input::file(path)
+                .map(Cow::from)
+                .map_err(|error| format!("{} cannot be read: {error}", self.name(what))),
+            Self::Text(text) => Ok(text.into()),
+        }
+    }
+
+    fn certificates(&self, what: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+        let text = self.text(what)?;
+        let found: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().collect();
+        if found.is_empty() {
+            return Err(format!("{} holds no certificate in PEM form", self.name(what)));
+        }
+        Ok(found)
+    }
+}

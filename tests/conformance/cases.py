@@ -1,0 +1,6 @@
+"""Every case. A module or role joins all the conformance tests by adding one."""
+
+from . import kubernetes, magnum, nfs
+
+CASES = [*kubernetes.CASES, *nfs.CASES, *magnum.CASES]
+WRITING = [case for case in CASES if case.changes and not case.is_role]

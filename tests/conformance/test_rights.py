@@ -1,0 +1,29 @@
+"""Every Kubernetes case works with the rights in docs/rbac.yml, and no others."""
+
+import pytest
+
+from .cases import CASES
+from .test_conformance import run_role
+
+ROLES = {
+    "pvc": ["pvc"],
+    "pvc_info": ["pvc-info"],
+    "persistent_volume": ["persistent-volume"],
+    "storage_class": ["storage-class"],
+    "nfs_provisioner": ["nfs-provisioner", "create-namespace"],
+    "static_volumes": ["pvc", "persistent-volume", "create-namespace"],
+}
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.site != "magnum"], ids=str)
+def test_the_documented_rights_are_enough(case, new_site, request):
+    with new_site(case.site) as site:
+        args = case.prepared(site)
+        roles = ROLES[case.name] + ["create-namespace"] * bool(args.get("create_namespace"))
+        is_confined = roles in (["pvc"], ["pvc-info"])
+        site.become_tenant(*roles, namespace=site.namespace if is_confined else None)
+        if case.is_role:
+            results, _ = run_role(case, site, args, False, request.getfixturevalue("ansible"))
+        else:
+            results = [site.run(case.name, **args)]
+        assert any(result["changed"] for result in results) == case.changes

@@ -1,0 +1,217 @@
+"""Marked secrets in every place that takes one show in no output and no file, however a run fails."""
+
+import base64
+import contextlib
+import json
+
+import pytest
+import yaml
+
+from ..bed.interceptor import Interceptor
+from ..bed.processes import free_port, until
+from ..magnum.project import TEMPLATE
+from ..playbooks import play, role_play
+
+MARK = "Zq7xMarked"
+SECRET = f"{MARK}-secret"
+KEY = f"-----BEGIN PRIVATE KEY-----\n{MARK}AA\n-----END PRIVATE KEY-----\n"
+ENCODED_KEY = base64.b64encode(KEY.encode() * 3).decode()
+TRACES = [MARK, ENCODED_KEY[36:60], base64.b64encode(f"me:{SECRET}".encode()).decode()]
+
+
+def plugin(script, **fields):
+    return {
+        "exec": {"command": "sh", "args": ["-c", script, "-", *fields.pop("args", [])], **fields}
+    }
+
+
+def kubernetes_places(k8s, plant):
+    """Options and variables. `plant` writes a file, and returns its path."""
+    certificate = str(k8s.authority.issue("client", "CN=nobody")[0])
+    credential = json.dumps({"status": {"token": SECRET}})
+    users = [
+        {"token": SECRET},
+        {"token": f"{SECRET}\x01"},
+        {"token": [SECRET]},
+        {"tokenFile": plant(f"{SECRET}\n{SECRET}")},
+        {"username": "me", "password": SECRET},
+        {"client-certificate": certificate, "client-key-data": ENCODED_KEY},
+        {"client-certificate": certificate, "client-key-data": KEY},
+        {"client-certificate": certificate, "client-key": ENCODED_KEY},
+        {
+            "auth-provider": {
+                "name": "oidc",
+                "config": {"id-token": SECRET, "refresh-token": SECRET},
+            }
+        },
+        {"auth-provider": {"name": "gcp", "config": {"access-token": SECRET}}},
+        plugin(f"echo '{credential}'"),
+        plugin(f"echo '{credential}' | tee /dev/stderr; exit 1"),
+        plugin(f"echo '{credential[:-3]}'"),
+        plugin("env >&2; exit 1", env=[{"name": "AWS_SECRET_ACCESS_KEY", "value": SECRET}]),
+        plugin('echo "$@" >&2; exit 1', args=["--client-secret", SECRET, f"--token={MARK}2"]),
+    ]
+    for user in users:
+        config = k8s.cluster.kubeconfig_for() | {"users": [{"name": "operator", "user": user}]}
+        yield {"kubeconfig": config}, {}
+        yield {}, {"KUBECONFIG": plant(yaml.safe_dump(config))}
+    for text in damaged(
+        yaml.safe_dump(k8s.cluster.kubeconfig_for()), k8s.cluster.tokens["operator"]
+    ):
+        yield {"kubeconfig": text}, {}
+        yield {"kubeconfig": plant(text)}, {}
+
+    host = {"host": k8s.cluster.url, "ca_cert": str(k8s.authority.certificate)}
+    yield host | {"api_key": SECRET}, {}
+    yield host | {"api_key": {"token": SECRET}}, {}
+    yield host | {"apikey": SECRET}, {}
+    yield host, {"K8S_AUTH_API_KEY": SECRET}
+    for key in (KEY, ENCODED_KEY, plant(KEY)):
+        yield host | {"client_cert": certificate, "client_key": key}, {}
+    yield {"kubeconfig": ENCODED_KEY}, {}
+    yield {"kubeconfig": [{"token": SECRET}]}, {}
+    for url in with_a_password():
+        yield {"host": url}, {}
+        yield host | {"proxy": url}, {}
+
+
+def openstack_places(magnum, plant):
+    auth = magnum.auth | {"password": SECRET}
+    url = {"auth_url": auth["auth_url"]}
+    for each in [
+        auth,
+        auth | {"password": [SECRET]},
+        url | {"token": SECRET},
+        url | {"token": f"{SECRET}\x01"},
+        url | {"token": SECRET, "project_name": "a"},
+        url | {"application_credential_id": "a", "application_credential_secret": SECRET},
+        *(auth | {"auth_url": url} for url in with_a_password()),
+    ]:
+        yield {"auth": each}, {}
+        yield {"cloud": {"auth": each}}, {}
+        yield {}, {f"OS_{key.upper()}": str(value) for key, value in each.items()}
+        yield (
+            {"cloud": "c"},
+            {"OS_CLIENT_SECURE_FILE": plant(json.dumps({"clouds": {"c": {"auth": each}}}))},
+        )
+    for text in damaged(yaml.safe_dump({"clouds": {"c": {"auth": auth}}}), SECRET):
+        yield {"cloud": "c"}, {"OS_CLIENT_CONFIG_FILE": plant(text)}
+        yield {"cloud": text}, {}
+        yield {"auth": text}, {}
+    secure = auth | {"auth_url": magnum.cloud.url("keystone_tls").replace("http", "https")}
+    for key in (KEY, ENCODED_KEY, plant(KEY)):
+        yield {"auth": secure, "client_cert": str(magnum.authority.certificate), "key": key}, {}
+    for proxy in with_a_password():
+        yield {"auth": auth}, {"http_proxy": proxy}
+
+
+def damaged(text, secret):
+    for spoilt in ['"{}', "[{}", "{}: x: y", "*{}", "!{} [a]", "{{{0}: a}}", "\t{}\n\t- a", "{}\0"]:
+        yield text.replace(secret, spoilt.format(SECRET))
+    yield f"{SECRET}\n{SECRET}"
+
+
+def with_a_password():
+    closed = f"127.0.0.1:{free_port()}"
+    return [f"http://me:{SECRET}@{closed}", f"ftp://me:{SECRET}@{closed}", f"http://me:{SECRET} @["]
+
+
+def repeat_the_request(exchange):
+    """An API's error that quotes the credentials, as a careless gateway's might."""
+    said = f"{exchange.headers} {exchange.body.decode()}".replace("\n", " ")
+    error = {"kind": "Status", "status": "Failure", "message": said, "error": {"message": said}}
+    exchange.answer(400, json.dumps(error).encode())
+
+
+def planter(folder):
+    (folder / "planted").mkdir()
+
+    def plant(text):
+        path = folder / "planted" / str(len(list((folder / "planted").iterdir())))
+        path.write_text(text)
+        return str(path)
+
+    return plant
+
+
+def assert_clean(*texts, traces=TRACES):
+    assert [
+        line for text in texts for line in text.splitlines() if any(it in line for it in traces)
+    ] == []
+
+
+def leftovers(*folders):
+    paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    given = ("planted", "collections", "playbook.yml")
+    return [it.read_text(errors="replace") for it in paths if not set(given) & set(it.parts)]
+
+
+SUITES = {
+    "k8s": (kubernetes_places, "pvc", {"name": "data", "size": "1Gi"}),
+    "magnum": (openstack_places, "magnum_cluster", {"name": "shop"}),
+}
+
+
+@pytest.mark.parametrize("trouble", ["none", "a-reply-that-quotes", "a-page", "a-bad-option"])
+@pytest.mark.parametrize("kind", SUITES)
+def test_no_failure_shows_a_secret(kind, trouble, new_site):
+    places, module, args = SUITES[kind]
+    args = (
+        args | {"_ansible_verbosity": 4} | ({"wait": "maybe"} if trouble == "a-bad-option" else {})
+    )
+    treat = {"a-reply-that-quotes": repeat_the_request, "a-page": lambda it: it.answer(200)}
+    with new_site(kind) as site, contextlib.ExitStack() as stack:
+        proxy = trouble in treat and stack.enter_context(
+            Interceptor(site.authority, treat[trouble])
+        )
+        runs = [
+            site.start(
+                module,
+                environment=(proxy.variables if proxy else {}) | variables,
+                **args,
+                **options,
+            )
+            for options, variables in places(site, planter(site.folder))
+        ]
+        for run in runs:
+            result = run.fails()
+            assert "bug" not in result["msg"]
+            assert_clean(json.dumps(result), run.log)
+        assert_clean(*leftovers(site.folder))
+
+
+def test_ansible_shows_none_either(k8s, magnum, each_ansible):
+    """In place, as a copy, and behind a role."""
+    config = k8s.cluster.kubeconfig_for()
+    config["users"][0]["user"]["token"] = SECRET
+    claim, auth = {"name": "data", "size": "1Gi"}, magnum.auth | {"password": SECRET}
+    proxied = TEMPLATE | {"name": "v1", "http_proxy": with_a_password()[0], "auth": magnum.auth}
+    modules = [
+        {"slipway.infra.pvc": claim | {"kubeconfig": config}},
+        {"slipway.infra.pvc": claim | {"host": k8s.cluster.url, "api_key": SECRET}},
+        {"slipway.infra.magnum_cluster": {"name": "shop", "auth": auth}},
+        {"slipway.infra.magnum_cluster_template": proxied},
+    ]
+    tasks = [
+        it | how | {"ignore_errors": True}
+        for it in modules
+        for how in ({}, {"async": 60, "poll": 1})
+    ]
+    plays = [
+        lambda: play(k8s.folder, tasks=tasks),
+        lambda: role_play(k8s.folder, "nfs_provisioner", {"kubeconfig": config}),
+        lambda: role_play(k8s.folder, "nfs_provisioner", {"kubeconfig": config, "replicas": "x"}),
+        lambda: role_play(k8s.folder, "magnum_cluster", {"name": "shop", "auth": auth}),
+        lambda: role_play(k8s.folder, "magnum_cluster", {"name": "shop", "auth": [auth]}),
+        lambda: role_play(
+            k8s.folder, "static_volumes", {"host": k8s.cluster.url, "api_key": SECRET}
+        ),
+    ]
+    for write in plays:
+        process = each_ansible.run("ansible-playbook", write(), "-vvvv", "--diff")
+        assert "PLAY RECAP" in process.stdout
+        assert_clean(process.stdout, process.stderr, traces=[MARK, magnum.auth["password"]])
+    assert "v1" in magnum.templates()
+    # Ansible removes the arguments of an async task a moment after it.
+    until(lambda: not list(each_ansible.home.glob(".ansible/tmp/*/args")), "the files to go")
+    assert_clean(*leftovers(each_ansible.home, k8s.folder))
