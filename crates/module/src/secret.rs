@@ -10,6 +10,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -58,13 +59,14 @@ pub fn conceal(secret: &str) {
     }
 }
 
-/// Masks the password in a URL, if it has one.
+/// Masks the password in a URL, if it has one, and the header that it is sent as.
 pub fn conceal_password_in(url: &str) {
     let credentials =
         url.rsplit_once('@').map(|(before, _)| before.rsplit("//").next().unwrap_or(before));
-    if let Some((_, password)) = credentials.and_then(|credentials| credentials.split_once(':')) {
+    if let Some((user, password)) = credentials.and_then(|pair| pair.split_once(':')) {
         // With its delimiters, or a short one would be masked in every other text too.
         conceal(&format!(":{password}@"));
+        conceal(&format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
     }
 }
 

@@ -12,9 +12,10 @@ use std::{
 };
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use http::{Response, StatusCode, Uri, header};
+use http::{Response, StatusCode, Uri, header, uri::Authority};
 use rustls::ClientConfig;
 use serde_json::Value;
+use slipway_module::secret;
 use slipway_net::Tls;
 use ureq::{
     Agent, Timeout,
@@ -118,6 +119,7 @@ impl Client {
         if let Some(agent) = self.agents.borrow().get(origin) {
             return Ok(agent.clone());
         }
+        secret::conceal_password_in(url.authority().map_or("", Authority::as_str));
         let proxy = proxy::choose(url, |name| env::var(name).ok())?;
         // The certificates are read only if an address needs them.
         let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");

@@ -100,7 +100,13 @@ fn a_read_is_retried_a_bounded_number_of_times() {
 
     let server = serve(vec![reply(502, &[], "<html>"); 10]);
     let error = client().send(&Request::get("read", &server.url)).unwrap_err();
-    assert_eq!(error.to_string(), format!("Cannot read: {} answered 502 Bad Gateway.", server.url));
+    assert_eq!(
+        error.to_string(),
+        format!(
+            "Cannot read: {} answered 502 Bad Gateway. Check the address, and any proxy in front of it.",
+            server.url
+        )
+    );
     assert_eq!(server.heard().len(), 5);
 }
 
