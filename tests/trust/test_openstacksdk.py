@@ -59,7 +59,7 @@ FORMS = {
     "project-outside-auth-wins": (A, lambda a, b: one(
         a.auth | {"project_name": "wrong"}, project_name=a.auth["project_name"]
     )),
-    "working-folder-before-home": (A, lambda a, b: one(a.auth) | {HOME: clouds(c={"auth": b.auth})}),
+    "working-folder-first": (A, lambda a, b: one(a.auth) | {HOME: clouds(c={"auth": b.auth})}),
     "home": (B, lambda a, b: {HOME: clouds(c={"auth": b.auth}), "OS_CLOUD": "c"}),
     "xdg": (B, lambda a, b: {
         "x/openstack/clouds.yml": clouds(c={"auth": b.auth}), "cloud": "c",
@@ -73,7 +73,8 @@ FORMS = {
     "option-wins": (B, lambda a, b: one(a.auth) | {"auth": b.auth}),
     "named-cloud-ignores-variables": (A, lambda a, b: one(a.auth) | as_variables(b.auth)),
     "option-beats-os-cloud": (B, lambda a, b: {
-        "clouds.yaml": clouds(a={"auth": a.auth}, b={"auth": b.auth}), "OS_CLOUD": "a", "cloud": "b",
+        "clouds.yaml": clouds(a={"auth": a.auth}, b={"auth": b.auth}), "OS_CLOUD": "a",
+        "cloud": "b",
     }),
     "variables-beat-an-only-cloud": (B, lambda a, b: as_variables(b.auth) | {
         "clouds.yaml": clouds(c={"auth": a.auth}),
@@ -86,7 +87,7 @@ FORMS = {
     }),
     "anchors": (B, lambda a, b: {
         "clouds.yaml": f"x: &x {json.dumps(a.auth)}\nclouds:\n  c:\n    auth:\n      <<: *x\n"
-        + "".join(f"      {key}: '{b.auth[key]}'\n" for key in ("username", "password", "project_name")),
+        + "".join(f"      {k}: '{b.auth[k]}'\n" for k in ("username", "password", "project_name")),
         "cloud": "c",
     }),
     "a-cloud-twice": (B, lambda a, b: {

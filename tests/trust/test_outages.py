@@ -1,4 +1,4 @@
-"""Servers that hang, restart or are stood in for by a load balancer, and writes that are overtaken."""
+"""Servers that hang or are stood in for by a load balancer, and writes that are overtaken."""
 
 import time
 

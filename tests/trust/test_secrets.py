@@ -1,4 +1,4 @@
-"""Marked secrets in every place that takes one show in no output and no file, however a run fails."""
+"""Marked secrets, in every place that takes one, show in no output or file of a failed run."""
 
 import base64
 import contextlib
