@@ -83,7 +83,9 @@ def test_the_rules_hold(case, request):
     assert changed == bool(diff) == case.changes
     assert wrote == (case.changes if case.writes is None else case.writes)
     assert filled_in(predicted, (changed, diff, False)) == (changed, diff, False)
-    assert run(check=False) == run(check=True) == (False, [], False)
+    # `verify` makes and removes a scratch object at every real run.
+    assert run(check=False) == (False, [], args.get("verify", False))
+    assert run(check=True) == (False, [], False)
 
 
 def test_every_module_and_role_has_a_case():

@@ -66,15 +66,14 @@ def test_an_invalid_replacement_leaves_the_old_class_untouched(k8s):
 
 @pytest.fixture
 def only_dry_runs_of_hdd(k8s):
-    """An admission policy that passes a dry run, and rejects the create that follows."""
+    """An admission policy that passes a dry run and the backup, and rejects the create that follows."""
     policies = k8s.api.objects("validatingadmissionpolicies")
     bindings = k8s.api.objects("validatingadmissionpolicybindings")
     rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"]}
+    allowed = "request.dryRun || object.parameters.type != 'hdd' || request.name.contains('backup')"
     policy = {
         "matchConstraints": {"resourceRules": [rule | {"resources": ["storageclasses"]}]},
-        "validations": [
-            {"expression": "request.dryRun || object.parameters.type != 'hdd'", "message": "no hdd"}
-        ],
+        "validations": [{"expression": allowed, "message": "no hdd"}],
     }
     policies.create("no-hdd", spec=policy)
     bindings.create("no-hdd", spec={"policyName": "no-hdd", "validationActions": ["Deny"]})
