@@ -1,49 +1,70 @@
 # Needs Rust, a C compiler and Python 3.11 or later. Everything else is fetched into .tools.
 
 PYTHON ?= python3
+HOST := $(shell rustc --print host-tuple)
+# What to build a release for, as Rust names it.
+TARGETS ?= $(HOST)
+
 VENV := .tools/venv
-OLDEST_ANSIBLE := .tools/oldest-ansible
-KUBERNETES := .tools/kubernetes
-OPENSTACK := .tools/openstack
-SERVERS := $(KUBERNETES)/.done $(OPENSTACK)/.done
+PROGRAMS := .tools/programs
 COLLECTIONS := .tools/collections
-BUILT := $(or $(CARGO_TARGET_DIR),target)/$(shell rustc --print host-tuple)
+SERVERS := .tools/kubernetes/.done .tools/openstack/.done
+ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
+BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
+RELEASE := cargo build --locked --release $(addprefix --target ,$(TARGETS))
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: test lint test-rust test-servers demo dist modules generate clean
+# The cross compilers, by their names on Debian and Ubuntu.
+ifneq ($(HOST),aarch64-unknown-linux-gnu)
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER ?= aarch64-linux-gnu-gcc
+endif
+ifneq ($(HOST),powerpc64le-unknown-linux-gnu)
+export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gnu-gcc
+endif
+
+.PHONY: test lint test-rust test-servers demo dist combined pack modules generate clean
 
 test: lint test-rust test-servers
 
 # Ansible's tools refuse to start on a non-blocking stream, which some CI runners hand out.
-lint: $(VENV)/.done $(COLLECTIONS)
+lint: $(VENV)/.done $(PROGRAMS)/.done $(COLLECTIONS)
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	$(PROGRAMS)/bin/actionlint -shellcheck $(PROGRAMS)/bin/shellcheck .github/workflows/*.yml
 	ANSIBLE_COLLECTIONS_PATH=$(COLLECTIONS) $(VENV)/bin/ansible-lint < /dev/null
 
 test-rust:
 	cargo test --locked --workspace
 
 # For some of the tests: make test-servers ONLY='-k pvc'
-test-servers: $(SERVERS) $(OLDEST_ANSIBLE)/.done
+test-servers: $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
 	cargo build --locked --workspace --bins --examples
-	SLIPWAY_BUILT=$(BUILT)/debug $(VENV)/bin/pytest $(ONLY)
+	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest $(ONLY)
 
 demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 
-dist: $(VENV)/.done
-	cargo build --locked --release --bin slipway
-	$(VENV)/bin/python -m scripts.pack $(BUILT)/release/slipway dist
+dist: combined
+	$(MAKE) --no-print-directory pack
+
+combined:
+	$(RELEASE) --bin slipway
+
+# Alone, it packs binaries that other machines have built.
+pack: $(VENV)/.done
+	$(VENV)/bin/python -m scripts.pack $(TARGETS:%=$(BUILT)/%/release/slipway) --output dist \
+		$(REPOSITORY:%=--repository %)
 
 modules:
-	cargo build --locked --release $(addprefix --bin ,$(MODULES))
+	$(if $(word 2,$(TARGETS)),$(error make modules takes one target))
+	$(RELEASE) $(addprefix --bin ,$(MODULES))
 	mkdir -p dist/modules
-	cp $(addprefix $(BUILT)/release/,$(MODULES)) dist/modules
+	cp $(MODULES:%=$(BUILT)/$(TARGETS)/release/%) dist/modules
 
 generate:
 	cargo run --locked --quiet --bin xtask
@@ -51,17 +72,21 @@ generate:
 clean:
 	rm -rf .tools dist target
 
-# A Python environment for each file of requirements.
+# An environment for each file of requirements: from PyPI,
 .tools/%/.done: tests/requirements/%.txt
-	$(PYTHON) -m venv $(@D)
+	$(or $(OWN_PYTHON),$(PYTHON)) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
+
+# or from conda-forge.
+.tools/%/.done: tests/requirements/%.conda | $(VENV)/.done
+	$(VENV)/bin/python -m tests.bed.programs $< $(@D)
+	touch $@
+
+.tools/newest-ansible/.done: private OWN_PYTHON := $(PROGRAMS)/bin/python
+.tools/newest-ansible/.done: $(PROGRAMS)/.done
 
 # ansible-lint finds the collection's modules and roles only under its name.
 $(COLLECTIONS):
 	mkdir -p $@/ansible_collections/slipway
 	ln -s ../../../.. $@/ansible_collections/slipway/infra
-
-$(KUBERNETES)/.done: tests/bed/programs.py $(VENV)/.done
-	$(VENV)/bin/python -m tests.bed.programs
-	touch $@

@@ -4,6 +4,8 @@ name: infra
 version: 0.1.0
 description: Fast, careful modules for Kubernetes clusters and their storage, each a static binary
 readme: README.md
+# Galaxy insists on one. A release gives the real address, as `make dist REPOSITORY=...`.
+repository: https://example.com/slipway
 authors:
   - Slipway contributors
 license:
@@ -17,7 +19,9 @@ tags:
 # These apply to an install from git too, which needs the Cargo files and .cargo to build from.
 build_ignore:
   - .ansible
+  - .ansible-lint
   - .ci
+  - .github
   - .gitignore
   - .mypy_cache
   - .pytest_cache

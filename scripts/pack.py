@@ -1,9 +1,9 @@
-"""Packs the collection, with the binary that holds every module, into a Galaxy tarball."""
+"""Packs the collection, with a binary for each platform, into a Galaxy tarball."""
 
 from __future__ import annotations
 
 import argparse
-import os
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -15,35 +15,54 @@ import yaml
 from plugins.plugin_utils.platforms import platform_name
 
 ROOT = Path(__file__).parents[1]
+GALAXY_LIMIT = 20_000_000
 
 
-def pack(binary: Path, output: Path) -> Path:
+def pack(binaries: list[Path], output: Path, repository: str | None = None) -> Path:
     galaxy = yaml.safe_load((ROOT / "galaxy.yml").read_text())
+    galaxy["repository"] = repository or galaxy["repository"]
     left_out = shutil.ignore_patterns(".git", "libexec", *galaxy["build_ignore"])
     with tempfile.TemporaryDirectory() as scratch:
         stage = Path(shutil.copytree(ROOT, Path(scratch, "collection"), ignore=left_out))
-        add_binary(stage, binary)
-        build = ["collection", "build", "--force", "--output-path", str(output), str(stage)]
+        (stage / "galaxy.yml").write_text(yaml.safe_dump(galaxy))
+        for binary in binaries:
+            add_binary(stage, binary)
+        build = ["collection", "build", "--output-path", scratch, str(stage)]
         subprocess.run(
             [Path(sys.executable).with_name("ansible-galaxy"), *build],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             check=True,
         )
-    return output / "{namespace}-{name}-{version}.tar.gz".format_map(galaxy)
+        (tarball,) = Path(scratch).glob("*.tar.gz")
+        if (size := tarball.stat().st_size) > GALAXY_LIMIT:
+            sys.exit(f"{size:,} bytes is over Galaxy's {GALAXY_LIMIT:,}. Pack fewer targets.")
+        output.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.copy(tarball, output))
 
 
 def add_binary(stage: Path, binary: Path) -> None:
-    """One copy behind a link for each module: separate ones would soon pass Galaxy's 20 MB."""
-    folder = stage / "libexec" / platform_name(os.uname().sysname, os.uname().machine)
+    """One copy behind a link for each module: separate ones would soon pass Galaxy's limit."""
+    folder = stage / "libexec" / platform_of(binary)
+    if folder.exists():
+        sys.exit(f"Two targets are for {folder.name}. Name one.")
     folder.mkdir(parents=True)
-    shutil.copy(binary, folder / "slipway")
+    # A host's cache goes by content, and this spares each task from reading it.
+    copy = folder / f"slipway-{hashlib.sha256(binary.read_bytes()).hexdigest():.16}"
+    shutil.copyfile(binary, copy).chmod(0o755)
     for module in (stage / "plugins/modules").glob("*.py"):
-        (folder / f"slipway_{module.stem}").symlink_to("slipway")
+        (folder / f"slipway_{module.stem}").symlink_to(copy.name)
+
+
+def platform_of(binary: Path) -> str:
+    """From Cargo's `<machine>-<vendor>-<system>[-<libc>]/<profile>/slipway`."""
+    machine, _vendor, system, *_libc = binary.parents[1].name.split("-")
+    return platform_name(system, machine)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("output", type=Path, help="the folder for the tarball")
+    parser.add_argument("binaries", type=Path, nargs="+", help="where Cargo has built them")
+    parser.add_argument("--output", type=Path, required=True, help="the folder for the tarball")
+    parser.add_argument("--repository", help="the address that Galaxy shows")
     print(pack(**vars(parser.parse_args())))

@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.binaries", "tests.sites")
+pytest.register_assert_rewrite("tests.binaries", "tests.playbooks", "tests.sites")

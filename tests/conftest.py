@@ -69,7 +69,7 @@ def magnum(new_site):
 
 @pytest.fixture(scope="session")
 def tarball(tmp_path_factory):
-    return pack(built("slipway"), tmp_path_factory.mktemp("dist"))
+    return pack([built("slipway")], tmp_path_factory.mktemp("dist"))
 
 
 @pytest.fixture(scope="session")
@@ -77,7 +77,7 @@ def ansible(tmp_path_factory, tarball):
     return Ansible(tmp_path_factory.mktemp("home"), tarball)
 
 
-@pytest.fixture(scope="session", params=["venv", "oldest-ansible"])
+@pytest.fixture(scope="session", params=["oldest-ansible", "newest-ansible"])
 def each_ansible(request, tmp_path_factory, tarball):
-    """One from each side of 2.19, which rebuilt templating."""
+    """They are on either side of 2.19, which rebuilt templating. `ansible` is 2.19 itself."""
     return Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / request.param / "bin")

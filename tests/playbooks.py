@@ -12,3 +12,8 @@ def play(folder, **keywords):
 def role_play(folder, role, options, **keywords):
     variables = {f"{role}_{name}": value for name, value in options.items()}
     return play(folder, vars=variables, roles=[f"slipway.infra.{role}"], **keywords)
+
+
+def results(process):
+    assert process.returncode == 0, process.stdout + process.stderr
+    return process.results

@@ -7,19 +7,23 @@ import contextlib
 import json
 import os
 import subprocess
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TextIO, cast
 
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import core_versions
-from .platforms import platform_name
+from . import binaries, core_versions, environment
+from .host_cache import HostCache
+from .host_shell import HostShell
+from .launcher import launcher
+from .platforms import this_platform
 
-LIBEXEC = Path(__file__).parents[2] / "libexec"
 # How a binary's result starts. Every other line is progress, or a log.
 RESULT_START = '{"changed":'
+NO_RESULT = "The module ended with status {} and gave no result. It is safe to run again."
 
 Variables = dict[str, Any]
 
@@ -35,80 +39,68 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # Our roles pass their variables one level down. At the top an `omit` would erase the
         # play's module_defaults, and send the task to the cluster in ~/.kube/config.
         args |= args.pop("_role_options", {})
-        if self._is_local() and not self._connection.become and not self._task.async_val:
-            return result | self._run_in_place(args, task_vars)
-        return result | self._run_a_copy(args, task_vars)
-
-    def _run_in_place(self, args: Variables, task_vars: Variables) -> Variables:
-        binary = self._binary()
+        if self._task.async_val:
+            return result | self._start_job(args, task_vars)
         self._update_module_args(self._task.action, args, task_vars)
-        environment: Variables = {}
-        self._compute_environment_string(environment)
+        run = self._run_in_place if self._is_here() else self._run_from_cache
+        return result | run(core_versions.to_json(args), task_vars.get("inventory_hostname", ""))
+
+    def _run_in_place(self, args: str, host: str) -> Variables:
+        binary = binaries.provide(self._module(), this_platform())
         with subprocess.Popen(
-            [binary],
+            [binary.path, *binary.words],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=self._loader.get_basedir(),
-            env=os.environ | {name: str(value) for name, value in environment.items()},
+            env=os.environ | environment.of_task(self),
             encoding="utf-8",
         ) as process:
             try:
-                return self._converse(process, args, task_vars.get("inventory_hostname"))
+                # It stops reading arguments that are over its limit, and says so in its result.
+                with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
+                    stdin.write(args)
+                lines = cast(TextIO, process.stdout)
+                if result := result_among(lines, host, partial(Display().display, stderr=True)):
+                    return result
+                raise AnsibleActionFail(NO_RESULT.format(process.wait()))
             finally:
                 # The task's `timeout` arrives as an exception, and must stop the writes too.
                 process.kill()
 
-    def _converse(self, process: subprocess.Popen[str], args: Variables, host: Any) -> Variables:
-        # It stops reading arguments that are over its limit, and says so in its result.
-        with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
-            stdin.write(core_versions.to_json(args))
-        for line in cast(TextIO, process.stdout):
-            if line.startswith(RESULT_START):
-                return core_versions.untrusted(json.loads(line))
-            Display().display(f"[{host}] {line.rstrip()}", stderr=True)
-        raise AnsibleActionFail(
-            f"{self._binary()} ended with status {process.wait()} and gave no result. "
-            "It may have been killed. It is safe to run again."
-        )
+    def _run_from_cache(self, args: str, host: str) -> Variables:
+        reply = self._cache().run(args.encode())
+        output = f"{reply['stderr']}\n{reply['stdout']}"
+        # The wait is over, so its progress is only of interest as a log.
+        if result := result_among(output.split("\n"), host, Display().vvv):
+            return result
+        raise AnsibleActionFail(f"{NO_RESULT.format(reply['rc'])}\n{output.strip()}")
 
-    def _run_a_copy(self, args: Variables, task_vars: Variables) -> Variables:
-        """Leaves the transfer, become and async to Ansible, as for any binary module."""
-        binary = self._binary()
-        self._shared_loader_obj.module_loader.add_directory(str(binary.parent))
-        try:
-            result: Variables = self._execute_module(
-                module_name=f"ansible.legacy.{binary.name}",
-                module_args=json.loads(core_versions.to_json(args)),
-                task_vars=task_vars,
-                wrap_async=self._task.async_val,
+    def _start_job(self, args: Variables, task_vars: Variables) -> Variables:
+        if self._is_here():
+            binary = binaries.provide(self._module(), this_platform())
+        else:
+            binary = self._cache().provide()
+        plain_args = json.loads(core_versions.to_json(args))
+        with launcher(binary, environment.withhold(self)) as module:
+            return dict(
+                self._execute_module(module, plain_args, task_vars=task_vars, wrap_async=True)
             )
-        finally:
-            if not self._task.async_val:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
-        return result
 
-    def _binary(self) -> Path:
-        module = type(self).__module__.rpartition(".")[2]
-        platform = self._platform()
-        binary = LIBEXEC / platform / f"slipway_{module}"
-        if not binary.is_file():
-            present = ", ".join(sorted(path.name for path in LIBEXEC.glob("*"))) or "none"
-            raise AnsibleActionFail(
-                f"This copy of slipway.infra has no binary for {platform} (it has: {present}). "
-                "Install a tarball made by `make dist` on that platform, or delegate the task to "
-                "a host that has one."
-            )
-        return binary
+    def _cache(self) -> HostCache:
+        return HostCache(HostShell(self), self._module())
 
-    def _platform(self) -> str:
-        if self._is_local():
-            return platform_name(os.uname().sysname, os.uname().machine)
-        uname = self._low_level_execute_command("uname -sm", sudoable=False)
-        if uname["rc"] != 0:
-            raise AnsibleActionFail(f"Cannot tell the host's platform: {uname['stderr']}")
-        # A login script may print something first.
-        return platform_name(*uname["stdout"].split()[-2:])
+    def _module(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
 
-    def _is_local(self) -> bool:
-        return bool(self._connection.transport == "local")
+    def _is_here(self) -> bool:
+        return self._connection.transport == "local" and not self._connection.become
+
+
+def result_among(lines: Iterable[str], host: str, show: Callable[[str], None]) -> Variables | None:
+    for line in lines:
+        if line.startswith(RESULT_START):
+            return core_versions.untrusted(json.loads(line))
+        if line.strip():
+            show(f"[{host}] {line.rstrip()}")
+    return None

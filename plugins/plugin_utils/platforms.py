@@ -3,9 +3,15 @@
 
 from __future__ import annotations
 
-USUAL_SPELLING = {"amd64": "x86_64", "arm64": "aarch64"}
+import os
+
+USUAL_SPELLING = {"amd64": "x86_64", "arm64": "aarch64", "powerpc64le": "ppc64le"}
 
 
 def platform_name(system: str, machine: str) -> str:
     """From what `uname -sm` prints: `linux-x86_64`."""
     return f"{system.lower()}-{USUAL_SPELLING.get(machine, machine)}"
+
+
+def this_platform() -> str:
+    return platform_name(os.uname().sysname, os.uname().machine)

@@ -1,4 +1,4 @@
-"""Ansible as a user has it: the collection installed from a tarball, in a home of its own."""
+"""Ansible as a user has it: the collection, from a tarball or git, in a home of its own."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ from .processes import clean_environment
 
 
 class Ansible:
-    def __init__(self, home, tarball, programs=Path(sys.executable).parent):
+    def __init__(self, home, source, programs=Path(sys.executable).parent):
         self.home, self.programs = home, programs
         self.environment = clean_environment(home) | {
             # Ansible would find the real home through the user database.
@@ -18,17 +18,17 @@ class Ansible:
             "ANSIBLE_LOCALHOST_WARNING": "false",
             "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         }
-        installed = self.run("ansible-galaxy", "collection", "install", "--offline", tarball)
+        installed = self.run("ansible-galaxy", "collection", "install", "--offline", source)
         assert installed.returncode == 0, installed.stderr
         self.collection = home / ".ansible/collections/ansible_collections/slipway/infra"
 
-    def run(self, program, *words, **environment):
+    def run(self, program, *words, cwd=None, **environment):
         return subprocess.run(
             [self.programs / program, *words],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            cwd=self.home,
+            cwd=cwd or self.home,
             env=self.environment | environment,
             check=False,
         )

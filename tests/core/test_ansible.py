@@ -3,13 +3,12 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
 from ..bed.processes import until
 from ..binaries import built
-from ..playbooks import play, role_play
+from ..playbooks import play, results, role_play
 from .test_command_line import MODULES
 
 CLAIM = {"name": "data", "size": "1Gi", "wait": False}
@@ -19,11 +18,6 @@ TASK = {"slipway.infra.pvc": CLAIM}
 @pytest.fixture
 def ansible(each_ansible):
     return each_ansible
-
-
-def results(process):
-    assert process.returncode == 0, process.stdout + process.stderr
-    return process.results
 
 
 def test_an_ad_hoc_command_works(ansible, k8s):
@@ -51,16 +45,6 @@ def test_a_modules_own_binary_works_alone_in_library(ansible, k8s):
     playbook = play(k8s.folder, tasks=[{"pvc": CLAIM}, {"pvc": CLAIM}])
     process = ansible.play(playbook, ANSIBLE_COLLECTIONS_PATH="/nonexistent", **k8s.connection)
     assert [result["changed"] for result in results(process)] == [True, False]
-
-
-def test_a_remote_host_gets_a_copy_and_needs_no_python(ansible, k8s):
-    remote = {"ansible_connection": "elsewhere", "ansible_python_interpreter": "/nonexistent"}
-    playbook = play(k8s.folder, tasks=[TASK | {"environment": k8s.connection}], vars=remote)
-    connections = str(Path(__file__).parent / "connections")
-    process = ansible.play(playbook, "-vvv", ANSIBLE_CONNECTION_PLUGINS=connections)
-    assert results(process)[0]["changed"]
-    assert "PUT" in process.stdout
-    assert list((ansible.home / ".ansible/tmp").glob("ansible-tmp-*")) == []
 
 
 def test_become_wraps_the_binary(ansible, k8s):

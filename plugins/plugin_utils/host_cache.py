@@ -1,0 +1,65 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Running a module from the cache on its host. host_cache.sh is the other half."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleActionFail
+
+from . import binaries
+from .host_shell import HostShell
+from .locks import locked
+from .platforms import platform_name
+
+FUNCTIONS = Path(__file__).with_suffix(".sh")
+LACKS = re.compile(r"^slipway-lacks: (\S+) (\S+)\r?$", re.MULTILINE)
+HAS = re.compile(r"^slipway-has: (.+?)\r?$", re.MULTILINE)
+
+
+class HostCache:
+    def __init__(self, shell: HostShell, module: str) -> None:
+        self._shell, self._module = shell, module
+
+    def run(self, stdin: bytes) -> dict[str, Any]:
+        """One command, once the host has the binary."""
+        reply = self._try_to_run(stdin)
+        if LACKS.search(reply["stdout"]):
+            self.provide()
+            reply = self._try_to_run(stdin)
+        return reply
+
+    def provide(self) -> binaries.Binary:
+        """Returns the binary with its path on the host. Of many forks, one copies it."""
+        account = hashlib.sha256(self._shell.account.encode()).hexdigest()
+        with locked(Path(constants.DEFAULT_LOCAL_TMP, f"slipway-{account}")):
+            reply = self._call(f"locate {self._names()}")
+            if lacks := LACKS.search(reply["stdout"]):
+                binary = binaries.provide(self._module, platform_name(*lacks.groups()))
+                name = binary.content_name
+                reply = self._call(f"store {name} && locate {name}", binary.path.read_bytes())
+        if has := HAS.search(reply["stdout"]):
+            return binaries.Binary(Path(has[1]), self._words())
+        raise AnsibleActionFail(
+            f"Cannot copy the module to the host: {(reply['stderr'] or reply['stdout']).strip()}. "
+            "To keep it elsewhere, set SLIPWAY_CACHE in the task's environment."
+        )
+
+    def _try_to_run(self, stdin: bytes) -> dict[str, Any]:
+        start = f'echo && exec "$binary" {shlex.join(self._words())}'
+        return self._call(f"find_binary {self._names()} && {start}", stdin)
+
+    def _names(self) -> str:
+        return " ".join(binary.content_name for binary in binaries.at_hand(self._module).values())
+
+    def _words(self) -> tuple[str, ...]:
+        """They are the same on every platform."""
+        return next((binary.words for binary in binaries.at_hand(self._module).values()), ())
+
+    def _call(self, line: str, stdin: bytes = b"") -> dict[str, Any]:
+        return self._shell.run(FUNCTIONS.read_text() + line, stdin)

@@ -1,0 +1,52 @@
+"""What `make dist` packs. A file of any bytes serves for another platform's binary."""
+
+import random
+import tarfile
+from pathlib import PurePath
+
+import pytest
+
+from scripts.pack import pack
+
+from ..core.test_command_line import MODULES
+
+PLATFORMS = {
+    "x86_64-unknown-linux-musl": "linux-x86_64",
+    "aarch64-unknown-linux-gnu": "linux-aarch64",
+    "powerpc64le-unknown-linux-gnu": "linux-ppc64le",
+    "aarch64-apple-darwin": "darwin-aarch64",
+}
+
+
+def binary(folder, target, contents):
+    path = folder / target / "release/slipway"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(contents)
+    return path
+
+
+def test_each_target_gets_its_own_binary_behind_a_link_for_each_module(tmp_path):
+    binaries = [binary(tmp_path, target, target.encode()) for target in PLATFORMS]
+    with tarfile.open(pack(binaries, tmp_path, "https://example.org/ours")) as tarball:
+        for target, platform in PLATFORMS.items():
+            for module in MODULES:
+                link = tarball.getmember(f"libexec/{platform}/slipway_{module}")
+                assert link.issym()
+                assert tarball.extractfile(link).read() == target.encode()
+        assert b"https://example.org/ours" in tarball.extractfile("MANIFEST.json").read()
+        top = {PurePath(name).parts[0] for name in tarball.getnames()}
+    assert {name for name in top if name.startswith(".")} == {".cargo"}
+    assert top.isdisjoint({"tests", "target", "dist"})
+
+
+def test_a_tarball_over_galaxys_limit_is_refused(tmp_path):
+    large = binary(tmp_path, "x86_64-unknown-linux-gnu", random.Random(0).randbytes(20_000_000))
+    with pytest.raises(SystemExit, match="over Galaxy's 20,000,000"):
+        pack([large], tmp_path / "dist")
+    assert not (tmp_path / "dist").exists()
+
+
+def test_two_targets_for_one_platform_are_refused(tmp_path):
+    both = [binary(tmp_path, f"x86_64-unknown-linux-{libc}", b"") for libc in ("gnu", "musl")]
+    with pytest.raises(SystemExit, match="Two targets are for linux-x86_64"):
+        pack(both, tmp_path)
