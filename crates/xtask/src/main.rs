@@ -1,7 +1,11 @@
 //! Rewrites the files that are generated from the modules' and roles' structs.
 
+mod awx;
 mod describe;
 mod files;
+mod formats;
+mod modules;
+mod roles;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +15,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+
+const COLLECTION: &str = "slipway.infra";
+const AUTHOR: &str = "Slipway contributors";
+const OLDEST_ANSIBLE: &str = "2.16.0";
 
 fn main() -> Result<()> {
     for (path, contents) in files::all()? {

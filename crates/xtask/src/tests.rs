@@ -4,7 +4,7 @@ use serde_json::Value;
 use slipway::{MODULES, ROLES};
 use slipway_module::schema::Spec;
 
-use crate::{collection_root, describe, files};
+use crate::{COLLECTION, collection_root, describe, files};
 
 #[test]
 fn generated_files_are_current() {
@@ -34,7 +34,7 @@ fn every_example_is_valid() {
         let tasks: Vec<Value> = serde_saphyr::from_str(module.examples).unwrap();
         assert!(!tasks.is_empty(), "{} has no examples", module.name);
         for task in tasks {
-            let options = task[format!("{}.{}", files::COLLECTION, module.name)].clone();
+            let options = task[format!("{COLLECTION}.{}", module.name)].clone();
             assert_eq!(module.check_args(options), Ok(()), "{}", task["name"]);
         }
     }

@@ -20,3 +20,4 @@
     _role_options: >-
       {{ __static_volumes_options | combine({'wait': false} if ansible_check_mode and __static_volumes_declared is changed else {}) }}
     claims: "{{ __static_volumes_claims }}"
+  register: static_volumes_result

@@ -1,0 +1,72 @@
+//! What AWX needs to run the roles.
+
+use serde_json::{Value, json};
+use slipway_module::{
+    Role,
+    schema::{Kind, Spec},
+};
+
+use crate::{OLDEST_ANSIBLE, formats::NOTICE};
+
+const LONGEST_ANSWER: u32 = 1_000_000;
+
+pub(crate) fn execution_environment() -> Value {
+    let tarball = format!("slipway-infra-{}.tar.gz", env!("CARGO_PKG_VERSION"));
+    json!({
+        "version": 3,
+        "images": {"base_image": {"name": "quay.io/centos/centos:stream9"}},
+        "additional_build_files": [{"src": format!("../dist/{tarball}"), "dest": "collections"}],
+        "dependencies": {
+            "python_interpreter": {
+                "package_system": "python3.12",
+                "python_path": "/usr/bin/python3.12",
+            },
+            "ansible_core": {"package_pip": format!("ansible-core>={OLDEST_ANSIBLE}")},
+            "ansible_runner": {"package_pip": "ansible-runner"},
+            "system": ["openssh-clients"],
+            "galaxy": {"collections": [{"name": format!("collections/{tarball}"), "type": "file"}]},
+        },
+    })
+}
+
+/// It asks nothing about the connection: that is for a credential, which a launcher must not be able
+/// to send to another server.
+pub(crate) fn survey(role: &Role) -> Value {
+    let (schema, connection) = ((role.variables_schema)(), (role.connection_schema)());
+    let variables = Spec::new(&schema);
+    let questions = variables
+        .options()
+        .filter(|(name, _)| Spec::new(&connection).options().all(|(other, _)| other != *name))
+        .map(|(name, spec)| question(role, name, spec, variables.requires(name)));
+    json!({"description": NOTICE, "name": role.name, "spec": questions.collect::<Value>()})
+}
+
+/// An answer is an extra variable, so under the role's own name a blank one would beat the inventory.
+/// `playbooks/tasks/survey.yml` passes on those that are given.
+fn question(role: &Role, name: &str, spec: Spec<'_>, is_required: bool) -> Value {
+    let (answer_type, choices) = match spec.kind() {
+        Kind::Bool => ("multiplechoice", vec!["true", "false"]),
+        Kind::Str if spec.choices().next().is_some() => {
+            ("multiplechoice", spec.choices().collect())
+        }
+        Kind::Str | Kind::Path if spec.is_secret() => ("password", vec![]),
+        Kind::Str | Kind::Path => ("text", vec![]),
+        Kind::Int => ("integer", vec![]),
+        Kind::Float => ("float", vec![]),
+        Kind::List | Kind::Dict | Kind::Raw => ("textarea", vec![]),
+    };
+    let mut help = spec.paragraphs();
+    help.extend((answer_type == "textarea").then(|| "Give it as YAML or JSON.".to_owned()));
+    help.extend(spec.default().map(|default| format!("The role's default is {default}.")));
+    json!({
+        "question_name": name,
+        "question_description": help.join(" "),
+        "variable": format!("survey_{}_{name}", role.name),
+        "type": answer_type,
+        "required": is_required,
+        "choices": choices,
+        "default": "",
+        "min": 0,
+        "max": LONGEST_ANSWER,
+    })
+}

@@ -1,0 +1,152 @@
+"""Each role's playbook as a job template, with its survey and AWX's credentials."""
+
+import contextlib
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from scripts.pack import ROOT
+
+from ..bed.programs import program
+from ..magnum.project import TEMPLATE
+from ..nfs.site import EXTERNAL
+
+ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
+JOB = Path(__file__).parents[1] / "bed/awx_job.py"
+VOLUMES = """
+disk:\r
+  size: 1Gi\r
+  access_modes: [RWX]\r
+  annotations: {note: "{{ 6 * 7 }}"}\r
+  nfs: {server: files.example.com, path: /exports}\r
+"""
+
+
+def questions(role):
+    survey = json.loads((ROOT / f"galaxy/surveys/{role}.json").read_text())
+    return {question["question_name"]: question for question in survey["spec"]}
+
+
+def extra_variables(role, answers):
+    """As AWX writes them: blank text is passed on, and no text is a template."""
+    asked = questions(role)
+    blanks = {name: "" for name, it in asked.items() if it["type"] in ("text", "textarea")}
+    return "".join(
+        f"{asked[name]['variable']}: {'!unsafe' if isinstance(it, str) else ''} {json.dumps(it)}\n"
+        for name, it in (blanks | answers).items()
+    )
+
+
+@contextlib.contextmanager
+def job(ansible, folder, role, credential, answers, inventory=None, flags=""):
+    """Gives the job's events as they arrive. The project is the one in docs/awx.md."""
+    for part in ("project", "env"):
+        (folder / part).mkdir(exist_ok=True)
+    playbook = [{"ansible.builtin.import_playbook": f"slipway.infra.{role}"}]
+    (folder / "project/site.yml").write_text(json.dumps(playbook))
+    (folder / "env/extravars").write_text(extra_variables(role, answers))
+    settings = {"folder": str(folder), "playbook": "site.yml", "cmdline": flags}
+    settings["inventory"] = {"all": {"vars": inventory or {}}}
+    path = {"PATH": f"{ansible.programs}:{ansible.environment['PATH']}"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [program("python", "ecosystem"), "-P", JOB]
+    with subprocess.Popen(command, env=ansible.environment | path, **pipes) as process:
+        with process.stdin:
+            json.dump(settings | credential, process.stdin)
+        yield map(json.loads, process.stdout)
+
+
+def artifacts(events):
+    events = list(events)
+    stats = [it["event_data"] for it in events if it["event"] == "playbook_on_stats"]
+    assert [it["failures"] for it in stats] == [{}], "\n".join(it["stdout"] for it in events)
+    return stats[0]["artifact_data"]
+
+
+def launch(*args, **more):
+    with job(*args, **more) as events:
+        return artifacts(events)
+
+
+def bearer_token(k8s):
+    inputs = {
+        "host": k8s.cluster.url,
+        "bearer_token": k8s.cluster.tokens["operator"],
+        "verify_ssl": True,
+        "ssl_ca_cert": k8s.authority.certificate.read_text(),
+    }
+    return {"credential_type": "kubernetes_bearer_token", "inputs": inputs}
+
+
+def openstack(magnum):
+    inputs = {
+        "host": magnum.auth["auth_url"],
+        "username": magnum.auth["username"],
+        "password": magnum.auth["password"],
+        "project": magnum.auth["project_name"],
+        "domain": "Default",
+    }
+    return {"credential_type": "openstack", "inputs": inputs}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_survey_asks_for_every_variable_but_the_connections(role):
+    spec = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())
+    options = yaml.safe_load((ROOT / f"roles/{role}/vars/main/options.yml").read_text())
+    connection = {f"{role}_{name}" for name in options[f"__{role}_connection_keys"]}
+    wanted = {
+        f"survey_{name}": option.get("required", False)
+        for name, option in spec["argument_specs"]["main"]["options"].items()
+        if name not in connection
+    }
+    assert {it["variable"]: it["required"] for it in questions(role).values()} == wanted
+    assert (ROOT / f"playbooks/{role}.yml").is_file()
+
+
+def test_static_volumes_takes_answers_as_text_and_publishes_its_claims(each_ansible, k8s):
+    template = (each_ansible, k8s.folder, "static_volumes", bearer_token(k8s))
+    answers = {"namespace": k8s.namespace, "volumes": VOLUMES, "wait": "true", "wait_timeout": 60}
+    (claim,) = launch(*template, answers)["slipway_static_volumes"]["claims"]
+    assert (claim["name"], claim["phase"]) == ("disk", "Bound")
+    assert k8s.volumes.get("disk")["metadata"]["annotations"]["note"] == "{{ 6 * 7 }}"
+    gone = launch(*template, answers | {"state": "absent"})
+    assert (gone, k8s.volumes.names()) == ({"slipway_static_volumes": {"claims": []}}, [])
+
+
+def test_a_blank_answer_leaves_the_inventory_and_a_given_one_beats_it(each_ansible, nfs):
+    inventory = {f"nfs_provisioner_{name}": it for name, it in nfs.task(EXTERNAL).items()}
+    answers = {"external_path": "/exports/b", "default_class": "false", "storage_class_name": "123"}
+    template = (each_ansible, nfs.folder, "nfs_provisioner", bearer_token(nfs), answers, inventory)
+    assert launch(*template)["slipway_nfs_provisioner"] == {
+        "mode": "external",
+        "server": EXTERNAL["external_server"],
+        "path": "/exports/b",
+        "storage_class_name": "123",
+    }
+    assert launch(*template[:4], {"state": "absent", "storage_class_name": "123"}, inventory)
+    assert nfs.made() == set()
+
+
+def test_magnum_cluster_runs_as_a_check_a_build_and_a_removal(ansible, magnum):
+    template = (ansible, magnum.folder, "magnum_cluster", openstack(magnum))
+    answers = {"name": "shop", "template": json.dumps(TEMPLATE), "node_count": 2}
+    predicted = launch(*template, answers, flags="--check")["slipway_magnum_cluster"]["cluster"]
+    assert (predicted["name"], magnum.clusters()) == ("shop", [])
+    cluster = launch(*template, answers)["slipway_magnum_cluster"]["cluster"]
+    assert (cluster["id"], cluster["node_count"]) == (magnum.cluster()["uuid"], 2)
+    gone = launch(*template, answers | {"state": "absent"})
+    assert (gone, magnum.clusters()) == ({"slipway_magnum_cluster": {"cluster": None}}, [])
+
+
+def test_progress_arrives_while_the_wait_is_running(each_ansible, k8s):
+    """The claim cannot be made until the test has seen the progress."""
+    k8s.add_claim("disk", metadata={"finalizers": ["example.com/backup"]})
+    k8s.claims.delete("disk")
+    answers = {"namespace": k8s.namespace, "volumes": VOLUMES, "wait_timeout": 60}
+    with job(each_ansible, k8s.folder, "static_volumes", bearer_token(k8s), answers) as events:
+        assert any("[localhost] waiting" in event["stdout"] for event in events)
+        k8s.claims.purge("disk")
+        assert artifacts(events)["slipway_static_volumes"]["claims"][0]["phase"] == "Bound"
