@@ -13,6 +13,7 @@ from .test_command_line import MODULES
 
 CLAIM = {"name": "data", "size": "1Gi", "wait": False}
 TASK = {"slipway.infra.pvc": CLAIM}
+ASYNC = {"async": 60, "poll": 1, "vars": {"ansible_python_interpreter": sys.executable}}
 
 
 @pytest.fixture
@@ -57,8 +58,7 @@ def test_become_wraps_the_binary(ansible, k8s):
 
 
 def test_async_returns_the_modules_result(ansible, k8s):
-    task = TASK | {"async": 60, "poll": 1}
-    playbook = play(k8s.folder, tasks=[task], vars={"ansible_python_interpreter": sys.executable})
+    playbook = play(k8s.folder, tasks=[TASK | ASYNC])
     (result,) = results(ansible.play(playbook, **k8s.connection))
     assert result["ansible_job_id"]
     assert result["pvc"]["name"] == "data"
@@ -72,7 +72,23 @@ def test_the_action_group_reaches_a_role_with_a_path_beside_the_playbook(ansible
     )
 
 
-def test_a_vaulted_token_is_used_and_never_shown(ansible, k8s):
+@pytest.mark.parametrize("keywords", [{}, ASYNC], ids=["in-place", "async"])
+def test_omit_leaves_out_an_option_a_key_or_an_element(ansible, k8s, keywords):
+    omitted = {
+        "storage_class": "{{ omit }}",
+        "labels": {"kept": "yes", "left-out": "{{ omit }}"},
+        "access_modes": ["ReadWriteMany", "{{ omit }}"],
+    }
+    playbook = play(k8s.folder, tasks=[{"slipway.infra.pvc": CLAIM | omitted} | keywords])
+    assert results(ansible.play(playbook, **k8s.connection))
+    claim = k8s.claims.get("data")
+    assert "storageClassName" not in claim["spec"]
+    assert claim["spec"]["accessModes"] == ["ReadWriteMany"]
+    assert claim["metadata"]["labels"].keys() & omitted["labels"].keys() == {"kept"}
+
+
+@pytest.mark.parametrize("keywords", [{}, ASYNC], ids=["in-place", "async"])
+def test_a_vaulted_token_is_used_and_never_shown(ansible, k8s, keywords):
     token, password = k8s.cluster.tokens["operator"], k8s.folder / "password"
     password.write_text("password")
     vault = ["--vault-password-file", password]
@@ -81,10 +97,11 @@ def test_a_vaulted_token_is_used_and_never_shown(ansible, k8s):
         ansible.run("ansible-vault", "encrypt_string", *vault, "-n", "token", token).stdout
     )
     args = CLAIM | {"host": k8s.cluster.url, "api_key": "{{ token }}", "validate_certs": False}
-    playbook = play(k8s.folder, tasks=[{"slipway.infra.pvc": args}], vars_files=[str(secrets)])
+    task = {"slipway.infra.pvc": args} | keywords
+    playbook = play(k8s.folder, tasks=[task], vars_files=[str(secrets)])
     process = ansible.play(playbook, "-vvvv", *vault)
     assert results(process)[0]["changed"]
-    assert "POST /api/v1" in process.stderr
+    assert "POST /api/v1" in process.stdout + process.stderr
     assert token not in process.stdout + process.stderr
 
 

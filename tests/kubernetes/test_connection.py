@@ -41,6 +41,9 @@ def test_an_unknown_authority_is_refused_unless_verification_is_off(k8s):
 
 def test_each_failure_to_connect_names_its_cause(k8s):
     k8s.start("pvc_info", context="prod").fails("no context prod", "bed")
+    renamed = k8s.cluster.kubeconfig_for()
+    renamed["clusters"][0]["name"] = "Bed"
+    k8s.start("pvc_info", kubeconfig=renamed).fails('no server for its context\'s cluster, "bed"')
     k8s.start("pvc_info", kubeconfig="missing.yml").fails("missing.yml", "No such file")
     k8s.start("pvc_info", host=f"https://127.0.0.1:{free_port()}").fails("cannot be reached")
     k8s.start("pvc_info", kubeconfig=str(k8s.kubeconfig), api_key="stale").fails("credentials")

@@ -67,8 +67,13 @@ def test_options_beat_secure_yaml_which_beats_clouds_yaml_and_variables_are_igno
     assert signs_in(magnum, cloud="a", auth=right)
     write_clouds(magnum.folder / "secure.yml", a={"auth": right})
     assert signs_in(magnum, {"OS_CLOUD": "a", "OS_USERNAME": "nobody", "OS_REGION_NAME": "Nowhere"})
-    magnum.start(INFO, environment={}, cloud="c").fails("no cloud c", "only: a and b")
+    magnum.start(INFO, environment={}, cloud="c").fails("no cloud c", "there: a and b")
     magnum.start(INFO, environment={}).fails("Found no auth_url", "none of a and b")
+
+
+def test_an_empty_file_is_said_to_have_no_clouds(magnum):
+    (magnum.folder / "clouds.yaml").touch()
+    magnum.start(INFO, environment={}, cloud="c").fails("no cloud c", "there: none")
 
 
 @pytest.mark.parametrize("password", ["0123", "no", "1.10", "1e3"])

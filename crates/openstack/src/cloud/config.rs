@@ -100,8 +100,9 @@ fn chosen_cloud(
             input::quotable(name),
         ))),
         (Some(name), _) => Err(Failure::new(format!(
-            "There is no cloud {} in {files}, only: {names}.",
-            input::quotable(name)
+            "There is no cloud {} in {files}. Clouds there: {}.",
+            input::quotable(name),
+            if names.is_empty() { "none" } else { &names },
         ))),
         (None, None) => Ok(match clouds.pop_first() {
             Some((name, entry)) if clouds.is_empty() => (entry, format!("cloud {name} in {files}")),

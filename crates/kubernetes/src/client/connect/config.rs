@@ -25,10 +25,14 @@ pub(in crate::client) struct Config {
 
 impl Config {
     pub(in crate::client) fn resolve(options: &Connection) -> Result<Self, Failure> {
-        let Chosen { mut cluster, mut user, namespace } = choose(options)?;
+        let Chosen { cluster_name, mut cluster, mut user, namespace } = choose(options)?;
         override_cluster(&mut cluster, options);
         let server = cluster.server.get().ok_or_else(|| {
-            Failure::new("The kubeconfig's context names no cluster that has a server. Set host.")
+            Failure::new(format!(
+                "The kubeconfig has no server for its context's cluster, {:?}. Correct the \
+                 kubeconfig, or set host.",
+                input::quotable(cluster_name.get().unwrap_or_default()),
+            ))
         })?;
         let server = server_url(server)?;
         // kubectl sends none in the clear either, as to `kubectl proxy`.
@@ -109,6 +113,7 @@ fn service_account() -> Option<Chosen> {
     let file = |name| format!("{SERVICE_ACCOUNT}/{name}");
     let namespace = || input::file(file("namespace").as_ref()).ok();
     Path::new(&file("token")).exists().then(|| Chosen {
+        cluster_name: Field::default(),
         cluster: Cluster {
             server: Field(Some(format!("https://{host}:{port}"))),
             certificate_authority: Field(Some(file("ca.crt"))),

@@ -114,6 +114,7 @@ pub(super) struct Named<T> {
 /// What a context comes to.
 #[derive(Default)]
 pub(super) struct Chosen {
+    pub(super) cluster_name: Field,
     pub(super) cluster: Cluster,
     pub(super) user: User,
     pub(super) namespace: Field,
@@ -180,6 +181,7 @@ impl Kubeconfig {
         Ok(Chosen {
             cluster: find(self.clusters, context.cluster.get()).cluster.unwrap_or_default(),
             user: find(self.users, context.user.get()).user.unwrap_or_default(),
+            cluster_name: context.cluster,
             namespace: context.namespace,
         })
     }
