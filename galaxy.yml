@@ -16,7 +16,7 @@ tags:
   - kubernetes
   - openstack
   - storage
-# These apply to an install from git too, which needs the Cargo files and .cargo to build from.
+# For an install from git, which needs the Cargo files and .cargo to build from.
 build_ignore:
   - .ansible
   - .ansible-lint

@@ -16,14 +16,20 @@ from plugins.plugin_utils.platforms import platform_name
 
 ROOT = Path(__file__).parents[1]
 GALAXY_LIMIT = 20_000_000
+# Whatever else lies in a checkout, such as a kubeconfig, must stay out.
+FOLDERS = [".cargo", "crates", "docs", "galaxy", "meta", "playbooks", "plugins", "roles"]
+FILES = ["Cargo.lock", "Cargo.toml", "CHANGELOG.md", "LICENSE", "README.md"]
 
 
 def pack(binaries: list[Path], output: Path, repository: str | None = None) -> Path:
     galaxy = yaml.safe_load((ROOT / "galaxy.yml").read_text())
     galaxy["repository"] = repository or galaxy["repository"]
-    left_out = shutil.ignore_patterns(".git", "libexec", *galaxy["build_ignore"])
     with tempfile.TemporaryDirectory() as scratch:
-        stage = Path(shutil.copytree(ROOT, Path(scratch, "collection"), ignore=left_out))
+        stage = Path(scratch, "collection")
+        for name in FOLDERS:
+            shutil.copytree(ROOT / name, stage / name)
+        for name in FILES:
+            shutil.copy(ROOT / name, stage)
         (stage / "galaxy.yml").write_text(yaml.safe_dump(galaxy))
         for binary in binaries:
             add_binary(stage, binary)

@@ -9,6 +9,7 @@ import os
 import subprocess
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any, TextIO, cast
 
 from ansible.errors import AnsibleActionFail
@@ -23,7 +24,7 @@ from .platforms import this_platform
 
 # How a binary's result starts. Every other line is progress, or a log.
 RESULT_START = '{"changed":'
-NO_RESULT = "The module ended with status {} and gave no result. It is safe to run again."
+NO_RESULT = "The module gave no result. It is safe to run again."
 
 Variables = dict[str, Any]
 
@@ -42,17 +43,17 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         if self._task.async_val:
             return result | self._start_job(args, task_vars)
         self._update_module_args(self._task.action, args, task_vars)
-        run = self._run_in_place if self._is_here() else self._run_from_cache
+        binary = self._binary_in_place()
+        run = partial(self._run_in_place, binary) if binary else self._run_from_cache
         return result | run(core_versions.to_json(args), task_vars.get("inventory_hostname", ""))
 
-    def _run_in_place(self, args: str, host: str) -> Variables:
-        binary = binaries.provide(self._module(), this_platform())
+    def _run_in_place(self, binary: binaries.Binary, args: str, host: str) -> Variables:
         with subprocess.Popen(
             [binary.path, *binary.words],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            cwd=self._loader.get_basedir(),
+            cwd=self._working_folder(),
             env=os.environ | environment.of_task(self),
             encoding="utf-8",
         ) as process:
@@ -63,7 +64,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
                 lines = cast(TextIO, process.stdout)
                 if result := result_among(lines, host, partial(Display().display, stderr=True)):
                     return result
-                raise AnsibleActionFail(NO_RESULT.format(process.wait()))
+                raise AnsibleActionFail(f"{NO_RESULT}\nStatus {process.wait()}")
             finally:
                 # The task's `timeout` arrives as an exception, and must stop the writes too.
                 process.kill()
@@ -74,13 +75,10 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # The wait is over, so its progress is only of interest as a log.
         if result := result_among(output.split("\n"), host, Display().vvv):
             return result
-        raise AnsibleActionFail(f"{NO_RESULT.format(reply['rc'])}\n{output.strip()}")
+        raise AnsibleActionFail(f"{NO_RESULT}\n{output.strip()}")
 
     def _start_job(self, args: Variables, task_vars: Variables) -> Variables:
-        if self._is_here():
-            binary = binaries.provide(self._module(), this_platform())
-        else:
-            binary = self._cache().provide()
+        binary = self._binary_in_place() or self._cache().provide()
         plain_args = json.loads(core_versions.to_json(args))
         with launcher(binary, environment.withhold(self)) as module:
             return dict(
@@ -88,13 +86,22 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
             )
 
     def _cache(self) -> HostCache:
-        return HostCache(HostShell(self), self._module())
+        return HostCache(HostShell(self), self._module(), environment.of_task(self))
 
     def _module(self) -> str:
         return type(self).__module__.rpartition(".")[2]
 
-    def _is_here(self) -> bool:
-        return self._connection.transport == "local" and not self._connection.become
+    def _binary_in_place(self) -> binaries.Binary | None:
+        if self._connection.transport != "local" or self._connection.become:
+            return None
+        binary = binaries.provide(self._module(), this_platform())
+        # The collection may be in a home that is noexec.
+        return binary if os.access(binary.path, os.X_OK) else None
+
+    def _working_folder(self) -> Path:
+        """The playbook's, unless that is one of ours, which has none of the user's files by it."""
+        folder = Path(self._loader.get_basedir()).resolve()
+        return Path.cwd() if folder.is_relative_to(binaries.COLLECTION.resolve()) else folder
 
 
 def result_among(lines: Iterable[str], host: str, show: Callable[[str], None]) -> Variables | None:

@@ -13,6 +13,7 @@ from ansible import constants
 from ansible.errors import AnsibleActionFail
 
 from . import binaries
+from .environment import Environment, exports
 from .host_shell import HostShell
 from .locks import locked
 from .platforms import platform_name
@@ -23,8 +24,8 @@ HAS = re.compile(r"^slipway-has: (.+?)\r?$", re.MULTILINE)
 
 
 class HostCache:
-    def __init__(self, shell: HostShell, module: str) -> None:
-        self._shell, self._module = shell, module
+    def __init__(self, shell: HostShell, module: str, environment: Environment) -> None:
+        self._shell, self._module, self._environment = shell, module, environment
 
     def run(self, stdin: bytes) -> dict[str, Any]:
         """One command, once the host has the binary."""
@@ -51,8 +52,10 @@ class HostCache:
         )
 
     def _try_to_run(self, stdin: bytes) -> dict[str, Any]:
-        start = f'echo && exec "$binary" {shlex.join(self._words())}'
-        return self._call(f"find_binary {self._names()} && {start}", stdin)
+        """The environment is for the binary alone: its PATH may lack the script's commands."""
+        command = f'set -- "$binary" {shlex.join(self._words())}'
+        start = f'{command}\n{exports(self._environment)}echo; "$@" || echo "Status $?"'
+        return self._call(f"find_binary {self._names()} || exit 0\n{start}", stdin)
 
     def _names(self) -> str:
         return " ".join(binary.content_name for binary in binaries.at_hand(self._module).values())
@@ -62,4 +65,5 @@ class HostCache:
         return next((binary.words for binary in binaries.at_hand(self._module).values()), ())
 
     def _call(self, line: str, stdin: bytes = b"") -> dict[str, Any]:
-        return self._shell.run(FUNCTIONS.read_text() + line, stdin)
+        chosen = {name: it for name, it in self._environment.items() if name == "SLIPWAY_CACHE"}
+        return self._shell.run(exports(chosen) + FUNCTIONS.read_text() + line, stdin)

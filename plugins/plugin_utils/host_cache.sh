@@ -9,7 +9,9 @@ platform=$(uname -sm)
 # Calls a function with $cache set to each folder that could be the cache, until it succeeds.
 with_cache() {
     if [ -n "${SLIPWAY_CACHE:-}" ]; then
-        cache=$SLIPWAY_CACHE/$(id -u) && "$@"
+        cache=$SLIPWAY_CACHE/$(id -u)
+        case $cache in \~/*) cache=$HOME/${cache#*/} ;; esac
+        "$@"
         return
     fi
     # become may have left another user's HOME.
@@ -42,7 +44,7 @@ holds_one_of() {
 # Only running a file tells whether its file system is noexec.
 can_hold_a_program() {
     mkdir -p "$cache" && enter_cache && chmod 700 "$cache" && mkdir -p "$folder" || return
-    part=$folder/.part-$$
+    part=$folder/.part-$(uname -n)-$$
     echo '#!/bin/sh' > "$part" && chmod 700 "$part" && "$part" && return
     rm -f "$part"
     return 1
@@ -70,7 +72,8 @@ store() {
     find "$folder" -name '.part-*' -mmin +60 -exec rm -f {} +
     cat > "$part" || return
     is_whole "$part" "$1" || { echo "the copy was cut short" >&2; return 1; }
-    mv -f "$part" "$folder/$1" || return
+    # Another host that shares the home may be running its own copy by now.
+    is_whole "$folder/$1" "$1" || mv -f "$part" "$folder/$1" || return
     # shellcheck disable=SC2012
     ls -t "$folder" | tail -n +"$((COPIES_KEPT + 1))" | while read -r old; do
         [ "$old" = "$1" ] || rm -f "$folder/$old"

@@ -3,20 +3,13 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from typing import Any
-
-from . import environment
-
-SSH_FLAGS = ("ssh_args", "ssh_common_args", "ssh_extra_args")
-ASKS_FOR_A_TERMINAL = re.compile(r"(?<!\S)-[a-zA-Z]*t+\b|(?i:RequestTTY)")
 
 
 class HostShell:
     def __init__(self, action: Any) -> None:
         self._action, self._connection = action, action._connection
-        self._exports = environment.exports(environment.of_task(action))
 
     @property
     def account(self) -> str:
@@ -28,9 +21,11 @@ class HostShell:
 
     def run(self, script: str, stdin: bytes = b"") -> dict[str, Any]:
         """The script comes first on standard input, and dd takes no more than that."""
-        head = (self._exports + script).encode(errors="surrogateescape")
+        # Under sshpass, Ansible takes most other statuses for a broken connection.
+        head = f"{script}\nexit 0\n".encode(errors="surrogateescape")
         command = f'eval "$(dd bs=1 count={len(head)} 2> /dev/null)"'
         if self._can_pipe():
+            self._refuse_a_terminal()
             return dict(self._action._low_level_execute_command(command, in_data=head + stdin))
 
         folder = self._action._make_tmp_path()
@@ -44,11 +39,13 @@ class HostShell:
             self._action._remove_tmp_path(folder)
 
     def _can_pipe(self) -> bool:
-        """A terminal would echo the input. sudo may insist on one, unless pipelining is on."""
-        if self._connection.transport == "ssh":
-            flags = " ".join(self._connection.get_option(name) or "" for name in SSH_FLAGS)
-            if ASKS_FOR_A_TERMINAL.search(flags):
-                return False
+        """sudo may insist on a terminal, unless pipelining is on."""
         if self._connection.become:
             return bool(self._action._is_pipelining_enabled("new"))
         return bool(self._connection.has_pipelining)
+
+    def _refuse_a_terminal(self) -> None:
+        """It would echo the input. The last flag beats earlier ones, and ~/.ssh/config."""
+        if self._connection.transport == "ssh":
+            flags = self._connection.get_option("ssh_extra_args") or ""
+            self._connection.set_option("ssh_extra_args", f"{flags} -T")

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ..bed.ansible import Ansible
 from ..bed.processes import until
 from ..binaries import built
 from ..playbooks import play, results, role_play
@@ -46,6 +47,20 @@ def test_a_modules_own_binary_works_alone_in_library(ansible, k8s):
     playbook = play(k8s.folder, tasks=[{"pvc": CLAIM}, {"pvc": CLAIM}])
     process = ansible.play(playbook, ANSIBLE_COLLECTIONS_PATH="/nonexistent", **k8s.connection)
     assert [result["changed"] for result in results(process)] == [True, False]
+
+
+def test_our_own_playbooks_take_a_relative_path_from_the_working_folder(ansible, k8s):
+    variables = {"static_volumes_namespace": k8s.namespace, "static_volumes_volumes": {}}
+    words = ["slipway.infra.static_volumes", f"--extra-vars={json.dumps(variables)}"]
+    assert results(ansible.play(*words, cwd=k8s.folder, KUBECONFIG="kubeconfig"))
+
+
+def test_a_binary_that_cannot_run_in_place_runs_from_the_cache(ansible, tarball, k8s):
+    own = Ansible(k8s.folder, tarball, ansible.programs)
+    (binary,) = own.collection.glob("libexec/*/slipway-*")
+    binary.chmod(0o644)
+    environment = k8s.connection | {"SLIPWAY_CACHE": str(k8s.folder / "cache")}
+    assert results(own.play(play(k8s.folder, tasks=[TASK]), **environment))[0]["changed"]
 
 
 def test_become_wraps_the_binary(ansible, k8s):

@@ -119,6 +119,7 @@ def test_static_volumes_takes_answers_as_text_and_publishes_its_claims(each_ansi
 def test_a_blank_answer_leaves_the_inventory_and_a_given_one_beats_it(each_ansible, nfs):
     inventory = {f"nfs_provisioner_{name}": it for name, it in nfs.task(EXTERNAL).items()}
     answers = {"external_path": "/exports/b", "default_class": "false", "storage_class_name": "123"}
+    answers["mount_options"] = "nfsvers=4.1\r\nhard, noatime\r\n"
     template = (each_ansible, nfs.folder, "nfs_provisioner", bearer_token(nfs), answers, inventory)
     assert launch(*template)["slipway_nfs_provisioner"] == {
         "mode": "external",
@@ -126,6 +127,7 @@ def test_a_blank_answer_leaves_the_inventory_and_a_given_one_beats_it(each_ansib
         "path": "/exports/b",
         "storage_class_name": "123",
     }
+    assert nfs.classes.get("123")["mountOptions"] == ["nfsvers=4.1", "hard", "noatime"]
     assert launch(*template[:4], {"state": "absent", "storage_class_name": "123"}, inventory)
     assert nfs.made() == set()
 

@@ -79,12 +79,24 @@ def test_a_home_that_cannot_hold_a_program_is_passed_over(ansible, host):
 
 @pytest.mark.parametrize("host", ["noexec"], indirect=True)
 def test_a_chosen_cache_is_used_or_refused(ansible, host):
-    usable = TASK | {"environment": {"SLIPWAY_CACHE": "/var/tmp/it's a $cache"}}
+    usable = TASK | {"environment": {"SLIPWAY_CACHE": "/var/tmp/it's a $cache", "PATH": "/opt"}}
     noexec = TASK | {"environment": {"SLIPWAY_CACHE": str(host.home)}}
     first, second = run(ansible, host, usable, noexec).results
     assert first["changed"]
     assert len(copies(host.var_tmp / "it's a $cache")) == 1
     assert f"{host.home} is read-only, noexec or another user's" in second["msg"]
+
+
+def test_a_chosen_cache_may_start_with_a_tilde(ansible, host):
+    assert changes(run(ansible, host, TASK, environment={"SLIPWAY_CACHE": "~/own"})) == [True]
+    assert len(copies(host.home / "own")) == 1
+
+
+def test_every_command_exits_with_0_as_sshpass_needs(ansible, host):
+    host.add_command("login", '#!/bin/sh\n/bin/sh "$@"\necho $? >> "$HOME/statuses"\n')
+    (result,) = run(ansible, host, {"slipway.infra.pvc": {}}).results
+    assert "exactly one of name and claims" in result["msg"]
+    assert set((host.home / "statuses").read_text().split()) == {"0"}
 
 
 def test_a_link_in_the_caches_place_is_not_followed(ansible, host):
@@ -134,7 +146,7 @@ ASYNC = {"async": 60, "poll": 1}
 # The host's variables, and the task's keywords.
 WAYS = {
     "plain": ({}, {}),
-    "terminal": ({"ansible_ssh_extra_args": "-tt"}, {}),
+    "terminal": ({"ansible_ssh_extra_args": "-tt -o RequestTTY=force"}, {}),
     "become": (BECOME, {}),
     "become-pipelined": (BECOME | {"ansible_pipelining": True}, {}),
     "async": (WITH_PYTHON, ASYNC),

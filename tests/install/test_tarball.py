@@ -2,11 +2,11 @@
 
 import random
 import tarfile
-from pathlib import PurePath
+import tempfile
 
 import pytest
 
-from scripts.pack import pack
+from scripts.pack import ROOT, pack
 
 from ..core.test_command_line import MODULES
 
@@ -34,9 +34,13 @@ def test_each_target_gets_its_own_binary_behind_a_link_for_each_module(tmp_path)
                 assert link.issym()
                 assert tarball.extractfile(link).read() == target.encode()
         assert b"https://example.org/ours" in tarball.extractfile("MANIFEST.json").read()
-        top = {PurePath(name).parts[0] for name in tarball.getnames()}
-    assert {name for name in top if name.startswith(".")} == {".cargo"}
-    assert top.isdisjoint({"tests", "target", "dist"})
+
+
+def test_a_file_that_lies_in_the_checkout_stays_out(tmp_path):
+    with tempfile.NamedTemporaryFile(dir=ROOT, suffix=".kubeconfig"):
+        path = pack([binary(tmp_path, "x86_64-unknown-linux-gnu", b"")], tmp_path)
+    with tarfile.open(path) as tarball:
+        assert [name for name in tarball.getnames() if name.endswith(".kubeconfig")] == []
 
 
 def test_a_tarball_over_galaxys_limit_is_refused(tmp_path):

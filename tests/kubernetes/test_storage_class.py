@@ -66,7 +66,7 @@ def test_an_invalid_replacement_leaves_the_old_class_untouched(k8s):
 
 @pytest.fixture
 def only_dry_runs_of_hdd(k8s):
-    """An admission policy that passes a dry run and the backup, and rejects the create that follows."""
+    """A policy that admits a dry run and the backup, and rejects the create that follows."""
     policies = k8s.api.objects("validatingadmissionpolicies")
     bindings = k8s.api.objects("validatingadmissionpolicybindings")
     rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"]}
