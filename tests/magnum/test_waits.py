@@ -82,7 +82,7 @@ def test_of_two_runs_that_both_create_the_later_withdraws(magnum):
         assert len(creates(so_far())) == 2
     until(lambda: len(magnum.clusters()) == 1, "the duplicate to go")
     assert {result["cluster"]["id"] for result in results} == {magnum.cluster()["uuid"]}
-    assert sum("was deleted" in str(result.get("warnings")) for result in results) == 1
+    assert sum("being deleted" in str(result.get("warnings")) for result in results) == 1
 
 
 def test_a_cluster_that_is_being_deleted_is_made_anew_afterwards(magnum):

@@ -98,7 +98,7 @@ fn withdraw(reader: &mut Reader, name: &str, id: &str) -> Written {
         Ok(reader.cluster_by_id(id)?.is_none_or(|cluster| cluster.status.is_going()))
     })?;
     reader.warnings.push(format!(
-        "Another run created cluster {name} at the same time. This one's, {id}, was deleted."
+        "Another run created cluster {name} at the same time. This one's, {id}, is being deleted."
     ));
     Ok(())
 }

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import logging
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from serving import allow_concurrent_readers, in_background, knob, serve
 HANDLERS = ["ca_conductor", "cluster_conductor", "conductor_listener", "nodegroup_conductor"]
 # The requests that the API does not wait for.
 CASTS = ("cluster_create", "cluster_resize", "cluster_delete", "nodegroup_")
+# Magnum has no such lock, so its status job can overwrite DELETE_IN_PROGRESS. That is rare where a
+# build takes minutes, and common here.
+STATUSES = threading.Lock()
 
 
 def register_driver():
@@ -34,7 +38,8 @@ class Delayed:
 
         def delayed(*args, **kwargs):
             time.sleep(knob("conductor_seconds"))
-            return method(*args, **kwargs)
+            with STATUSES if name == "cluster_delete" else contextlib.nullcontext():
+                return method(*args, **kwargs)
 
         return delayed if name.startswith(CASTS) else method
 
@@ -51,9 +56,10 @@ def sync_statuses():
         time.sleep(0.2)
         context = make_admin_context(all_tenants=True)
         try:
-            for cluster in objects.Cluster.list(context, filters=busy):
-                with contextlib.suppress(LoopingCallDone):
-                    ClusterUpdateJob(context, cluster).update_status()
+            with STATUSES:
+                for cluster in objects.Cluster.list(context, filters=busy):
+                    with contextlib.suppress(LoopingCallDone):
+                        ClusterUpdateJob(context, cluster).update_status()
         except Exception:
             logging.exception("cannot sync the statuses")
 
