@@ -10,9 +10,12 @@ PROGRAMS := .tools/programs
 COLLECTIONS := .tools/collections
 SERVERS := .tools/kubernetes/.done .tools/openstack/.done
 ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
+TEST_TOOLS := $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
-RELEASE := cargo build --locked --release $(addprefix --target ,$(TARGETS))
+# Else it would share the two jobs of `make test`, however many cores there are.
+CARGO := MAKEFLAGS= MFLAGS= cargo
+RELEASE := $(CARGO) build --locked --release $(addprefix --target ,$(TARGETS))
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
@@ -26,12 +29,15 @@ endif
 
 .PHONY: test lint test-rust test-servers demo dist combined pack modules generate clean
 
-test: lint test-rust test-servers
+# The first steps run side by side, since a download leaves the processors to cargo.
+test:
+	$(MAKE) --jobs=2 --output-sync --no-print-directory test-rust $(TEST_TOOLS) lint
+	$(MAKE) --no-print-directory test-servers
 
 # Ansible's tools refuse to start on a non-blocking stream, which some CI runners hand out.
 lint: $(VENV)/.done $(PROGRAMS)/.done $(COLLECTIONS)
-	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- --deny warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
@@ -39,11 +45,11 @@ lint: $(VENV)/.done $(PROGRAMS)/.done $(COLLECTIONS)
 	ANSIBLE_COLLECTIONS_PATH=$(COLLECTIONS) $(VENV)/bin/ansible-lint < /dev/null
 
 test-rust:
-	cargo test --locked --workspace
+	$(CARGO) test --locked --workspace
 
 # For some of the tests: make test-servers ONLY='-k pvc'
-test-servers: $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
-	cargo build --locked --workspace --bins --examples
+test-servers: $(TEST_TOOLS)
+	$(CARGO) build --locked --workspace --bins --examples
 	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest $(ONLY)
 
 demo: dist $(SERVERS)
@@ -67,7 +73,7 @@ modules:
 	cp $(MODULES:%=$(BUILT)/$(TARGETS)/release/%) dist/modules
 
 generate:
-	cargo run --locked --quiet --bin xtask
+	$(CARGO) run --locked --quiet --bin xtask
 
 clean:
 	rm -rf .tools dist target
@@ -75,7 +81,7 @@ clean:
 # An environment for each file of requirements: from PyPI,
 .tools/%/.done: tests/requirements/%.txt
 	$(or $(OWN_PYTHON),$(PYTHON)) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	$(@D)/bin/pip install --quiet $(PIP_FLAGS) --disable-pip-version-check --requirement $<
 	touch $@
 
 # or from conda-forge.
@@ -83,6 +89,8 @@ clean:
 	$(VENV)/bin/python -m tests.bed.programs $< $(@D)
 	touch $@
 
+# Most of what these hold is never imported.
+.tools/openstack/.done .tools/ecosystem/.done: private PIP_FLAGS := --no-compile
 .tools/newest-ansible/.done: private OWN_PYTHON := $(PROGRAMS)/bin/python
 .tools/newest-ansible/.done: $(PROGRAMS)/.done
 

@@ -55,5 +55,5 @@ class ModuleRunner:
     def await_state(self, wanted):
         deadline = time.monotonic() + 20
         while (state := self.state()) != wanted and time.monotonic() < deadline:
-            time.sleep(0.1)
+            time.sleep(0.3)
         assert state == wanted

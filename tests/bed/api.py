@@ -1,10 +1,10 @@
 """The tests' own way to the API server, which shares nothing with the modules' client."""
 
 import copy
-import http.client
 import json
-import ssl
 import time
+
+import urllib3
 
 GROUPS = {
     "apps/v1": ["deployments", "replicasets"],
@@ -36,19 +36,16 @@ class ApiError(Exception):
 
 class Api:
     def __init__(self, port, authority, token):
-        self.port, self.headers = port, {"Authorization": f"Bearer {token}"}
-        self.tls = ssl.create_default_context(cafile=authority)
+        self.headers = {"Authorization": f"Bearer {token}"}
+        self.pool = urllib3.HTTPSConnectionPool(
+            "127.0.0.1", port, maxsize=8, retries=False, ca_certs=authority
+        )
 
     def request(self, method, path, body=None):
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = self.headers | {"Content-Type": kind}
-        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls)
-        try:
-            connection.request(method, path, body and json.dumps(body), headers)
-            reply = connection.getresponse()
-            text = reply.read().decode()
-        finally:
-            connection.close()
+        reply = self.pool.urlopen(method, path, body and json.dumps(body), headers)
+        text = reply.data.decode()
         if reply.status >= 300:
             raise ApiError(reply.status, text)
         return json.loads(text) if text.startswith("{") else text
@@ -62,7 +59,7 @@ class Api:
     def is_ready(self):
         try:
             return self.request("GET", "/readyz") == "ok"
-        except (OSError, ApiError):
+        except (urllib3.exceptions.HTTPError, ApiError):
             return False
 
     def objects(self, plural, namespace=None):

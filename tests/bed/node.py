@@ -51,7 +51,7 @@ class Node:
     def _run(self):
         next_heartbeat = 0
         try:
-            while not self._stopping.wait(0.15):
+            while not self._stopping.wait(0.25):
                 if time.monotonic() > next_heartbeat:
                     self._report_ready()
                     next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS

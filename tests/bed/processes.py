@@ -25,10 +25,12 @@ def clean_environment(home):
 
 def until(condition, what, seconds=60):
     """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"gave up waiting for {what}"
+        # Each look takes the processor from the server that is being waited for.
+        time.sleep(min(0.05 + waited / 4, 0.5))
     return value
 
 

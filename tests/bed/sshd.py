@@ -96,6 +96,7 @@ class Host:
             "StrictModes": "no",
             "PidFile": "none",
             "MaxStartups": 100,
+            "Compression": "no",
             "SetEnv": f"PATH={self.bin}",
             "Subsystem": f"sftp {TOOLS}/programs/libexec/sftp-server",
         }

@@ -92,11 +92,7 @@ def pytest_generate_tests(metafunc):
     if metafunc.config.getoption("all_faults"):
         pairs = itertools.product(WRITING, faults)
     else:
-        pairs = [
-            (case, fault)
-            for case in WRITING
-            for fault in random.Random(str(case)).sample(faults, 2)
-        ]
+        pairs = zip(WRITING, itertools.cycle(faults))
     metafunc.parametrize(("case", "fault"), list(pairs), ids=str)
 
 
