@@ -12,6 +12,12 @@ pub fn all_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     series(items, "and")
 }
 
+/// As `all_of`, or `none`.
+pub fn all_or_none<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let all = all_of(items);
+    if all.is_empty() { "none".to_owned() } else { all }
+}
+
 /// `a, b or c`.
 pub fn one_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     series(items, "or")

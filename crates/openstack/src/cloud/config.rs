@@ -87,7 +87,7 @@ fn chosen_cloud(
         _ => variable("OS_CLOUD").map(String::as_str),
     };
     let files = text::all_of(&paths);
-    let names = text::all_of(clouds.keys());
+    let names = text::all_or_none(clouds.keys());
 
     match (name, from_variables) {
         (Some(name), _) if clouds.contains_key(name) => {
@@ -100,9 +100,8 @@ fn chosen_cloud(
             input::quotable(name),
         ))),
         (Some(name), _) => Err(Failure::new(format!(
-            "There is no cloud {} in {files}. Clouds there: {}.",
+            "There is no cloud {} in {files}. Clouds there: {names}.",
             input::quotable(name),
-            if names.is_empty() { "none" } else { &names },
         ))),
         (None, None) => Ok(match clouds.pop_first() {
             Some((name, entry)) if clouds.is_empty() => (entry, format!("cloud {name} in {files}")),

@@ -169,13 +169,13 @@ impl Kubeconfig {
 
     pub(super) fn choose(self, context: Option<&str>) -> Result<Chosen, Failure> {
         let name = context.or(self.current_context.get());
-        let known = text::all_of(self.contexts.iter().flatten().filter_map(|it| it.name.get()));
+        let known =
+            text::all_or_none(self.contexts.iter().flatten().filter_map(|it| it.name.get()));
         let context =
             name.and_then(|name| find(self.contexts, Some(name)).context).ok_or_else(|| {
                 Failure::new(format!(
-                    "The kubeconfig has no {}. Set context to one that it has: {}.",
+                    "The kubeconfig has no {}. Set context to one that it has: {known}.",
                     name.map_or("current context".to_owned(), |name| format!("context {name}")),
-                    if known.is_empty() { "none" } else { &known },
                 ))
             })?;
         Ok(Chosen {
