@@ -2,7 +2,7 @@ import json
 import re
 import time
 
-from .bed.processes import clean_environment
+from .bed.processes import clean_environment, looks
 from .binaries import Run
 
 GENERATED = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{8,}\b|\b10\.96\.\d+\.\d+"
@@ -53,7 +53,7 @@ class ModuleRunner:
         return states[-1]
 
     def await_state(self, wanted):
-        deadline = time.monotonic() + 20
-        while (state := self.state()) != wanted and time.monotonic() < deadline:
-            time.sleep(0.3)
+        for state in looks(self.state, seconds=20):
+            if state == wanted:
+                break
         assert state == wanted

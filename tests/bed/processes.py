@@ -23,14 +23,20 @@ def clean_environment(home):
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LC_ALL": "C.UTF-8"}
 
 
-def until(condition, what, seconds=60):
-    """Returns the condition's first true value."""
+def looks(look, seconds):
+    """Yields what `look` returns, ever less often, until the time is up."""
     started = time.monotonic()
-    while not (value := condition()):
-        waited = time.monotonic() - started
-        assert waited < seconds, f"gave up waiting for {what}"
+    yield look()
+    while (waited := time.monotonic() - started) < seconds:
         # Each look takes the processor from the server that is being waited for.
         time.sleep(min(0.05 + waited / 4, 0.5))
+        yield look()
+
+
+def until(condition, what, seconds=60):
+    """Returns the condition's first true value."""
+    value = next(filter(None, looks(condition, seconds)), None)
+    assert value, f"gave up waiting for {what}"
     return value
 
 
