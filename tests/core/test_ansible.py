@@ -116,7 +116,8 @@ def test_a_vaulted_token_is_used_and_never_shown(ansible, k8s, keywords):
     playbook = play(k8s.folder, tasks=[task], vars_files=[str(secrets)])
     process = ansible.play(playbook, "-vvvv", *vault)
     assert results(process)[0]["changed"]
-    assert "POST /api/v1" in process.stdout + process.stderr
+    # A job's log comes with its result. In place it is live.
+    assert "POST /api/v1" in (process.stdout + process.stderr if keywords else process.stderr)
     assert token not in process.stdout + process.stderr
 
 

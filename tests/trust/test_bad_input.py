@@ -17,7 +17,7 @@ from ..magnum.project import TEMPLATE
 from ..playbooks import play
 
 MEMORY_CAP = 300 << 20
-CPU_SECONDS = 60
+CPU_SECONDS = 20
 
 
 def capped(module, text, folder, **environment):
