@@ -30,6 +30,7 @@ class Node:
         self.exports = exports
         self.image_faults = dict(IMAGE_FAULTS)
         self.disposes = True
+        self.unmounting_needs_server = True
         self.share_is_writable = True
         self._told = set()
         self._stopping = threading.Event()
@@ -79,8 +80,8 @@ class Node:
     def _tend_pod(self, pod, pods):
         name, here = pod["metadata"]["name"], self.api.beside("pods", pod)
         if "deletionTimestamp" in pod["metadata"]:
-            # Unmounting hangs while the server is away.
-            if pod["status"]["phase"] == "Pending" or not self._mount_error(pod, pods):
+            may_hang = self.unmounting_needs_server and pod["status"]["phase"] != "Pending"
+            if not (may_hang and self._mount_error(pod, pods)):
                 here.delete(name)
         elif not is_ready(pod):
             container = pod["spec"]["containers"][0]

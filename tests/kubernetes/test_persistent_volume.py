@@ -130,6 +130,29 @@ def test_a_volume_can_be_deleted_straight_after_its_claim(k8s):
     assert k8s.volumes.get("data") is None
 
 
+@pytest.mark.parametrize(
+    ("is_deleted", "args", "phase"),
+    [
+        (False, {"state": "absent"}, None),
+        (False, {"claim": {"name": "next"}, "rebind": True}, "Available"),
+        (True, {"size": "1Gi", "nfs": NFS}, "Available"),
+    ],
+    ids=["delete", "rebind", "make anew"],
+)
+def test_a_claim_on_its_way_out_is_waited_for(k8s, is_deleted, args, phase):
+    k8s.add_bound_claim("data")
+    k8s.claims.patch("data", metadata={"finalizers": ["example.com/backup"]})
+    if is_deleted:
+        k8s.volumes.delete("data")
+        k8s.refuses("persistent_volume", "Terminating", "held only by claim", name="data", **args)
+    k8s.claims.delete("data")
+
+    waiting = k8s.start_waiting("persistent_volume", name="data", **args)
+    assert k8s.volumes.get("data")["status"]["phase"] == "Bound"
+    k8s.claims.purge("data")
+    assert waiting.succeeds()["persistent_volume"]["phase"] == phase
+
+
 def test_an_entrys_source_replaces_the_tasks(k8s):
     volumes = [{"name": "b"}, {"name": "a", "host_path": {"path": "/a"}, "size": "2Gi"}]
     result = k8s.run("persistent_volume", volumes=volumes, size="1Gi", nfs=NFS)

@@ -194,3 +194,17 @@ def test_what_an_interrupted_verify_left_proves_nothing_and_is_cleared(nfs):
     nfs.node.disposes, nfs.node.share_is_writable = True, False
     nfs.deploying(EXTERNAL, verify=True).fails("failed verify")
     assert (nfs.made(), nfs.volumes.names()) == (made, [])
+
+
+def test_a_change_can_be_undone_before_the_controllers_have_seen_it(nfs):
+    first = EXTERNAL | {"mount_options": ["hard"]}
+    nfs.deploy(first)
+    claims = nfs.deployed("persistentvolumeclaims")
+    [old] = claims.list()
+    with nfs.cluster.controllers.paused():
+        nfs.deploy(ELSEWHERE, wait=False)
+        undoing = nfs.start_waiting("nfs_provisioner", **nfs.task(first))
+    assert undoing.succeeds()["changed"]
+    [new] = claims.list()
+    assert new["metadata"]["name"] == old["metadata"]["name"]
+    assert new["metadata"]["uid"] != old["metadata"]["uid"]

@@ -163,6 +163,8 @@ def test_once_any_task_has_run_the_next_changes_nothing(nfs):
         "labels": [{}, {"a": "1"}],
         "annotations": [{}, {"a": "1"}],
     }
+    # These tasks do not wait, so a server may go before its client.
+    nfs.node.unmounting_needs_server = False
     chance = random.Random(1)
     for _ in range(30):
         task = {name: chance.choice(all) for name, all in choices.items() if chance.random() < 0.5}

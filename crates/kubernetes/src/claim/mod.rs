@@ -45,6 +45,9 @@ pub(crate) struct ClaimOptions {
     /// and the claim goes when the last of them does.
     #[serde(default)]
     pub(crate) force: bool,
+    /// Whether any pod that still uses the claim is known to be on its way out.
+    #[serde(skip)]
+    pub(crate) is_vacated: bool,
 }
 
 /// Some claims as they are, with what it takes to plan for them and to explain them.

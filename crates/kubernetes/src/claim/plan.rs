@@ -97,7 +97,7 @@ impl Planner<'_> {
     /// A claim that is being deleted still looks present, but no new pod can use it.
     fn succeed(&self, doomed: &Claim, plan: &mut Plan) -> Planned {
         let users = self.around.users(doomed).unwrap_or_default();
-        if users.iter().any(|pod| !pod.is_terminating()) {
+        if !self.options.is_vacated && users.iter().any(|pod| !pod.is_terminating()) {
             return Err(format!(
                 "The claim {} is being deleted (Terminating), which cannot be undone, and is held \
                  only by {}. Save any data that you need, then remove the pods and run again for \

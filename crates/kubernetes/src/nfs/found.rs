@@ -103,6 +103,13 @@ impl Found {
         options.map(|option| option.to_owned().try_into().ok()).collect()
     }
 
+    /// If not, the controller is about to stop any pod of the component that does.
+    pub(super) fn mounts(&self, component: Component, claim: &Key) -> bool {
+        let volumes = self.unit(component).deployment.field("/spec/template/spec/volumes");
+        let mut volumes = volumes.as_array().into_iter().flatten();
+        volumes.any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim.name)
+    }
+
     pub(super) fn server_address(&self) -> Option<&str> {
         self.service.field("/spec/clusterIP").as_str().filter(|ip| !matches!(*ip, "" | "None"))
     }

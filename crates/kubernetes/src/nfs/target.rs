@@ -149,10 +149,9 @@ fn backing(
     };
     let metadata = found.names.marked(Component::Server, &options.metadata);
     let metadata = metadata.annotated(SERVER_ADDRESS, &share.server);
-    (
-        found.names.of(Component::Server),
-        ClaimOptions { settings, metadata, ..ClaimOptions::default() },
-    )
+    let key = found.names.of(Component::Server);
+    let is_vacated = !found.mounts(Component::Server, &key);
+    (key, ClaimOptions { settings, metadata, is_vacated, ..ClaimOptions::default() })
 }
 
 /// A claim for a share, whose size means nothing.
@@ -183,6 +182,7 @@ impl Mount {
         export.size.clone_from(&settings.size);
         export.access_modes.clone_from(&settings.access_modes);
         export.mount_options = Some(mount_options.to_vec());
+        let is_vacated = !found.mounts(Component::Provisioner, &claim);
         Self {
             volume: Key::global(&claim.name),
             volume_options: VolumeOptions {
@@ -192,7 +192,12 @@ impl Mount {
                 ..VolumeOptions::default()
             },
             claim,
-            claim_options: ClaimOptions { settings, metadata, ..ClaimOptions::default() },
+            claim_options: ClaimOptions {
+                settings,
+                metadata,
+                is_vacated,
+                ..ClaimOptions::default()
+            },
         }
     }
 }

@@ -35,6 +35,13 @@ pub(crate) struct VolumeOptions {
     pub(crate) metadata: Metadata,
 }
 
+impl VolumeOptions {
+    /// Whether the task can only go on once the volume's claim has gone.
+    fn awaits_release(&self, volume: &Volume) -> bool {
+        self.rebind || self.state == State::Absent || volume.is_terminating()
+    }
+}
+
 /// Whose a volume is. This goes by its reference to a claim, which the phase lags behind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Tenure {
@@ -70,7 +77,7 @@ pub(crate) fn phase(volume: &Volume) -> &str {
 #[derive(Debug, Default)]
 pub(crate) struct Volumes {
     pub(crate) existing: Objects<Volume>,
-    /// The claims of the Bound volumes that are to be deleted or rebound.
+    /// The claims of the Bound volumes that are to be deleted, rebound or made anew.
     claims: Objects<Claim>,
     /// Where a `claim` without a namespace is.
     namespace: String,
@@ -82,10 +89,9 @@ impl Volumes {
         wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)> + Clone,
     ) -> Result<Self, Failure> {
         let existing: Objects<Volume> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
-        let to_free =
-            wanted.filter(|(_, options)| options.rebind || options.state == State::Absent);
-        let tenants: Vec<Key> = to_free
-            .filter_map(|(key, _)| match Tenure::of(existing.get(key)?) {
+        let tenants: Vec<Key> = wanted
+            .filter_map(|(key, options)| existing.get(key).filter(|it| options.awaits_release(it)))
+            .filter_map(|volume| match Tenure::of(volume) {
                 Tenure::Bound(claim) => Some(claim),
                 _ => None,
             })

@@ -42,7 +42,8 @@ impl Planner<'_> {
     }
 
     fn succeed(&self, doomed: &Volume) -> Planned {
-        if let Tenure::Bound(claim) = Tenure::of(doomed) {
+        let (tenure, lagging) = self.tenure(doomed);
+        if let Tenure::Bound(claim) = tenure {
             return Err(format!(
                 "The volume {} is being deleted (Terminating), which cannot be undone, and is held \
                  only by claim {claim}. Check its reclaim policy, then remove the claim and run \
@@ -50,7 +51,7 @@ impl Planner<'_> {
                 self.key,
             ));
         }
-        Ok(Some(self.create()?.held(manage::still_terminating(doomed))))
+        Ok(Some(held_if(lagging, self.create()?).held(manage::still_terminating(doomed))))
     }
 
     fn change(&self, volume: &Volume, plan: &mut Plan) -> Planned {
@@ -149,17 +150,22 @@ impl Planner<'_> {
         Ok(Some(held_if(lagging, manage::delete(volume))))
     }
 
-    /// Just after its claim is deleted a volume still says Bound. It then counts as Released, and
-    /// the second value says what to wait for before writing to it.
+    /// For a while after its claim is deleted a volume still says Bound. It then counts as
+    /// Released, and the second value says what to wait for before writing to it.
     fn tenure(&self, volume: &Volume) -> (Tenure, Option<String>) {
-        let may_free = self.options.rebind || self.options.state == State::Absent;
-        match Tenure::of(volume) {
-            Tenure::Bound(claim) if may_free && self.claims.lacks(&claim) => {
-                let why = format!("The controller has yet to release volume {}.", self.key);
-                (Tenure::Released(claim), Some(why))
-            }
-            tenure => (tenure, None),
+        let tenure = Tenure::of(volume);
+        let Tenure::Bound(claim) = &tenure else { return (tenure, None) };
+        if !self.options.awaits_release(volume) {
+            return (tenure, None);
         }
+        let why = match self.claims.get(claim) {
+            Some(claim) if claim.is_terminating() => manage::still_terminating(claim),
+            None if self.claims.is_known() => {
+                format!("The controller has yet to release volume {}.", self.key)
+            }
+            _ => return (tenure, None),
+        };
+        (Tenure::Released(claim.clone()), Some(why))
     }
 }
 
