@@ -13,6 +13,7 @@ ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosy
 TEST_TOOLS := $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
+NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 # Else it would share the two jobs of `make test`, however many cores there are.
 CARGO := MAKEFLAGS= MFLAGS= cargo
 RELEASE := $(CARGO) build --locked --release $(addprefix --target ,$(TARGETS))
@@ -27,7 +28,7 @@ ifneq ($(HOST),powerpc64le-unknown-linux-gnu)
 export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gnu-gcc
 endif
 
-.PHONY: test lint test-rust test-servers demo dist combined pack modules generate clean
+.PHONY: test lint test-rust test-servers demo bench dist combined pack modules generate clean
 
 # The first steps run side by side, since a download leaves the processors to cargo.
 test:
@@ -53,7 +54,11 @@ test-servers: $(TEST_TOOLS)
 	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest $(ONLY)
 
 demo: dist $(SERVERS)
-	$(VENV)/bin/python -m tests.demo $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
+	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)
+
+# For some of the races: make bench ONLY='--only nfs --rounds 3'
+bench: dist $(SERVERS) .tools/peers/.done .tools/gnu-time/.done
+	$(VENV)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
 
 dist: combined
 	$(MAKE) --no-print-directory pack

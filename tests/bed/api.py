@@ -50,6 +50,11 @@ class Api:
             raise ApiError(reply.status, text)
         return json.loads(text) if text.startswith("{") else text
 
+    def stream(self, path):
+        reply = self.pool.urlopen("GET", path, headers=self.headers, preload_content=False)
+        with reply:
+            yield from map(json.loads, reply)
+
     def acting_as(self, namespace, account):
         other = copy.copy(self)
         user = f"system:serviceaccount:{namespace}:{account}"
@@ -84,7 +89,7 @@ class Objects:
     def __init__(self, api, plural, namespace):
         group = next((f"apis/{name}" for name in GROUPS if plural in GROUPS[name]), "api/v1")
         scope = f"/namespaces/{namespace}" if namespace else ""
-        self.request, self.path = api.request, f"/{group}{scope}/{plural}"
+        self.request, self.stream, self.path = api.request, api.stream, f"/{group}{scope}/{plural}"
 
     def list(self, managed_by=None):
         query = f"?labelSelector=app.kubernetes.io/managed-by%3D{managed_by}" if managed_by else ""
@@ -95,6 +100,11 @@ class Objects:
 
     def get(self, name):
         return self._unless_gone("GET", name)
+
+    def watch(self, name):
+        """Yields it as it is, and again at each change."""
+        for event in self.stream(f"{self.path}?watch=1&fieldSelector=metadata.name%3D{name}"):
+            yield event["object"]
 
     def create(self, name, metadata=None, **fields):
         manifest = {"metadata": {"name": name, **(metadata or {})}, **fields}

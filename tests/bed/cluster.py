@@ -36,6 +36,8 @@ ADMISSION = {
     "kind": "AdmissionConfiguration",
     "plugins": [{"name": "PodSecurity", "configuration": POD_SECURITY}],
 }
+# For the controller manager, so that tests need not wait for it.
+HURRIED = {"pvclaimbinder-sync-period": "1s", "kube-api-qps": 200, "kube-api-burst": 400}
 
 
 class Request(NamedTuple):
@@ -48,7 +50,7 @@ class Request(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, is_hurried=True):
         self.folder = folder
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
@@ -65,7 +67,7 @@ class Cluster:
         self.api_server = self._api_server(etcd_url, certificate, key)
         own_kubeconfig = self.write_kubeconfig(folder / "bed.kubeconfig", user="bed")
         client = {"kubeconfig": own_kubeconfig, "secure-port": 0, "leader-elect": "false"}
-        self.controllers = self._controllers(client, key)
+        self.controllers = self._controllers(client | (HURRIED if is_hurried else {}), key)
         self.scheduler = Server(program("kube-scheduler"), folder, client)
 
     def __enter__(self):
@@ -163,8 +165,5 @@ class Cluster:
             "service-account-private-key-file": key,
             # Its default is under /usr.
             "flex-volume-plugin-dir": self.folder / "flex",
-            "pvclaimbinder-sync-period": "1s",
-            "kube-api-qps": 200,
-            "kube-api-burst": 400,
         }
         return Server(program("kube-controller-manager"), self.folder, flags)

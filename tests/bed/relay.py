@@ -10,11 +10,13 @@ class Relay:
     """Without a port it is an HTTP and SOCKS5 proxy, which takes any host to mean loopback.
 
     `tls` is the context that it serves with, `onward_tls` the one that it connects with, and
-    `login` the `user:password` that it demands as a proxy.
+    `login` the `user:password` that it demands as a proxy. `round_trip` is the seconds that it adds
+    to each exchange, and to connecting.
     """
 
-    def __init__(self, port=None, tls=None, onward_tls=None, login=None):
+    def __init__(self, port=None, tls=None, onward_tls=None, login=None, round_trip=0):
         self.port, self.tls, self.onward_tls, self.login = port, tls, onward_tls, login
+        self.round_trip = round_trip
         self.tunnels, self.writers = [], []
         self.loop = asyncio.new_event_loop()
 
@@ -47,9 +49,11 @@ class Relay:
         self.writers.append(writer)
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
             port = self.port or await self._tunnel(reader, writer)
+            await asyncio.sleep(self.round_trip)
             answers, onward = await asyncio.open_connection("127.0.0.1", port, ssl=self.onward_tls)
             self.writers.append(onward)
-            await asyncio.gather(copy(reader, onward), copy(answers, writer))
+            delay = self.round_trip / 2
+            await asyncio.gather(copy(reader, onward, delay), copy(answers, writer, delay))
 
     async def _tunnel(self, reader, writer):
         is_socks = await reader.readexactly(1) == b"\x05"
@@ -63,11 +67,14 @@ class Relay:
         return port
 
 
-async def copy(reader, writer):
+async def copy(reader, writer, delay):
+    loop = asyncio.get_running_loop()
     with contextlib.closing(writer), contextlib.suppress(OSError):
         while data := await reader.read(65536):
-            writer.write(data)
-            await writer.drain()
+            loop.call_later(delay, writer.write, data)
+        # Timers fire in order, so this one comes after the last write.
+        loop.call_later(delay, (sent := asyncio.Event()).set)
+        await sent.wait()
 
 
 async def connect_request(reader, _):

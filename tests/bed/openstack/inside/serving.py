@@ -24,7 +24,7 @@ def in_background(work, *args):
 def serve(name, application, apply_knobs=lambda: None, tls=None):
     def logged(environ, start_response):
         apply_knobs()
-        if environ.get("HTTP_USER_AGENT", "").startswith("slipway/"):
+        if environ.get("HTTP_USER_AGENT", "").startswith(("slipway/", "openstacksdk/")):
             log(environ, with_body=name == "magnum")
         return application(environ, start_response)
 
