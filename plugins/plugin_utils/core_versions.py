@@ -11,8 +11,11 @@ from ansible.release import __version__
 if tuple(map(int, __version__.split(".")[:2])) >= (2, 19):
     from ansible.module_utils.common.json import Direction, get_module_encoder
 
+    # Looked up once, before Ansible forks for each task: it imports modules.
+    ENCODER = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
+
     def to_json(args: dict[str, Any]) -> str:
-        return json.dumps(args, cls=get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE))
+        return json.dumps(args, cls=ENCODER)
 
     def untrusted(result: dict[str, Any]) -> dict[str, Any]:
         return result

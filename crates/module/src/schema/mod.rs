@@ -17,7 +17,11 @@
 pub mod rules;
 mod spec;
 
-use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{
+    JsonSchema, Schema,
+    generate::{Contract, SchemaSettings},
+    transform::RecursiveTransform,
+};
 use serde_json::{Value, json};
 
 pub use self::spec::{Kind, Spec};
@@ -31,11 +35,11 @@ pub struct Format {
 }
 
 pub(crate) fn of_args<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft2020_12().for_deserialize())
+    generate::<T>(Contract::Deserialize)
 }
 
 pub(crate) fn of_output<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+    generate::<T>(Contract::Serialize)
 }
 
 /// `own`, with the options and rules of `shared` after its own.
@@ -53,8 +57,10 @@ pub(crate) fn joined(mut own: Value, shared: &Value) -> Value {
     own
 }
 
-fn generate<T: JsonSchema>(settings: SchemaSettings) -> Value {
-    let settings = settings.with(|settings| settings.inline_subschemas = true);
+fn generate<T: JsonSchema>(contract: Contract) -> Value {
+    // Every run compiles its draft's meta-schema, and those of later drafts take milliseconds.
+    let mut settings = SchemaSettings::draft07();
+    (settings.contract, settings.inline_subschemas) = (contract, true);
     let generator = settings.with_transform(RecursiveTransform(tidy)).into_generator();
     generator.into_root_schema_for::<T>().to_value()
 }
