@@ -20,6 +20,7 @@ GROUPS = {
         "validatingadmissionpolicies",
         "validatingadmissionpolicybindings",
     ],
+    "flowcontrol.apiserver.k8s.io/v1": ["flowschemas", "prioritylevelconfigurations"],
     "storage.k8s.io/v1": ["storageclasses"],
 }
 

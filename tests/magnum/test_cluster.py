@@ -179,3 +179,16 @@ def test_an_older_cloud_says_which_version_each_change_needs(magnum):
     magnum.refuses(MODULE, "node_count: 0", "1.10 is needed", name="shop", node_count=0)
     magnum.refuses(MODULE, "an upgrade", "1.8 is needed", name="shop", cluster_template="v2")
     magnum.refuses("magnum_node_group", "1.9 is needed", cluster="shop", name="batch")
+
+
+def test_an_unchanged_cluster_takes_five_requests(magnum):
+    uuid = magnum.add_cluster()
+    with magnum.requests() as so_far:
+        assert not magnum.run(MODULE, **CLUSTER)["changed"]
+        assert [request.path for request in so_far()] == [
+            "/v3/auth/tokens",
+            "/",
+            "/v1/clusters/detail",
+            f"/v1/clusters/{uuid}/nodegroups",
+            "/v1/clustertemplates/detail",
+        ]

@@ -50,8 +50,8 @@ pub(crate) fn applied<K: Object + Serialize + Clone>(
     for write in plan.steps().map(|step| &step.action) {
         let old = take(&mut stored, &write.key);
         let new = match &write.operation {
-            Operation::Create(new)
-            | Operation::Replace(_, Replacement { new, .. })
+            Operation::Create(new) => written(json!({}), &new.parse().unwrap()),
+            Operation::Replace(_, Replacement { new, .. })
             | Operation::Resume(_, Replacement { new, .. }) => written(json!({}), new),
             Operation::Patch(patch) => written(json!(old.unwrap()), patch),
             Operation::Delete(_) => continue,

@@ -72,13 +72,19 @@ impl Surroundings {
             events_in.extend(claim.metadata.namespace.clone());
         }
 
-        around.volumes = if all_volumes {
-            reader.list(Filter::default()).if_permitted()?
-        } else {
-            reader.get_all(&needs.volumes).if_permitted()?
-        };
-        let pods = reader.list_in(&needs.pods_in, None).if_permitted()?;
-        let events = reader.list_in(&events_in, Some(ABOUT_CLAIMS)).if_permitted()?;
+        let (volumes, pods, events) = reader.together(|| {
+            let volumes = if all_volumes {
+                reader.list(Filter::default())
+            } else {
+                reader.get_all(&needs.volumes)
+            };
+            Ok((
+                volumes.if_permitted()?,
+                reader.list_in(&needs.pods_in, None).if_permitted()?,
+                reader.list_in(&events_in, Some(ABOUT_CLAIMS)).if_permitted()?,
+            ))
+        })?;
+        around.volumes = volumes;
         Ok(around.with(&pods, &events))
     }
 

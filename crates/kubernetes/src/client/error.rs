@@ -67,6 +67,10 @@ impl Cause {
         }
     }
 
+    pub(super) fn is_crowding(&self) -> bool {
+        matches!(self, Self::Rejected { code: StatusCode::TOO_MANY_REQUESTS, .. })
+    }
+
     pub(super) fn leaves_doubt(&self) -> bool {
         match self {
             Self::Rejected { code, .. } => code.is_server_error() && self.is_transient(),

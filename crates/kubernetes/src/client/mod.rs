@@ -8,6 +8,7 @@ mod query;
 mod raw;
 mod reader;
 mod replace;
+mod throttle;
 mod transport;
 mod write;
 
@@ -34,8 +35,8 @@ pub(crate) use self::{
 /// The field manager of every write. Its entries in `managedFields` say which labels are ours.
 pub(crate) const FIELD_MANAGER: &str = "slipway";
 
-/// Requests in flight at once, for lists.
-const CONCURRENCY: usize = 16;
+/// The most requests in flight at once.
+const CONCURRENCY: usize = 20;
 
 pub(crate) struct Cluster {
     reader: Reader,

@@ -7,7 +7,8 @@
 use std::{
     any::Any,
     cell::{Cell, RefCell},
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    convert::identity,
     future::poll_fn,
     rc::Rc,
     task::Poll,
@@ -16,16 +17,15 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
-use kube::core::params::GetParams;
 use slipway_module::Failure;
 use tokio::{runtime::Runtime, time::timeout};
 
 use super::{
     CONCURRENCY,
-    error::{Cause, Error},
+    error::{Error, IfPermitted},
     feed::{Feed, News},
     object::{Key, Kind, Object, Objects},
-    query::{Filter, Query},
+    query::{self, Filter, Query},
     transport::Transport,
 };
 
@@ -37,10 +37,28 @@ const MOST_QUERIES: usize = 32;
 /// thousands of claims from planning them all again at every event.
 const GATHERING_PER_OBJECT: Duration = Duration::from_micros(20);
 
+enum Read {
+    Objects(Query),
+    Group(&'static str),
+}
+
+impl Read {
+    fn identity(&self) -> (&'static str, Filter) {
+        match self {
+            Self::Objects(query) => (query.kind.plural, query.filter.clone()),
+            Self::Group(group) => (group, Filter::default()),
+        }
+    }
+}
+
+type Made = Result<(), Error>;
+
 pub(crate) struct Reader {
     feeds: RefCell<HashMap<(&'static str, Filter), Feed>>,
     /// The API groups asked about, and whether each is served.
     groups: RefCell<HashMap<&'static str, bool>>,
+    /// While reads are rehearsed, those that need a request.
+    rehearsal: RefCell<Option<Vec<Read>>>,
     news: Rc<News>,
     /// A read failed, so there may be no feed to say when to try it again.
     owes_a_read: Cell<bool>,
@@ -54,6 +72,7 @@ impl Reader {
         Self {
             feeds: RefCell::default(),
             groups: RefCell::default(),
+            rehearsal: RefCell::default(),
             news: Rc::default(),
             owes_a_read: Cell::default(),
             namespace,
@@ -67,19 +86,31 @@ impl Reader {
         &self.namespace
     }
 
-    pub(crate) fn serves(&self, group: &'static str) -> Result<bool, Error> {
-        if let Some(served) = self.groups.borrow().get(group) {
-            return Ok(*served);
+    /// Makes the reads of `observe` side by side. It is first rehearsed, with nothing found where a
+    /// request is needed, so it should make no read merely because another found nothing.
+    pub(crate) fn together<T>(
+        &self,
+        observe: impl Fn() -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        if self.rehearsal.borrow().is_some() {
+            return observe();
         }
-        let request = kube::core::Request::new("/apis").get(group, &GetParams::default());
-        let action = format!("look for the API group {group}");
-        let served = match self.runtime.block_on(self.transport.send(&action, request)) {
-            // In plain text, not as a status.
-            Err(Error { cause: Cause::Rejected { code: StatusCode::NOT_FOUND, .. }, .. }) => false,
-            reply => reply.map(|_| true)?,
-        };
-        self.groups.borrow_mut().insert(group, served);
-        Ok(served)
+        self.rehearsal.replace(Some(Vec::new()));
+        let rehearsed = observe();
+        let reads = self.rehearsal.take().unwrap_or_default();
+        if reads.is_empty() {
+            return rehearsed;
+        }
+        // Only `observe` knows which of them it can do without.
+        self.make_all(reads, IfPermitted::if_permitted)?;
+        observe()
+    }
+
+    pub(crate) fn serves(&self, group: &'static str) -> Result<bool, Error> {
+        if !self.groups.borrow().contains_key(group) {
+            self.make_all(vec![Read::Group(group)], identity)?;
+        }
+        Ok(self.groups.borrow().get(group) == Some(&true))
     }
 
     pub(crate) fn list<K: Object>(&self, filter: Filter) -> Result<Objects<K>, Error> {
@@ -145,20 +176,11 @@ impl Reader {
     }
 
     fn answer(&self, kind: Kind, filters: &[Filter]) -> Result<Vec<Rc<dyn Any>>, Error> {
-        let reads = stream::iter(filters.iter().filter(|filter| !self.holds(kind, filter)))
-            .map(|filter| async move {
-                let query = Query { kind, filter: filter.clone() };
-                let snapshot = query.fetch(&self.transport).await?;
-                Ok(((kind.plural, filter.clone()), Feed::new(query, snapshot)))
-            })
-            .buffer_unordered(CONCURRENCY);
-        let fetched: Vec<_> =
-            self.runtime.block_on(reads.try_collect()).inspect_err(|error: &Error| {
-                self.owes_a_read.set(self.owes_a_read.get() || error.cause.is_transient());
-            })?;
+        let unanswered = filters.iter().filter(|filter| !self.holds(kind, filter));
+        let reads = unanswered.map(|filter| Read::Objects(Query { kind, filter: filter.clone() }));
+        self.make_all(reads.collect(), identity)?;
 
         let mut feeds = self.feeds.borrow_mut();
-        feeds.extend(fetched);
         let mut objects = Vec::new();
         for filter in filters {
             if let Some(feed) = feeds.get_mut(&(kind.plural, filter.clone())) {
@@ -167,6 +189,35 @@ impl Reader {
             }
         }
         Ok(objects)
+    }
+
+    fn make_all(&self, reads: Vec<Read>, excuse: fn(Made) -> Made) -> Made {
+        if let Some(noted) = &mut *self.rehearsal.borrow_mut() {
+            noted.extend(reads);
+            return Ok(());
+        }
+        let mut seen = HashSet::new();
+        let distinct = reads.into_iter().filter(|read| seen.insert(read.identity()));
+        // In order, so that the same fault always gets the same message.
+        let made = stream::iter(distinct).map(|read| self.make(read)).buffered(CONCURRENCY);
+        self.runtime.block_on(made.map(excuse).try_collect()).inspect_err(|error: &Error| {
+            self.owes_a_read.set(self.owes_a_read.get() || error.cause.is_transient());
+        })
+    }
+
+    async fn make(&self, read: Read) -> Made {
+        match read {
+            Read::Objects(query) => {
+                let snapshot = query.fetch(&self.transport).await?;
+                let place = (query.kind.plural, query.filter.clone());
+                self.feeds.borrow_mut().insert(place, Feed::new(query, snapshot));
+            }
+            Read::Group(group) => {
+                let served = query::is_served(group, &self.transport).await?;
+                self.groups.borrow_mut().insert(group, served);
+            }
+        }
+        Ok(())
     }
 
     /// Folds in our own write: the object as it now is, or `None` if it is gone.

@@ -20,6 +20,7 @@ use tokio::time::{Instant, timeout};
 use super::{
     connect::{Config, Link},
     error::{Cause, Error},
+    throttle::Throttle,
 };
 
 /// Above the 30 s that the server allows an admission webhook.
@@ -40,6 +41,7 @@ pub(super) struct Transport {
     has_worked: Cell<bool>,
     /// The address, for messages.
     server: String,
+    throttle: Throttle,
     warnings: RefCell<BTreeSet<String>>,
 }
 
@@ -53,6 +55,7 @@ impl Transport {
             link: Rc::new(link).into(),
             has_worked: Cell::default(),
             server,
+            throttle: Throttle::new(),
             warnings: RefCell::default(),
         })
     }
@@ -68,6 +71,10 @@ impl Transport {
         let in_doubt = Cell::new(false);
         let attempt = || async {
             let whole = async { self.read(self.open(&request).await?.into_body()).await };
+            // Not reads: a watch's is left unpolled between waits, and would keep its slot.
+            let is_read = request.method().is_safe();
+            let whole =
+                async { if is_read { whole.await } else { self.throttle.admit(whole).await } };
             let reply = timeout(REQUEST_TIMEOUT, whole).await.unwrap_or_else(|_| {
                 let why = format!("{} s passed", REQUEST_TIMEOUT.as_secs());
                 Err(Cause::Interrupted { server: self.server.clone(), why })
@@ -88,7 +95,8 @@ impl Transport {
                     _ => Duration::ZERO,
                 };
                 let left = window_end.saturating_duration_since(Instant::now());
-                delay.map(|delay| delay.max(asked)).filter(|delay| *delay < left)
+                // Added, so that requests that were refused together do not come back together.
+                delay.map(|delay| delay + asked).filter(|delay| *delay < left)
             })
             .await
             .map_err(|cause| Error { action: action.to_owned(), cause, in_doubt: in_doubt.get() })

@@ -4,7 +4,7 @@
 //! that it ever set or lose it, and must be forced over another manager's fields. A patch carries
 //! only what changes, on condition that the object is still the one that was planned for.
 
-use std::cell::Cell;
+use std::{cell::Cell, collections::BTreeMap, fmt::Display};
 
 use futures_util::{StreamExt, future, stream};
 use http::StatusCode;
@@ -29,7 +29,8 @@ pub(crate) struct Write {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Operation {
-    Create(Value),
+    /// As JSON text, a tenth the size of its tree. A plan may hold thousands.
+    Create(String),
     Patch(Value),
     Delete(Preconditions),
     /// Proves the new object valid, deletes, creates, and puts the old one back if that fails.
@@ -40,7 +41,7 @@ pub(crate) enum Operation {
 
 impl Write {
     pub(crate) fn create<K: Object>(key: &Key, manifest: Value) -> Self {
-        let operation = Operation::Create(identified::<K>(key, manifest));
+        let operation = Operation::Create(identified::<K>(key, manifest).to_string());
         Self { kind: Kind::of::<K>(), key: key.clone(), operation }
     }
 
@@ -86,33 +87,39 @@ pub(super) type Written = Result<Option<Decoded>, Outcome>;
 impl Action<Cluster> for Write {
     fn apply(batch: &[Self], cluster: &mut Cluster) -> Vec<Outcome> {
         let reader = &mut cluster.reader;
-        let failed = Cell::new(false);
-        let writes = stream::iter(batch)
+        let (transport, failed) = (&reader.transport, &Cell::new(false));
+        let writes = stream::iter(batch.iter().enumerate())
             .take_while(|_| future::ready(!failed.get()))
-            .map(|write| async {
-                let sender =
-                    Sender { kind: write.kind, key: &write.key, transport: &reader.transport };
+            .map(|(place, write)| async move {
+                let sender = Sender { kind: write.kind, key: &write.key, transport };
                 let written = sender.send(&write.operation).await;
                 if matches!(written, Err(Outcome::Failed(_) | Outcome::FailedPartway(_))) {
                     failed.set(true);
                 }
-                written
+                (place, written)
             })
-            .buffered(CONCURRENCY);
-        let results: Vec<Written> = reader.runtime.block_on(writes.collect());
+            // One that waits to be retried does not hold up those behind it.
+            .buffer_unordered(CONCURRENCY);
+        let results: BTreeMap<usize, Written> = reader.runtime.block_on(writes.collect());
 
-        let outcomes = batch.iter().zip(results).map(|(write, written)| match written {
-            Ok(now) => {
-                let version = now.as_ref().and_then(|now| now.version.as_deref());
-                reader.record(write.kind, &write.key, now.as_ref().map(|now| &now.object), version);
-                Outcome::Applied
-            }
-            Err(outcome) => {
-                // After a lost race, nothing read so far can be trusted.
-                reader.forget();
-                outcome
-            }
-        });
+        let outcomes =
+            batch.iter().zip(results.into_values()).map(|(write, written)| match written {
+                Ok(now) => {
+                    let version = now.as_ref().and_then(|now| now.version.as_deref());
+                    reader.record(
+                        write.kind,
+                        &write.key,
+                        now.as_ref().map(|now| &now.object),
+                        version,
+                    );
+                    Outcome::Applied
+                }
+                Err(outcome) => {
+                    // After a lost race, nothing read so far can be trusted.
+                    reader.forget();
+                    outcome
+                }
+            });
         outcomes.collect()
     }
 }
@@ -142,7 +149,11 @@ impl Sender<'_> {
         }
     }
 
-    pub(super) async fn create(&self, manifest: &Value, dry_run: bool) -> Result<Vec<u8>, Error> {
+    pub(super) async fn create(
+        &self,
+        manifest: impl Display,
+        dry_run: bool,
+    ) -> Result<Vec<u8>, Error> {
         let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
         let request = self.requests().create(&params, manifest.to_string().into_bytes());
         self.transport.send(&self.action("create"), request).await

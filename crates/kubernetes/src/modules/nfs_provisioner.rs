@@ -84,7 +84,9 @@ impl Resource for NfsProvisioner {
         let (options, waits) = (&self.options, self.patience().until_usable);
         Ok(match self.state {
             State::Present => Observed::Present(Installation::read(reader, options, waits)?.into()),
-            State::Absent => Observed::Absent(Removal::read(reader, options, waits)?.into()),
+            State::Absent => {
+                Observed::Absent(reader.together(|| Removal::read(reader, options, waits))?.into())
+            }
         })
     }
 

@@ -11,7 +11,7 @@ use super::{
     guards::{self, Change},
     layout::Layout,
     manifests,
-    names::{Component, SERVER_ADDRESS},
+    names::{Component, Names, SERVER_ADDRESS},
     pod_trouble::Advice,
     rollout::{self, Pods},
     share::Source,
@@ -21,7 +21,7 @@ use super::{
 use crate::{
     claim::{Claim, Claims},
     class::{self, Class},
-    client::{Key, Object, Objects, Reader},
+    client::{Key, Object, Reader},
     manage::{Managed, Metadata, Part, Plan},
     volume::{Volume, VolumeSettings, Volumes},
 };
@@ -49,13 +49,17 @@ impl Installation {
         waits: bool,
     ) -> Result<Self, Failure> {
         let source = Source::of(options)?;
-        let found = Found::read(reader, options)?;
-        let admission = Admission::read(reader, &options.namespace, options.mode())?;
+        let backing_key = source.server().map(|_| Names::new(options).of(Component::Server));
+        let (found, admission, backing) = reader.together(|| {
+            Ok((
+                Found::read(reader, options)?,
+                Admission::read(reader, &options.namespace, options.mode())?,
+                reader.get_all::<Claim>(&backing_key)?,
+            ))
+        })?;
         let target_at =
             |address: Option<&str>| Target::new(options, &source, &found, &admission, address);
 
-        let backing_key = source.server().map(|_| found.names.of(Component::Server));
-        let backing: Objects<Claim> = reader.get_all(&backing_key)?;
         let backing = backing_key.as_ref().and_then(|key| backing.get(key));
         let is_settled = guards::endangers_nothing(&found, &target_at(found.server_address()))
             && backing.is_some() == backing_key.is_some();
@@ -71,9 +75,13 @@ impl Installation {
         let address = found.server_address().or(remembered).map(str::to_owned);
         let target = target_at(address.as_deref());
 
-        let claims = Claims::read(reader, target.claims(), waits)?;
-        let volumes =
-            Volumes::read(reader, target.mount.iter().map(|m| (&m.volume, &m.volume_options)))?;
+        let mounted = target.mount.iter().map(|mount| (&mount.volume, &mount.volume_options));
+        let (claims, volumes) = reader.together(|| {
+            Ok((
+                Claims::read(reader, target.claims(), waits)?,
+                Volumes::read(reader, mounted.clone())?,
+            ))
+        })?;
         let mut installation = Self {
             found,
             target,
