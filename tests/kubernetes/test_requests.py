@@ -7,7 +7,7 @@ import pytest
 
 from ..bed.interceptor import Interceptor
 from ..bed.processes import until
-from ..nfs.site import EXTERNAL, IN_CLUSTER
+from ..nfs.site import EXTERNAL, IN_CLUSTER, PROVISIONER
 
 CLAIMS = "persistentvolumeclaims"
 NEW = {"size": "1Gi", "storage_class": "none", "wait": False}
@@ -66,6 +66,21 @@ def test_an_unchanged_provisioner_is_read_side_by_side(nfs, args, waves):
     with Interceptor(nfs.authority, in_waves) as proxy:
         assert not nfs.deploy(args, environment=nfs.connection | proxy.variables)["changed"]
     assert len(proxy.seen) == sum(waves)
+
+
+def test_an_object_that_no_controller_acts_on_is_watched_only_as_it_goes(nfs):
+    def watched(so_far):
+        return {it.resource for it in so_far() if it.verb == "watch"} & {"roles", "rolebindings"}
+
+    with nfs.requests() as so_far:
+        nfs.deploy(EXTERNAL)
+        assert watched(so_far) == set()
+        roles = nfs.deployed("roles")
+        roles.patch(PROVISIONER, metadata={"finalizers": ["example.com/audit"]})
+        removing = nfs.deploying(state="absent")
+        assert until(lambda: watched(so_far), "the role's watch") == {"roles"}
+    roles.purge(PROVISIONER)
+    assert removing.succeeds()["changed"]
 
 
 @pytest.fixture

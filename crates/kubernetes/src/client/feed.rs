@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{
     error::Error,
-    object::{Decoded, Key},
+    object::{Decoded, Key, Kind},
     query::{Query, Snapshot},
     transport::Transport,
 };
@@ -70,6 +70,9 @@ impl Feed {
         transport: &Rc<Transport>,
         news: &Rc<News>,
     ) {
+        if !self.may_bring_news() {
+            return;
+        }
         let follower = self.follower.get_or_insert_with(|| {
             let follower = Follower {
                 query: self.query.clone(),
@@ -80,6 +83,11 @@ impl Feed {
             follower.follow().boxed_local()
         });
         let _never_ready = follower.poll_unpin(cx);
+    }
+
+    fn may_bring_news(&self) -> bool {
+        let Kind { is_inert, is_terminating, .. } = self.query.kind;
+        !is_inert || self.snapshot().objects.values().any(|object| is_terminating(object.as_ref()))
     }
 }
 

@@ -29,6 +29,8 @@ pub(crate) trait Object:
 {
     /// What messages call it.
     const NOUN: &'static str;
+    /// Whether no controller acts on it, so that only its going can be waited for.
+    const IS_INERT: bool;
 
     fn key(&self) -> Key {
         let ObjectMeta { namespace, name, .. } = self.metadata();
@@ -58,23 +60,29 @@ pub(crate) trait Object:
 }
 
 macro_rules! objects {
-    ($($kind:ty => $noun:literal,)+) => {
+    (inert: $is_inert:literal, $($kind:ty => $noun:literal,)+) => {
         $(impl Object for $kind {
             const NOUN: &'static str = $noun;
+            const IS_INERT: bool = $is_inert;
         })+
     };
 }
 
 objects! {
+    inert: false,
     Event => "event",
     Namespace => "namespace",
     PersistentVolume => "volume",
     PersistentVolumeClaim => "claim",
     Pod => "pod",
     StorageClass => "storage class",
+    Raw<Deployment> => "deployment",
+}
+
+objects! {
+    inert: true,
     Raw<ClusterRole> => "cluster role",
     Raw<ClusterRoleBinding> => "cluster role binding",
-    Raw<Deployment> => "deployment",
     Raw<Endpoints> => "endpoints",
     Raw<Role> => "role",
     Raw<RoleBinding> => "role binding",
@@ -157,6 +165,8 @@ pub(super) struct Kind {
     pub(super) noun: &'static str,
     pub(super) plural: &'static str,
     pub(super) is_namespaced: bool,
+    pub(super) is_inert: bool,
+    pub(super) is_terminating: fn(&dyn Any) -> bool,
     api_version: &'static str,
     pub(super) decode: fn(&[u8]) -> serde_json::Result<Decoded>,
 }
@@ -174,6 +184,8 @@ impl Kind {
             noun: K::NOUN,
             plural: K::URL_PATH_SEGMENT,
             is_namespaced: TypeId::of::<K::Scope>() == TypeId::of::<NamespaceResourceScope>(),
+            is_inert: K::IS_INERT,
+            is_terminating: |object| object.downcast_ref().is_some_and(K::is_terminating),
             api_version: K::API_VERSION,
             decode: decode::<K>,
         }
