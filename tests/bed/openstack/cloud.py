@@ -23,7 +23,8 @@ INSIDE = Path(__file__).parent / "inside"
 REGION = "RegionOne"
 # What a test can change while the servers run.
 KNOBS = {
-    "token_seconds": 3600,
+    # The bed keeps its own token for the whole run, which for the fault sweep is hours.
+    "token_seconds": 24 * 3600,
     "newest_version": "1.14",
     "page_size": 1000,
     "certificate_days": 365,
