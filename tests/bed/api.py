@@ -104,7 +104,9 @@ class Objects:
 
     def watch(self, name):
         """Yields it as it is, and again at each change."""
-        for event in self.stream(f"{self.path}?watch=1&fieldSelector=metadata.name%3D{name}"):
+        query = f"watch=1&resourceVersion=0&fieldSelector=metadata.name%3D{name}"
+        for event in self.stream(f"{self.path}?{query}"):
+            assert event["type"] != "ERROR", event
             yield event["object"]
 
     def create(self, name, metadata=None, **fields):

@@ -95,7 +95,7 @@ def binding(arena, figures, round_trip):
 def waiting_task(who, namespace, name):
     claim = {"namespace": namespace, "name": name}
     if who == OURS:
-        return {"slipway.infra.pvc": claim}
+        return {"slipway.infra.pvc": claim | {"wait_timeout": 60}}
     polling = {"register": "found", "until": "found.resources[0].status.phase == 'Bound'"}
     return {who: claim | {"kind": "PersistentVolumeClaim"}, "retries": 10} | polling
 

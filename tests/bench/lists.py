@@ -39,6 +39,9 @@ def apply_twice(arena, figures, site, who, length):
     arena.command(site, *command(arena, site, who, ["first"]))
     words, peaks = command(arena, site, who, names), []
     for row, is_new in zip(ROWS[length], [True, False], strict=True):
+        if who == KUBECTL and not is_new:
+            # The server stores each claim anew at its second apply, and at no later one.
+            arena.command(site, *words)
         before = versions(site)
         printed, sample, peak = arena.command(site, *words)
         if who == OURS:
