@@ -49,6 +49,9 @@ class Site(ModuleRunner):
         for plural in [*workloads, "persistentvolumeclaims", "persistentvolumes", "storageclasses"]:
             for found in self.api.objects(plural).list():
                 self.api.beside(plural, found).purge(found["metadata"]["name"])
+        # The simulated node lists them all at each turn.
+        for service in self.api.objects("services").list(managed_by="slipway"):
+            self.api.beside("services", service).delete(service["metadata"]["name"])
         for grants in map(self.api.objects, ["clusterrolebindings", "clusterroles"]):
             for name in grants.names(managed_by="slipway") + grants.names(managed_by="tests"):
                 grants.delete(name)
