@@ -69,6 +69,10 @@ class Cluster:
         client = {"kubeconfig": own_kubeconfig, "secure-port": 0, "leader-elect": "false"}
         self.controllers = self._controllers(client | (HURRIED if is_hurried else {}), key)
         self.scheduler = Server(program("kube-scheduler"), folder, client)
+        if is_hurried:
+            for server in (self.etcd, self.api_server):
+                # Trades memory for the processor time that collecting garbage takes.
+                server.environment["GOGC"] = "400"
 
     def __enter__(self):
         try:

@@ -64,6 +64,7 @@ class Server:
         self.command = [program, *words, *(f"--{name}={value}" for name, value in flags.items())]
         self.folder = folder
         self.log = folder / f"{self.name}.log"
+        self.environment = clean_environment(folder)
         self.process = None
 
     def start(self):
@@ -74,7 +75,7 @@ class Server:
                 stdout=log,
                 stderr=log,
                 cwd=self.folder,
-                env=clean_environment(self.folder),
+                env=self.environment,
                 preexec_fn=die_with_parent,
             )
 

@@ -1,5 +1,6 @@
 """What both servers share. They run in the bed's state folder."""
 
+import gc
 import io
 import json
 import sqlite3
@@ -28,6 +29,8 @@ def serve(name, application, apply_knobs=lambda: None, tls=None):
             log(environ, with_body=name == "magnum")
         return application(environ, start_response)
 
+    # Else each full collection walks all that was imported.
+    gc.freeze()
     make_server(
         "127.0.0.1", knob("ports")[name], logged, threaded=True, ssl_context=tls
     ).serve_forever()
