@@ -32,6 +32,7 @@ class Node:
         self.disposes = True
         self.unmounting_needs_server = True
         self.share_is_writable = True
+        self.seconds_between_turns = 0.25
         self._told = set()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run)
@@ -52,7 +53,7 @@ class Node:
     def _run(self):
         next_heartbeat = 0
         try:
-            while not self._stopping.wait(0.25):
+            while not self._stopping.wait(self.seconds_between_turns):
                 if time.monotonic() > next_heartbeat:
                     self._report_ready()
                     next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS

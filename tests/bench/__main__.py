@@ -42,11 +42,11 @@ def main():
     options = parser.parse_args()
 
     near = run(options.tarball, options.only or RACES, options.rounds, 0)
-    far = run(options.tarball, options.only or RACES, 1, FAR_MILLISECONDS)
-    print(f"\nOn loopback, medians of {options.rounds}:\n\n{near.table()}")
-    print(f"\nWith {FAR_MILLISECONDS} ms added to each round trip, one run:\n\n{far.table()}")
+    print(f"\nOn loopback, medians of {options.rounds}:\n\n{near.table()}\n")
     if not options.only:
         CHART.write_text(chart.draw(near))
+    far = run(options.tarball, options.only or RACES, 1, FAR_MILLISECONDS)
+    print(f"\nWith {FAR_MILLISECONDS} ms added to each round trip, one run:\n\n{far.table()}")
     if misses := near.misses():
         sys.exit(f"\nMissed: {'; '.join(misses)}.")
 

@@ -1,5 +1,6 @@
 """An NFS provisioner and a Magnum cluster that are already as the task wants them."""
 
+from ..bed.node import HEARTBEAT_SECONDS
 from ..magnum.project import CLUSTER
 from ..nfs.site import EXTERNAL
 from .claims import K8S
@@ -11,11 +12,11 @@ MAGNUM = Row("An unchanged Magnum cluster, as a task", "openstack.cloud.coe_clus
 
 
 def nfs(arena, figures, round_trip):
-    with kubernetes(arena, round_trip) as site:
+    with kubernetes(arena, round_trip) as site, site.node:
         ours = {"slipway.infra.nfs_provisioner": site.task(EXTERNAL)}
-        # The simulated node would only take processor time from the race.
-        with site.node:
-            arena.play(site, [ours], changes=True)
+        arena.play(site, [ours], changes=True)
+        # The node must stay, or its pod is collected. A busy one would take time from the race.
+        site.node.seconds_between_turns = HEARTBEAT_SECONDS
         before = provisioner(site)
         theirs = {K8S: {"definition": [as_written(found) for found in before]}}
         arena.race_tasks(figures, NFS, site, {OURS: lambda: ours, K8S: lambda: theirs})
