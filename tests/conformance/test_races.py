@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from ..bed.interceptor import Interceptor
+from ..nfs.site import IN_CLUSTER
 from .cases import WRITING
 from .test_conformance import diffs
 
@@ -30,7 +31,9 @@ def race(case, site, forks):
             site.start(case.name, environment=site.connection | it.variables, **args)
             for it in proxies
         ]
-        results = [run.succeeds() for run in runs]
+        # All end before any is judged, or the rest would write into the next test.
+        results = [run.result() for run in runs]
+    assert [result["msg"] for result in results if result.get("failed")] == []
     assert all(result["changed"] == ("diff" in result) for result in results)
     return Counter(site.anonymous(diff["after_header"]) for diff in diffs(results))
 
@@ -54,3 +57,21 @@ def test_racing_creates_leave_one_of_a_name_although_magnum_allows_many(case, ne
     with new_site(case.site) as site:
         assert race(case, site, 4)
         site.await_state(wanted)
+
+
+@pytest.mark.parametrize("check", [False, True])
+def test_a_run_that_is_overtaken_between_two_reads_refuses_nothing(new_site, check):
+    """It has seen no Service, and then sees the other run's volume, which mounts from one."""
+    overtaken = []
+
+    def overtake(exchange):
+        path = exchange.seen.path
+        if "/persistentvolumes?" in path and "labelSelector" not in path and not overtaken:
+            overtaken.append(nfs.deploy(task))
+        exchange.forward()
+
+    with new_site("nfs") as nfs, Interceptor(nfs.authority, overtake) as proxy:
+        task = nfs.task(IN_CLUSTER, mount_options=["hard"])
+        run = nfs.start("nfs_provisioner", check, nfs.connection | proxy.variables, **task)
+        assert not run.succeeds()["changed"]
+        assert overtaken

@@ -15,6 +15,8 @@ use crate::{
 const MOST_ROUNDS: usize = 100;
 /// How often the very same step may succeed before it is clear that it does not hold.
 const MOST_REPEATS: usize = 3;
+/// Fresh reads to confirm a refusal, should each give another reason.
+const MOST_REREADS: usize = 3;
 
 /// Holds the project's only branch on check mode.
 pub(crate) fn drive<R: Resource>(
@@ -23,20 +25,43 @@ pub(crate) fn drive<R: Resource>(
     check_mode: bool,
     journal: &mut Journal,
 ) -> Result<(), Failure> {
-    let observed = resource.observe(api.reader())?;
+    let mut observed = resource.observe(api.reader())?;
     if check_mode {
-        predict(resource, &observed, journal)
+        let plan = confirmed_plan(resource, api, &mut observed)?;
+        predict(resource, &observed, plan, journal)
     } else {
         converge(resource, api, observed, journal)
     }
 }
 
+/// Reads made at different moments can add up to a state that never was, such as another run's
+/// volume without the Service that it made first. So a refusal must outlast a fresh read.
+fn confirmed_plan<R: Resource>(
+    resource: &R,
+    api: &mut R::Api,
+    observed: &mut R::Observed,
+) -> Result<Plan<R::Action>, Failure> {
+    let mut plan = resource.plan(observed);
+    let mut earlier = Vec::new();
+    for _ in 0..MOST_REREADS {
+        let objections = [plan.refusals.as_slice(), &plan.missing].concat();
+        if objections.is_empty() || objections == earlier {
+            break;
+        }
+        earlier = objections;
+        api.forget();
+        *observed = resource.observe(api.reader())?;
+        plan = resource.plan(observed);
+    }
+    Ok(plan)
+}
+
 fn predict<R: Resource>(
     resource: &R,
     observed: &R::Observed,
+    mut plan: Plan<R::Action>,
     journal: &mut Journal,
 ) -> Result<(), Failure> {
-    let mut plan = resource.plan(observed);
     let assumed = std::mem::take(&mut plan.missing);
     accept(&mut plan, journal)?;
     journal.warnings.extend(
@@ -64,7 +89,7 @@ fn converge<R: Resource>(
     let mut waiter = Waiter::new(patience.timeout);
     let mut rounds = Rounds::default();
     let ending = loop {
-        let mut plan = resource.plan(&observed);
+        let mut plan = confirmed_plan(resource, api, &mut observed)?;
         accept(&mut plan, journal)?;
         let (held, due): (Vec<_>, Vec<_>) =
             plan.into_first_stage().into_iter().partition(|step| !step.held_by.is_empty());

@@ -25,6 +25,8 @@ struct Counter {
     outages: u32,
     /// It only seems busy, until it is read afresh.
     stale: bool,
+    /// What it only seems to hold, until it is read afresh: one value for each such read.
+    misreadings: VecDeque<u32>,
 }
 
 impl Api for Counter {
@@ -52,6 +54,7 @@ impl Api for Counter {
 
     fn forget(&mut self) {
         self.stale = false;
+        self.misreadings.pop_front();
     }
 }
 
@@ -105,7 +108,8 @@ impl Resource for Raise {
     type Action = Increment;
 
     fn observe(&self, counter: &Counter) -> Result<(u32, bool), Failure> {
-        Ok((counter.value, counter.busy > 0 || counter.stale))
+        let value = counter.misreadings.front().unwrap_or(&counter.value);
+        Ok((*value, counter.busy > 0 || counter.stale))
     }
 
     fn plan(&self, &(value, busy): &(u32, bool)) -> Plan<Increment> {
@@ -113,7 +117,7 @@ impl Resource for Raise {
         let mut plan = Plan::default();
         plan.warn("Mind the counter.".to_owned());
         if value > self.to {
-            plan.refuse("It cannot go down.".to_owned());
+            plan.refuse(format!("It cannot go down from {value}."));
         }
         if let Some(missing) = &self.needs {
             plan.needs(missing.clone());
@@ -183,8 +187,18 @@ fn a_held_step_is_waited_for_even_without_wait() {
 #[test]
 fn a_refusal_is_the_same_in_check_mode_and_has_no_warnings() {
     let options = json!({"to": 1, "value": 2});
-    let expected = json!({"changed": false, "failed": true, "msg": "It cannot go down."});
+    let expected = json!({"changed": false, "failed": true, "msg": "It cannot go down from 2."});
     assert_eq!((invoke(options.clone(), true), run(options)), (expected.clone(), expected));
+}
+
+#[test]
+fn a_refusal_stands_once_a_fresh_read_repeats_it() {
+    for check_mode in [true, false] {
+        let after = |misread: &[u32]| invoke(json!({"to": 1, "misreadings": misread}), check_mode);
+        assert_eq!(after(&[2, 3])["failed"], Value::Null);
+        assert_eq!(message(&after(&[2, 3, 3])), "It cannot go down from 3.");
+        assert_eq!(message(&after(&[2, 3, 4, 5, 6])), "It cannot go down from 5.");
+    }
 }
 
 #[test]
