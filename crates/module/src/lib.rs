@@ -9,6 +9,7 @@
 
 mod api;
 mod args;
+mod checked;
 mod cli;
 mod console;
 mod driver;
@@ -25,9 +26,11 @@ pub mod schema;
 pub mod secret;
 pub mod text;
 mod verdict;
+mod wait;
 
 pub use api::{Action, Api, Outcome};
 pub use args::boolean;
+pub use checked::StringMap;
 pub use cli::dispatch;
 pub use driver::Trial;
 pub use failure::Failure;

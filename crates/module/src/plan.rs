@@ -1,5 +1,7 @@
 //! What a planner returns: steps, or the reasons not to take any.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use crate::{State, Verdict, fields::Difference};
@@ -91,6 +93,21 @@ impl<A> Plan<A> {
         }
     }
 
+    /// Adds steps that are taken one after another, while those of other queues go on beside them.
+    /// The first waits for `obstacles`.
+    pub fn queue(&mut self, obstacles: &[Verdict], steps: impl IntoIterator<Item = Step<A>>) {
+        let mut held_by: Vec<Verdict> =
+            obstacles.iter().filter(|it| !it.is_done()).cloned().collect();
+        for mut step in steps {
+            step.held_by.extend_from_slice(&held_by);
+            held_by.clone_from(&step.held_by);
+            if held_by.is_empty() {
+                held_by.push(Verdict::Pending(format!("The {} is next.", step.change.subject)));
+            }
+            self.push(step);
+        }
+    }
+
     /// Makes the steps pushed from here on depend on those pushed so far.
     pub fn next_stage(&mut self) {
         if self.stages.last().is_some_and(|stage| !stage.is_empty()) {
@@ -107,6 +124,14 @@ impl<A> Plan<A> {
     /// Stops the whole plan before its first write, in check mode too.
     pub fn refuse(&mut self, why: String) {
         self.refusals.push(why);
+    }
+
+    /// Refuses a list that names an object twice: the entries would undo each other on every run.
+    pub fn refuse_repeats(&mut self, subjects: impl Iterator<Item = String>) {
+        let mut seen = HashSet::new();
+        for subject in subjects.filter(|subject| !seen.insert(subject.clone())) {
+            self.refuse(format!("The {subject} is listed more than once. Keep one entry."));
+        }
     }
 
     /// Notes that something the steps need does not exist. That stops a real run before its first
@@ -140,5 +165,24 @@ impl<A> Extend<Step<A>> for Plan<A> {
         for step in steps {
             self.push(step);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_step_of_each_free_queue_is_due() {
+        let steps =
+            |names: [&'static str; 2]| names.map(|it| Step::new(Change::deletion(it.into()), it));
+        let busy = [Verdict::Pending("It is busy.".into())];
+        let mut plan = Plan::default();
+        plan.queue(&[Verdict::Done], steps(["a1", "a2"]));
+        plan.queue(&busy, steps(["b1", "b2"]));
+        plan.queue(&[], steps(["c1", "c2"]));
+        let due = plan.steps().filter(|step| step.held_by.is_empty()).map(|step| step.action);
+        assert_eq!(due.collect::<Vec<_>>(), ["a1", "c1"]);
+        assert!(plan.steps().filter(|it| it.action.starts_with('b')).all(|it| it.held_by == busy));
     }
 }

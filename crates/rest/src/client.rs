@@ -43,7 +43,7 @@ pub struct Client {
     explain: fn(&Value) -> Option<String>,
     tls_config: OnceCell<Result<Arc<ClientConfig>, String>>,
     /// One for each origin, with its proxy and its open connection.
-    agents: RefCell<HashMap<String, Agent>>,
+    agents: RefCell<HashMap<(String, bool), Agent>>,
 }
 
 impl Client {
@@ -76,7 +76,7 @@ impl Client {
     fn follow(&self, request: &Request) -> Result<Reply, Cause> {
         let mut url: Uri = request.url.parse().map_err(|_| not_a_url())?;
         let origin = origin_of(&url)?;
-        let agent = self.agent(&url, &origin).map_err(Cause::Unworkable)?;
+        let agent = self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Unworkable)?;
         for _ in 0..=MOST_REDIRECTS {
             let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
             let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
@@ -106,21 +106,24 @@ impl Client {
             .headers
             .get(header::RETRY_AFTER)
             .and_then(|value| value.to_str().ok()?.parse().ok());
-        let message = serde_json::from_slice(body).ok().and_then(|body| (self.explain)(&body));
+        let body = Box::new(serde_json::from_slice(body).unwrap_or_default());
+        let message = (self.explain)(&body);
         Cause::Rejected {
             server,
             code: head.status,
             message: message.map(|message| message.trim().trim_end_matches('.').to_owned()),
+            body,
             retry_after: Duration::from_secs(seconds.map_or(0, |seconds: u32| seconds.into())),
         }
     }
 
-    fn agent(&self, url: &Uri, origin: &str) -> Result<Agent, String> {
-        if let Some(agent) = self.agents.borrow().get(origin) {
+    fn agent(&self, url: &Uri, origin: &str, is_direct: bool) -> Result<Agent, String> {
+        let route = (origin.to_owned(), is_direct);
+        if let Some(agent) = self.agents.borrow().get(&route) {
             return Ok(agent.clone());
         }
         secret::conceal_password_in(url.authority().map_or("", Authority::as_str));
-        let proxy = proxy::choose(url, |name| env::var(name).ok())?;
+        let proxy = proxy::choose(url, |name| env::var(name).ok().filter(|_| !is_direct))?;
         // The certificates are read only if an address needs them.
         let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");
         let tls = (is_secure(url) || proxy.as_ref().is_some_and(|proxy| is_secure(proxy.uri())))
@@ -139,7 +142,7 @@ impl Client {
                 .chain(TcpConnector::default())
                 .chain(Encrypt(tls.transpose()?));
         let agent = Agent::with_parts(config.build(), connector, DefaultResolver::default());
-        self.agents.borrow_mut().insert(origin.to_owned(), agent.clone());
+        self.agents.borrow_mut().insert(route, agent.clone());
         Ok(agent)
     }
 }
@@ -156,10 +159,10 @@ fn exchange(
     }
     let unsendable =
         |_| Cause::Unworkable("a credential has a character that HTTP forbids".to_owned());
-    let sent = match &request.body {
-        Some(body) => {
-            let builder = builder.header(header::CONTENT_TYPE, "application/json");
-            agent.run(builder.body(body.to_string()).map_err(unsendable)?)
+    let sent = match request.encoded_body() {
+        Some((media_type, body)) => {
+            let builder = builder.header(header::CONTENT_TYPE, media_type);
+            agent.run(builder.body(body).map_err(unsendable)?)
         }
         None => agent.run(builder.body(()).map_err(unsendable)?),
     };

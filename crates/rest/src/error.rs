@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use http::StatusCode;
+use serde_json::Value;
 use slipway_module::Failure;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -18,7 +19,13 @@ pub struct Error {
 pub(crate) enum Cause {
     /// `message` is missing when the reply came from something in front of the API.
     #[error("{}", message.clone().unwrap_or_else(|| format!("{server} answered {code}. Check the address, and any proxy in front of it")))]
-    Rejected { server: String, code: StatusCode, message: Option<String>, retry_after: Duration },
+    Rejected {
+        server: String,
+        code: StatusCode,
+        message: Option<String>,
+        body: Box<Value>,
+        retry_after: Duration,
+    },
     #[error("{server} cannot be reached: {why}. Check the address, and any proxy")]
     Unreachable { server: String, why: String },
     #[error("no whole reply came from {server}: {why}")]
@@ -42,6 +49,11 @@ impl Error {
     /// Whether the API itself answered with this code.
     pub fn is(&self, expected: StatusCode) -> bool {
         matches!(&self.cause, Cause::Rejected { code, message: Some(_), .. } if *code == expected)
+    }
+
+    /// What the API answered, or null.
+    pub fn body(&self) -> &Value {
+        if let Cause::Rejected { body, .. } = &self.cause { body } else { &Value::Null }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Blocking HTTP for the clouds' JSON APIs.
 //!
 //! A [`Client`] sends one request with its time-out and retries. A [`Service`] adds a base address
-//! and a token, which it sends nowhere else.
+//! and a token, which no reply can send elsewhere.
 
 mod client;
 mod error;
@@ -17,5 +17,5 @@ pub use client::Client;
 pub use error::Error;
 pub use http::{Method, StatusCode};
 pub use pace::Pace;
-pub use request::{Reply, Request};
+pub use request::{Reply, Request, escaped};
 pub use service::{Credentials, Service};

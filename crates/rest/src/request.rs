@@ -11,8 +11,12 @@ pub struct Request {
     pub method: Method,
     /// For a [`Service`](crate::Service), a path below its address.
     pub url: String,
+    /// For a service with several addresses, the one to use.
+    pub(crate) address: Option<String>,
     pub(crate) headers: Vec<(&'static str, String)>,
     pub body: Option<Value>,
+    pub(crate) is_form: bool,
+    pub(crate) avoids_proxies: bool,
     /// Whether it may be sent again when it is not known what became of it.
     pub(crate) is_repeatable: bool,
 }
@@ -24,8 +28,11 @@ impl Request {
             action: action.into(),
             method,
             url: url.into(),
+            address: None,
             headers: vec![],
             body: None,
+            is_form: false,
+            avoids_proxies: false,
             is_repeatable,
         }
     }
@@ -42,6 +49,31 @@ impl Request {
         Self { body: Some(body), ..self }
     }
 
+    /// Sends the body's members, which must be strings, as an HTML form does.
+    pub fn form(self) -> Self {
+        Self { is_form: true, ..self }
+    }
+
+    pub fn at(self, address: String) -> Self {
+        Self { address: Some(address), ..self }
+    }
+
+    /// For a server that only this machine can reach.
+    pub fn direct(self) -> Self {
+        Self { avoids_proxies: true, ..self }
+    }
+
+    /// The body's media type and text.
+    pub(crate) fn encoded_body(&self) -> Option<(&'static str, String)> {
+        let body = self.body.as_ref()?;
+        let Some(fields) = body.as_object().filter(|_| self.is_form) else {
+            return Some(("application/json", body.to_string()));
+        };
+        let pairs = fields.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
+        let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        Some(("application/x-www-form-urlencoded", text))
+    }
+
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.push((name, value.into()));
         self
@@ -51,6 +83,11 @@ impl Request {
     pub fn repeatable(self) -> Self {
         Self { is_repeatable: true, ..self }
     }
+}
+
+/// As it stands in a query or a form.
+pub fn escaped(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
 #[derive(Debug)]

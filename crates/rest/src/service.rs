@@ -1,4 +1,4 @@
-//! An API at one address, behind a token.
+//! An API behind a token.
 
 use std::cell::RefCell;
 
@@ -72,7 +72,8 @@ impl<C: Credentials> Service<C> {
 
     fn call_once(&self, request: &Request) -> Result<Reply, Error> {
         let mut request = request.clone().header(C::HEADER, &*self.token.borrow());
-        request.url = format!("{}/{}", self.address, request.url);
+        let address = request.address.as_ref().unwrap_or(&self.address);
+        request.url = format!("{address}/{}", request.url);
         request.headers.extend_from_slice(&self.headers);
         self.client.send(&request)
     }

@@ -48,10 +48,19 @@ pub(crate) fn options(Role { name: role, variables_schema, connection_schema }: 
         passed_on.map(|(name, _)| (name, format!("{{{{ {role}_{name} | default(omit) }}}}")));
     let connection = connection_schema();
     let connection: Vec<&str> = Spec::new(&connection).options().map(|(name, _)| name).collect();
-    json!({
+    let mut variables = json!({
         format!("__{role}_options"): options.collect::<Value>(),
         format!("__{role}_connection_keys"): connection,
-    })
+    });
+    // A user's dictionary replaces the default one, which the role needs in order to merge them.
+    for (name, spec) in Spec::new(&schema).options() {
+        if let Some(Value::Object(default)) = spec.default()
+            && !default.is_empty()
+        {
+            variables[format!("__{role}_stock_{name}")] = json!(default);
+        }
+    }
+    variables
 }
 
 fn behind_name(role: &Role, options: Map<String, Value>) -> Value {

@@ -9,8 +9,6 @@ pub(crate) mod namespace;
 mod slot;
 mod wait;
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 use slipway_module::{Change, Step, Verdict, fields::Settings, text};
 
@@ -74,15 +72,4 @@ pub(crate) fn still_terminating<K: Object>(object: &K) -> String {
 /// The verdict on an object that should be gone.
 pub(crate) fn gone<K: Object>(object: Option<&K>) -> Verdict {
     object.map_or(Verdict::Done, |object| Verdict::Pending(still_terminating(object)))
-}
-
-/// Two entries for one object would undo each other on every run.
-pub(crate) fn refuse_repeats<'a, K: Object>(plan: &mut Plan, keys: impl Iterator<Item = &'a Key>) {
-    let mut seen = HashSet::new();
-    for key in keys.filter(|key| !seen.insert(*key)) {
-        plan.refuse(format!(
-            "The {} is listed more than once. Keep one entry.",
-            key.subject::<K>()
-        ));
-    }
 }

@@ -6,7 +6,7 @@ use slipway_module::{
 
 use crate::{
     client::{Cluster, Key, Reader, Write},
-    manage::{self, Managed, Plan, Wait},
+    manage::{Managed, Plan, Wait},
     values::{AccessModes, ClassName, Name, Size, VolumeMode},
     volume::{self, ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings, Volumes},
 };
@@ -114,7 +114,7 @@ impl Resource for PersistentVolume {
 
     fn plan(&self, Observed { keys, volumes }: &Observed) -> Plan {
         let mut plan = Plan::default();
-        manage::refuse_repeats::<Volume>(&mut plan, keys.iter());
+        plan.refuse_repeats(keys.iter().map(Key::subject::<Volume>));
         for (key, options) in self.keyed(keys) {
             volumes.plan(key, options, &mut plan);
         }

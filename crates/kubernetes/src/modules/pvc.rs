@@ -5,7 +5,7 @@ use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdic
 use crate::{
     claim::{Claim, ClaimOptions, ClaimSummary, Claims},
     client::{Cluster, Key, Reader, Write},
-    manage::{self, Plan, Wait, namespace::Namespaces},
+    manage::{Plan, Wait, namespace::Namespaces},
     values::{Name, NamespaceName},
 };
 
@@ -132,7 +132,7 @@ impl Resource for Pvc {
 
     fn plan(&self, Observed { keys, claims, namespaces }: &Observed) -> Plan {
         let mut plan = Plan::default();
-        manage::refuse_repeats::<Claim>(&mut plan, keys.iter());
+        plan.refuse_repeats(keys.iter().map(Key::subject::<Claim>));
         namespaces.plan(&mut plan);
         for (key, options) in self.keyed(keys) {
             claims.plan(key, options, &mut plan);

@@ -1,6 +1,5 @@
 //! The values that options are made of, each with its syntax and its sense of equality.
 
-mod checked;
 mod modes;
 mod names;
 mod pod;

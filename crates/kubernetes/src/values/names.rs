@@ -1,18 +1,11 @@
-//! Strings with a syntax. Checking it here lets check mode refuse what the server would, and keeps
-//! a name from ever changing the meaning of a URL or a selector.
+//! Kubernetes' strings that have a syntax.
 
 use std::{
-    borrow::Cow,
-    collections::BTreeMap,
     net::IpAddr,
-    ops::Deref,
     path::{Path, PathBuf},
 };
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
-
-use super::checked::checked_string;
+use slipway_module::{StringMap, checked_string};
 
 checked_string!(
     /// The name of most kinds of object.
@@ -98,41 +91,6 @@ impl AbsolutePath {
 
 pub(crate) type Labels = StringMap<LabelKey, LabelValue>;
 pub(crate) type Annotations = StringMap<AnnotationKey, String>;
-
-/// A dictionary whose keys are validated too.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct StringMap<K: Ord, V>(BTreeMap<K, V>);
-
-impl<K: Ord + Deref<Target = str>, V: Deref<Target = str>> StringMap<K, V> {
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (&**key, &**value))
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl<K: Ord, V> Default for StringMap<K, V> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<K: Ord + JsonSchema, V: JsonSchema> JsonSchema for StringMap<K, V> {
-    fn schema_name() -> Cow<'static, str> {
-        format!("MapOf{}", K::schema_name()).into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "type": "object",
-            "propertyNames": K::json_schema(generator),
-            "additionalProperties": V::json_schema(generator),
-        })
-    }
-}
 
 fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)

@@ -1,8 +1,7 @@
 //! Kubernetes' notation for amounts, read exactly.
 
 use serde::{Deserialize, Serialize};
-
-use super::checked::checked_string;
+use slipway_module::checked_string;
 
 pub(super) const PREFIXES: &str = "KMGTPE";
 

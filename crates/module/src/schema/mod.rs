@@ -42,10 +42,12 @@ pub(crate) fn of_output<T: JsonSchema>() -> Value {
     generate::<T>(Contract::Serialize)
 }
 
-/// `own`, with the options and rules of `shared` after its own.
+/// `own`, with the options and rules of `shared` after its own. An option of both is as `own` has it.
 pub(crate) fn joined(mut own: Value, shared: &Value) -> Value {
     for (name, option) in shared["properties"].as_object().into_iter().flatten() {
-        own["properties"][name] = option.clone();
+        if own["properties"][name].is_null() {
+            own["properties"][name] = option.clone();
+        }
     }
     for keyword in ["required", "allOf"] {
         let both = [&own, shared].map(|schema| schema[keyword].as_array());

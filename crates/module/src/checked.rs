@@ -1,4 +1,13 @@
+//! Values with a syntax. Checking it lets check mode refuse what the server would, and keeps a name
+//! from ever changing the meaning of a URL.
+
+use std::{borrow::Cow, collections::BTreeMap, ops::Deref};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
 /// Declares a string type that cannot hold a value of the wrong syntax.
+#[macro_export]
 macro_rules! checked_string {
     ($(#[$doc:meta])* $name:ident, $format:literal, $is_valid:expr, $advice:literal
      $(, $keyword:literal: $value:expr)?) => {
@@ -8,8 +17,8 @@ macro_rules! checked_string {
         pub(crate) struct $name(String);
 
         impl $name {
-            pub(super) const FORMAT: slipway_module::schema::Format =
-                slipway_module::schema::Format { name: $format, check: Self::check };
+            pub(super) const FORMAT: $crate::schema::Format =
+                $crate::schema::Format { name: $format, check: Self::check };
 
             pub(crate) fn check(text: &str) -> Result<(), String> {
                 let is_valid: fn(&str) -> bool = $is_valid;
@@ -55,4 +64,37 @@ macro_rules! checked_string {
     };
 }
 
-pub(super) use checked_string;
+/// A dictionary whose keys are validated too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StringMap<K: Ord, V>(BTreeMap<K, V>);
+
+impl<K: Ord + Deref<Target = str>, V: Deref<Target = str>> StringMap<K, V> {
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<K: Ord, V> Default for StringMap<K, V> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord + JsonSchema, V: JsonSchema> JsonSchema for StringMap<K, V> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("MapOf{}", K::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "object",
+            "propertyNames": K::json_schema(generator),
+            "additionalProperties": V::json_schema(generator),
+        })
+    }
+}

@@ -1,0 +1,29 @@
+/// Declares `Wait`, the two options that become a [`Patience`](crate::Patience), with a family's own
+/// words and time-out.
+#[macro_export]
+macro_rules! wait_options {
+    ($(#[$wait:meta])* wait, $(#[$timeout:meta])* wait_timeout = $seconds:literal) => {
+        #[derive(Clone, Copy, Debug, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default)]
+        pub(crate) struct Wait {
+            $(#[$wait])*
+            pub(crate) wait: bool,
+            /// The most seconds to wait.
+            $(#[$timeout])*
+            wait_timeout: u32,
+        }
+
+        impl Default for Wait {
+            fn default() -> Self {
+                Self { wait: true, wait_timeout: $seconds }
+            }
+        }
+
+        impl From<Wait> for $crate::Patience {
+            fn from(options: Wait) -> Self {
+                let timeout = std::time::Duration::from_secs(options.wait_timeout.into());
+                Self { until_usable: options.wait, timeout }
+            }
+        }
+    };
+}
