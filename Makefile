@@ -8,7 +8,7 @@ TARGETS ?= $(HOST)
 VENV := .tools/venv
 PROGRAMS := .tools/programs
 COLLECTIONS := .tools/collections
-SERVERS := .tools/kubernetes/.done .tools/openstack/.done
+SERVERS := .tools/kubernetes/.done .tools/openstack/.done .tools/google/.done
 ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
 TEST_TOOLS := $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
@@ -95,7 +95,7 @@ clean:
 	touch $@
 
 # Most of what these hold is never imported.
-.tools/openstack/.done .tools/ecosystem/.done: private PIP_FLAGS := --no-compile
+.tools/openstack/.done .tools/ecosystem/.done .tools/google/.done: private PIP_FLAGS := --no-compile
 .tools/newest-ansible/.done: private OWN_PYTHON := $(PROGRAMS)/bin/python
 .tools/newest-ansible/.done: $(PROGRAMS)/.done
 

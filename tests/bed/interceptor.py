@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 HOP_HEADERS = ("connection", "content-length", "transfer-encoding")
+POSTS_THAT_READ = ("/auth/tokens", "/token", ":getIamPolicy")
 PAGE = b"<html><head><title>Load balancer</title></head><body>Please sign in.</body></html>"
 
 
@@ -19,7 +20,7 @@ class Seen(NamedTuple):
 
     @property
     def is_write(self):
-        return self.method != "GET" and not self.path.endswith("/auth/tokens")
+        return self.method != "GET" and not self.path.endswith(POSTS_THAT_READ)
 
 
 class Exchange(BaseHTTPRequestHandler):
@@ -81,7 +82,7 @@ class Exchange(BaseHTTPRequestHandler):
             self.server.seen.append(self.seen)
         self.server.treat(self)
 
-    do_POST = do_PATCH = do_DELETE = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def handle(self):
         with contextlib.suppress(OSError, http.client.HTTPException):

@@ -1,0 +1,70 @@
+"""GKE's node pools: what a creation and each update make of one."""
+
+import copy
+
+from . import recordings, versions
+from .clusters import region_of
+from .documents import at, merged
+from .refusal import require
+
+# In a request each is wrapped in an object, under its own name again.
+WRAPPED = ["tags", "taints", "labels"]
+# The documents call both required, so they count as one update.
+SOFTWARE = {"nodeVersion", "imageType"}
+MACHINE = {"machineType", "diskSizeGb", "diskType"}
+
+
+def new_pool(cluster, asked):
+    (recorded,) = recordings.plain_cluster()["nodePools"]
+    defaults = recorded | {
+        "initialNodeCount": 0,
+        "locations": cluster["locations"],
+        "maxPodsConstraint": cluster["defaultMaxPodsConstraint"],
+    }
+    pool = merged(defaults, asked) | {"status": "PROVISIONING"}
+    pool["version"] = node_version(cluster, asked.get("version", "-"))
+    config = pool["config"]
+    require(not (config.get("spot") and config.get("preemptible")), "Spot or preemptible.")
+    if config["machineType"].startswith("t2a-"):
+        own = {"key": "kubernetes.io/arch", "value": "arm64", "effect": "NO_SCHEDULE"}
+        config["taints"] = [*config.get("taints", []), own]
+    return checked(cluster, pool)
+
+
+def updated(cluster, pool, update):
+    """The pool as it will be."""
+    fields, pool = set(update), copy.deepcopy(pool)
+    is_one = len(fields) == 1 or fields <= SOFTWARE or fields <= MACHINE
+    require(fields and is_one, "Only one update can be applied to a node pool with each request.")
+    for field, value in update.items():
+        if field == "nodeVersion":
+            pool["version"] = value if value == pool["version"] else node_version(cluster, value)
+        elif field == "locations":
+            pool["locations"] = value
+        elif field in WRAPPED:
+            pool["config"][field] = value.get(field, {} if field == "labels" else [])
+        else:
+            assert field in SOFTWARE | MACHINE, f"the stand-in cannot update {field}"
+            pool["config"][field] = int(value) if field == "diskSizeGb" else value
+    return checked(cluster, pool)
+
+
+def node_version(cluster, alias):
+    master = cluster["currentMasterVersion"]
+    version = master if alias in ("-", master) else versions.resolved(alias)
+    is_ahead = versions.numbers(version) > versions.numbers(master)
+    require(not is_ahead, f'Node version "{version}" must not be newer than the master\'s.')
+    return version
+
+
+def checked(cluster, pool):
+    pool["config"]["imageType"] = pool["config"]["imageType"].upper()
+    region = region_of(cluster["location"])
+    zones = pool["locations"]
+    require(zones and all(it.startswith(f"{region}-") for it in zones), "Zones of another region.")
+    least, most = (at(pool, f"autoscaling.{it}NodeCount", 0) for it in ("min", "max"))
+    most_in_all = at(pool, "autoscaling.totalMaxNodeCount", 0)
+    require(not (most and most_in_all), "Limits are for each zone, or for all.")
+    if at(pool, "autoscaling.enabled"):
+        require(least <= most and (most or most_in_all), "Invalid limits for autoscaling.")
+    return pool
