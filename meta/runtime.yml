@@ -3,6 +3,10 @@
 ---
 requires_ansible: ">=2.16.0"
 action_groups:
+  gcp:
+    - gcp_project
+    - gke_cluster
+    - gke_node_pool
   k8s:
     - nfs_provisioner
     - persistent_volume

@@ -9,12 +9,18 @@ from .bed.cluster import Cluster
 from .bed.openstack.cloud import Cloud
 from .bed.programs import TOOLS
 from .binaries import built
+from .gke.site import GoogleSite
 from .kubernetes.site import Site
 from .magnum.project import Project
 from .nfs.site import NfsSite
 
-# Each kind of site, and the fixture of its server.
-SITES = {"k8s": (Site, "cluster"), "nfs": (NfsSite, "cluster"), "magnum": (Project, "cloud")}
+# Each kind of site, and the fixture of the server that such sites share, if they do.
+SITES = {
+    "k8s": (Site, "cluster"),
+    "nfs": (NfsSite, "cluster"),
+    "magnum": (Project, "cloud"),
+    "gke": (GoogleSite,),
+}
 
 
 def pytest_addoption(parser):
@@ -42,8 +48,8 @@ def cloud(tmp_path_factory):
 @pytest.fixture
 def new_site(request, tmp_path_factory):
     def make(name):
-        kind, server = SITES[name]
-        return kind(request.getfixturevalue(server), tmp_path_factory.mktemp(name))
+        kind, *servers = SITES[name]
+        return kind(*map(request.getfixturevalue, servers), tmp_path_factory.mktemp(name))
 
     return make
 
@@ -64,6 +70,12 @@ def nfs(new_site):
 @pytest.fixture
 def magnum(new_site):
     with new_site("magnum") as site:
+        yield site
+
+
+@pytest.fixture
+def gke(new_site):
+    with new_site("gke") as site:
         yield site
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from .bed.ansible import Ansible
 from .bed.cluster import Cluster
+from .bed.google.projects import COMPUTE
 from .bed.node import Node
 from .bed.openstack.cloud import Cloud
 from .bed.programs import program
 from .bed.provisioners import add_disk_class
+from .gke.site import GoogleSite
 
 # What the NFS examples expect to find.
 EXPORTS = {"192.0.2.10": ["/exports/cluster"]}
@@ -62,6 +64,19 @@ def show_magnum(ansible, cloud):
     heading("The cluster is CREATE_COMPLETE, and the second run changed nothing.")
 
 
+def show_gke(ansible, gke):
+    gke.projects.add("acme-dev-network-0", services=[COMPUTE])
+    run_example(ansible, gke.connection, "gke_multitenant")
+
+    heading("What Google's own Python client reads")
+    for location, name in [("europe-west1", "shop"), ("europe-west4-a", "batch")]:
+        read = gke.google.read_by_official_clients("acme-dev-gke-clusters-0", location, name)
+        status, pools = read["cluster"]["status"], read["cluster"]["node_pools"]
+        print(name, location, status, *(pool["name"] for pool in pools))
+        assert {status, *(pool["status"] for pool in pools)} == {"RUNNING"}
+    heading("Both clusters are RUNNING on the stand-in, and the second run changed nothing.")
+
+
 def main(tarball):
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as state:
         heading(f"ansible-galaxy collection install {tarball}")
@@ -76,6 +91,9 @@ def main(tarball):
         )
         with Cloud(Path(state)) as cloud:
             show_magnum(ansible, cloud)
+        heading("Starting a stand-in for Google Cloud on loopback. Nothing reaches Google.")
+        with GoogleSite(Path(state)) as gke:
+            show_gke(ansible, gke)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,12 @@ class Case:
     # A change that is made on the disk alone sends no write.
     writes: bool | None = None
     is_role: bool = False
+    # Steps on different objects overlap, so their order in the diff is not foreseen.
+    is_side_by_side: bool = False
+
+    @property
+    def is_on_kubernetes(self):
+        return self.site in ("k8s", "nfs")
 
     def prepared(self, site):
         """Sets the site up, and returns the task's arguments."""

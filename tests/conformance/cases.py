@@ -1,6 +1,6 @@
 """Every case. A module or role joins all the conformance tests by adding one."""
 
-from . import kubernetes, magnum, nfs
+from . import gke, kubernetes, magnum, nfs
 
-CASES = [*kubernetes.CASES, *nfs.CASES, *magnum.CASES]
+CASES = [*kubernetes.CASES, *nfs.CASES, *magnum.CASES, *gke.CASES]
 WRITING = [case for case in CASES if case.changes and not case.is_role]

@@ -76,7 +76,10 @@ def test_the_rules_hold(case, request):
             assert so_far(), "the server's log does not show the module's requests"
             wrote = any(sent.is_write for sent in so_far())
         assert [secret for secret in site.secrets if secret in printed] == []
-        return any(result["changed"] for result in results), diffs(results), wrote
+        diff = diffs(results)
+        if case.is_side_by_side:
+            diff.sort(key=lambda entry: entry["after_header"])
+        return any(result["changed"] for result in results), diff, wrote
 
     predicted = run(check=True)
     changed, diff, wrote = run(check=False)

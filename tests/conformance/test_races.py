@@ -38,7 +38,7 @@ def race(case, site, forks):
     return Counter(site.anonymous(diff["after_header"]) for diff in diffs(results))
 
 
-@pytest.mark.parametrize("case", [case for case in WRITING if case.site != "magnum"], ids=str)
+@pytest.mark.parametrize("case", [case for case in WRITING if case.is_on_kubernetes], ids=str)
 def test_twenty_runs_at_once_do_what_one_does(case, new_site):
     with new_site(case.site) as site:
         reported, wanted = race(case, site, 1), site.settled_state()
@@ -56,6 +56,16 @@ def test_racing_creates_leave_one_of_a_name_although_magnum_allows_many(case, ne
         wanted = site.settled_state()
     with new_site(case.site) as site:
         assert race(case, site, 4)
+        site.await_state(wanted)
+
+
+@pytest.mark.parametrize("case", [case for case in WRITING if case.site == "gke"], ids=str)
+def test_racing_runs_take_turns_at_google(case, new_site):
+    """Not every write has a precondition, so two runs may both make and report the same change."""
+    with new_site(case.site) as site:
+        reported, wanted = race(case, site, 1), site.settled_state()
+    with new_site(case.site) as site:
+        assert race(case, site, 5) >= reported
         site.await_state(wanted)
 
 

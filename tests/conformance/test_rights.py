@@ -15,7 +15,7 @@ ROLES = {
 }
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.site != "magnum"], ids=str)
+@pytest.mark.parametrize("case", [case for case in CASES if case.is_on_kubernetes], ids=str)
 def test_the_documented_rights_are_enough(case, new_site, request):
     with new_site(case.site) as site:
         args = case.prepared(site)

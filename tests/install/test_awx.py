@@ -11,6 +11,7 @@ import yaml
 from scripts.pack import ROOT
 
 from ..bed.programs import program
+from ..gke.site import PROJECT, REGION
 from ..magnum.project import TEMPLATE
 from ..nfs.site import EXTERNAL
 
@@ -141,6 +142,23 @@ def test_magnum_cluster_runs_as_a_check_a_build_and_a_removal(ansible, magnum):
     assert (cluster["id"], cluster["node_count"]) == (magnum.cluster()["uuid"], 2)
     gone = launch(*template, answers | {"state": "absent"})
     assert (gone, magnum.clusters()) == ({"slipway_magnum_cluster": {"cluster": None}}, [])
+
+
+def test_gke_multitenant_signs_in_with_awxs_credential_and_publishes_its_fleet(ansible, gke):
+    inputs = {"username": gke.key["client_email"], "ssh_key_data": gke.key["private_key"]}
+    credential = {"credential_type": "gce", "inputs": inputs | {"project": "elsewhere"}}
+    inventory = {
+        "gke_multitenant_project": PROJECT,
+        "gke_multitenant_api_endpoint": gke.endpoint["GCP_API_ENDPOINT"],
+    }
+    answers = {"clusters": f"shop:\r\n  location: {REGION}", "nodepools": "shop: {web: {}}"}
+    template = (ansible, gke.folder, "gke_multitenant", credential)
+    fleet = launch(*template, answers, inventory)["slipway_gke_multitenant"]
+    assert fleet["project"]["id"] == PROJECT
+    assert [it["status"] for it in fleet["clusters"] + fleet["node_pools"]] == ["RUNNING"] * 2
+    answers |= {"state": "absent", "deletion_protection": "false"}
+    gone = launch(*template, answers, inventory)["slipway_gke_multitenant"]
+    assert (gone["clusters"], gke.container.clusters) == ([], {})
 
 
 def test_progress_arrives_while_the_wait_is_running(each_ansible, k8s):

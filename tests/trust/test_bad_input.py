@@ -12,6 +12,7 @@ import pytest
 from ..bed.interceptor import Interceptor
 from ..bed.processes import clean_environment
 from ..binaries import built
+from ..gke.site import CLUSTER, POOL, PROJECT
 from ..kubernetes.site import DRIVER, NFS
 from ..magnum.project import TEMPLATE
 from ..playbooks import play
@@ -169,3 +170,15 @@ def test_a_magnum_name_never_reaches_a_url(magnum):
     usual = r"/|/v3/auth/tokens|/v1/cluster(s|templates)(/detail|/[0-9a-f-]{36}|/nodegroups)*"
     assert [seen for seen in proxy.seen if not re.fullmatch(usual, seen.path)] == []
     assert magnum.cluster()["status"] == "CREATE_COMPLETE"
+
+
+@pytest.mark.parametrize("name", [*HOSTILE, "shop:setSize"])
+def test_a_google_name_that_could_alter_a_url_is_refused_before_any_request(gke, name):
+    for module, args, options in [
+        ("gcp_project", {"name": PROJECT}, ["name", "vpc_host_project"]),
+        ("gke_cluster", CLUSTER, ["name", "location", "project"]),
+        ("gke_node_pool", POOL, ["name", "cluster", "location", "project"]),
+    ]:
+        for option in options:
+            gke.start(module, **args | {option: name}).fails(option, "is not a valid")
+    assert gke.google.calls == []

@@ -7,8 +7,10 @@ import json
 import pytest
 import yaml
 
+from ..bed.google.accounts import USER
 from ..bed.interceptor import Interceptor
 from ..bed.processes import free_port, until
+from ..gke.site import CLUSTER, PROJECT
 from ..magnum.project import TEMPLATE
 from ..playbooks import play, role_play
 
@@ -105,6 +107,29 @@ def openstack_places(magnum, plant):
         yield {"auth": auth}, {"http_proxy": proxy}
 
 
+def google_places(gke, plant):
+    key, user = gke.key | {"private_key": KEY}, USER | {"refresh_token": f"{SECRET}/+"}
+    files = [
+        key,
+        key | {"private_key": [SECRET]},
+        key | {"type": SECRET},
+        user,
+        USER | {"client_secret": SECRET},
+        *(user | {"token_uri": url} for url in with_a_password()),
+    ]
+    for text in [*map(json.dumps, files), *damaged(yaml.safe_dump(user), SECRET)]:
+        yield {"service_account_contents": text}, gke.endpoint
+        yield {"service_account_file": text}, gke.endpoint
+        yield {}, gke.endpoint | {"GOOGLE_APPLICATION_CREDENTIALS": plant(text)}
+    for contents in [*files, [key], ENCODED_KEY]:
+        yield {"service_account_contents": contents}, gke.endpoint
+    for token in (SECRET, f"{SECRET}\x01", [SECRET]):
+        yield {"access_token": token}, gke.endpoint
+        yield {}, gke.endpoint | {"GCP_ACCESS_TOKEN": str(token)}
+    for url in with_a_password():
+        yield {"access_token": SECRET, "api_endpoint": url}, {}
+
+
 def damaged(text, secret):
     for spoilt in ['"{}', "[{}", "{}: x: y", "*{}", "!{} [a]", "{{{0}: a}}", "\t{}\n\t- a", "{}\0"]:
         yield text.replace(secret, spoilt.format(SECRET))
@@ -149,6 +174,7 @@ def leftovers(*folders):
 SUITES = {
     "k8s": (kubernetes_places, "pvc", {"name": "data", "size": "1Gi"}),
     "magnum": (openstack_places, "magnum_cluster", {"name": "shop"}),
+    "gke": (google_places, "gke_cluster", CLUSTER | {"project": PROJECT}),
 }
 
 
@@ -180,12 +206,14 @@ def test_no_failure_shows_a_secret(kind, trouble, new_site):
         assert_clean(*leftovers(site.folder))
 
 
-def test_ansible_shows_none_either(k8s, magnum, each_ansible):
+def test_ansible_shows_none_either(k8s, magnum, gke, each_ansible):
     """In place, as a copy, and behind a role."""
     config = k8s.cluster.kubeconfig_for()
     config["users"][0]["user"]["token"] = SECRET
     claim, auth = {"name": "data", "size": "1Gi"}, magnum.auth | {"password": SECRET}
     proxied = TEMPLATE | {"name": "v1", "http_proxy": with_a_password()[0], "auth": magnum.auth}
+    key = gke.key | {"private_key": KEY}
+    google = {"service_account_contents": key, "api_endpoint": gke.endpoint["GCP_API_ENDPOINT"]}
     modules = [
         {"slipway.infra.pvc": claim | {"kubeconfig": config}},
         {"slipway.infra.pvc": claim | {"host": k8s.cluster.url, "api_key": SECRET}},
@@ -203,6 +231,9 @@ def test_ansible_shows_none_either(k8s, magnum, each_ansible):
         lambda: role_play(k8s.folder, "nfs_provisioner", {"kubeconfig": config, "replicas": "x"}),
         lambda: role_play(k8s.folder, "magnum_cluster", {"name": "shop", "auth": auth}),
         lambda: role_play(k8s.folder, "magnum_cluster", {"name": "shop", "auth": [auth]}),
+        lambda: role_play(
+            k8s.folder, "gke_multitenant", google | {"project": PROJECT, "clusters": {}}
+        ),
         lambda: role_play(
             k8s.folder, "static_volumes", {"host": k8s.cluster.url, "api_key": SECRET}
         ),

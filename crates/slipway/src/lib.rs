@@ -1,5 +1,6 @@
 //! Everything that the collection offers. `make generate` works from these lists.
 
+use slipway_gcp as gcp;
 use slipway_kubernetes as kubernetes;
 use slipway_module::{Program, Role};
 use slipway_openstack as openstack;
@@ -15,7 +16,14 @@ pub const MODULES: &[Program] = &[
     openstack::MAGNUM_CLUSTER_TEMPLATE,
     openstack::MAGNUM_KUBECONFIG,
     openstack::MAGNUM_NODE_GROUP,
+    gcp::GCP_PROJECT,
+    gcp::GKE_CLUSTER,
+    gcp::GKE_NODE_POOL,
 ];
 
-pub const ROLES: &[Role] =
-    &[kubernetes::NFS_PROVISIONER_ROLE, kubernetes::STATIC_VOLUMES, openstack::MAGNUM_CLUSTER_ROLE];
+pub const ROLES: &[Role] = &[
+    kubernetes::NFS_PROVISIONER_ROLE,
+    kubernetes::STATIC_VOLUMES,
+    openstack::MAGNUM_CLUSTER_ROLE,
+    gcp::GKE_MULTITENANT,
+];

@@ -1,0 +1,121 @@
+//! Getting an access token, and another when that one expires.
+
+use std::{env, time::UNIX_EPOCH};
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use rustls::{
+    SignatureScheme,
+    pki_types::{PrivateKeyDer, pem::PemObject},
+};
+use serde_json::{Value, json};
+use slipway_module::secret;
+use slipway_rest::{Client, Credentials, Error, Request};
+
+use super::{Connection, Identity};
+use crate::values::Lenient;
+
+const SIGN_IN: &str = "sign in to Google";
+const TOKEN_URI: &str = "https://oauth2.googleapis.com/token";
+const EVERY_API: &str = "https://www.googleapis.com/auth/cloud-platform";
+const METADATA_SERVER: &str = "metadata.google.internal";
+/// Google allows an hour.
+const ASSERTION_SECONDS: u64 = 3600;
+
+pub(crate) struct Account {
+    identity: Identity,
+    /// Whom an assertion is for, and where it is sent.
+    audience: String,
+    token_url: String,
+    scope: String,
+}
+
+impl Account {
+    pub(crate) fn new(identity: Identity, options: &Connection) -> Self {
+        let audience = identity.setting("token_uri").unwrap_or_else(|| TOKEN_URI.to_owned());
+        let token_url = match &*audience {
+            TOKEN_URI => format!("{}/token", options.endpoint().replace("{service}", "oauth2")),
+            own => own.to_owned(),
+        };
+        let scopes = options.scopes.as_ref().filter(|scopes| !scopes.is_empty());
+        let scope = scopes.map_or_else(|| EVERY_API.to_owned(), |scopes| scopes.join(" "));
+        Self { identity, audience, token_url, scope }
+    }
+
+    /// The value of the header.
+    pub(crate) fn sign_in(&self, client: &Client) -> Result<String, Error> {
+        let grant = |fields| Request::post(SIGN_IN, &self.token_url, fields).form().repeatable();
+        let request = match &self.identity {
+            Identity::Token(token) => return Ok(format!("Bearer {token}")),
+            Identity::ServiceAccount(file) => grant(json!({
+                "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
+                "assertion": self.assertion(file)?,
+            })),
+            Identity::User(file) => grant(json!({
+                "grant_type": "refresh_token",
+                "client_id": file["client_id"],
+                "client_secret": file["client_secret"],
+                "refresh_token": file["refresh_token"],
+            })),
+            Identity::Machine(account) => from_metadata_server(account),
+        };
+        let reply = client.send(&request)?;
+        let token =
+            reply.json::<Value>()?["access_token"].if_set().ok_or_else(|| reply.garbled())?;
+        secret::conceal(&token);
+        Ok(format!("Bearer {token}"))
+    }
+
+    fn assertion(&self, file: &Value) -> Result<String, Error> {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let mut header = json!({"alg": "RS256", "typ": "JWT"});
+        if let Some(id) = file["private_key_id"].if_set() {
+            header["kid"] = id.into();
+        }
+        let claims = json!({
+            "iss": file["client_email"], "aud": self.audience, "scope": self.scope,
+            "iat": now, "exp": now + ASSERTION_SECONDS,
+        });
+        let signed =
+            [header, claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string())).join(".");
+        let signature = sign(file["private_key"].text(), &signed).ok_or_else(|| {
+            Error::unworkable(
+                SIGN_IN,
+                "the service account's private_key is no RSA key in PEM form",
+            )
+        })?;
+        let assertion = format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature));
+        secret::conceal(&assertion);
+        Ok(assertion)
+    }
+}
+
+impl Credentials for Account {
+    const HEADER: &'static str = "Authorization";
+
+    fn renew(&self, client: &Client) -> Result<String, Error> {
+        if let Identity::Token(_) = self.identity {
+            let why = "access_token is not valid, or has expired. Run again with a new one";
+            return Err(Error::unworkable(SIGN_IN, why));
+        }
+        self.sign_in(client)
+    }
+}
+
+fn sign(key: &str, text: &str) -> Option<Vec<u8>> {
+    // A key that was copied out of its JSON file still has its line ends escaped.
+    let key = PrivateKeyDer::from_pem_slice(key.replace("\\n", "\n").as_bytes()).ok()?;
+    let key = slipway_net::crypto().key_provider.load_private_key(key).ok()?;
+    key.choose_scheme(&[SignatureScheme::RSA_PKCS1_SHA256])?.sign(text.as_bytes()).ok()
+}
+
+fn from_metadata_server(account: &str) -> Request {
+    let host = env::var("GCE_METADATA_HOST").ok().filter(|host| !host.is_empty());
+    let url = format!(
+        "http://{}/computeMetadata/v1/instance/service-accounts/{}/token",
+        host.as_deref().unwrap_or(METADATA_SERVER),
+        slipway_rest::escaped(account).replace("%40", "@"),
+    );
+    Request::get("get a token from the metadata server", url)
+        .header("Metadata-Flavor", "Google")
+        .direct()
+}

@@ -1,0 +1,208 @@
+//! A cluster's settings in GKE's terms.
+
+use serde_json::{Value, json};
+
+use super::settings::{ClusterSettings, Provisioning};
+use crate::{
+    gke::{BOOTSTRAP_POOL, Part},
+    values::{Lenient, ProjectId},
+};
+
+pub(super) struct Context {
+    pub(super) project: ProjectId,
+    pub(super) wanted: ClusterSettings,
+    /// As it is now, or null. An update replaces a whole message, so what no option covers is sent
+    /// back as it was read.
+    pub(super) cluster: Value,
+    pub(super) labels: Value,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Update {
+    Labels,
+    /// The field of `ClusterUpdate`.
+    Desired(&'static str),
+}
+
+/// Access is narrowed first. The channel decides which versions there are, and the version which
+/// features. Auto-provisioning is last, since it starts operations of its own.
+pub(super) const PARTS: &[Part<Context, Update>] = &[
+    Part {
+        options: &["labels"],
+        path: Some("resourceLabels"),
+        update: Update::Labels,
+        message: |it| it.labels.clone(),
+    },
+    Part {
+        options: &["private_endpoint", "master_authorized_ranges"],
+        path: Some("controlPlaneEndpointsConfig"),
+        update: Update::Desired("desiredControlPlaneEndpointsConfig"),
+        message: endpoints,
+    },
+    Part {
+        options: &["private_nodes"],
+        path: Some("networkConfig.defaultEnablePrivateNodes"),
+        update: Update::Desired("desiredDefaultEnablePrivateNodes"),
+        message: |it| json!(it.wanted.private_nodes),
+    },
+    Part {
+        options: &["release_channel"],
+        path: Some("releaseChannel"),
+        update: Update::Desired("desiredReleaseChannel"),
+        message: |it| json!({"channel": it.wanted.release_channel}),
+    },
+    Part {
+        options: &["version"],
+        path: Some("initialClusterVersion"),
+        update: Update::Desired("desiredMasterVersion"),
+        message: |it| json!(it.wanted.version),
+    },
+    Part {
+        options: &["workload_identity"],
+        path: Some("workloadIdentityConfig"),
+        update: Update::Desired("desiredWorkloadIdentityConfig"),
+        message: |it| {
+            let pool = it
+                .wanted
+                .workload_identity
+                .filter(|is_on| *is_on)
+                .map(|_| format!("{}.svc.id.goog", it.project));
+            json!({"workloadPool": pool.unwrap_or_default()})
+        },
+    },
+    Part {
+        options: &["database_encryption_key"],
+        path: Some("databaseEncryption"),
+        update: Update::Desired("desiredDatabaseEncryption"),
+        message: encryption,
+    },
+    Part {
+        options: &["dns_domain"],
+        path: Some("networkConfig.dnsConfig"),
+        update: Update::Desired("desiredDnsConfig"),
+        message: |it| {
+            let domain = &it.wanted.dns_domain;
+            json!({"clusterDns": "CLOUD_DNS", "clusterDnsScope": "VPC_SCOPE", "clusterDnsDomain": domain})
+        },
+    },
+    Part {
+        options: &["enable_binary_authorization"],
+        path: Some("binaryAuthorization"),
+        update: Update::Desired("desiredBinaryAuthorization"),
+        message: |it| {
+            let is_on = it.wanted.enable_binary_authorization == Some(true);
+            json!({"evaluationMode": if is_on { "PROJECT_SINGLETON_POLICY_ENFORCE" } else { "DISABLED" }})
+        },
+    },
+    Part {
+        options: &["cloudrun_config"],
+        path: Some("addonsConfig"),
+        update: Update::Desired("desiredAddonsConfig"),
+        message: |it| json!({"cloudRunConfig": {"disabled": it.wanted.cloudrun_config != Some(true)}}),
+    },
+    Part {
+        options: &["vertical_pod_autoscaling"],
+        path: Some("verticalPodAutoscaling"),
+        update: Update::Desired("desiredVerticalPodAutoscaling"),
+        message: |it| json!({"enabled": it.wanted.vertical_pod_autoscaling}),
+    },
+    Part {
+        options: &["cluster_autoscaling"],
+        path: Some("autoscaling"),
+        update: Update::Desired("desiredClusterAutoscaling"),
+        message: provisioning,
+    },
+];
+
+impl Update {
+    pub(super) fn request(self, cluster: &Value, message: &Value) -> (Option<&'static str>, Value) {
+        match self {
+            Self::Labels => (
+                Some("setResourceLabels"),
+                json!({"resourceLabels": message, "labelFingerprint": cluster["labelFingerprint"]}),
+            ),
+            Self::Desired(field) => {
+                (None, json!({"update": {field: message, "etag": cluster["etag"]}}))
+            }
+        }
+    }
+}
+
+/// What can be said only at creation. Nulls are left out later.
+pub(super) fn fixed(name: &str, wanted: &ClusterSettings, service_account: Option<&str>) -> Value {
+    let dataplane = wanted
+        .dataplane_v2
+        .map(|is_v2| if is_v2 { "ADVANCED_DATAPATH" } else { "LEGACY_DATAPATH" });
+    json!({
+        "name": name,
+        "description": wanted.description,
+        "network": wanted.network,
+        "subnetwork": wanted.subnetwork,
+        "ipAllocationPolicy": {
+            "useIpAliases": true,
+            "clusterSecondaryRangeName": wanted.pods_range,
+            "servicesSecondaryRangeName": wanted.services_range,
+        },
+        "networkConfig": {"datapathProvider": dataplane},
+        // The reference forbids enablePrivateNodes beside its successor, but that is how the
+        // recorded request gives a range, and GKE took it.
+        "privateClusterConfig": wanted.master_range.as_ref()
+            .map(|range| json!({"enablePrivateNodes": true, "masterIpv4CidrBlock": range})),
+        "defaultMaxPodsConstraint": wanted.max_pods_per_node.map(|most| json!({"maxPodsPerNode": most.to_string()})),
+        "nodePools": [{"name": BOOTSTRAP_POOL, "initialNodeCount": 0, "config": {"serviceAccount": service_account}}],
+    })
+}
+
+fn endpoints(Context { wanted, cluster, .. }: &Context) -> Value {
+    let mut config = cluster["controlPlaneEndpointsConfig"].clone();
+    if let Some(Value::Object(dns)) = config.get_mut("dnsEndpointConfig") {
+        dns.shift_remove("endpoint");
+    }
+    let ip = &mut config["ipEndpointsConfig"];
+    (ip["privateEndpoint"], ip["publicEndpoint"]) = (Value::Null, Value::Null);
+    ip["enabled"] = (ip["enabled"] != false).into();
+    let is_private = wanted.private_endpoint == Some(true);
+    ip["enablePublicEndpoint"] = (!is_private).into();
+
+    let list = &mut ip["authorizedNetworksConfig"];
+    if is_private || wanted.master_authorized_ranges.is_some() {
+        // Else every address that Google rents out would get past a list that is being turned on.
+        if is_private || list["enabled"] != true {
+            list["gcpPublicCidrsAccessEnabled"] = false.into();
+        }
+        list["enabled"] = true.into();
+    }
+    if let Some(ranges) = &wanted.master_authorized_ranges {
+        let block = |(name, range)| json!({"displayName": (name != range).then_some(name), "cidrBlock": range});
+        list["cidrBlocks"] = ranges.iter().map(block).collect();
+    }
+    config
+}
+
+fn encryption(Context { wanted, cluster, .. }: &Context) -> Value {
+    const OF_ALL_OBJECTS: &str = "ALL_OBJECTS_ENCRYPTION_ENABLED";
+    match wanted.database_encryption_key.as_deref().unwrap_or_default() {
+        "" => json!({"state": "DECRYPTED"}),
+        key if cluster["databaseEncryption"]["state"] == OF_ALL_OBJECTS => {
+            json!({"state": OF_ALL_OBJECTS, "keyName": key})
+        }
+        key => json!({"state": "ENCRYPTED", "keyName": key}),
+    }
+}
+
+fn provisioning(Context { wanted, cluster, .. }: &Context) -> Value {
+    let wanted = wanted.cluster_autoscaling.as_ref().unwrap_or(&Provisioning::OFF);
+    let mut config = cluster["autoscaling"].clone();
+    let own = wanted.limits().map(|(resource, least, most)| {
+        let [least, most] = [least, most].map(|limit| limit.unwrap_or(0).to_string());
+        json!({"resourceType": resource, "minimum": least, "maximum": most})
+    });
+    let of_accelerators = config["resourceLimits"]
+        .items()
+        .iter()
+        .filter(|limit| own.iter().all(|it| it["resourceType"] != limit["resourceType"]));
+    let limits: Value = own.iter().chain(of_accelerators).cloned().collect();
+    config["resourceLimits"] = if wanted.enabled { limits } else { Value::Null };
+    config["enableNodeAutoprovisioning"] = wanted.enabled.into();
+    config
+}

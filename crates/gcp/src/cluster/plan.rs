@@ -1,0 +1,191 @@
+//! The steps that a cluster needs, or why they are refused.
+
+use serde_json::{Value, json};
+use slipway_module::{
+    Change, State,
+    fields::{Difference, Settings},
+};
+
+use super::{
+    ClusterOptions,
+    messages::{self, Context, PARTS},
+    settings::{ClusterSettings, Provisioning},
+};
+use crate::{
+    Step,
+    gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
+    labels::{self, Relabelling},
+    values::{Lenient, version},
+};
+
+impl ClusterOptions {
+    pub(crate) fn steps(
+        &self,
+        address: &Address,
+        found: &Found,
+        will_wait: bool,
+    ) -> Result<Vec<Step>, String> {
+        let subject = address.subject();
+        let status = found.status(address);
+        let is_gone = found.is_gone(address);
+        if self.state == State::Absent {
+            return match (is_gone, self.deletion_protection) {
+                (true, _) => Ok(Vec::new()),
+                (false, false) => Ok(vec![address.deletion()]),
+                (false, true) => Err(format!(
+                    "Cannot delete {subject}: deletion_protection is on. To delete it, with its \
+                     pools and all that runs on them, set deletion_protection: false."
+                )),
+            };
+        }
+        if self.pod_security_policy == Some(true) {
+            return Err(format!(
+                "Cannot turn pod_security_policy on for {subject}: Kubernetes 1.25 removed \
+                 PodSecurityPolicy. Set it to false, and label namespaces for Pod Security admission."
+            ));
+        }
+        if status == "ERROR" {
+            return Err(format!(
+                "{} Mend the cause. If its creation failed, delete it with state: absent, and run again.",
+                trouble(address, &found.cluster),
+            ));
+        }
+
+        let mut steps = match () {
+            () if found.is_creating(address) => Vec::new(),
+            () if is_gone => vec![self.creation(address)?],
+            () => self.updates(address, &found.cluster)?,
+        };
+        let bootstrap = address.of_pool(BOOTSTRAP_POOL);
+        // Without a wait, the pool of a cluster that is still being made is left to the next run.
+        let is_ready = !is_gone && status != "PROVISIONING" && !found.is_creating(address);
+        if (is_gone || !found.is_gone(&bootstrap)) && (will_wait || is_ready) {
+            steps.push(bootstrap.deletion());
+        }
+        Ok(steps)
+    }
+
+    fn creation(&self, address: &Address) -> Result<Step, String> {
+        let refusal = |why: String| format!("Cannot create {}: {why}.", address.subject());
+        let wanted = self.wanted(address, &ClusterSettings::default()).map_err(refusal)?;
+        if let Some(range) = &wanted.master_range {
+            if wanted.private_nodes != Some(true) {
+                return Err(refusal("master_range needs private_nodes: true".to_owned()));
+            } else if !range.ends_with("/28") {
+                return Err(refusal(format!("master_range must be a /28, and is {range}")));
+            }
+        }
+        let mut given = wanted.view();
+        let mut labels = Value::Null;
+        if let Some(Relabelling { difference, all }) = self.relabelling(&Value::Null) {
+            given.insert("labels".to_owned(), difference.wanted);
+            labels = all;
+        }
+        let account = self.node_service_account.as_deref();
+        let fixed = messages::fixed(&address.cluster, &wanted, account);
+        let provisions = wanted.cluster_autoscaling.as_ref().is_some_and(|it| it.enabled);
+        let context =
+            Context { project: address.project.clone(), wanted, cluster: Value::Null, labels };
+        let mut body = gke::creation_body(fixed, PARTS, &given, &context);
+        if let Some(account) = account.filter(|_| provisions) {
+            body["autoscaling"]["autoprovisioningNodePoolDefaults"] =
+                json!({"serviceAccount": account});
+        }
+        Ok(Step::new(
+            Change::creation(address.subject(), given),
+            address.creation(json!({"cluster": body})),
+        ))
+    }
+
+    fn updates(&self, address: &Address, cluster: &Value) -> Result<Vec<Step>, String> {
+        let refusal = |why: String| format!("Cannot change {}, {why}.", address.subject());
+        let current = ClusterSettings::read(cluster);
+        let wanted = self.wanted(address, &current).map_err(refusal)?;
+        let mut differences = current.differences(&wanted);
+        if cluster["status"] == "PROVISIONING" {
+            // GKE fills in some fields as it goes. What is missing is judged once it has finished.
+            differences.retain(|it| it.in_place || !it.current.is_null());
+        }
+        check(&differences, cluster).map_err(refusal)?;
+
+        let (difference, labels) =
+            self.relabelling(&cluster["resourceLabels"]).map(|it| (it.difference, it.all)).unzip();
+        differences.extend(difference);
+        let context = Context {
+            project: address.project.clone(),
+            wanted: current.updated(&wanted),
+            cluster: cluster.clone(),
+            labels: labels.unwrap_or_default(),
+        };
+        Ok(gke::updates(address, PARTS, &differences, &context, |it, message| {
+            it.request(cluster, &message)
+        }))
+    }
+
+    /// The task's settings, spelt as GKE spells them.
+    fn wanted(
+        &self,
+        address: &Address,
+        current: &ClusterSettings,
+    ) -> Result<ClusterSettings, String> {
+        let project = self.network_project.as_ref().unwrap_or(&address.project);
+        let in_full = |given: &Option<String>, collection: &str| {
+            given.as_ref().map(|given| match given.find("projects/") {
+                Some(start) => given[start..].to_owned(),
+                None => format!("projects/{project}/{collection}/{given}"),
+            })
+        };
+        let given = &self.settings;
+        let provisioning = given
+            .cluster_autoscaling
+            .as_ref()
+            .map(|it| it.over(current.cluster_autoscaling.as_ref()));
+        for (resource, least, most) in
+            provisioning.iter().filter(|it| it.enabled).flat_map(Provisioning::limits)
+        {
+            if most.is_none() || most < least {
+                return Err(format!(
+                    "cluster_autoscaling needs a {resource}_max, no lower than its {resource}_min"
+                ));
+            }
+        }
+        Ok(ClusterSettings {
+            network: in_full(&given.network, "global/networks"),
+            subnetwork: in_full(
+                &given.subnetwork,
+                &format!("regions/{}/subnetworks", address.location.region()),
+            ),
+            cluster_autoscaling: provisioning,
+            ..given.clone()
+        })
+    }
+
+    fn relabelling(&self, current: &Value) -> Option<Relabelling> {
+        labels::change("labels", current, self.labels.as_ref()?.pairs())
+    }
+}
+
+fn check(differences: &[Difference], cluster: &Value) -> Result<(), String> {
+    const MAKE_ANOTHER: &str = "Make a new cluster, or leave the option out";
+    if let Some(changes) = Difference::immutable(differences) {
+        return Err(format!("{changes}: that is fixed when a cluster is created. {MAKE_ANOTHER}"));
+    }
+    let dns = &cluster["networkConfig"]["dnsConfig"];
+    let has_cluster_scope =
+        dns["clusterDns"] == "CLOUD_DNS" && dns["clusterDnsScope"] != "VPC_SCOPE";
+    for difference @ Difference { field, current, wanted, .. } in differences {
+        if *field == "dns_domain" && has_cluster_scope {
+            return Err(format!(
+                "{difference}: its Cloud DNS has cluster scope, and a scope cannot be switched. {MAKE_ANOTHER}"
+            ));
+        }
+        if *field == "version"
+            && let Some(between) = version::skipped(current.text(), wanted.text())
+        {
+            return Err(format!(
+                "{difference}: GKE upgrades one minor version at a time. Go to \"{between}\" first"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use slipway_module::{Changes, NOT_YET_KNOWN, State};
+
+use super::ClusterOptions;
+use crate::{
+    gke::{Address, BOOTSTRAP_POOL, Found},
+    values::Lenient,
+};
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct ClusterSummary {
+    /// Its name.
+    name: String,
+    /// Its project's id.
+    project: String,
+    /// Its region or zone.
+    location: String,
+    /// GKE's status, such as `RUNNING`.
+    status: String,
+    /// The control plane's version.
+    version: String,
+    /// The URL of its API server, for the Kubernetes modules' `host`.
+    endpoint: String,
+    /// The authority of that server's certificate, in PEM form, for their `ca_cert`.
+    ca_cert: String,
+    /// A kubeconfig with no secret in it, for their `kubeconfig`. It signs in through
+    /// `gke-gcloud-auth-plugin`. Null until the cluster has an endpoint.
+    kubeconfig: Option<Map<String, Value>>,
+    /// The names of its node pools.
+    node_pools: Vec<String>,
+    /// Whether this cluster was changed.
+    changed: bool,
+}
+
+impl ClusterOptions {
+    pub(crate) fn summary(
+        &self,
+        address: &Address,
+        found: &Found,
+        changes: &Changes,
+    ) -> Option<ClusterSummary> {
+        let cluster = &found.cluster;
+        let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
+        let endpoint = cluster["endpoint"].if_set().map(|host| format!("https://{host}"));
+        let authority = cluster["masterAuth"]["clusterCaCertificate"].if_set();
+        let pem = authority
+            .as_ref()
+            .and_then(|it| String::from_utf8(BASE64_STANDARD.decode(it).ok()?).ok());
+        let pools = cluster["nodePools"].items().iter().filter_map(|pool| pool["name"].if_set());
+        (self.state == State::Present).then(|| ClusterSummary {
+            name: address.cluster.to_string(),
+            project: address.project.to_string(),
+            location: address.location.to_string(),
+            status: known(cluster["status"].if_set()),
+            version: known(cluster["currentMasterVersion"].if_set()),
+            kubeconfig: endpoint
+                .as_ref()
+                .zip(authority)
+                .and_then(|(server, authority)| kubeconfig(address, server, &authority)),
+            endpoint: known(endpoint),
+            ca_cert: known(pem),
+            node_pools: pools.filter(|name| name != BOOTSTRAP_POOL).collect(),
+            changed: [address, &address.of_pool(BOOTSTRAP_POOL)]
+                .iter()
+                .any(|it| changes.touch(&it.subject())),
+        })
+    }
+}
+
+/// Under the name that gcloud gives the context.
+fn kubeconfig(address: &Address, server: &str, authority: &str) -> Option<Map<String, Value>> {
+    let name = format!("gke_{}_{}_{}", address.project, address.location, address.cluster);
+    let plugin = json!({
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": "gke-gcloud-auth-plugin",
+        "provideClusterInfo": true,
+    });
+    let config = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        "clusters": [{"name": name, "cluster": {"server": server, "certificate-authority-data": authority}}],
+        "users": [{"name": name, "user": {"exec": plugin}}],
+    });
+    config.as_object().cloned()
+}

@@ -1,0 +1,195 @@
+//! A cluster as it was read, with its pools and the operations on it.
+
+use std::{
+    collections::{BTreeMap, HashMap, hash_map::Entry},
+    time::Duration,
+};
+
+use serde_json::Value;
+use slipway_module::{Failure, Verdict};
+use slipway_rest::Error;
+
+use super::Address;
+use crate::{
+    Plan, Step,
+    google::{self, Host, Operation, Reader, Work},
+    values::Lenient,
+};
+
+/// How long an API that has just been enabled may still be said to be off.
+const ENABLING_GRACE: Duration = Duration::from_mins(1);
+
+#[derive(Debug, Default)]
+pub(crate) struct Found {
+    /// Null if there is none.
+    pub(crate) cluster: Value,
+    running: Vec<Operation>,
+    work: Work,
+    /// Why nothing could be read, if an earlier task may be what mends that.
+    unready: Option<Error>,
+}
+
+/// Each cluster of a task, read once however many entries name it.
+pub(crate) struct Survey(BTreeMap<Address, Found>);
+
+impl Survey {
+    pub(crate) fn read(reader: &Reader, addresses: &[Address]) -> Result<Self, Failure> {
+        let (mut clusters, mut listings) = (BTreeMap::new(), HashMap::new());
+        for address in addresses.iter().map(Address::of_cluster) {
+            if clusters.contains_key(&address) {
+                continue;
+            }
+            let mut found = Found { work: reader.work(&address.path())?, ..Found::default() };
+            match found.read(reader, &address, &mut listings) {
+                Err(error)
+                    if matches!(
+                        google::reason(&error),
+                        "SERVICE_DISABLED" | "CONSUMER_INVALID"
+                    ) =>
+                {
+                    found.unready = Some(error);
+                }
+                read => read?,
+            }
+            clusters.insert(address, found);
+        }
+        Ok(Self(clusters))
+    }
+
+    pub(crate) fn of(&self, address: &Address) -> &Found {
+        &self.0[&address.of_cluster()]
+    }
+
+    /// Plans each cluster's steps in the order given, and the clusters side by side.
+    pub(crate) fn plan<'a, Entry>(
+        &self,
+        entries: impl Iterator<Item = (&'a Address, Entry)> + Clone,
+        steps_of: impl Fn(Entry, &Address, &Found, &mut Plan) -> Result<Vec<Step>, String>,
+    ) -> Plan {
+        let mut plan = Plan::default();
+        plan.refuse_repeats(entries.clone().map(|(address, _)| address.subject()));
+        let mut queues: Vec<(Address, Vec<Step>)> = Vec::new();
+        for (address, entry) in entries {
+            let cluster = address.of_cluster();
+            match steps_of(entry, address, self.of(address), &mut plan) {
+                Ok(steps) => match queues.iter_mut().find(|(queued, _)| *queued == cluster) {
+                    Some((_, queue)) => queue.extend(steps),
+                    None => queues.push((cluster, steps)),
+                },
+                Err(refusal) => plan.refuse(refusal),
+            }
+        }
+        for (cluster, steps) in queues {
+            self.of(&cluster).queue(&cluster, steps, &mut plan);
+        }
+        plan
+    }
+}
+
+impl Found {
+    fn read(
+        &mut self,
+        reader: &Reader,
+        address: &Address,
+        listings: &mut HashMap<String, Vec<Operation>>,
+    ) -> Result<(), Error> {
+        // This run's own operation leaves no room for another, and the list can be long.
+        if self.work.operation().is_none() {
+            let listing = match listings.entry(address.location_path()) {
+                Entry::Occupied(listed) => listed.into_mut(),
+                Entry::Vacant(unlisted) => {
+                    unlisted.insert(reader.operations(&address.location_path())?)
+                }
+            };
+            let is_running_here =
+                |it: &&Operation| !it.is_done() && it.target().0 == &*address.cluster;
+            self.running = listing.iter().filter(is_running_here).cloned().collect();
+        }
+        let action = format!("read {}", address.subject());
+        self.cluster = reader.find(Host::Container, action, &address.path())?.unwrap_or_default();
+        Ok(())
+    }
+
+    /// The cluster or the pool, or null.
+    pub(crate) fn at(&self, address: &Address) -> &Value {
+        let Some(name) = &address.pool else { return &self.cluster };
+        let mut pools = self.cluster["nodePools"].items().iter();
+        pools.find(|pool| pool["name"] == **name).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn status(&self, address: &Address) -> &str {
+        self.at(address)["status"].text()
+    }
+
+    /// Or on its way out, alone or with its cluster.
+    pub(crate) fn is_gone(&self, address: &Address) -> bool {
+        [address, &address.of_cluster()].iter().any(|it| matches!(self.status(it), "" | "STOPPING"))
+    }
+
+    pub(crate) fn is_readable(&self) -> bool {
+        self.unready.is_none()
+    }
+
+    /// Whether this run's operation is the creation of this cluster or pool.
+    pub(crate) fn is_creating(&self, address: &Address) -> bool {
+        self.work.operation().is_some_and(|it| {
+            it.kind.starts_with("CREATE_") && it.target().1 == address.pool.as_deref()
+        })
+    }
+
+    /// Pending while the cluster or pool itself is worked on. Work on another pool, such as an
+    /// automatic upgrade that takes hours, leaves it usable.
+    pub(crate) fn rest(&self, address: &Address) -> Verdict {
+        let subject = address.subject();
+        let mut operations =
+            self.running.iter().filter(|it| it.target().1 == address.pool.as_deref());
+        match (operations.next(), self.status(address)) {
+            _ if self.work.operation().is_some() => self.work.assess(),
+            (Some(operation), _) => busy(&subject, operation),
+            (None, status @ ("PROVISIONING" | "STOPPING")) => {
+                Verdict::Pending(format!("The {subject} is {status}."))
+            }
+            _ => Verdict::Done,
+        }
+    }
+
+    fn queue(&self, cluster: &Address, steps: Vec<Step>, plan: &mut Plan) {
+        let subject = cluster.subject();
+        let mut obstacles: Vec<_> = self.running.iter().map(|it| busy(&subject, it)).collect();
+        if obstacles.is_empty() {
+            obstacles.push(self.rest(cluster));
+        }
+        match &self.unready {
+            Some(error) if google::reason(error) == "SERVICE_DISABLED" && !steps.is_empty() => {
+                plan.warn(format!(
+                    "The GKE API is not enabled in project {} yet.",
+                    cluster.project
+                ));
+                obstacles.push(Verdict::Failed { why: error.to_string(), grace: ENABLING_GRACE });
+            }
+            Some(error) => plan.needs(error.to_string()),
+            None => {}
+        }
+        self.work.queue(plan, obstacles, steps);
+    }
+}
+
+fn busy(subject: &str, operation: &Operation) -> Verdict {
+    Verdict::Pending(format!(
+        "The {subject} is busy with {} {}",
+        operation.kind,
+        operation.progress()
+    ))
+}
+
+/// What GKE says of a cluster or pool that is not well.
+pub(crate) fn trouble(address: &Address, resource: &Value) -> String {
+    let conditions = resource["conditions"].items().iter().map(|it| &it["message"]);
+    let why = conditions.chain([&resource["statusMessage"]]).find_map(Value::if_set);
+    format!(
+        "The {} is {}: {}.",
+        address.subject(),
+        resource["status"].text(),
+        why.as_deref().unwrap_or("GKE gives no reason").trim().trim_end_matches('.'),
+    )
+}

@@ -1,0 +1,58 @@
+//! GKE takes one update with each request. A table of [`Part`]s says which options travel together,
+//! in what order, and in what form, both at creation and afterwards.
+
+use serde_json::Value;
+use slipway_module::{
+    Change, View,
+    fields::{self, Difference},
+    text,
+};
+
+use super::Address;
+use crate::Step;
+
+pub(crate) struct Part<Context, Update> {
+    pub(crate) options: &'static [&'static str],
+    /// Where its message is in a new resource, with dots, unless creation says it otherwise.
+    pub(crate) path: Option<&'static str>,
+    pub(crate) update: Update,
+    pub(crate) message: fn(&Context) -> Value,
+}
+
+/// `fixed` with the parts of which an option is given.
+pub(crate) fn creation_body<C, U>(
+    mut fixed: Value,
+    parts: &[Part<C, U>],
+    given: &View,
+    context: &C,
+) -> Value {
+    for part in parts.iter().filter(|part| part.options.iter().any(|it| given.contains_key(*it))) {
+        if let Some(path) = part.path {
+            *path.split('.').fold(&mut fixed, |body, key| &mut body[key]) = (part.message)(context);
+        }
+    }
+    fields::remove_nulls(&mut fixed);
+    fixed
+}
+
+/// A step for each part that differs. `request` gives its custom method, if any, and its body.
+pub(crate) fn updates<C, U>(
+    address: &Address,
+    parts: &[Part<C, U>],
+    differences: &[Difference],
+    context: &C,
+    request: impl Fn(&U, Value) -> (Option<&'static str>, Value),
+) -> Vec<Step> {
+    let steps = parts.iter().filter_map(|part| {
+        let own: Vec<_> =
+            differences.iter().filter(|it| part.options.contains(&it.field)).cloned().collect();
+        (!own.is_empty()).then(|| {
+            let (verb, mut body) = request(&part.update, (part.message)(context));
+            fields::remove_nulls(&mut body);
+            // By the whole part, which stays the same while its options take effect one by one.
+            let write = address.update(&text::one_of(part.options), verb, body);
+            Step::new(Change::update(address.subject(), &own), write)
+        })
+    });
+    steps.collect()
+}

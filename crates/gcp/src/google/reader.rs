@@ -1,0 +1,134 @@
+//! Signing in, and reads.
+
+use std::{cell::RefCell, time::Duration};
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use slipway_module::Failure;
+use slipway_net::{Pem, Tls};
+use slipway_rest::{Client, Error, Reply, Request, Service, StatusCode};
+
+use super::{Operation, error, work::Ledger};
+use crate::{
+    auth::{Account, Connection, Identity},
+    values::{Lenient, ProjectId},
+};
+
+const TIMEOUT: Duration = Duration::from_mins(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Host {
+    Billing,
+    Compute,
+    Container,
+    ResourceManager,
+    ServiceUsage,
+}
+
+pub(crate) struct Reader {
+    service: Service<Account>,
+    endpoint: String,
+    /// The connection's, or else the credentials'.
+    pub(crate) project: Option<ProjectId>,
+    pub(super) ledger: RefCell<Ledger>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Reader {
+    pub(super) fn connect(options: &Connection) -> Result<Self, Failure> {
+        let mut warnings = Vec::new();
+        let identity = Identity::of(options, &mut warnings)?;
+        let project =
+            options.project.clone().or_else(|| identity.setting("project_id")?.try_into().ok());
+        let quota_project = identity.setting("quota_project_id");
+
+        let tls = Tls { authorities: options.ca_cert.as_deref().map(Pem::from), ..Tls::default() };
+        let client = Client::new(tls, TIMEOUT, error::explain);
+        let account = Account::new(identity, options);
+        let token = account.sign_in(&client)?;
+        let endpoint = options.endpoint().to_owned();
+        let mut service = Service::new(client, &endpoint, account, token);
+        if let Some(project) = quota_project {
+            service.set_header("X-Goog-User-Project", project);
+        }
+        Ok(Self { service, endpoint, project, ledger: RefCell::default(), warnings })
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(
+        &self,
+        host: Host,
+        action: String,
+        path: &str,
+    ) -> Result<T, Error> {
+        self.send(host, Request::get(action, path))?.json()
+    }
+
+    /// As `get`, for something that may not exist.
+    pub(crate) fn find<T: DeserializeOwned>(
+        &self,
+        host: Host,
+        action: String,
+        path: &str,
+    ) -> Result<Option<T>, Error> {
+        match self.get(host, action, path) {
+            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// Every page of a list. `path` has a query already.
+    pub(crate) fn list(
+        &self,
+        host: Host,
+        action: String,
+        path: &str,
+        of: &str,
+    ) -> Result<Vec<Value>, Error> {
+        self.service.pages(&self.addressed(host, Request::get(action, path)), |reply| {
+            let page: Value = reply.json()?;
+            let next = page["nextPageToken"]
+                .if_set()
+                .map(|token| format!("{path}&pageToken={}", slipway_rest::escaped(&token)));
+            Ok((page[of].items().to_vec(), next))
+        })
+    }
+
+    /// With its conditions, which an older version of the policy would hide.
+    pub(crate) fn policy(&self, project: &ProjectId) -> Result<Value, Error> {
+        let request = Request::post(
+            format!("read the IAM policy of project {project}"),
+            format!("projects/{project}:getIamPolicy"),
+            json!({"options": {"requestedPolicyVersion": 3}}),
+        );
+        self.send(Host::ResourceManager, request.repeatable())?.json()
+    }
+
+    /// GKE's, in one `projects/P/locations/L`.
+    pub(crate) fn operations(&self, location: &str) -> Result<Vec<Operation>, Error> {
+        #[derive(Deserialize)]
+        struct Listing {
+            #[serde(default)]
+            operations: Vec<Operation>,
+        }
+        let (action, path) =
+            (format!("list the operations in {location}"), format!("{location}/operations"));
+        let Listing { operations } = self.get(Host::Container, action, &path)?;
+        self.ledger.borrow_mut().note_seen(&operations);
+        Ok(operations)
+    }
+
+    pub(super) fn send(&self, host: Host, request: Request) -> Result<Reply, Error> {
+        self.service.call(&self.addressed(host, request))
+    }
+
+    fn addressed(&self, host: Host, request: Request) -> Request {
+        let (service, root) = match host {
+            Host::Billing => ("cloudbilling", "v1"),
+            Host::Compute => ("compute", "compute/v1"),
+            Host::Container => ("container", "v1"),
+            Host::ResourceManager => ("cloudresourcemanager", "v3"),
+            Host::ServiceUsage => ("serviceusage", "v1"),
+        };
+        request.at(format!("{}/{root}", self.endpoint.replace("{service}", service)))
+    }
+}

@@ -1,0 +1,90 @@
+//! Labels, which are shared with other people's tools and with Google itself.
+//!
+//! Google does not say who set a label, so the keys that we set are noted in labels of our own:
+//! `slipway-keys-0` and on, each with up to ten digests of six letters. Later releases read these.
+
+use std::collections::BTreeMap;
+
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+use slipway_module::fields::Difference;
+
+use crate::values::Lenient;
+
+pub(crate) const RECORD: &str = "slipway-keys-";
+const DIGEST_LENGTH: usize = 6;
+const DIGESTS_IN_A_LABEL: usize = 10;
+
+type Pairs<'a> = BTreeMap<&'a str, &'a str>;
+
+pub(crate) struct Relabelling {
+    /// Of the keys that change.
+    pub(crate) difference: Difference,
+    /// Every label that the resource is to have.
+    pub(crate) all: Value,
+}
+
+/// `None` if the labels are right already.
+pub(crate) fn change<'a>(
+    option: &'static str,
+    current: &'a Value,
+    wanted: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Option<Relabelling> {
+    let current = current.as_object().into_iter().flatten();
+    let (record, current): (Pairs, Pairs) = current
+        .map(|(key, value)| (key.as_str(), value.text()))
+        .partition(|(key, _)| key.starts_with(RECORD));
+    let is_ours = |key: &str| {
+        let mut digests = record.values().flat_map(|it| it.as_bytes().chunks(DIGEST_LENGTH));
+        digests.any(|noted| noted == digest_of(key).as_bytes())
+    };
+    let wanted: Pairs = wanted.into_iter().collect();
+    let mut next = current.clone();
+    next.retain(|key, _| !is_ours(key));
+    next.extend(&wanted);
+    if next == current {
+        return None;
+    }
+
+    let mut all = json!(next);
+    let digests: Vec<String> = wanted.keys().map(|key| digest_of(key)).collect();
+    for (number, some) in digests.chunks(DIGESTS_IN_A_LABEL).enumerate() {
+        all[format!("{RECORD}{number}")] = some.concat().into();
+    }
+    let only_in = |these: &Pairs, those: &Pairs| -> Value {
+        let differing = these.iter().filter(|(key, value)| those.get(*key) != Some(value));
+        differing.map(|(key, value)| (*key, *value)).collect()
+    };
+    let (current, wanted) = (only_in(&current, &next), only_in(&next, &current));
+    Some(Relabelling {
+        difference: Difference { field: option, current, wanted, in_place: true },
+        all,
+    })
+}
+
+/// Letters alone are valid in every kind of label.
+fn digest_of(key: &str) -> String {
+    let bytes = digest(&SHA256, key.as_bytes());
+    bytes.as_ref()[..DIGEST_LENGTH].iter().map(|byte| char::from(b'a' + byte % 26)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_record_keeps_its_stored_form() {
+        let all = change("labels", &Value::Null, [("team", "a"), ("env", "b")]).unwrap().all;
+        assert_eq!(all, json!({"env": "b", "team": "a", "slipway-keys-0": "blvjfnujialb"}));
+    }
+
+    #[test]
+    fn only_the_labels_that_we_set_are_removed() {
+        let keys: Vec<String> = (0..25).map(|number| format!("key{number}")).collect();
+        let theirs = json!({"goog-own": "x", "team": "a"});
+        let first = change("labels", &theirs, keys.iter().map(|key| (&**key, ""))).unwrap();
+        assert_eq!(first.all.as_object().unwrap().len(), 2 + 25 + 3);
+        assert!(change("labels", &first.all, keys.iter().map(|key| (&**key, ""))).is_none());
+        assert_eq!(change("labels", &first.all, []).unwrap().all, theirs);
+    }
+}

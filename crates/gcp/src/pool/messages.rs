@@ -1,0 +1,136 @@
+//! A node pool's settings in GKE's terms.
+
+use serde_json::{Value, json};
+
+use super::settings::{Autoscaling, PoolSettings};
+use crate::{gke::Part, values::Taint};
+
+pub(super) struct Context {
+    pub(super) wanted: PoolSettings,
+    /// As it is now, or null.
+    pub(super) pool: Value,
+    pub(super) labels: Value,
+    pub(super) size: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Update {
+    /// A field of the plain update.
+    Field(&'static str),
+    /// The same, inside an object that tells an empty value from none.
+    Wrapped(&'static str),
+    /// The message holds fields of the plain update.
+    Fields,
+    /// A custom method, and its one field.
+    Method(&'static str, &'static str),
+}
+
+/// What marks a node comes first, so that no new node starts without it. The autoscaler is turned
+/// off before a resize. What re-creates nodes is last, when the pool has the room that it is to have.
+pub(super) const PARTS: &[Part<Context, Update>] = &[
+    Part {
+        options: &["node_tags"],
+        path: Some("config.tags"),
+        update: Update::Wrapped("tags"),
+        message: |it| json!(it.wanted.node_tags),
+    },
+    Part {
+        options: &["node_taints"],
+        path: Some("config.taints"),
+        update: Update::Wrapped("taints"),
+        message: |it| it.wanted.node_taints.iter().flatten().map(Taint::message).collect(),
+    },
+    Part {
+        options: &["node_labels"],
+        path: Some("config.labels"),
+        update: Update::Wrapped("labels"),
+        message: |it| it.labels.clone(),
+    },
+    Part {
+        options: &["auto_repair", "auto_upgrade"],
+        path: Some("management"),
+        update: Update::Method("setManagement", "management"),
+        message: |Context { wanted, .. }| json!({"autoRepair": wanted.auto_repair != Some(false), "autoUpgrade": wanted.auto_upgrade != Some(false)}),
+    },
+    Part {
+        options: &["autoscaling"],
+        path: Some("autoscaling"),
+        update: Update::Method("setAutoscaling", "autoscaling"),
+        message: autoscaling,
+    },
+    Part {
+        options: &["node_count"],
+        path: None,
+        update: Update::Method("setSize", "nodeCount"),
+        message: |it| json!(it.size),
+    },
+    Part {
+        options: &["node_locations"],
+        path: Some("locations"),
+        update: Update::Field("locations"),
+        message: |it| json!(it.wanted.node_locations),
+    },
+    // The reference calls both required, so one that does not change is sent as it is.
+    Part {
+        options: &["version", "image_type"],
+        path: None,
+        update: Update::Fields,
+        message: |it| json!({"nodeVersion": it.wanted.version, "imageType": it.wanted.image_type}),
+    },
+    Part {
+        options: &["node_type", "disk_size_gb", "disk_type"],
+        path: None,
+        update: Update::Fields,
+        message: |Context { wanted, .. }| {
+            let size = wanted.disk_size_gb.map(|size| size.to_string());
+            json!({"machineType": wanted.node_type, "diskSizeGb": size, "diskType": wanted.disk_type})
+        },
+    },
+];
+
+impl Update {
+    pub(super) fn request(self, pool: &Value, message: Value) -> (Option<&'static str>, Value) {
+        let mut body = match self {
+            Self::Field(field) => json!({field: message}),
+            Self::Wrapped(field) => json!({field: {field: message}}),
+            Self::Fields => message,
+            Self::Method(verb, field) => return (Some(verb), json!({field: message})),
+        };
+        body["etag"] = pool["etag"].clone();
+        (None, body)
+    }
+}
+
+/// What can be said only at creation, or is said otherwise then. Nulls are left out later.
+pub(super) fn fixed(name: &str, Context { wanted, size, .. }: &Context) -> Value {
+    json!({
+        "name": name,
+        "initialNodeCount": size,
+        "version": wanted.version,
+        "maxPodsConstraint": wanted.max_pods_per_node.map(|most| json!({"maxPodsPerNode": most.to_string()})),
+        "config": {
+            "machineType": wanted.node_type,
+            "diskSizeGb": wanted.disk_size_gb,
+            "diskType": wanted.disk_type,
+            "imageType": wanted.image_type,
+            "preemptible": wanted.preemptible,
+            "spot": wanted.spot,
+            "serviceAccount": wanted.node_service_account,
+        },
+    })
+}
+
+fn autoscaling(Context { wanted, pool, .. }: &Context) -> Value {
+    let Some(Autoscaling { enabled: true, min_node_count, max_node_count }) = &wanted.autoscaling
+    else {
+        return json!({"enabled": false});
+    };
+    let current = &pool["autoscaling"];
+    json!({
+        "enabled": true,
+        "minNodeCount": min_node_count,
+        "maxNodeCount": max_node_count,
+        "autoprovisioned": current["autoprovisioned"],
+        "locationPolicy": current["locationPolicy"],
+    })
+}

@@ -1,0 +1,96 @@
+//! Node pools.
+
+mod messages;
+mod plan;
+mod settings;
+mod summary;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use slipway_module::{Failure, State, Verdict};
+
+use self::settings::PoolSettings;
+pub(crate) use self::{plan::removal, summary::PoolSummary};
+use crate::{
+    gke::{Address, Found, trouble},
+    google::{Host, Reader},
+    values::{Lenient, Location, Name, NodeLabels},
+};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct PoolOptions {
+    /// The cluster's name. It must be given.
+    pub(crate) cluster: Option<Name>,
+    /// The cluster's region, or its zone. It must be given.
+    pub(crate) location: Option<Location>,
+    /// Whether the pool should exist. Deleting it drains its nodes, and deletes them with their
+    /// own disks.
+    #[serde(default)]
+    state: State,
+    /// How many nodes there are in each zone. Another number resizes the pool. With `autoscaling`
+    /// on, the autoscaler decides instead.
+    node_count: Option<u32>,
+    /// How many nodes a new pool starts with in each zone, unless `node_count` decides. Without
+    /// either it is `min_node_count`, and at least 1. It is read only at creation.
+    initial_node_count: Option<u32>,
+    #[serde(flatten)]
+    settings: PoolSettings,
+    /// Kubernetes labels for the nodes. Those that this collection set earlier and that are missing
+    /// here are removed; other people's, and GKE's own, stay.
+    node_labels: Option<NodeLabels>,
+}
+
+impl PoolOptions {
+    /// The number of nodes in each zone, if the task decides it. Only Compute knows.
+    pub(crate) fn read_sizes(
+        &self,
+        reader: &Reader,
+        address: &Address,
+        found: &Found,
+    ) -> Result<Vec<u32>, Failure> {
+        let pool = found.at(address);
+        if self.fixed_size(pool).is_none()
+            || matches!(found.status(address), "PROVISIONING" | "STOPPING")
+        {
+            return Ok(Vec::new());
+        }
+        let mut sizes = Vec::new();
+        for url in pool["instanceGroupUrls"].items() {
+            // The token goes to no host that a reply names.
+            let path =
+                url.text().split_once("/projects/").map(|(_, path)| format!("projects/{path}"));
+            let action = format!("read the size of {}", address.subject());
+            let group: Option<Value> =
+                reader.find(Host::Compute, action, &path.unwrap_or_default())?;
+            sizes.extend(group.map(|group| group["targetSize"].count()));
+        }
+        Ok(sizes)
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        self.state == State::Absent
+    }
+
+    fn fixed_size(&self, pool: &Value) -> Option<u32> {
+        let is_autoscaled = self
+            .settings
+            .autoscaling
+            .as_ref()
+            .map_or(pool["autoscaling"]["enabled"] == true, |it| it.enabled);
+        self.node_count.filter(|_| self.state == State::Present && !is_autoscaled)
+    }
+}
+
+pub(crate) fn assess(address: &Address, found: &Found) -> Verdict {
+    let (rest, why) = (found.rest(address), || trouble(address, found.at(address)));
+    match found.status(address) {
+        _ if !rest.is_done() => rest,
+        "RECONCILING" => Verdict::Pending(format!("The {} is RECONCILING.", address.subject())),
+        "ERROR" => {
+            Verdict::failed(format!("{} Mend the cause, or delete the pool and run again.", why()))
+        }
+        "RUNNING_WITH_ERROR" => Verdict::DoneWithWarning(why()),
+        _ => Verdict::Done,
+    }
+}

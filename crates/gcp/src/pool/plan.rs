@@ -1,0 +1,190 @@
+//! The steps that a node pool needs, or why they are refused.
+
+use serde_json::{Value, json};
+use slipway_module::{
+    Change,
+    fields::{Difference, Settings},
+};
+
+use super::{
+    PoolOptions,
+    messages::{self, Context, PARTS},
+    settings::{Autoscaling, PoolSettings},
+};
+use crate::{
+    Plan, Step,
+    gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
+    labels::{self, Relabelling},
+    values::{Lenient, Taint, version},
+};
+
+impl PoolOptions {
+    pub(crate) fn steps(
+        &self,
+        address: &Address,
+        found: &Found,
+        sizes: &[u32],
+        plan: &mut Plan,
+    ) -> Result<Vec<Step>, String> {
+        let (cluster, pool) = (address.of_cluster(), found.at(address));
+        if found.status(&cluster) == "ERROR" {
+            return Err(format!("{} Mend that first.", trouble(&cluster, &found.cluster)));
+        }
+        if found.is_gone(&cluster) && found.is_readable() {
+            plan.needs(format!(
+                "There is no {}: create it, or correct cluster and location.",
+                cluster.subject()
+            ));
+        }
+        let newest = found.cluster["currentMasterVersion"].text();
+        if let Some(wanted) = &self.settings.version
+            && !newest.is_empty()
+            && !version::is_at_least(newest, wanted)
+        {
+            plan.needs(format!(
+                "The {} cannot be at {wanted} while its control plane is at {newest}: upgrade that first.",
+                address.subject(),
+            ));
+        }
+        match () {
+            () if found.is_creating(address) => Ok(Vec::new()),
+            () if found.is_gone(address) => (self.creation(address, newest).map(|step| vec![step]))
+                .map_err(|why| format!("Cannot create {}: {why}.", address.subject())),
+            () => (self.updates(address, pool, sizes, newest))
+                .map_err(|why| format!("Cannot change {}, {why}.", address.subject())),
+        }
+    }
+
+    fn creation(&self, address: &Address, newest: &str) -> Result<Step, String> {
+        let name = address.pool.as_deref().unwrap_or_default();
+        if name == BOOTSTRAP_POOL {
+            return Err("gke_cluster removes the pool of that name. Choose another".to_owned());
+        }
+        let wanted = self.wanted(address, &PoolSettings::default())?;
+        if (wanted.spot, wanted.preemptible) == (Some(true), Some(true)) {
+            return Err("its nodes can be spot or preemptible, and not both".to_owned());
+        }
+        let least = wanted.autoscaling.as_ref().and_then(|it| it.min_node_count).unwrap_or(0);
+        let size = self.fixed_size(&Value::Null).or(self.initial_node_count).or(self.node_count);
+        let size = Some(size.unwrap_or(least.max(1)));
+
+        let mut given = wanted.view();
+        given.insert("node_count".to_owned(), json!(size));
+        let mut labels = Value::Null;
+        if let Some(Relabelling { difference, all }) = self.relabelling(&Value::Null) {
+            given.insert("node_labels".to_owned(), difference.wanted);
+            labels = all;
+        }
+        let wanted = within_reach(wanted, newest);
+        let context = Context { wanted, pool: Value::Null, labels, size };
+        let body = gke::creation_body(messages::fixed(name, &context), PARTS, &given, &context);
+        Ok(Step::new(
+            Change::creation(address.subject(), given),
+            address.creation(json!({"nodePool": body})),
+        ))
+    }
+
+    fn updates(
+        &self,
+        address: &Address,
+        pool: &Value,
+        sizes: &[u32],
+        newest: &str,
+    ) -> Result<Vec<Step>, String> {
+        let current = PoolSettings::read(pool);
+        let wanted = self.wanted(address, &current)?;
+        let mut differences = current.differences(&wanted);
+        if let Some(changes) = Difference::immutable(&differences) {
+            return Err(format!(
+                "{changes}: that is fixed when a pool is created. Add a pool with another name and \
+                 then remove this one, or leave the option out"
+            ));
+        }
+        let size = self.fixed_size(pool);
+        if sizes.iter().any(|has| Some(*has) != size) {
+            let is_even = sizes.iter().all(|it| *it == sizes[0]);
+            let current = if is_even { json!(sizes[0]) } else { json!(sizes) };
+            differences.push(Difference {
+                field: "node_count",
+                current,
+                wanted: json!(size),
+                in_place: true,
+            });
+        }
+        let (difference, labels) =
+            self.relabelling(&pool["config"]["labels"]).map(|it| (it.difference, it.all)).unzip();
+        differences.extend(difference);
+
+        let is_upgrade = differences.iter().any(|it| it.field == "version");
+        let wanted =
+            current.updated(&if is_upgrade { within_reach(wanted, newest) } else { wanted });
+        let context =
+            Context { wanted, pool: pool.clone(), labels: labels.unwrap_or_default(), size };
+        Ok(gke::updates(address, PARTS, &differences, &context, |it, message| {
+            it.request(pool, message)
+        }))
+    }
+
+    /// The task's settings, spelt as GKE spells them.
+    fn wanted(&self, address: &Address, current: &PoolSettings) -> Result<PoolSettings, String> {
+        let (given, region) = (&self.settings, address.location.region());
+        let is_here = |zone: &&String| zone.rsplit_once('-').is_some_and(|(of, _)| of == region);
+        if let Some(zone) = given.node_locations.iter().flatten().find(|zone| !is_here(zone)) {
+            return Err(format!("node_locations has {zone}, which is no zone of {region}"));
+        }
+        let autoscaling =
+            given.autoscaling.as_ref().map(|it| it.over(current.autoscaling.as_ref()));
+        let is_on = current.autoscaling.as_ref().is_some_and(|it| it.enabled);
+        if let Some(Autoscaling { enabled: true, min_node_count, max_node_count }) = &autoscaling
+            && (max_node_count < min_node_count || max_node_count.is_none() && !is_on)
+        {
+            return Err(
+                "autoscaling needs a max_node_count, no lower than its min_node_count".to_owned()
+            );
+        }
+        let current_taints = current.node_taints.as_deref().unwrap_or_default();
+        Ok(PoolSettings {
+            image_type: given.image_type.as_ref().map(|image| image.trim().to_uppercase()),
+            node_taints: given
+                .node_taints
+                .as_ref()
+                .map(|it| Taint::with_gkes_own(it, current_taints)),
+            autoscaling,
+            ..given.clone()
+        })
+    }
+
+    fn relabelling(&self, current: &Value) -> Option<Relabelling> {
+        let pairs = self.node_labels.as_ref()?.iter().map(|(key, value)| (&**key, &**value));
+        labels::change("node_labels", current, pairs)
+    }
+}
+
+/// `staying` are the task's other pools, which may be meant to take over its pods.
+pub(crate) fn removal(
+    address: &Address,
+    found: &Found,
+    staying: &[&Address],
+) -> Result<Vec<Step>, String> {
+    let is_broken =
+        |it: &&&Address| it.of_cluster() == address.of_cluster() && found.status(it) == "ERROR";
+    match staying.iter().find(is_broken) {
+        _ if found.is_gone(address) => Ok(Vec::new()),
+        None => Ok(vec![address.deletion()]),
+        Some(broken) => Err(format!(
+            "Cannot delete {} yet, since its pods may have nowhere to go. {} Mend or delete that first.",
+            address.subject(),
+            trouble(broken, found.at(broken)),
+        )),
+    }
+}
+
+/// GKE reads `1.34` as the newest 1.34, which may be ahead of a control plane that is at 1.34.
+fn within_reach(mut wanted: PoolSettings, control_plane: &str) -> PoolSettings {
+    if let Some(version) = &mut wanted.version
+        && control_plane.strip_prefix(&**version).is_some_and(|rest| rest.starts_with(['.', '-']))
+    {
+        control_plane.clone_into(version);
+    }
+    wanted
+}

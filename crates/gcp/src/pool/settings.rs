@@ -1,0 +1,142 @@
+//! A node pool's settings under the options' names, and how they are read from GKE's.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use slipway_module::{
+    fields,
+    fields::{same_members, same_where_given},
+};
+
+use crate::values::{
+    Lenient, Location, ResourceName, Taint, TaintText, Version, version::is_at_least,
+};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub(super) struct PoolSettings {
+    /// The nodes' machine type, such as `e2-standard-4`. Another one re-creates them in turn.
+    #[schemars(with = "Option<ResourceName>", extend("x-aliases" = ["machine_type"]))]
+    pub(super) node_type: Option<String>,
+    /// The size of each node's boot disk in GB. Another one re-creates the nodes in turn.
+    #[schemars(range(min = 10))]
+    pub(super) disk_size_gb: Option<u32>,
+    /// The type of that disk, such as `pd-balanced`. Another one re-creates the nodes in turn.
+    #[schemars(with = "Option<ResourceName>")]
+    pub(super) disk_type: Option<String>,
+    /// The nodes' image, such as `COS_CONTAINERD`. Another one re-creates them in turn.
+    pub(super) image_type: Option<String>,
+    /// The least version of the nodes, in quotes, and no newer than the control plane's. Older
+    /// nodes are re-created in turn, and newer ones are left as they are.
+    #[schemars(with = "Option<Version>")]
+    pub(super) version: Option<String>,
+    /// The zones of the nodes. A new pool gets the cluster's if this is omitted. The nodes of a
+    /// zone that is left out are deleted.
+    #[schemars(with = "Option<Vec<Location>>", length(min = 1))]
+    pub(super) node_locations: Option<Vec<String>>,
+    /// The nodes' network tags, for firewall rules.
+    #[schemars(with = "Option<Vec<ResourceName>>")]
+    pub(super) node_tags: Option<Vec<String>>,
+    /// The nodes' taints, each as `key=value:NoSchedule`. Those that GKE adds for Arm, Windows, a
+    /// sandbox or an accelerator stay.
+    #[schemars(with = "Option<Vec<TaintText>>")]
+    pub(super) node_taints: Option<Vec<Taint>>,
+    /// Lets the cluster autoscaler decide the number of nodes.
+    pub(super) autoscaling: Option<Autoscaling>,
+    /// Whether GKE repairs a node that is not well. A new pool has it on if this is omitted.
+    pub(super) auto_repair: Option<bool>,
+    /// Whether GKE upgrades the nodes by itself, as a release channel requires. A new pool has it
+    /// on if this is omitted.
+    pub(super) auto_upgrade: Option<bool>,
+    /// The most pods on a node. It is fixed at creation.
+    #[schemars(range(min = 8))]
+    pub(super) max_pods_per_node: Option<u32>,
+    /// Whether the nodes are preemptible machines. It is fixed at creation.
+    pub(super) preemptible: Option<bool>,
+    /// Whether the nodes are Spot machines, which succeed those. It is fixed at creation.
+    pub(super) spot: Option<bool>,
+    /// The address of the nodes' service account. It is fixed at creation.
+    pub(super) node_service_account: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Autoscaling {
+    /// Whether it is on.
+    #[serde(default = "crate::cluster::yes")]
+    pub(super) enabled: bool,
+    /// The fewest nodes in each zone.
+    pub(super) min_node_count: Option<u32>,
+    /// The most nodes in each zone. It is needed to turn autoscaling on.
+    #[schemars(range(min = 1))]
+    pub(super) max_node_count: Option<u32>,
+}
+
+fields!(PoolSettings {
+    node_type: InPlace,
+    disk_size_gb: InPlace,
+    disk_type: InPlace,
+    image_type: InPlace,
+    version: InPlace by is_at_least,
+    node_locations: InPlace by same_members,
+    node_tags: InPlace by same_members,
+    node_taints: InPlace by same_members,
+    autoscaling: InPlace by same_where_given,
+    auto_repair: InPlace,
+    auto_upgrade: InPlace,
+    max_pods_per_node: Immutable,
+    preemptible: Immutable,
+    spot: Immutable,
+    node_service_account: Immutable,
+});
+
+impl PoolSettings {
+    pub(super) fn read(pool: &Value) -> Self {
+        let (config, management) = (&pool["config"], &pool["management"]);
+        Self {
+            node_type: config["machineType"].if_set(),
+            disk_size_gb: Some(config["diskSizeGb"].count()),
+            disk_type: config["diskType"].if_set(),
+            image_type: Some(config["imageType"].text().to_uppercase()),
+            version: pool["version"].if_set(),
+            node_locations: Some(pool["locations"].texts()),
+            node_tags: Some(config["tags"].texts()),
+            node_taints: Some(config["taints"].items().iter().map(Taint::read).collect()),
+            autoscaling: Some(Autoscaling::read(&pool["autoscaling"])),
+            auto_repair: Some(management["autoRepair"] == true),
+            auto_upgrade: Some(management["autoUpgrade"] == true),
+            max_pods_per_node: Some(pool["maxPodsConstraint"]["maxPodsPerNode"].count()),
+            preemptible: Some(config["preemptible"] == true),
+            spot: Some(config["spot"] == true),
+            node_service_account: config["serviceAccount"].if_set(),
+        }
+    }
+}
+
+impl Autoscaling {
+    pub(super) const OFF: Self =
+        Self { enabled: false, min_node_count: None, max_node_count: None };
+
+    /// A pool whose limits are for all its zones together has none of these.
+    fn read(autoscaling: &Value) -> Self {
+        let enabled = autoscaling["enabled"] == true;
+        let has_limits = enabled && autoscaling["maxNodeCount"].count() > 0;
+        let limit = |name: &str| has_limits.then(|| autoscaling[name].count());
+        Self {
+            enabled,
+            min_node_count: limit("minNodeCount"),
+            max_node_count: limit("maxNodeCount"),
+        }
+    }
+
+    /// With the current limits for those that are not given. Without autoscaling there are none.
+    pub(super) fn over(&self, current: Option<&Self>) -> Self {
+        let current = current.unwrap_or(&Self::OFF);
+        if !self.enabled {
+            return Self::OFF;
+        }
+        Self {
+            enabled: true,
+            min_node_count: self.min_node_count.or(current.min_node_count),
+            max_node_count: self.max_node_count.or(current.max_node_count),
+        }
+    }
+}

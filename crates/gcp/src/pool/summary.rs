@@ -1,0 +1,57 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+use slipway_module::{Changes, NOT_YET_KNOWN, State};
+
+use super::PoolOptions;
+use crate::{
+    gke::{Address, Found},
+    values::Lenient,
+};
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct PoolSummary {
+    /// Its name.
+    name: String,
+    /// Its cluster's name.
+    cluster: String,
+    /// GKE's status, such as `RUNNING`.
+    status: String,
+    /// The nodes' version.
+    version: String,
+    /// The nodes' machine type.
+    node_type: String,
+    /// The nodes' zones.
+    node_locations: Vec<String>,
+    /// How many nodes there are in each zone. Null unless the task's `node_count` decides it.
+    node_count: Option<u32>,
+    /// The URLs of the nodes' instance groups, one for each zone.
+    instance_groups: Vec<String>,
+    /// Whether this pool was changed.
+    changed: bool,
+}
+
+impl PoolOptions {
+    pub(crate) fn summary(
+        &self,
+        address: &Address,
+        found: &Found,
+        changes: &Changes,
+    ) -> Option<PoolSummary> {
+        let (pool, given) = (found.at(address), &self.settings);
+        let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
+        (self.state == State::Present).then(|| PoolSummary {
+            name: address.pool.clone().unwrap_or_default(),
+            cluster: address.cluster.to_string(),
+            status: known(pool["status"].if_set()),
+            version: known(pool["version"].if_set()),
+            node_type: known(given.node_type.clone().or(pool["config"]["machineType"].if_set())),
+            node_locations: given
+                .node_locations
+                .clone()
+                .unwrap_or_else(|| pool["locations"].texts()),
+            node_count: self.fixed_size(pool),
+            instance_groups: pool["instanceGroupUrls"].texts(),
+            changed: changes.touch(&address.subject()),
+        })
+    }
+}

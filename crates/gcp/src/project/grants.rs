@@ -1,0 +1,38 @@
+//! The roles that a project's GKE needs in the host of its Shared VPC.
+
+use serde_json::{Value, json};
+
+use crate::values::Lenient;
+
+const NETWORK_USER: &str = "roles/compute.networkUser";
+const HOST_AGENT_USER: &str = "roles/container.hostServiceAgentUser";
+
+pub(super) fn gke_agent(number: &str) -> String {
+    format!("service-{number}@container-engine-robot.iam.gserviceaccount.com")
+}
+
+/// The policy with the grants that it lacked, and those in words, which need no project number.
+pub(super) fn added(policy: &Value, number: &str) -> (Value, Vec<String>) {
+    let (gke, apis) = (gke_agent(number), format!("{number}@cloudservices.gserviceaccount.com"));
+    let grants = [
+        (HOST_AGENT_USER, &gke, "GKE"),
+        (NETWORK_USER, &gke, "GKE"),
+        (NETWORK_USER, &apis, "Google APIs"),
+    ];
+    let (mut bindings, mut lacked) = (policy["bindings"].items().to_vec(), Vec::new());
+    for (role, account, agent) in grants {
+        let member = format!("serviceAccount:{account}");
+        // One with a condition may not apply, and must not be widened.
+        let is_plain = |binding: &Value| binding["role"] == role && binding["condition"].is_null();
+        if bindings.iter().any(|it| is_plain(it) && it["members"].texts().contains(&member)) {
+            continue;
+        }
+        lacked.push(format!("{role} for the {agent} service agent"));
+        let plain = bindings.iter_mut().find(|binding| is_plain(binding));
+        match plain.and_then(|binding| binding["members"].as_array_mut()) {
+            Some(members) => members.push(member.into()),
+            None => bindings.push(json!({"role": role, "members": [member]})),
+        }
+    }
+    (json!({"version": 3, "etag": policy["etag"], "bindings": bindings}), lacked)
+}

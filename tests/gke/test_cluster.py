@@ -1,0 +1,261 @@
+"""Each option of a cluster: the field that it sets, and what a change to it takes."""
+
+import pytest
+
+from ..bed.google.clusters import IP_ENDPOINTS
+from ..bed.google.documents import at
+from .site import CLUSTER, KEY, PROJECT, REGION
+
+LIST = f"{IP_ENDPOINTS}.authorizedNetworksConfig"
+SUBNETS = f"projects/{PROJECT}/regions/{REGION}/subnetworks"
+LIMITS = {"cpu_min": 1, "cpu_max": 8, "memory_min": 2, "memory_max": 32}
+# An option's value, another value, and the fields that the first sets.
+FIXED = {
+    "description": ("Ours", "Theirs", {"description": "Ours"}),
+    "vpc": ("a", "b", {"networkConfig.network": f"projects/{PROJECT}/global/networks/a"}),
+    "subnet": ("a", "b", {"networkConfig.subnetwork": f"{SUBNETS}/a", "subnetwork": "a"}),
+    "pods": ("a", "b", {"ipAllocationPolicy.clusterSecondaryRangeName": "a"}),
+    "services": ("a", "b", {"ipAllocationPolicy.servicesSecondaryRangeName": "a"}),
+    "master_range": (
+        "172.17.0.0/28",
+        "172.18.0.0/28",
+        {"privateClusterConfig.masterIpv4CidrBlock": "172.17.0.0/28"},
+    ),
+    "max_pods_per_node": (32, 64, {"defaultMaxPodsConstraint.maxPodsPerNode": "32"}),
+    "dataplane_v2": (True, False, {"networkConfig.datapathProvider": "ADVANCED_DATAPATH"}),
+}
+# The update that an option takes, then its values in turn, each with the fields that it sets.
+IN_PLACE = {
+    "master_authorized_ranges": [
+        "desiredControlPlaneEndpointsConfig",
+        (
+            {"lan": "10.0.0.0/8"},
+            {f"{LIST}.cidrBlocks": [{"displayName": "lan", "cidrBlock": "10.0.0.0/8"}]},
+        ),
+        ({}, {f"{LIST}.cidrBlocks": None, f"{LIST}.enabled": True}),
+    ],
+    "private_endpoint": [
+        "desiredControlPlaneEndpointsConfig",
+        (True, {f"{IP_ENDPOINTS}.enablePublicEndpoint": False, f"{LIST}.enabled": True}),
+        (False, {f"{IP_ENDPOINTS}.enablePublicEndpoint": True}),
+    ],
+    "private_nodes": [
+        "desiredDefaultEnablePrivateNodes",
+        (True, {"networkConfig.defaultEnablePrivateNodes": True}),
+        (False, {"networkConfig.defaultEnablePrivateNodes": False}),
+    ],
+    "cluster_autoscaling": [
+        "desiredClusterAutoscaling",
+        (
+            LIMITS,
+            {
+                "autoscaling.enableNodeAutoprovisioning": True,
+                "autoscaling.resourceLimits": [
+                    {"resourceType": "cpu", "minimum": "1", "maximum": "8"},
+                    {"resourceType": "memory", "minimum": "2", "maximum": "32"},
+                ],
+            },
+        ),
+        ({"enabled": False}, {"autoscaling.enableNodeAutoprovisioning": False}),
+    ],
+    "database_encryption_key": [
+        "desiredDatabaseEncryption",
+        (KEY, {"databaseEncryption.state": "ENCRYPTED", "databaseEncryption.keyName": KEY}),
+        ("", {"databaseEncryption.state": "DECRYPTED"}),
+    ],
+    "release_channel": [
+        "desiredReleaseChannel",
+        ("stable", {"releaseChannel.channel": "STABLE"}),
+        ("none", {"releaseChannel.channel": "UNSPECIFIED"}),
+    ],
+    "vertical_pod_autoscaling": [
+        "desiredVerticalPodAutoscaling",
+        (True, {"verticalPodAutoscaling.enabled": True}),
+        (False, {"verticalPodAutoscaling.enabled": False}),
+    ],
+    "dns_domain": [
+        "desiredDnsConfig",
+        ("a.example.com", {"networkConfig.dnsConfig.clusterDnsScope": "VPC_SCOPE"}),
+        ("b.example.com", {"networkConfig.dnsConfig.clusterDnsDomain": "b.example.com"}),
+    ],
+    "enable_binary_authorization": [
+        "desiredBinaryAuthorization",
+        (True, {"binaryAuthorization.evaluationMode": "PROJECT_SINGLETON_POLICY_ENFORCE"}),
+        (False, {"binaryAuthorization.evaluationMode": "DISABLED"}),
+    ],
+    "cloudrun_config": [
+        "desiredAddonsConfig",
+        (True, {"addonsConfig.cloudRunConfig": {}}),
+        (False, {"addonsConfig.cloudRunConfig.disabled": True}),
+    ],
+    "workload_identity": [
+        "desiredWorkloadIdentityConfig",
+        (True, {"workloadIdentityConfig.workloadPool": f"{PROJECT}.svc.id.goog"}),
+        (False, {"workloadIdentityConfig.workloadPool": None}),
+    ],
+}
+CREATION = ["clusters.create", "nodePools.delete"]
+
+
+def assert_has(resource, fields):
+    """A reply leaves out what is false."""
+    found = {path: at(resource, path, it if it is False else None) for path, it in fields.items()}
+    assert found == fields
+
+
+@pytest.mark.parametrize("option", FIXED)
+def test_what_is_fixed_is_set_at_creation_and_refused_afterwards(gke, option):
+    first, second, fields = FIXED[option]
+    task = CLUSTER | {"private_nodes": True}
+    assert gke.writes("gke_cluster", **task, **{option: first}) == CREATION
+    assert_has(gke.cluster(), fields)
+    saying = f"{str(first).lower()} to " if option != "description" else "Ours to Theirs"
+    gke.refuses(
+        "gke_cluster", saying, "Make a new cluster", **task, **{option: second}, labels="a=b"
+    )
+
+
+@pytest.mark.parametrize("option", IN_PLACE)
+def test_what_can_change_is_set_at_creation_or_by_its_own_update(gke, option):
+    update, *values = IN_PLACE[option]
+    gke.add_cluster()
+    for value, fields in values:
+        assert gke.writes("gke_cluster", **CLUSTER, **{option: value}) == [
+            f"clusters.update {update}"
+        ]
+        assert_has(gke.cluster(), fields)
+    value, fields = values[0]
+    assert gke.writes("gke_cluster", name="new", location=REGION, **{option: value}) == CREATION
+    assert_has(gke.cluster("new"), fields)
+
+
+def test_updates_go_one_at_a_time_with_access_first_and_auto_provisioning_last(gke):
+    gke.add_cluster()
+    everything = {option: values[1][0] for option, values in IN_PLACE.items()}
+    sent = gke.writes("gke_cluster", **CLUSTER, **everything, labels={"a": "b"}, version="1.34")
+    assert [it.removeprefix("clusters.update desired") for it in sent] == [
+        "clusters.setResourceLabels",
+        "ControlPlaneEndpointsConfig",
+        "DefaultEnablePrivateNodes",
+        "ReleaseChannel",
+        "MasterVersion",
+        "WorkloadIdentityConfig",
+        "DatabaseEncryption",
+        "DnsConfig",
+        "BinaryAuthorization",
+        "AddonsConfig",
+        "VerticalPodAutoscaling",
+        "ClusterAutoscaling",
+    ]
+
+
+def test_only_our_own_labels_are_removed(gke):
+    def labels():
+        return {k: v for k, v in gke.cluster()["resourceLabels"].items() if "slipway" not in k}
+
+    theirs = {"goog-terraform-provisioned": "true", "team": "data"}
+    gke.add_cluster(resourceLabels=theirs)
+    sent = gke.writes("gke_cluster", **CLUSTER, labels={"env": "dev", "tier": 1, "pci": True})
+    assert sent == ["clusters.setResourceLabels"]
+    assert labels() == theirs | {"env": "dev", "tier": "1", "pci": "true"}
+    assert gke.writes("gke_cluster", **CLUSTER) == []
+    diff = gke.run("gke_cluster", **CLUSTER, labels={"env": "prod", "pci": True})["diff"]
+    assert diff["before"] == {"labels": {"env": "dev", "tier": "1"}}
+    assert labels() == theirs | {"env": "prod", "pci": "true"}
+
+
+def test_a_label_that_is_set_between_the_read_and_the_write_stays(gke):
+    record = gke.add_cluster()
+
+    def meddle(call):
+        if call.is_write:
+            record["resourceLabels"]["late"] = "yes"
+
+    gke.google.before = meddle
+    assert gke.writes("gke_cluster", **CLUSTER, labels="a=b") == ["clusters.setResourceLabels"] * 2
+    assert {"a", "late"} <= set(gke.cluster()["resourceLabels"])
+
+
+def test_an_update_keeps_the_part_of_its_message_that_no_option_covers(gke):
+    gpus = {"resourceType": "nvidia-l4", "maximum": "2"}
+    limits = [{"resourceType": it, "maximum": "9"} for it in ("cpu", "memory")]
+    scaling = {"enableNodeAutoprovisioning": True, "autoscalingProfile": "OPTIMIZE_UTILIZATION"}
+    dns = {"clusterDns": "CLOUD_DNS", "clusterDnsScope": "VPC_SCOPE", "clusterDnsDomain": "a.b"}
+    gke.add_cluster(
+        autoscaling=scaling | {"resourceLimits": [*limits, gpus]}, networkConfig={"dnsConfig": dns}
+    )
+    gke.writes("gke_cluster", **CLUSTER, cluster_autoscaling={"cpu_max": 20})
+    after = gke.cluster()["autoscaling"]
+    assert after["resourceLimits"] == [limits[0] | {"maximum": "20"}, limits[1], gpus]
+    assert after["autoscalingProfile"] == "OPTIMIZE_UTILIZATION"
+
+
+def test_a_version_is_a_least_one_and_goes_up_a_minor_at_a_time(gke):
+    record = gke.add_cluster()
+    gke.refuses("gke_cluster", 'Go to "1.34" first', **CLUSTER, version="1.35")
+    gke.refuses("gke_cluster", "alias such as latest", **CLUSTER, version="latest")
+    assert (
+        gke.run("gke_cluster", **CLUSTER, version="1.34")["cluster"]["version"] == "1.34.3-gke.900"
+    )
+    record["currentMasterVersion"] = "1.35.5-gke.1241004"
+    assert gke.writes("gke_cluster", **CLUSTER, version="1.34") == []
+
+
+def test_the_scope_of_dns_is_not_switched(gke):
+    dns = {"clusterDns": "CLOUD_DNS", "clusterDnsScope": "CLUSTER_SCOPE"}
+    gke.add_cluster(networkConfig={"dnsConfig": dns})
+    gke.refuses("gke_cluster", "scope cannot be switched", **CLUSTER, dns_domain="a.example.com")
+
+
+def test_pod_security_policy_can_only_be_off(gke):
+    gke.refuses("gke_cluster", "Pod Security admission", **CLUSTER, pod_security_policy=True)
+    assert gke.writes("gke_cluster", **CLUSTER, pod_security_policy=False) == CREATION
+
+
+def test_a_network_is_the_same_by_name_path_or_url(gke):
+    gke.add_cluster(subnetwork="gke")
+    for spelling in (" gke", f"{SUBNETS}/gke", f"https://example.com/compute/v1/{SUBNETS}/gke"):
+        assert gke.writes("gke_cluster", **CLUSTER, subnetwork=spelling) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "saying"),
+    [
+        ({"master_range": "172.17.0.0/28"}, "needs private_nodes"),
+        ({"master_range": "172.17.0.0/24", "private_nodes": True}, "must be a /28"),
+        ({"master_authorized_ranges": {"me": "10.0.0.1/8"}}, "its first address"),
+        ({"cluster_autoscaling": {"cpu_max": 4}}, "needs a memory_max"),
+        ({"cluster_autoscaling": LIMITS | {"cpu_min": 9}}, "no lower than its cpu_min"),
+        ({"labels": {"Team": "a"}}, "lower-case"),
+        ({"location": None}, "give its location"),
+    ],
+)
+def test_what_gke_would_refuse_is_refused_in_check_mode_too(gke, options, saying):
+    gke.refuses("gke_cluster", saying, **CLUSTER | options)
+
+
+def test_a_cluster_is_deleted_only_without_protection(gke):
+    gke.add_cluster()
+    gone = CLUSTER | {"state": "absent"}
+    gke.refuses("gke_cluster", "set deletion_protection: false", **gone)
+    assert gke.writes("gke_cluster", **gone, deletion_protection=False) == ["clusters.delete"]
+    assert gke.container.clusters == {}
+    assert gke.writes("gke_cluster", **gone) == []
+
+
+def test_a_list_is_planned_whole_before_the_first_write(gke):
+    gke.add_cluster()
+    task = {"location": REGION, "clusters": [{"name": "new"}, {"name": "shop", "vpc": "other"}]}
+    gke.refuses("gke_cluster", "network from", **task)
+    gke.refuses("gke_cluster", "more than once", location=REGION, clusters=[{"name": "new"}] * 2)
+
+
+def test_a_new_cluster_has_no_pool_and_one_that_is_adopted_keeps_its_own(gke):
+    gke.add_cluster()
+    task = {"location": REGION, "clusters": [{"name": "new"}, {"name": "shop"}]}
+    clusters = gke.run("gke_cluster", **task)["clusters"]
+    assert [(it["node_pools"], it["changed"]) for it in clusters] == [
+        ([], True),
+        (["default-pool"], False),
+    ]
+    assert "nodePools" not in gke.cluster("new")
