@@ -272,7 +272,9 @@ options:
       - min_master_version
   workload_identity:
     description:
-      - Whether pods can act as IAM principals, through the project's workload pool.
+      - >-
+        Whether pods can act as IAM principals, through the project's workload pool.
+        Pools that exist already are not affected.
     type: bool
   database_encryption_key:
     description:
@@ -283,9 +285,9 @@ options:
   dns_domain:
     description:
       - >-
-        The domain of the cluster's Services, in Cloud DNS with VPC scope. Existing
-        nodes take it up when they are next re-created. Once a cluster has a scope, it keeps
-        it.
+        The domain of the cluster's Services, in Cloud DNS with VPC scope. Once set, it
+        cannot be changed. On a cluster that has nodes, DNS may fail until they have all
+        been re-created.
     type: str
   enable_binary_authorization:
     description:
@@ -293,7 +295,9 @@ options:
     type: bool
   cloudrun_config:
     description:
-      - Whether the Cloud Run add-on is on.
+      - >-
+        Whether the Cloud Run add-on is on. It is in GKE's API, but current versions
+        are reported to refuse it.
     type: bool
   vertical_pod_autoscaling:
     description:

@@ -7,6 +7,7 @@ from ..bed.google.documents import at
 from .site import CLUSTER, KEY, PROJECT, REGION
 
 LIST = f"{IP_ENDPOINTS}.authorizedNetworksConfig"
+DNS = "networkConfig.dnsConfig"
 SUBNETS = f"projects/{PROJECT}/regions/{REGION}/subnetworks"
 LIMITS = {"cpu_min": 1, "cpu_max": 8, "memory_min": 2, "memory_max": 32}
 # An option's value, another value, and the fields that the first sets.
@@ -36,7 +37,14 @@ IN_PLACE = {
     ],
     "private_endpoint": [
         "desiredControlPlaneEndpointsConfig",
-        (True, {f"{IP_ENDPOINTS}.enablePublicEndpoint": False, f"{LIST}.enabled": True}),
+        (
+            True,
+            {
+                f"{IP_ENDPOINTS}.enablePublicEndpoint": False,
+                f"{LIST}.enabled": True,
+                f"{LIST}.privateEndpointEnforcementEnabled": True,
+            },
+        ),
         (False, {f"{IP_ENDPOINTS}.enablePublicEndpoint": True}),
     ],
     "private_nodes": [
@@ -75,8 +83,10 @@ IN_PLACE = {
     ],
     "dns_domain": [
         "desiredDnsConfig",
-        ("a.example.com", {"networkConfig.dnsConfig.clusterDnsScope": "VPC_SCOPE"}),
-        ("b.example.com", {"networkConfig.dnsConfig.clusterDnsDomain": "b.example.com"}),
+        (
+            "a.example.com",
+            {f"{DNS}.clusterDnsScope": "VPC_SCOPE", f"{DNS}.clusterDnsDomain": "a.example.com"},
+        ),
     ],
     "enable_binary_authorization": [
         "desiredBinaryAuthorization",
@@ -180,10 +190,7 @@ def test_an_update_keeps_the_part_of_its_message_that_no_option_covers(gke):
     gpus = {"resourceType": "nvidia-l4", "maximum": "2"}
     limits = [{"resourceType": it, "maximum": "9"} for it in ("cpu", "memory")]
     scaling = {"enableNodeAutoprovisioning": True, "autoscalingProfile": "OPTIMIZE_UTILIZATION"}
-    dns = {"clusterDns": "CLOUD_DNS", "clusterDnsScope": "VPC_SCOPE", "clusterDnsDomain": "a.b"}
-    gke.add_cluster(
-        autoscaling=scaling | {"resourceLimits": [*limits, gpus]}, networkConfig={"dnsConfig": dns}
-    )
+    gke.add_cluster(autoscaling=scaling | {"resourceLimits": [*limits, gpus]})
     gke.writes("gke_cluster", **CLUSTER, cluster_autoscaling={"cpu_max": 20})
     after = gke.cluster()["autoscaling"]
     assert after["resourceLimits"] == [limits[0] | {"maximum": "20"}, limits[1], gpus]
@@ -201,7 +208,10 @@ def test_a_version_is_a_least_one_and_goes_up_a_minor_at_a_time(gke):
     assert gke.writes("gke_cluster", **CLUSTER, version="1.34") == []
 
 
-def test_the_scope_of_dns_is_not_switched(gke):
+def test_neither_the_domain_nor_the_scope_of_dns_is_switched(gke):
+    other = CLUSTER | {"name": "other"}
+    gke.run("gke_cluster", **other, dns_domain="a.example.com")
+    gke.refuses("gke_cluster", "from a.example.com to b.org", **other, dns_domain="b.org")
     dns = {"clusterDns": "CLOUD_DNS", "clusterDnsScope": "CLUSTER_SCOPE"}
     gke.add_cluster(networkConfig={"dnsConfig": dns})
     gke.refuses("gke_cluster", "scope cannot be switched", **CLUSTER, dns_domain="a.example.com")
@@ -232,6 +242,20 @@ def test_a_network_is_the_same_by_name_path_or_url(gke):
 )
 def test_what_gke_would_refuse_is_refused_in_check_mode_too(gke, options, saying):
     gke.refuses("gke_cluster", saying, **CLUSTER | options)
+
+
+def test_what_gke_is_only_reported_to_refuse_gets_a_warning(gke):
+    def warnings(**options):
+        return " ".join(
+            gke.run("gke_cluster", check=True, **CLUSTER, **options).get("warnings", [])
+        )
+
+    ranges = {"master_authorized_ranges": {"lan": "10.1.0.0/16", "all": "0.0.0.0/0"}}
+    assert warnings(**ranges, cloudrun_config=False) == ""
+    assert warnings(**ranges, private_endpoint=True).count("is public") == 1
+    assert "retired" in warnings(cloudrun_config=True)
+    gke.run("gke_cluster", **CLUSTER, private_endpoint=True)
+    assert "0.0.0.0/0 is public" in warnings(**ranges)
 
 
 def test_a_cluster_is_deleted_only_without_protection(gke):

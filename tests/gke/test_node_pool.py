@@ -30,7 +30,7 @@ IN_PLACE = {
         ("pd-ssd", {"config.diskType": "pd-ssd"}),
     ],
     "image_type": [
-        "update nodeVersion imageType",
+        "update imageType",
         ("ubuntu_containerd", {"config.imageType": "UBUNTU_CONTAINERD"}),
     ],
     "node_tags": [
@@ -126,6 +126,12 @@ def test_gkes_own_taints_labels_and_pools_stay(gke):
     assert len(gke.run("gke_cluster", **CLUSTER)["cluster"]["node_pools"]) == 3
 
 
+def test_a_sandboxs_taint_and_label_are_not_sent_back(gke):
+    gke.add_pool(config={"sandboxConfig": {"type": "GVISOR"}})
+    task = {"node_taints": ["a=b:NoSchedule"], "node_labels": {"a": "b"}}
+    assert len(gke.writes("gke_node_pool", **POOL, **task)) == 2
+
+
 def test_nodes_are_upgraded_no_further_than_their_control_plane(gke):
     gke.add_pool()
     gke.start("gke_node_pool", **POOL, version="1.34").fails("upgrade that first")
@@ -146,7 +152,7 @@ def test_nodes_are_marked_before_they_are_added_and_re_created_last(gke):
     task = {option: IN_PLACE[option][1][0] for option in options} | {"node_count": 2}
     sent = gke.writes("gke_node_pool", **POOL, **task)
     assert [it.removeprefix("nodePools.").removeprefix("update ").split()[0] for it in sent] == [
-        *["tags", "taints", "setSize", "locations", "nodeVersion", "machineType"]
+        *["tags", "taints", "setSize", "locations", "imageType", "machineType"]
     ]
 
 

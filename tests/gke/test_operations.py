@@ -112,7 +112,7 @@ def test_a_busy_cluster_does_not_hold_up_another(gke):
 
 def test_an_api_that_has_just_been_enabled_is_waited_for(gke):
     gke.projects.all[PROJECT].services.remove(CONTAINER)
-    assert "not enabled" in gke.run("gke_cluster", check=True, **CLUSTER)["warnings"][0]
+    assert "or it is disabled" in gke.run("gke_cluster", check=True, **CLUSTER)["warnings"][0]
     run = gke.start_waiting("gke_cluster", **CLUSTER)
     gke.projects.all[PROJECT].services.append(CONTAINER)
     assert run.succeeds()["changed"]

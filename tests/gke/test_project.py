@@ -43,10 +43,20 @@ def test_a_project_is_moved_renamed_and_billed_anew_and_loses_no_api(gke):
 
 
 def test_more_apis_than_one_request_takes(gke):
-    services = [f"api{number}" for number in range(25)]
-    assert (
-        gke.writes("gcp_project", name=PROJECT, services=services) == ["services.batchEnable"] * 2
-    )
+    services = [f"api{number}" for number in range(21)]
+    sent = gke.writes("gcp_project", name=PROJECT, services=services)
+    assert sent == ["services.batchEnable", "services.enable"]
+
+
+def test_a_write_is_not_repeated_while_reads_lag_behind_it(gke):
+    gke.google.stale["projects.getBillingInfo"] = [{}] * 6
+    assert gke.writes("gcp_project", **NEW) == ["projects.create", "projects.updateBillingInfo"]
+
+
+def test_a_cluster_waits_for_a_grant_to_have_effect(gke):
+    gke.projects.all[PROJECT].host = HOST
+    task = CLUSTER | {"network_project": HOST, "vpc": "spoke", "wait_timeout": 1}
+    gke.start("gke_cluster", **task).fails("wait_timeout", "gcp_project adds the grants")
 
 
 def test_grants_leave_other_bindings_their_conditions_and_a_late_change(gke):
@@ -88,8 +98,8 @@ def test_a_failed_operation_fails_the_task(gke, kind):
 
 
 def test_a_project_without_billing_gets_googles_reason(gke):
-    task = {"name": "new-project", "services": ["container"]}
-    gke.start("gcp_project", **task).fails("Billing must be enabled", changed=True)
+    task = {"name": "new-project", "services": ["container"], "wait_timeout": 2}
+    gke.start("gcp_project", **task).fails("wait_timeout", "Billing must be enabled", changed=True)
 
 
 def test_nothing_is_deleted_or_detached(gke):

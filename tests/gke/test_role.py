@@ -48,7 +48,7 @@ def test_the_example_builds_its_fleet_side_by_side(each_ansible, gke):
     project, clusters = gke.projects.all[OWN], clusters_of(gke)
     assert project.fields["parent"] == "folders/123456789012"
     assert (project.fields["labels"]["team"], project.host) == ("platform", "acme-dev-network-0")
-    assert "dns.googleapis.com" in project.services
+    assert {"dns.googleapis.com", "binaryauthorization.googleapis.com"} <= set(project.services)
     for path, wanted in {
         "releaseChannel.channel": ["STABLE", "REGULAR"],
         "defaultMaxPodsConstraint.maxPodsPerNode": ["110", "64"],

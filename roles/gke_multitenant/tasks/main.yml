@@ -12,7 +12,7 @@
     folder_id: "{{ gke_multitenant_folder_id | default(omit) }}"
     billing_account_id: "{{ gke_multitenant_billing_account_id | default(omit) }}"
     labels: "{{ gke_multitenant_labels }}"
-    services: "{{ ['compute', 'container'] + (['dns'] if __gke_multitenant_uses_dns | bool else []) }}"
+    services: "{{ __gke_multitenant_services }}"
     vpc_host_project: "{{ gke_multitenant_vpc_host_project | default(omit) }}"
   register: gke_multitenant_project_result
 

@@ -68,6 +68,8 @@ def updated(cluster, update):
     elif field == "desiredDnsConfig":
         scope = at(cluster, "networkConfig.dnsConfig.clusterDnsScope")
         require(scope in (None, value.get("clusterDnsScope")), "The DNS scope cannot be changed.")
+        domain = at(cluster, "networkConfig.dnsConfig.clusterDnsDomain")
+        require(domain in (None, value.get("clusterDnsDomain")), "The domain cannot be changed.")
         cluster["networkConfig"]["dnsConfig"] = value
     elif field == "desiredDefaultEnablePrivateNodes":
         cluster["networkConfig"]["defaultEnablePrivateNodes"] = value

@@ -11,6 +11,7 @@ from .refusal import require
 WRAPPED = ["tags", "taints", "labels"]
 # The documents call both required, so they count as one update.
 SOFTWARE = {"nodeVersion", "imageType"}
+SANDBOX = "sandbox.gke.io/runtime"
 MACHINE = {"machineType", "diskSizeGb", "diskType"}
 
 
@@ -42,6 +43,7 @@ def updated(cluster, pool, update):
         elif field == "locations":
             pool["locations"] = value
         elif field in WRAPPED:
+            require(SANDBOX not in str(value), f"{SANDBOX} must not be manually specified.")
             pool["config"][field] = value.get(field, {} if field == "labels" else [])
         else:
             assert field in SOFTWARE | MACHINE, f"the stand-in cannot update {field}"
@@ -59,6 +61,11 @@ def node_version(cluster, alias):
 
 def checked(cluster, pool):
     pool["config"]["imageType"] = pool["config"]["imageType"].upper()
+    if "sandboxConfig" in pool["config"]:
+        taints = [it for it in at(pool, "config.taints", []) if it["key"] != SANDBOX]
+        own = {"key": SANDBOX, "value": "gvisor", "effect": "NO_SCHEDULE"}
+        pool["config"]["taints"] = [*taints, own]
+        pool["config"]["labels"] = at(pool, "config.labels", {}) | {SANDBOX: "gvisor"}
     region = region_of(cluster["location"])
     zones = pool["locations"]
     require(zones and all(it.startswith(f"{region}-") for it in zones), "Zones of another region.")

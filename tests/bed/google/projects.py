@@ -60,7 +60,8 @@ class Projects:
             }
             apis, gke = (agent.format(self.number(name)) for agent in AGENTS.values())
             needed = {("hostServiceAgentUser", gke), ("networkUser", gke), ("networkUser", apis)}
-            require(needed <= granted, f"A permission is missing on {host}.", "PERMISSION_DENIED")
+            denied = "Google Compute Engine: Required 'compute.networks.get' permission."
+            require(needed <= granted, denied, "PERMISSION_DENIED")
 
     def projects_get(self, call, name):
         project = self._project(name)
@@ -147,8 +148,11 @@ class Projects:
         return {"services": page, "nextPageToken": "" if is_last else f"+/{start + PAGE}"}
 
     def services_batchEnable(self, call, kind, name):
-        project, services = self._project(name), call.body["serviceIds"]
-        require(len(services) <= 20, "A single request can enable a maximum of 20 services.")
+        require(2 <= len(call.body["serviceIds"]) <= 20, "A batch has from 2 to 20 services.")
+        return self.services_enable(call, kind, name, *call.body["serviceIds"])
+
+    def services_enable(self, call, kind, name, *services):
+        project = self._project(name)
         is_paid_for = project.billing or not set(AGENTS) & set(services)
         require(is_paid_for, "Billing must be enabled for activation.", "FAILED_PRECONDITION")
 

@@ -76,6 +76,8 @@ class Google(ThreadingHTTPServer):
         self.container = Container(self.projects, self.operations)
         # Called with each Call that is about to be carried out.
         self.before = lambda call: None
+        # By a method's name, replies to give before the true ones, as a stale replica does.
+        self.stale = {}
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def stop(self):
@@ -126,7 +128,8 @@ class Google(ThreadingHTTPServer):
         self.before(call)
         has_nodes = service == "container" or call.name.startswith("instanceGroupManagers.")
         act = getattr(self.container if has_nodes else self.projects, call.name.replace(".", "_"))
-        reply = act(call, *variables)
+        stale = self.stale.get(call.name)
+        reply = stale.pop() if stale else act(call, *variables)
         faults = list(document.faults(reply, method["response"], is_request=False))
         assert faults == [], faults
         optional = recordings.optional_fields() | OPTIONAL

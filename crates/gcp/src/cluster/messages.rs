@@ -98,7 +98,11 @@ pub(super) const PARTS: &[Part<Context, Update>] = &[
         options: &["cloudrun_config"],
         path: Some("addonsConfig"),
         update: Update::Desired("desiredAddonsConfig"),
-        message: |it| json!({"cloudRunConfig": {"disabled": it.wanted.cloudrun_config != Some(true)}}),
+        message: |it| match it.wanted.cloudrun_config {
+            // A new cluster is not told of a retired add-on.
+            Some(false) if it.cluster.is_null() => Value::Null,
+            is_on => json!({"cloudRunConfig": {"disabled": is_on != Some(true)}}),
+        },
     },
     Part {
         options: &["vertical_pod_autoscaling"],
@@ -170,6 +174,9 @@ fn endpoints(Context { wanted, cluster, .. }: &Context) -> Value {
         if is_private || list["enabled"] != true {
             list["gcpPublicCidrsAccessEnabled"] = false.into();
         }
+        if is_private && list["enabled"] != true {
+            list["privateEndpointEnforcementEnabled"] = true.into();
+        }
         list["enabled"] = true.into();
     }
     if let Some(ranges) = &wanted.master_authorized_ranges {
@@ -193,6 +200,9 @@ fn encryption(Context { wanted, cluster, .. }: &Context) -> Value {
 fn provisioning(Context { wanted, cluster, .. }: &Context) -> Value {
     let wanted = wanted.cluster_autoscaling.as_ref().unwrap_or(&Provisioning::OFF);
     let mut config = cluster["autoscaling"].clone();
+    if !wanted.enabled {
+        return json!({"enableNodeAutoprovisioning": false, "autoscalingProfile": config["autoscalingProfile"]});
+    }
     let own = wanted.limits().map(|(resource, least, most)| {
         let [least, most] = [least, most].map(|limit| limit.unwrap_or(0).to_string());
         json!({"resourceType": resource, "minimum": least, "maximum": most})
@@ -202,7 +212,7 @@ fn provisioning(Context { wanted, cluster, .. }: &Context) -> Value {
         .iter()
         .filter(|limit| own.iter().all(|it| it["resourceType"] != limit["resourceType"]));
     let limits: Value = own.iter().chain(of_accelerators).cloned().collect();
-    config["resourceLimits"] = if wanted.enabled { limits } else { Value::Null };
-    config["enableNodeAutoprovisioning"] = wanted.enabled.into();
+    config["resourceLimits"] = limits;
+    config["enableNodeAutoprovisioning"] = true.into();
     config
 }

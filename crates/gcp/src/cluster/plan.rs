@@ -1,5 +1,7 @@
 //! The steps that a cluster needs, or why they are refused.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use slipway_module::{
     Change, State,
@@ -12,10 +14,10 @@ use super::{
     settings::{ClusterSettings, Provisioning},
 };
 use crate::{
-    Step,
+    Plan, Step,
     gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
     labels::{self, Relabelling},
-    values::{Lenient, version},
+    values::{Lenient, is_internal, version},
 };
 
 impl ClusterOptions {
@@ -24,6 +26,7 @@ impl ClusterOptions {
         address: &Address,
         found: &Found,
         will_wait: bool,
+        plan: &mut Plan,
     ) -> Result<Vec<Step>, String> {
         let subject = address.subject();
         let status = found.status(address);
@@ -56,6 +59,9 @@ impl ClusterOptions {
             () if is_gone => vec![self.creation(address)?],
             () => self.updates(address, &found.cluster)?,
         };
+        for doubt in steps.iter().flat_map(|step| self.doubts(&step.change, &found.cluster)) {
+            plan.warn(format!("GKE may refuse {subject}: {doubt}."));
+        }
         let bootstrap = address.of_pool(BOOTSTRAP_POOL);
         // Without a wait, the pool of a cluster that is still being made is left to the next run.
         let is_ready = !is_gone && status != "PROVISIONING" && !found.is_creating(address);
@@ -63,6 +69,32 @@ impl ClusterOptions {
             steps.push(bootstrap.deletion());
         }
         Ok(steps)
+    }
+
+    /// What GKE's users report to be refused, although its reference allows it.
+    fn doubts(&self, Change { after, .. }: &Change, cluster: &Value) -> Vec<String> {
+        let mut doubts = Vec::new();
+        if after.get("cloudrun_config") == Some(&Value::Bool(true)) {
+            doubts.push("the add-on of cloudrun_config has been retired".to_owned());
+        }
+        let wanted = ClusterSettings::read(cluster).updated(&self.settings);
+        let is_private = self
+            .settings
+            .private_endpoint
+            .or(wanted.private_endpoint.filter(|_| !cluster.is_null()));
+        if is_private == Some(true)
+            && ["private_endpoint", "master_authorized_ranges"]
+                .iter()
+                .any(|it| after.contains_key(*it))
+        {
+            let ranges =
+                wanted.master_authorized_ranges.into_iter().flat_map(BTreeMap::into_values);
+            let public = ranges.filter(|range| !is_internal(range));
+            doubts.extend(public.map(|it| {
+                format!("{it} is public, and private_endpoint admits only internal ranges")
+            }));
+        }
+        doubts
     }
 
     fn creation(&self, address: &Address) -> Result<Step, String> {
@@ -168,7 +200,7 @@ impl ClusterOptions {
 fn check(differences: &[Difference], cluster: &Value) -> Result<(), String> {
     const MAKE_ANOTHER: &str = "Make a new cluster, or leave the option out";
     if let Some(changes) = Difference::immutable(differences) {
-        return Err(format!("{changes}: that is fixed when a cluster is created. {MAKE_ANOTHER}"));
+        return Err(format!("{changes}: GKE cannot change that. {MAKE_ANOTHER}"));
     }
     let dns = &cluster["networkConfig"]["dnsConfig"];
     let has_cluster_scope =

@@ -56,18 +56,20 @@ pub(super) struct ClusterSettings {
     /// `"1.34.1-gke.100"`. An older one is upgraded, and a newer one is left as it is.
     #[schemars(with = "Option<Version>", extend("x-aliases" = ["min_master_version"]))]
     pub(super) version: Option<String>,
-    /// Whether pods can act as IAM principals, through the project's workload pool.
+    /// Whether pods can act as IAM principals, through the project's workload pool. Pools that
+    /// exist already are not affected.
     pub(super) workload_identity: Option<bool>,
     /// The Cloud KMS key that Secrets are encrypted with, or `""` to stop encrypting them.
     #[schemars(with = "Option<KeyName>")]
     pub(super) database_encryption_key: Option<String>,
-    /// The domain of the cluster's Services, in Cloud DNS with VPC scope. Existing nodes take it
-    /// up when they are next re-created. Once a cluster has a scope, it keeps it.
+    /// The domain of the cluster's Services, in Cloud DNS with VPC scope. Once set, it cannot be
+    /// changed. On a cluster that has nodes, DNS may fail until they have all been re-created.
     #[schemars(with = "Option<Domain>")]
     pub(super) dns_domain: Option<String>,
     /// Whether the project's Binary Authorization policy is enforced.
     pub(super) enable_binary_authorization: Option<bool>,
-    /// Whether the Cloud Run add-on is on.
+    /// Whether the Cloud Run add-on is on. It is in GKE's API, but current versions are reported to
+    /// refuse it.
     pub(super) cloudrun_config: Option<bool>,
     /// Whether vertical pod autoscaling is on.
     pub(super) vertical_pod_autoscaling: Option<bool>,
@@ -106,7 +108,7 @@ fields!(ClusterSettings {
     version: InPlace by is_at_least,
     workload_identity: InPlace,
     database_encryption_key: InPlace,
-    dns_domain: InPlace,
+    dns_domain: SetOnce,
     enable_binary_authorization: InPlace,
     cloudrun_config: InPlace,
     vertical_pod_autoscaling: InPlace,

@@ -1,9 +1,6 @@
 //! A cluster as it was read, with its pools and the operations on it.
 
-use std::{
-    collections::{BTreeMap, HashMap, hash_map::Entry},
-    time::Duration,
-};
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use serde_json::Value;
 use slipway_module::{Failure, Verdict};
@@ -12,12 +9,9 @@ use slipway_rest::Error;
 use super::Address;
 use crate::{
     Plan, Step,
-    google::{self, Host, Operation, Reader, Work},
+    google::{self, ENABLING_GRACE, Host, Operation, Reader, Work},
     values::Lenient,
 };
-
-/// How long an API that has just been enabled may still be said to be off.
-const ENABLING_GRACE: Duration = Duration::from_mins(1);
 
 #[derive(Debug, Default)]
 pub(crate) struct Found {
@@ -161,10 +155,7 @@ impl Found {
         }
         match &self.unready {
             Some(error) if google::reason(error) == "SERVICE_DISABLED" && !steps.is_empty() => {
-                plan.warn(format!(
-                    "The GKE API is not enabled in project {} yet.",
-                    cluster.project
-                ));
+                plan.warn(format!("An API was not enabled at first. {error}"));
                 obstacles.push(Verdict::Failed { why: error.to_string(), grace: ENABLING_GRACE });
             }
             Some(error) => plan.needs(error.to_string()),

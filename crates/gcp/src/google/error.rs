@@ -6,6 +6,7 @@ use serde_json::Value;
 use slipway_module::Verdict;
 use slipway_rest::Error;
 
+use super::{Host, Write};
 use crate::values::Lenient;
 
 /// How long a rival's new object, or its deletion, may take to show.
@@ -14,6 +15,10 @@ const RIVAL_GRACE: Duration = Duration::from_secs(10);
 const PROJECT_GRACE: Duration = Duration::from_secs(30);
 /// How long IAM may take to hear of a service agent that has just come into being.
 const AGENT_GRACE: Duration = Duration::from_mins(2);
+/// How long an API or a billing account that was just turned on may still be said to be off.
+pub(crate) const ENABLING_GRACE: Duration = Duration::from_mins(1);
+/// How long Google says that a new grant may take to have effect.
+const GRANT_GRACE: Duration = Duration::from_mins(7);
 /// Not every refusal of a busy cluster has its reason set.
 const BUSY_WORDS: [&str; 4] =
     ["incompatible operation", "try again once", "is currently being", "fingerprint"];
@@ -31,7 +36,7 @@ pub(crate) fn reason(error: &Error) -> &str {
 }
 
 /// For a refusal of a write that is worth another look, how long to bear with it.
-pub(super) fn rebuff(error: &Error, creates_project: bool) -> Option<Verdict> {
+pub(super) fn rebuff(error: &Error, write: &Write) -> Option<Verdict> {
     let refusal = &error.body()["error"];
     let says = |words: &str| refusal["message"].text().contains(words);
     let failed = |advice: &str, grace| Verdict::Failed { why: format!("{error}{advice}"), grace };
@@ -40,7 +45,17 @@ pub(super) fn rebuff(error: &Error, creates_project: bool) -> Option<Verdict> {
     Some(match refusal["status"].text() {
         "ABORTED" => Verdict::Pending(error.to_string()),
         "FAILED_PRECONDITION" if is_busy => Verdict::Pending(error.to_string()),
-        "ALREADY_EXISTS" if creates_project => failed(
+        "FAILED_PRECONDITION" if write.host == Host::ServiceUsage => failed("", ENABLING_GRACE),
+        _ if reason(error) == "SERVICE_DISABLED"
+            || refusal["errors"][0]["reason"] == "resourceNotReady" =>
+        {
+            failed("", ENABLING_GRACE)
+        }
+        "PERMISSION_DENIED" if says("Google Compute Engine: Required") => failed(
+            " On a Shared VPC, gcp_project adds the grants, which take some minutes to have effect.",
+            GRANT_GRACE,
+        ),
+        "ALREADY_EXISTS" if write.request.url == "projects" => failed(
             " An id is unique among all of Google's customers, and is never freed: choose another, \
              or get access to that project.",
             PROJECT_GRACE,

@@ -12,7 +12,7 @@ use slipway_module::{Api, Failure, schema::Format};
 use slipway_rest::Pace;
 
 pub(crate) use self::{
-    error::reason,
+    error::{ENABLING_GRACE, reason},
     operation::Operation,
     reader::{Host, Reader},
     work::Work,

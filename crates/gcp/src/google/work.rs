@@ -15,6 +15,8 @@ use crate::{Plan, Step};
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 /// How often a write is tried within its grace.
 const TRIES: u32 = 10;
+/// How long a read of a project may lag behind a write that is done.
+const LAG: Duration = Duration::from_mins(1);
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -23,6 +25,8 @@ pub(super) struct Ledger {
     rebuffs: HashMap<String, (Verdict, Instant)>,
     /// The operations that have been listed. A lost reply's is none of them.
     seen: HashSet<String>,
+    /// The writes that were accepted and that reads may be slow to show, by their actions.
+    lagging: HashSet<String>,
 }
 
 #[derive(Clone)]
@@ -37,6 +41,10 @@ impl Ledger {
     pub(super) fn start(&mut self, queue: &str, started: Started) {
         self.seen.insert(started.operation.name.clone());
         self.started.insert(queue.to_owned(), started);
+    }
+
+    pub(super) fn expect_lag(&mut self, action: &str) {
+        self.lagging.insert(action.to_owned());
     }
 
     pub(super) fn rebuff(&mut self, queue: &str, verdict: Verdict) {
@@ -66,6 +74,7 @@ pub(crate) struct Work {
     /// The write that is being carried out, by its request's action.
     underway: Option<(String, Operation)>,
     rebuff: Option<Verdict>,
+    lagging: HashSet<String>,
 }
 
 impl Work {
@@ -89,6 +98,11 @@ impl Work {
         if let Some((action, _)) = &self.underway {
             steps.retain(|step| step.action.request.action != *action);
         }
+        for step in steps.iter_mut().filter(|it| self.lagging.contains(&it.action.request.action)) {
+            let action = &step.action.request.action;
+            let why = format!("Google took the request to {action}, but does not show its effect.");
+            step.held_by.push(Verdict::Failed { why, grace: LAG });
+        }
         let own = [self.assess()].into_iter().chain(self.rebuff.clone());
         plan.queue(&own.chain(obstacles).collect::<Vec<_>>(), steps);
     }
@@ -99,15 +113,16 @@ impl Reader {
     /// end between the two and the step be planned again.
     pub(crate) fn work(&self, queue: &str) -> Result<Work, Failure> {
         let rebuff = self.ledger.borrow().rebuffs.get(queue).map(|(verdict, _)| verdict.clone());
+        let idle = Work { underway: None, rebuff, lagging: self.ledger.borrow().lagging.clone() };
         let started = self.ledger.borrow().started.get(queue).cloned();
         let Some(Started { action, host, path, mut operation }) = started else {
-            return Ok(Work { underway: None, rebuff });
+            return Ok(idle);
         };
         if !operation.is_done() {
             operation = self.get(host, format!("follow the request to {action}"), &path)?;
         }
         if !operation.is_done() {
-            return Ok(Work { underway: Some((action, operation)), rebuff });
+            return Ok(Work { underway: Some((action, operation)), ..idle });
         }
         if let Some(why) = operation.failure() {
             let name = operation.name;
@@ -116,6 +131,6 @@ impl Reader {
             )));
         }
         self.ledger.borrow_mut().started.remove(queue);
-        Ok(Work { underway: None, rebuff })
+        Ok(idle)
     }
 }

@@ -60,7 +60,7 @@ impl Write {
             }
             may_be_ours = false;
         }
-        match error::rebuff(&error, self.request.url == "projects") {
+        match error::rebuff(&error, self) {
             Some(verdict) => {
                 reader.ledger.borrow_mut().rebuff(&self.queue, verdict);
                 // What stood in the way is most likely the earlier attempt, whose reply was lost.
@@ -72,6 +72,9 @@ impl Write {
     }
 
     fn follow(&self, reader: &Reader, operation: Operation) -> Outcome {
+        if self.host != Host::Container {
+            reader.ledger.borrow_mut().expect_lag(&self.request.action);
+        }
         let name = &operation.name;
         let path = match &self.follow {
             Follow::Nowhere => return Outcome::Applied,

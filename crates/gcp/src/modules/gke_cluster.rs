@@ -95,8 +95,8 @@ impl Resource for GkeCluster {
     }
 
     fn plan(&self, observed: &Observed) -> Plan {
-        observed.survey.plan(self.addressed(observed), |options, address, found, _| {
-            options.steps(address, found, self.wait.wait)
+        observed.survey.plan(self.addressed(observed), |options, address, found, plan| {
+            options.steps(address, found, self.wait.wait, plan)
         })
     }
 

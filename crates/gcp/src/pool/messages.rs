@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use super::settings::{Autoscaling, PoolSettings};
 use crate::{gke::Part, values::Taint};
 
+/// GKE shows a taint and a label with this key, and refuses a request that has either.
+const SANDBOX: &str = "sandbox.gke.io/runtime";
+
 pub(super) struct Context {
     pub(super) wanted: PoolSettings,
     /// As it is now, or null.
@@ -38,13 +41,20 @@ pub(super) const PARTS: &[Part<Context, Update>] = &[
         options: &["node_taints"],
         path: Some("config.taints"),
         update: Update::Wrapped("taints"),
-        message: |it| it.wanted.node_taints.iter().flatten().map(Taint::message).collect(),
+        message: |it| {
+            let taints = it.wanted.node_taints.iter().flatten().map(Taint::message);
+            taints.filter(|taint| taint["key"] != SANDBOX).collect()
+        },
     },
     Part {
         options: &["node_labels"],
         path: Some("config.labels"),
         update: Update::Wrapped("labels"),
-        message: |it| it.labels.clone(),
+        message: |it| {
+            let mut labels = it.labels.clone();
+            labels.as_object_mut().map(|labels| labels.shift_remove(SANDBOX));
+            labels
+        },
     },
     Part {
         options: &["auto_repair", "auto_upgrade"],
@@ -70,12 +80,17 @@ pub(super) const PARTS: &[Part<Context, Update>] = &[
         update: Update::Field("locations"),
         message: |it| json!(it.wanted.node_locations),
     },
-    // The reference calls both required, so one that does not change is sent as it is.
+    // The reference calls both required, but GKE takes either, and may no longer offer the version
+    // that the pool has.
     Part {
         options: &["version", "image_type"],
         path: None,
         update: Update::Fields,
-        message: |it| json!({"nodeVersion": it.wanted.version, "imageType": it.wanted.image_type}),
+        message: |Context { wanted, pool, .. }| {
+            let version = wanted.version.as_ref().filter(|it| pool["version"] != **it);
+            let image = wanted.image_type.as_ref().filter(|it| pool["config"]["imageType"] != **it);
+            json!({"nodeVersion": version, "imageType": image})
+        },
     },
     Part {
         options: &["node_type", "disk_size_gb", "disk_type"],

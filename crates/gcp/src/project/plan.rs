@@ -125,8 +125,12 @@ impl ProjectOptions {
         let lacking: Vec<String> = self.services().difference(&found.services).cloned().collect();
         let steps = lacking.chunks(MOST_SERVICES_AT_ONCE).map(|services| {
             let action = format!("enable {} in {}", text::all_of(services), self.subject());
-            let path = format!("{}/services:batchEnable", self.path());
-            let request = Request::post(action, path, json!({"serviceIds": services}));
+            let (method, body) = match services {
+                // A batch of one has been known to be refused.
+                [only] => (format!("/{only}:enable"), json!({})),
+                _ => (":batchEnable".to_owned(), json!({"serviceIds": services})),
+            };
+            let request = Request::post(action, format!("{}/services{method}", self.path()), body);
             self.update(
                 &[addition("services", services)],
                 Host::ServiceUsage,

@@ -10,7 +10,7 @@ use slipway_module::schema::Format;
 pub(crate) use self::{
     names::{
         AddressRange, ApiName, BillingAccount, Domain, KeyName, Labels, Location, Name,
-        NetworkName, NodeLabels, Parent, ProjectId, ResourceName,
+        NetworkName, NodeLabels, Parent, ProjectId, ResourceName, is_internal,
     },
     taint::{Taint, TaintText},
     version::Version,

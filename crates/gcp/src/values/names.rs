@@ -141,6 +141,25 @@ impl ApiName {
     }
 }
 
+/// Whether a range is one of those that a VPC may use besides public ones.
+pub(crate) fn is_internal(range: &str) -> bool {
+    const INTERNAL: [&str; 11] = [
+        "10.0.0.0/8",
+        "172.16.0.0/12",
+        "192.168.0.0/16",
+        "100.64.0.0/10",
+        "192.0.0.0/24",
+        "192.0.2.0/24",
+        "198.51.100.0/24",
+        "203.0.113.0/24",
+        "192.88.99.0/24",
+        "198.18.0.0/15",
+        "240.0.0.0/4",
+    ];
+    let mut internal = INTERNAL.iter().filter_map(|it| it.parse::<IpNet>().ok());
+    range.parse::<IpNet>().is_ok_and(|range| internal.any(|it| it.contains(&range)))
+}
+
 fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_lowercase()) && is_dns_label(text)
 }

@@ -11,7 +11,8 @@ use crate::{
     Action, Api, Change, Failure, Outcome, Plan, Resource, Verdict, journal::Journal, text,
 };
 
-/// Rounds of writes in one run: far more than any module has stages, to leave room for lost races.
+/// Rounds of writes with no wait between: far more than any module has stages, to leave room for
+/// lost races.
 const MOST_ROUNDS: usize = 100;
 /// How often the very same step may succeed before it is clear that it does not hold.
 const MOST_REPEATS: usize = 3;
@@ -114,7 +115,7 @@ fn converge<R: Resource>(
             break resource.verify(&observed, &mut Trial { api, warnings: &mut journal.warnings });
         }
         match waiter.next_observation(resource, api, &verdicts) {
-            Ok(next) => observed = next,
+            Ok(next) => (observed, rounds.count) = (next, 0),
             Err(failure) => break Err(failure),
         }
     };

@@ -55,5 +55,9 @@ __gke_multitenant_fleet: >-
   {%- endfor -%}
   {{ fleet }}
 
-__gke_multitenant_uses_dns: >-
-  {{ __gke_multitenant_fleet.clusters | map(attribute='dns_domain', default='') | select | list | length > 0 }}
+__gke_multitenant_services: >-
+  {%- set clusters = __gke_multitenant_fleet.clusters -%}
+  {%- set verified = clusters | map(attribute='enable_binary_authorization', default=false) | map('bool') -%}
+  {{ ['compute', 'container']
+     + (['dns'] if clusters | map(attribute='dns_domain', default='') | select | list else [])
+     + (['binaryauthorization'] if verified | select | list else []) }}
