@@ -12,6 +12,7 @@ license:
   - GPL-3.0-or-later
 tags:
   - cloud
+  - gcp
   - infrastructure
   - kubernetes
   - openstack
