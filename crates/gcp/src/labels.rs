@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 use slipway_module::fields::Difference;
-
-use crate::values::Lenient;
+use slipway_rest::Lenient;
 
 pub(crate) const RECORD: &str = "slipway-keys-";
 const DIGEST_LENGTH: usize = 6;
@@ -56,10 +55,7 @@ pub(crate) fn change<'a>(
         differing.map(|(key, value)| (*key, *value)).collect()
     };
     let (current, wanted) = (only_in(&current, &next), only_in(&next, &current));
-    Some(Relabelling {
-        difference: Difference { field: option, current, wanted, in_place: true },
-        all,
-    })
+    Some(Relabelling { difference: Difference::in_place(option, current, wanted), all })
 }
 
 /// Letters alone are valid in every kind of label.

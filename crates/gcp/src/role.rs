@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
-use slipway_module::{Role, State};
+use slipway_module::{Role, State, schema::role_only_but};
 
 use crate::{google::Google, wait::Wait};
 
@@ -18,62 +18,49 @@ type Dictionary = Map<String, Value>;
 ///
 /// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
 #[derive(JsonSchema)]
+#[schemars(transform = role_only_but(&["wait", "wait_timeout"]))]
 #[expect(dead_code, reason = "the role's tasks read these variables, and Rust only declares them")]
 struct Variables {
     /// The start of the project's id, `PREFIX-ENVIRONMENT-gke-clusters-0`. It and the environment
     /// must be given, unless the project is.
-    #[schemars(extend("x-role-only" = true))]
     prefix: Option<String>,
     /// The environment's short name, such as `dev`.
-    #[schemars(extend("x-role-only" = true))]
     environment: Option<String>,
     /// The project's id, in place of the one that the prefix and the environment make.
-    #[schemars(extend("x-role-only" = true))]
     project: Option<String>,
     /// The project's folder, as `folders/NUMBER`.
-    #[schemars(extend("x-role-only" = true))]
     folder_id: Option<String>,
     /// The billing account that pays for the project. A new project needs one.
-    #[schemars(extend("x-role-only" = true))]
     billing_account_id: Option<String>,
     /// The project's labels.
     #[serde(default)]
-    #[schemars(extend("x-role-only" = true))]
     labels: Dictionary,
     /// The host project of the Shared VPC. A network or subnet that is given by name is looked for
     /// there.
-    #[schemars(extend("x-role-only" = true))]
     vpc_host_project: Option<String>,
     /// Gives each cluster Cloud DNS with VPC scope, as `CLUSTER.DOMAIN`.
-    #[schemars(extend("x-role-only" = true))]
     dns_domain: Option<String>,
     /// Options of `gke_cluster` for every cluster. They are merged over the default, key by key.
     #[serde(default = "cluster_defaults")]
-    #[schemars(extend("x-role-only" = true))]
     cluster_defaults: Dictionary,
     /// The clusters by name. Each has a `location`, and may have `description`, `labels`,
     /// `cluster_autoscaling`, a `dns_domain` and `project_id` in place of the role's, `net` (`vpc`,
     /// `subnet`, `pods`, `services`, `master_range`) and any other option of `gke_cluster`. Its
     /// `overrides` are merged over the cluster defaults, key by key. A null is not given.
-    #[schemars(extend("x-role-only" = true))]
     clusters: Dictionary,
     /// Options of `gke_node_pool` for every pool. They are merged over the default, key by key.
     #[serde(default = "nodepool_defaults")]
-    #[schemars(extend("x-role-only" = true))]
     nodepool_defaults: Dictionary,
     /// The pools, by their cluster's name and then their own. Each may have `node_count`,
     /// `initial_node_count`, `node_type`, `preemptible` and any other option of `gke_node_pool`. Its
     /// `overrides` are merged over the pool defaults, key by key. A null is not given.
     #[serde(default)]
-    #[schemars(extend("x-role-only" = true))]
     nodepools: Dictionary,
     /// `absent` deletes every listed cluster with its pools, and leaves the project.
     #[serde(default)]
-    #[schemars(extend("x-role-only" = true))]
     state: State,
     /// Refuse to delete a cluster, unless its own entry says otherwise.
     #[serde(default = "crate::cluster::yes")]
-    #[schemars(extend("x-role-only" = true))]
     deletion_protection: bool,
     #[serde(flatten)]
     wait: Wait,

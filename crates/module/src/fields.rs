@@ -101,12 +101,20 @@ pub trait Settings: Clone + Default + 'static {
 
     /// These settings once every difference is made up. Equal fields keep their spelling.
     fn updated(&self, wanted: &Self) -> Self {
-        let mut updated = self.clone();
-        for field in Self::FIELDS.iter().filter(|field| (field.differs)(self, wanted)) {
-            (field.copy)(&mut updated, wanted);
-        }
-        updated
+        with_differing(self.clone(), self, wanted)
     }
+
+    /// Only the fields that differ, with their wanted values.
+    fn changes(&self, wanted: &Self) -> Self {
+        with_differing(Self::default(), self, wanted)
+    }
+}
+
+fn with_differing<S: Settings>(mut base: S, current: &S, wanted: &S) -> S {
+    for field in S::FIELDS.iter().filter(|field| (field.differs)(current, wanted)) {
+        (field.copy)(&mut base, wanted);
+    }
+    base
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,6 +126,11 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// For a field that is in no table.
+    pub fn in_place(field: &'static str, current: Value, wanted: Value) -> Self {
+        Self { field, current, wanted, in_place: true }
+    }
+
     /// The before and after of a diff.
     pub fn views(differences: &[Self]) -> (View, View) {
         differences

@@ -164,6 +164,10 @@ fn exchange(
             let builder = builder.header(header::CONTENT_TYPE, media_type);
             agent.run(builder.body(body).map_err(unsendable)?)
         }
+        // Without a length it would go in chunks, which not every server reads.
+        None if request.method == http::Method::POST => {
+            agent.run(builder.body("").map_err(unsendable)?)
+        }
         None => agent.run(builder.body(()).map_err(unsendable)?),
     };
     let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();

@@ -5,6 +5,8 @@
 
 mod client;
 mod error;
+mod holds;
+mod lenient;
 mod pace;
 mod proxy;
 mod request;
@@ -15,7 +17,9 @@ mod tls;
 
 pub use client::Client;
 pub use error::Error;
+pub use holds::Holds;
 pub use http::{Method, StatusCode};
+pub use lenient::Lenient;
 pub use pace::Pace;
 pub use request::{Reply, Request, escaped};
 pub use service::{Credentials, Service};

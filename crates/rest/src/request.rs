@@ -107,6 +107,11 @@ impl Reply {
         serde_json::from_slice(&self.body).map_err(|_| self.garbled())
     }
 
+    /// For a reply that need not have a body, whether it came from something in front of the API.
+    pub fn is_page(&self) -> bool {
+        self.body.trim_ascii_start().starts_with(b"<")
+    }
+
     pub fn garbled(&self) -> Error {
         let why = "the reply is not this API's. Check the address, and any proxy in front of it";
         Error::new(&self.action, Cause::Unworkable(why.to_owned()))

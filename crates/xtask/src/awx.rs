@@ -6,7 +6,7 @@ use slipway_module::{
     schema::{Kind, Spec},
 };
 
-use crate::{OLDEST_ANSIBLE, formats::NOTICE};
+use crate::{OLDEST_ANSIBLE, formats::NOTICE, roles};
 
 const LONGEST_ANSWER: u32 = 1_000_000;
 
@@ -32,11 +32,11 @@ pub(crate) fn execution_environment() -> Value {
 /// It asks nothing about the connection: that is for a credential, which a launcher must not be able
 /// to send to another server.
 pub(crate) fn survey(role: &Role) -> Value {
-    let (schema, connection) = ((role.variables_schema)(), (role.connection_schema)());
+    let (schema, connection) = ((role.variables_schema)(), roles::connection_keys(role));
     let variables = Spec::new(&schema);
     let questions = variables
         .options()
-        .filter(|(name, _)| Spec::new(&connection).options().all(|(other, _)| other != *name))
+        .filter(|(name, _)| connection.iter().all(|other| other != name))
         .map(|(name, spec)| question(role, name, spec, variables.requires(name)));
     json!({"description": NOTICE, "name": role.name, "spec": questions.collect::<Value>()})
 }

@@ -41,16 +41,14 @@ pub(crate) fn defaults(role: &Role) -> Value {
 }
 
 /// What the role's tasks pass to its modules as `_role_options`.
-pub(crate) fn options(Role { name: role, variables_schema, connection_schema }: &Role) -> Value {
+pub(crate) fn options(whole @ Role { name: role, variables_schema, .. }: &Role) -> Value {
     let schema = variables_schema();
     let passed_on = Spec::new(&schema).options().filter(|(_, spec)| !spec.is_role_only());
     let options =
         passed_on.map(|(name, _)| (name, format!("{{{{ {role}_{name} | default(omit) }}}}")));
-    let connection = connection_schema();
-    let connection: Vec<&str> = Spec::new(&connection).options().map(|(name, _)| name).collect();
     let mut variables = json!({
         format!("__{role}_options"): options.collect::<Value>(),
-        format!("__{role}_connection_keys"): connection,
+        format!("__{role}_connection_keys"): connection_keys(whole),
     });
     // A user's dictionary replaces the default one, which the role needs in order to merge them.
     for (name, spec) in Spec::new(&schema).options() {
@@ -61,6 +59,14 @@ pub(crate) fn options(Role { name: role, variables_schema, connection_schema }: 
         }
     }
     variables
+}
+
+/// The variables that are a connection option, under its name or an alias.
+pub(crate) fn connection_keys(role: &Role) -> Vec<String> {
+    let (variables, connection) = ((role.variables_schema)(), (role.connection_schema)());
+    let options = Spec::new(&connection).options();
+    let names = options.flat_map(|(name, option)| [name].into_iter().chain(option.aliases()));
+    names.filter(|name| variables["properties"].get(name).is_some()).map(String::from).collect()
 }
 
 fn behind_name(role: &Role, options: Map<String, Value>) -> Value {

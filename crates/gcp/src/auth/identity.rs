@@ -7,9 +7,9 @@ use std::{
 
 use serde_json::{Value, json};
 use slipway_module::{Failure, input, secret, text};
+use slipway_rest::Lenient;
 
 use super::options::{AuthKind, Connection, Contents, SECRETS};
-use crate::values::Lenient;
 
 pub(crate) enum Identity {
     /// Each of these two holds its file.

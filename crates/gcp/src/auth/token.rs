@@ -9,10 +9,9 @@ use rustls::{
 };
 use serde_json::{Value, json};
 use slipway_module::secret;
-use slipway_rest::{Client, Credentials, Error, Request};
+use slipway_rest::{Client, Credentials, Error, Lenient, Request};
 
 use super::{Connection, Identity};
-use crate::values::Lenient;
 
 const SIGN_IN: &str = "sign in to Google";
 const TOKEN_URI: &str = "https://oauth2.googleapis.com/token";

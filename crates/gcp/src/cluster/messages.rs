@@ -1,11 +1,12 @@
 //! A cluster's settings in GKE's terms.
 
 use serde_json::{Value, json};
+use slipway_rest::Lenient;
 
 use super::settings::{ClusterSettings, Provisioning};
 use crate::{
     gke::{BOOTSTRAP_POOL, Part},
-    values::{Lenient, ProjectId},
+    values::ProjectId,
 };
 
 pub(super) struct Context {

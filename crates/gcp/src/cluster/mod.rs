@@ -8,12 +8,13 @@ mod summary;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_module::{State, Verdict};
+use slipway_rest::Lenient;
 
 use self::settings::ClusterSettings;
 pub(crate) use self::summary::ClusterSummary;
 use crate::{
     gke::{Address, BOOTSTRAP_POOL, Found, trouble},
-    values::{Labels, Lenient, Location, ProjectId},
+    values::{Labels, Location, ProjectId},
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]

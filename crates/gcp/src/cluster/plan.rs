@@ -7,6 +7,7 @@ use slipway_module::{
     Change, State,
     fields::{Difference, Settings},
 };
+use slipway_rest::Lenient;
 
 use super::{
     ClusterOptions,
@@ -17,7 +18,7 @@ use crate::{
     Plan, Step,
     gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
     labels::{self, Relabelling},
-    values::{Lenient, is_internal, version},
+    values::{is_internal, version},
 };
 
 impl ClusterOptions {

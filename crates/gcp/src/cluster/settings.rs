@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_module::{fields, fields::same_where_given};
+use slipway_rest::Lenient;
 
 use crate::values::{
-    AddressRange, Domain, KeyName, Lenient, NetworkName, ResourceName, Version,
-    version::is_at_least,
+    AddressRange, Domain, KeyName, NetworkName, ResourceName, Version, version::is_at_least,
 };
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -3,12 +3,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
+use slipway_rest::Lenient;
 
 use super::ClusterOptions;
-use crate::{
-    gke::{Address, BOOTSTRAP_POOL, Found},
-    values::Lenient,
-};
+use crate::gke::{Address, BOOTSTRAP_POOL, Found};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct ClusterSummary {

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use serde_json::Value;
 use slipway_module::{Failure, Verdict};
-use slipway_rest::Error;
+use slipway_rest::{Error, Lenient};
 
 use super::Address;
 use crate::{
     Plan, Step,
     google::{self, ENABLING_GRACE, Host, Operation, Reader, Work},
-    values::Lenient,
 };
 
 #[derive(Debug, Default)]

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 use slipway_module::Verdict;
-use slipway_rest::Error;
+use slipway_rest::{Error, Lenient};
 
 use super::{Host, Write};
-use crate::values::Lenient;
 
 /// How long a rival's new object, or its deletion, may take to show.
 const RIVAL_GRACE: Duration = Duration::from_secs(10);

@@ -42,7 +42,7 @@ impl Api for Google {
 
     fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
         let is_due = self.pace.rest(limit);
-        self.reader.ledger.get_mut().lift_rebuffs();
+        self.reader.ledger.get_mut().holds.lift_lapsed();
         Ok(is_due)
     }
 

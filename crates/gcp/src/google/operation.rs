@@ -1,7 +1,6 @@
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::values::Lenient;
+use slipway_rest::Lenient;
 
 /// Of any API. GKE, Compute and the others each have a shape of their own.
 #[derive(Clone, Debug, Default, Deserialize)]

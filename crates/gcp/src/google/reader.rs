@@ -6,12 +6,12 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use slipway_module::Failure;
 use slipway_net::{Pem, Tls};
-use slipway_rest::{Client, Error, Reply, Request, Service, StatusCode};
+use slipway_rest::{Client, Error, Lenient, Reply, Request, Service, StatusCode};
 
 use super::{Operation, error, work::Ledger};
 use crate::{
     auth::{Account, Connection, Identity},
-    values::{Lenient, ProjectId},
+    values::ProjectId,
 };
 
 const TIMEOUT: Duration = Duration::from_mins(1);

@@ -1,32 +1,21 @@
 //! What this run has set going, and what it has been refused for now.
 //!
-//! A cluster or a project takes one operation at a time, so both are kept by its path.
+//! A cluster or a project takes one operation at a time, so that is kept by its path.
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::{Duration, Instant},
-};
+use std::collections::{HashMap, HashSet};
 
 use slipway_module::{Failure, Verdict};
+use slipway_rest::Holds;
 
 use super::{Host, Operation, Reader};
 use crate::{Plan, Step};
 
-const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
-/// How often a write is tried within its grace.
-const TRIES: u32 = 10;
-/// How long a read of a project may lag behind a write that is done.
-const LAG: Duration = Duration::from_mins(1);
-
 #[derive(Default)]
 pub(super) struct Ledger {
     started: HashMap<String, Started>,
-    /// Each holds its queue until the given time.
-    rebuffs: HashMap<String, (Verdict, Instant)>,
+    pub(super) holds: Holds,
     /// The operations that have been listed. A lost reply's is none of them.
     seen: HashSet<String>,
-    /// The writes that were accepted and that reads may be slow to show, by their actions.
-    lagging: HashSet<String>,
 }
 
 #[derive(Clone)]
@@ -43,22 +32,6 @@ impl Ledger {
         self.started.insert(queue.to_owned(), started);
     }
 
-    pub(super) fn expect_lag(&mut self, action: &str) {
-        self.lagging.insert(action.to_owned());
-    }
-
-    pub(super) fn rebuff(&mut self, queue: &str, verdict: Verdict) {
-        let pause = match &verdict {
-            Verdict::Failed { grace, .. } => *grace / TRIES,
-            _ => SHORTEST_PAUSE,
-        };
-        self.rebuffs.insert(queue.to_owned(), (verdict, Instant::now() + pause));
-    }
-
-    pub(super) fn lift_rebuffs(&mut self) {
-        self.rebuffs.retain(|_, (_, until)| Instant::now() < *until);
-    }
-
     pub(super) fn note_seen(&mut self, operations: &[Operation]) {
         self.seen.extend(operations.iter().map(|operation| operation.name.clone()));
     }
@@ -73,8 +46,7 @@ impl Ledger {
 pub(crate) struct Work {
     /// The write that is being carried out, by its request's action.
     underway: Option<(String, Operation)>,
-    rebuff: Option<Verdict>,
-    lagging: HashSet<String>,
+    holds: Holds,
 }
 
 impl Work {
@@ -98,12 +70,10 @@ impl Work {
         if let Some((action, _)) = &self.underway {
             steps.retain(|step| step.action.request.action != *action);
         }
-        for step in steps.iter_mut().filter(|it| self.lagging.contains(&it.action.request.action)) {
-            let action = &step.action.request.action;
-            let why = format!("Google took the request to {action}, but does not show its effect.");
-            step.held_by.push(Verdict::Failed { why, grace: LAG });
+        for step in &mut steps {
+            step.held_by.extend(self.holds.of(&step.action.request.action));
         }
-        let own = [self.assess()].into_iter().chain(self.rebuff.clone());
+        let own = [self.assess()].into_iter();
         plan.queue(&own.chain(obstacles).collect::<Vec<_>>(), steps);
     }
 }
@@ -112,8 +82,7 @@ impl Reader {
     /// Fails if this run's operation has. Ask before reading the resource, or the operation could
     /// end between the two and the step be planned again.
     pub(crate) fn work(&self, queue: &str) -> Result<Work, Failure> {
-        let rebuff = self.ledger.borrow().rebuffs.get(queue).map(|(verdict, _)| verdict.clone());
-        let idle = Work { underway: None, rebuff, lagging: self.ledger.borrow().lagging.clone() };
+        let idle = Work { underway: None, holds: self.ledger.borrow().holds.clone() };
         let started = self.ledger.borrow().started.get(queue).cloned();
         let Some(Started { action, host, path, mut operation }) = started else {
             return Ok(idle);

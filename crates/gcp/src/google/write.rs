@@ -1,9 +1,14 @@
 //! Sending a write, and finding out what became of it.
 
-use slipway_module::{Action, Failure, Outcome};
+use std::time::Duration;
+
+use slipway_module::{Action, Failure, Outcome, Verdict};
 use slipway_rest::{Error, Pace, Request};
 
 use super::{Google, Host, Operation, Reader, error, work::Started};
+
+/// How long a read of a project may lag behind a write that is done.
+const LAG: Duration = Duration::from_mins(1);
 
 /// Every write may be sent twice: it names what it creates, carries an etag, or sets a value.
 #[derive(Clone, Debug)]
@@ -62,7 +67,7 @@ impl Write {
         }
         match error::rebuff(&error, self) {
             Some(verdict) => {
-                reader.ledger.borrow_mut().rebuff(&self.queue, verdict);
+                reader.ledger.borrow_mut().holds.pause(&self.request.action, verdict);
                 // What stood in the way is most likely the earlier attempt, whose reply was lost.
                 if may_be_ours { Outcome::Applied } else { Outcome::Raced }
             }
@@ -73,7 +78,9 @@ impl Write {
 
     fn follow(&self, reader: &Reader, operation: Operation) -> Outcome {
         if self.host != Host::Container {
-            reader.ledger.borrow_mut().expect_lag(&self.request.action);
+            let action = &self.request.action;
+            let why = format!("Google took the request to {action}, but does not show its effect.");
+            reader.ledger.borrow_mut().holds.keep(action, Verdict::Failed { why, grace: LAG });
         }
         let name = &operation.name;
         let path = match &self.follow {

@@ -9,13 +9,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use slipway_module::{Failure, State, Verdict};
+use slipway_rest::Lenient;
 
 use self::settings::PoolSettings;
 pub(crate) use self::{plan::removal, summary::PoolSummary};
 use crate::{
     gke::{Address, Found, trouble},
     google::{Host, Reader},
-    values::{Lenient, Location, Name, NodeLabels},
+    values::{Location, Name, NodeLabels},
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]

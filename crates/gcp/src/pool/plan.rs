@@ -5,6 +5,7 @@ use slipway_module::{
     Change,
     fields::{Difference, Settings},
 };
+use slipway_rest::Lenient;
 
 use super::{
     PoolOptions,
@@ -15,7 +16,7 @@ use crate::{
     Plan, Step,
     gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
     labels::{self, Relabelling},
-    values::{Lenient, Taint, version},
+    values::{Taint, version},
 };
 
 impl PoolOptions {
@@ -104,12 +105,7 @@ impl PoolOptions {
         if sizes.iter().any(|has| Some(*has) != size) {
             let is_even = sizes.iter().all(|it| *it == sizes[0]);
             let current = if is_even { json!(sizes[0]) } else { json!(sizes) };
-            differences.push(Difference {
-                field: "node_count",
-                current,
-                wanted: json!(size),
-                in_place: true,
-            });
+            differences.push(Difference::in_place("node_count", current, json!(size)));
         }
         let (difference, labels) =
             self.relabelling(&pool["config"]["labels"]).map(|it| (it.difference, it.all)).unzip();

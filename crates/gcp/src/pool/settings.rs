@@ -7,10 +7,9 @@ use slipway_module::{
     fields,
     fields::{same_members, same_where_given},
 };
+use slipway_rest::Lenient;
 
-use crate::values::{
-    Lenient, Location, ResourceName, Taint, TaintText, Version, version::is_at_least,
-};
+use crate::values::{Location, ResourceName, Taint, TaintText, Version, version::is_at_least};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(super) struct PoolSettings {

@@ -1,12 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
+use slipway_rest::Lenient;
 
 use super::PoolOptions;
-use crate::{
-    gke::{Address, Found},
-    values::Lenient,
-};
+use crate::gke::{Address, Found};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct PoolSummary {

@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_module::{Failure, NOT_YET_KNOWN, State};
-use slipway_rest::StatusCode;
+use slipway_rest::{Lenient, StatusCode};
 
 use crate::{
     google::{self, Host, Reader, Work},
-    values::{ApiName, BillingAccount, Labels, Lenient, Parent, ProjectId},
+    values::{ApiName, BillingAccount, Labels, Parent, ProjectId},
 };
 
 const COMPUTE: &str = "compute.googleapis.com";

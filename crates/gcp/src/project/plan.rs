@@ -6,14 +6,14 @@ use slipway_module::{
     fields::{self, Difference},
     text,
 };
-use slipway_rest::{Method, Request};
+use slipway_rest::{Lenient, Method, Request};
 
 use super::{Found, ProjectOptions, grants};
 use crate::{
     Plan, Step,
     google::{Follow, Host, Write},
     labels::{self, Relabelling},
-    values::{Lenient, Parent},
+    values::Parent,
 };
 
 const MOST_SERVICES_AT_ONCE: usize = 20;
@@ -197,14 +197,9 @@ impl ProjectOptions {
 }
 
 fn differing(field: &'static str, current: &Value, wanted: Value) -> Option<Difference> {
-    (*current != wanted).then(|| Difference {
-        field,
-        current: current.clone(),
-        wanted,
-        in_place: true,
-    })
+    (*current != wanted).then(|| Difference::in_place(field, current.clone(), wanted))
 }
 
 fn addition(field: &'static str, added: &[String]) -> Difference {
-    Difference { field, current: json!([]), wanted: json!(added), in_place: true }
+    Difference::in_place(field, json!([]), json!(added))
 }

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_module::checked_string;
-
-use super::Lenient;
+use slipway_rest::Lenient;
 
 /// As Kubernetes spells them, and as GKE does.
 const EFFECTS: [(&str, &str); 3] = [

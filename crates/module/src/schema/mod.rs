@@ -20,7 +20,7 @@ mod spec;
 use schemars::{
     JsonSchema, Schema,
     generate::{Contract, SchemaSettings},
-    transform::RecursiveTransform,
+    transform::{RecursiveTransform, Transform},
 };
 use serde_json::{Value, json};
 
@@ -32,6 +32,16 @@ pub struct Format {
     pub name: &'static str,
     /// Says what is wrong with a value, and what to write instead.
     pub check: fn(&str) -> Result<(), String>,
+}
+
+/// Marks all of a role's variables as `x-role-only`, but for these.
+pub fn role_only_but(passed_on: &'static [&'static str]) -> impl Transform {
+    move |schema: &mut Schema| {
+        let variables = schema.get_mut("properties").and_then(Value::as_object_mut);
+        for (name, variable) in variables.into_iter().flatten() {
+            variable["x-role-only"] = (!passed_on.contains(&name.as_str())).into();
+        }
+    }
 }
 
 pub(crate) fn of_args<T: JsonSchema>() -> Value {
