@@ -10,7 +10,8 @@ PROGRAMS := .tools/programs
 COLLECTIONS := .tools/collections
 SERVERS := .tools/kubernetes/.done .tools/openstack/.done .tools/google/.done
 ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
-TEST_TOOLS := $(SERVERS) $(ANSIBLES) .tools/other-glibc/.done
+CLIENTS := .tools/openshift/.done .tools/ignition/.done
+TEST_TOOLS := $(SERVERS) $(ANSIBLES) $(CLIENTS) .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
 NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
@@ -87,6 +88,11 @@ clean:
 .tools/%/.done: tests/requirements/%.txt
 	$(or $(OWN_PYTHON),$(PYTHON)) -m venv $(@D)
 	$(@D)/bin/pip install --quiet $(PIP_FLAGS) --disable-pip-version-check --requirement $<
+	touch $@
+
+# from Debian's packages,
+.tools/%/.done: tests/requirements/%.apt
+	sh tests/bed/unpack_packages.sh $< $(@D)
 	touch $@
 
 # or from conda-forge.

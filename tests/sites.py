@@ -1,8 +1,11 @@
+import contextlib
+import functools
 import json
 import re
 import time
 
-from .bed.processes import clean_environment, looks
+from .bed.certificates import Authority
+from .bed.processes import clean_environment, looks, until
 from .binaries import Run
 
 GENERATED = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{8,}\b|\b10\.96\.\d+\.\d+"
@@ -57,3 +60,60 @@ class ModuleRunner:
             if state == wanted:
                 break
         assert state == wanted
+
+
+class StandInSite(ModuleRunner):
+    """A site with a stand-in to itself."""
+
+    def __init__(self, server, folder):
+        self.server, self.operations, self.folder = server, server.operations, folder
+
+    @staticmethod
+    def sketch(call):
+        return call.name
+
+    @functools.cached_property
+    def authority(self):
+        return Authority(self.folder)
+
+    def clear(self):
+        self.server.stop()
+
+    @contextlib.contextmanager
+    def requests(self):
+        start = len(self.server.calls)
+        yield lambda: self.server.calls[start:]
+
+    def settled_state(self):
+        self.finish()
+        return self.state()
+
+    def finish(self):
+        self.operations.are_paused = False
+        until(
+            lambda: self.contents() is not None and not self.operations.running(),
+            "the operations to end",
+        )
+
+    def writes(self, module, **args):
+        """Returns a sketch of each write, having seen that a second run sends none."""
+        with self.requests() as so_far:
+            changed = self.run(module, **args)["changed"]
+            sent = [self.sketch(call) for call in so_far() if call.is_write]
+            assert changed == bool(sent)
+            assert not self.run(module, **args)["changed"]
+            assert sum(call.is_write for call in so_far()) == len(sent)
+        return sent
+
+    def start_waiting(self, module, **args):
+        """Returns once the module has read the same thing a few times."""
+        with self.requests() as so_far:
+            run = self.start(module, **args)
+
+            def has_polled():
+                paths = [call.path for call in so_far()]
+                return any(paths.count(path) > 3 for path in paths)
+
+            until(lambda: not run.is_running or has_polled(), "the module to wait")
+        assert run.is_running, run.result()
+        return run

@@ -9,13 +9,21 @@ from pathlib import Path
 
 import ansible_runner
 from awx_plugins.credentials import injectors
+from awx_plugins.interfaces._temporary_private_api import ManagedCredentialType
 from awx_plugins.interfaces._temporary_private_credential_api import Credential
+from awx_plugins.interfaces._temporary_private_inject_api import inject_credential
 
 
 def run(folder, credential_type, inputs, **job):
     (Path(folder) / "env").mkdir(exist_ok=True)
     variables = {}
-    getattr(injectors, credential_type)(Credential(inputs=inputs), variables, folder)
+    credential = Credential(inputs=inputs)
+    if isinstance(credential_type, str):
+        getattr(injectors, credential_type)(credential, variables, folder)
+    else:
+        del credential_type["description"]
+        custom = ManagedCredentialType(namespace="custom", **credential_type)
+        inject_credential(custom, credential, variables, {}, [], folder)
     # In AWX the folder is mounted at /runner.
     variables = {name: value.replace("/runner", folder, 1) for name, value in variables.items()}
     return ansible_runner.run(

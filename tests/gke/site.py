@@ -1,17 +1,15 @@
 """One test's own Google Cloud, and ways to put things there as others would."""
 
-import contextlib
 import copy
 import dataclasses
 import functools
 import json
 
-from ..bed.certificates import Authority
 from ..bed.google.accounts import ServiceAccount
 from ..bed.google.projects import COMPUTE, CONTAINER
-from ..bed.google.server import Call, Google
-from ..bed.processes import until
-from ..sites import ModuleRunner
+from ..bed.google.server import Google
+from ..bed.stand_in import Call
+from ..sites import StandInSite
 
 PROJECT, HOST, REGION = "shop-project", "shop-network", "europe-west1"
 BILLING = "012345-6789AB-CDEF01"
@@ -23,17 +21,11 @@ POOL = {"name": "web", "cluster": "shop", "location": REGION}
 service_account = functools.cache(ServiceAccount)
 
 
-def sketch(call):
-    """A write's method, with the fields that say what it changes."""
-    fields = [it for it in (call.body or {}).get("update", call.body or {}) if it != "etag"]
-    return " ".join([call.name, *fields]) if call.name.endswith(".update") else call.name
-
-
-class GoogleSite(ModuleRunner):
+class GoogleSite(StandInSite):
     def __init__(self, folder):
-        self.folder, self.google = folder, Google(service_account())
-        self.operations, self.projects = self.google.operations, self.google.projects
-        self.container = self.google.container
+        self.google = Google(service_account())
+        super().__init__(self.google, folder)
+        self.projects, self.container = self.google.projects, self.google.container
         for name in (PROJECT, HOST):
             self.projects.add(name, billing=f"billingAccounts/{BILLING}")
             self.projects.all[name].services += [COMPUTE, CONTAINER]
@@ -42,32 +34,12 @@ class GoogleSite(ModuleRunner):
         self.connection = self.endpoint | {"GCP_SERVICE_ACCOUNT_CONTENTS": json.dumps(self.key)}
         self.secrets = [self.key["private_key"].splitlines()[1], "ya29.", "eyJhbGci"]
 
-    @functools.cached_property
-    def authority(self):
-        return Authority(self.folder)
-
-    def clear(self):
-        self.google.stop()
-
-    @contextlib.contextmanager
-    def requests(self):
-        start = len(self.google.calls)
-        yield lambda: self.google.calls[start:]
-
     def contents(self):
         with self.google.lock:
             self.operations.advance()
             projects = map(dataclasses.asdict, self.projects.all.values())
             sizes = [[path, size[None]] for path, size in self.container.sizes.items()]
             return copy.deepcopy([*projects, *self.container.clusters.values(), *sizes])
-
-    def settled_state(self):
-        self.finish()
-        return self.state()
-
-    def finish(self):
-        self.operations.are_paused = False
-        until(lambda: self.contents() and not self.operations.running(), "the operations to end")
 
     def api(self, method, path, body=None):
         """Sends a request to GKE as someone else, and returns the reply."""
@@ -108,25 +80,8 @@ class GoogleSite(ModuleRunner):
         self.operations.are_paused = True
         self.operations.start(kind, (PROJECT, REGION, "shop", *pool), lambda: None)
 
-    def writes(self, module, **args):
-        """Returns a sketch of each write, having seen that a second run sends none."""
-        with self.requests() as so_far:
-            changed = self.run(module, **args)["changed"]
-            sent = [sketch(call) for call in so_far() if call.is_write]
-            assert changed == bool(sent)
-            assert not self.run(module, **args)["changed"]
-            assert sum(call.is_write for call in so_far()) == len(sent)
-        return sent
-
-    def start_waiting(self, module, **args):
-        """Returns once the module has read the same thing a few times."""
-        with self.requests() as so_far:
-            run = self.start(module, **args)
-
-            def has_polled():
-                paths = [call.path for call in so_far()]
-                return any(paths.count(path) > 3 for path in paths)
-
-            until(lambda: not run.is_running or has_polled(), "the module to wait")
-        assert run.is_running, run.result()
-        return run
+    @staticmethod
+    def sketch(call):
+        """A write's method, with the fields that say what it changes."""
+        fields = [it for it in (call.body or {}).get("update", call.body or {}) if it != "etag"]
+        return " ".join([call.name, *fields]) if call.name.endswith(".update") else call.name

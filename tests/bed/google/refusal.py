@@ -1,3 +1,5 @@
+from ..stand_in import Refusal
+
 HTTP_CODES = {
     "INVALID_ARGUMENT": 400,
     "FAILED_PRECONDITION": 400,
@@ -9,17 +11,9 @@ HTTP_CODES = {
 }
 
 
-class Refusal(Exception):
-    """An error as Google's APIs give it."""
-
-    def __init__(self, status, message, reason=None):
-        self.code = HTTP_CODES[status]
-        self.body = {"error": {"code": self.code, "message": message, "status": status}}
-        if reason:
-            info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}
-            self.body["error"]["details"] = [info]
-
-
 def require(condition, message, status="INVALID_ARGUMENT", reason=None):
+    """Refuses as Google's APIs do."""
     if not condition:
-        raise Refusal(status, message, reason)
+        error = {"code": HTTP_CODES[status], "message": message, "status": status}
+        info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}
+        raise Refusal(error["code"], {"error": error | ({"details": [info]} if reason else {})})
