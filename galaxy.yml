@@ -16,6 +16,7 @@ tags:
   - infrastructure
   - kubernetes
   - openstack
+  - powervs
   - storage
 # For an install from git, which needs the Cargo files and .cargo to build from.
 build_ignore:

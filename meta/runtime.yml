@@ -19,3 +19,10 @@ action_groups:
     - magnum_cluster_template
     - magnum_kubeconfig
     - magnum_node_group
+  powervs:
+    - powervs_instance
+    - powervs_network
+    - powervs_network_interface
+    - powervs_ssh_key
+    - powervs_volume
+    - powervs_workspace_info

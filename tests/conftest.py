@@ -13,6 +13,7 @@ from .gke.site import GoogleSite
 from .kubernetes.site import Site
 from .magnum.project import Project
 from .nfs.site import NfsSite
+from .powervs.site import Workspace
 
 # Each kind of site, and the fixture of the server that such sites share, if they do.
 SITES = {
@@ -20,6 +21,7 @@ SITES = {
     "nfs": (NfsSite, "cluster"),
     "magnum": (Project, "cloud"),
     "gke": (GoogleSite,),
+    "powervs": (Workspace,),
 }
 
 
@@ -76,6 +78,12 @@ def magnum(new_site):
 @pytest.fixture
 def gke(new_site):
     with new_site("gke") as site:
+        yield site
+
+
+@pytest.fixture
+def powervs(new_site):
+    with new_site("powervs") as site:
         yield site
 
 

@@ -14,6 +14,7 @@ from .bed.openstack.cloud import Cloud
 from .bed.programs import program
 from .bed.provisioners import add_disk_class
 from .gke.site import GoogleSite
+from .powervs.site import KEY, Workspace
 
 # What the NFS examples expect to find.
 EXPORTS = {"192.0.2.10": ["/exports/cluster"]}
@@ -77,6 +78,19 @@ def show_gke(ansible, gke):
     heading("Both clusters are RUNNING on the stand-in, and the second run changed nothing.")
 
 
+def show_powervs(ansible, powervs):
+    (ansible.home / ".ssh").mkdir()
+    (ansible.home / ".ssh/id_ed25519.pub").write_text(KEY)
+    run_example(ansible, powervs.connection, "ocp_powervs")
+
+    heading("The workspace's instances")
+    instances = powervs.records.all("instance")
+    for it in instances:
+        print(it["serverName"], it["status"], it["health"]["status"])
+    assert [it["status"] for it in instances] == ["ACTIVE"] * 7
+    heading("All seven are ACTIVE on the stand-in, and the second run changed nothing.")
+
+
 def main(tarball):
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as state:
         heading(f"ansible-galaxy collection install {tarball}")
@@ -94,6 +108,9 @@ def main(tarball):
         heading("Starting a stand-in for Google Cloud on loopback. Nothing reaches Google.")
         with GoogleSite(Path(state)) as gke:
             show_gke(ansible, gke)
+        heading("Starting a stand-in for IBM Cloud on loopback. Nothing reaches IBM.")
+        with Workspace(Path(state)) as powervs:
+            show_powervs(ansible, powervs)
 
 
 if __name__ == "__main__":

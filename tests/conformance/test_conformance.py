@@ -11,7 +11,7 @@ from ..playbooks import role_play
 from .cases import CASES
 
 ROOT = Path(__file__).parents[2]
-TYPES = {"str": str, "bool": bool, "int": int, "list": list, "dict": dict}
+TYPES = {"str": str, "bool": bool, "int": int, "float": float, "list": list, "dict": dict}
 
 
 def documentation(module, section):

@@ -59,8 +59,10 @@ def test_racing_creates_leave_one_of_a_name_although_magnum_allows_many(case, ne
         site.await_state(wanted)
 
 
-@pytest.mark.parametrize("case", [case for case in WRITING if case.site == "gke"], ids=str)
-def test_racing_runs_take_turns_at_google(case, new_site):
+@pytest.mark.parametrize(
+    "case", [case for case in WRITING if case.site in ("gke", "powervs")], ids=str
+)
+def test_racing_runs_take_turns_at_google_and_ibm(case, new_site):
     """Not every write has a precondition, so two runs may both make and report the same change."""
     with new_site(case.site) as site:
         reported, wanted = race(case, site, 1), site.settled_state()

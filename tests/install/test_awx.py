@@ -10,10 +10,13 @@ import yaml
 
 from scripts.pack import ROOT
 
+from ..bed.ibm.records import CRN
+from ..bed.ibm.server import API_KEY
 from ..bed.programs import program
 from ..gke.site import PROJECT, REGION
 from ..magnum.project import TEMPLATE
 from ..nfs.site import EXTERNAL
+from ..powervs.site import KEY
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 JOB = Path(__file__).parents[1] / "bed/awx_job.py"
@@ -159,6 +162,18 @@ def test_gke_multitenant_signs_in_with_awxs_credential_and_publishes_its_fleet(a
     answers |= {"state": "absent", "deletion_protection": "false"}
     gone = launch(*template, answers, inventory)["slipway_gke_multitenant"]
     assert (gone["clusters"], gke.container.clusters) == ([], {})
+
+
+def test_ocp_powervs_signs_in_with_our_credential_type_and_publishes_its_cluster(ansible, powervs):
+    definition = json.loads((ROOT / "galaxy/credential_types/powervs.json").read_text())
+    credential = {"credential_type": definition, "inputs": {"api_key": API_KEY, "workspace": CRN}}
+    inventory = {f"ocp_powervs_{it}_endpoint": powervs.server.url for it in ("api", "iam")}
+    answers = {"cluster_id": "A1", "public_key": KEY, "worker": "count: 0", "volume_size": 20}
+    answers["dns_forwarders"] = "192.0.2.1; 192.0.2.2"
+    template = (ansible, powervs.folder, "ocp_powervs", credential, answers, inventory)
+    cluster = launch(*template)["slipway_ocp_powervs"]["cluster"]
+    assert (cluster["id"], len(cluster["nodes"])) == ("test-ocp-a1", 4)
+    assert cluster["dns_forwarders"] == ["192.0.2.1", "192.0.2.2"]
 
 
 def test_progress_arrives_while_the_wait_is_running(each_ansible, k8s):

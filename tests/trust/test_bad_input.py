@@ -182,3 +182,18 @@ def test_a_google_name_that_could_alter_a_url_is_refused_before_any_request(gke,
         for option in options:
             gke.start(module, **args | {option: name}).fails(option, "is not a valid")
     assert gke.google.calls == []
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_powervs_name_never_reaches_a_url(powervs, name):
+    named = dict.fromkeys(["name", "image", "networks", "volumes", "ssh_key"], name)
+    for module, args in [
+        ("powervs_instance", named | {"memory": 2, "processors": 1}),
+        ("powervs_volume", {"name": name, "size": 1}),
+        ("powervs_volume", {"name": name, "state": "absent"}),
+        ("powervs_network_interface", {"name": name, "network": name}),
+        ("powervs_workspace_info", {"workspace": name}),
+    ]:
+        powervs.start(module, **args).result()
+    usual = r"(/pcloud|/v1|/identity|/[a-z][a-z-]+|/[0-9a-f-]{36})+"
+    assert [it for it in powervs.server.calls if it.query or not re.fullmatch(usual, it.path)] == []

@@ -130,6 +130,17 @@ def google_places(gke, plant):
         yield {"access_token": SECRET, "api_endpoint": url}, {}
 
 
+def ibm_places(powervs, plant):
+    place = powervs.connection | {"IC_API_KEY": ""}
+    for key in (SECRET, f"{SECRET}/+\x01", [SECRET], json.dumps({"apikey": SECRET})):
+        yield {"api_key": key}, place
+        yield {"ibmcloud_api_key": key}, place
+        yield {}, place | {"IBMCLOUD_API_KEY": str(key)}
+    for url in with_a_password():
+        yield {"api_key": SECRET, "iam_endpoint": url}, place
+        yield {"api_endpoint": url}, powervs.connection
+
+
 def damaged(text, secret):
     for spoilt in ['"{}', "[{}", "{}: x: y", "*{}", "!{} [a]", "{{{0}: a}}", "\t{}\n\t- a", "{}\0"]:
         yield text.replace(secret, spoilt.format(SECRET))
@@ -175,6 +186,7 @@ SUITES = {
     "k8s": (kubernetes_places, "pvc", {"name": "data", "size": "1Gi"}),
     "magnum": (openstack_places, "magnum_cluster", {"name": "shop"}),
     "gke": (google_places, "gke_cluster", CLUSTER | {"project": PROJECT}),
+    "powervs": (ibm_places, "powervs_volume", {"name": "data"}),
 }
 
 

@@ -4,6 +4,7 @@ use slipway_gcp as gcp;
 use slipway_kubernetes as kubernetes;
 use slipway_module::{Program, Role};
 use slipway_openstack as openstack;
+use slipway_powervs as powervs;
 
 pub const MODULES: &[Program] = &[
     kubernetes::NFS_PROVISIONER,
@@ -19,6 +20,12 @@ pub const MODULES: &[Program] = &[
     gcp::GCP_PROJECT,
     gcp::GKE_CLUSTER,
     gcp::GKE_NODE_POOL,
+    powervs::POWERVS_INSTANCE,
+    powervs::POWERVS_NETWORK,
+    powervs::POWERVS_NETWORK_INTERFACE,
+    powervs::POWERVS_SSH_KEY,
+    powervs::POWERVS_VOLUME,
+    powervs::POWERVS_WORKSPACE_INFO,
 ];
 
 pub const ROLES: &[Role] = &[
@@ -26,4 +33,5 @@ pub const ROLES: &[Role] = &[
     kubernetes::STATIC_VOLUMES,
     openstack::MAGNUM_CLUSTER_ROLE,
     gcp::GKE_MULTITENANT,
+    powervs::OCP_POWERVS,
 ];

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_powervs::POWERVS_WORKSPACE_INFO.main()
+}

@@ -1,0 +1,96 @@
+//! What one observation has read of the workspace.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use serde_json::Value;
+use slipway_module::{Failure, NOT_YET_KNOWN, text};
+use slipway_rest::Holds;
+
+use super::{Collection, Reader};
+use crate::Plan;
+
+pub(crate) struct Snapshot {
+    lists: BTreeMap<Collection, Vec<Value>>,
+    pub(crate) holds: Holds,
+    /// How long ago this run made each resource, by id.
+    pub(crate) made: HashMap<String, Duration>,
+}
+
+impl Snapshot {
+    pub(crate) fn new(Reader { ledger, .. }: &Reader) -> Self {
+        let made = ledger.made.iter().map(|(id, when)| (id.clone(), when.elapsed())).collect();
+        Self { lists: BTreeMap::new(), holds: ledger.holds.clone(), made }
+    }
+
+    /// Reads a list, unless it has been read.
+    pub(crate) fn load(&mut self, reader: &Reader, collection: &Collection) -> Result<(), Failure> {
+        if !self.lists.contains_key(collection) {
+            self.lists.insert(collection.clone(), reader.list(collection)?);
+        }
+        Ok(())
+    }
+
+    /// As `load`, with all the fields of the resources of this name.
+    pub(crate) fn load_in_full(
+        &mut self,
+        reader: &Reader,
+        collection: &Collection,
+        name: &str,
+    ) -> Result<(), Failure> {
+        self.load(reader, collection)?;
+        let list = self.lists.entry(collection.clone()).or_default();
+        let named: Vec<_> = list.extract_if(.., |it| collection.is_called(it, name)).collect();
+        for listed in named {
+            list.extend(reader.find(collection, &listed)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn all(&self, collection: &Collection) -> &[Value] {
+        self.lists.get(collection).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn named(&self, collection: &Collection, name: &str) -> Vec<&Value> {
+        self.all(collection).iter().filter(|it| collection.is_called(it, name)).collect()
+    }
+
+    /// By name or id. It fails if several have the name.
+    pub(crate) fn find(
+        &self,
+        collection: &Collection,
+        name: &str,
+    ) -> Result<Option<&Value>, String> {
+        match self.named(collection, name)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            ref several => Err(format!(
+                "there are {} {}s named {name}: {}. Give an id in place of the name",
+                several.len(),
+                collection.noun(),
+                text::all_of(several.iter().map(|it| collection.id(it))),
+            )),
+        }
+    }
+
+    /// The id of something that a step needs, and that an earlier task may make.
+    pub(crate) fn id_of(
+        &self,
+        collection: &Collection,
+        name: &str,
+        plan: &mut Plan,
+    ) -> Result<String, String> {
+        if let Some(found) = self.find(collection, name)? {
+            return Ok(collection.id(found).to_owned());
+        }
+        let hint = text::nearest(name, self.all(collection).iter().map(|it| collection.name(it)));
+        let hint = hint.map(|other| format!(" The nearest name is {other}.")).unwrap_or_default();
+        plan.needs(format!(
+            "There is no {} {name}: create it, or correct the name.{hint}",
+            collection.noun()
+        ));
+        Ok(NOT_YET_KNOWN.to_owned())
+    }
+}

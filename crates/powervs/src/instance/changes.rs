@@ -1,0 +1,225 @@
+//! Changing an instance that exists.
+
+use serde_json::{Value, json};
+use slipway_module::{
+    fields::{Difference, Settings},
+    text,
+};
+use slipway_rest::{Lenient, Method, Request};
+
+use super::{
+    InstanceOptions, creation, health,
+    options::{Health, InstanceSettings, PowerState},
+    status,
+};
+use crate::{
+    Plan, Step,
+    cloud::Collection,
+    manage::{self, Managed, Target},
+};
+
+pub(super) fn steps(
+    options: &InstanceOptions,
+    target: &Target<'_>,
+    plan: &mut Plan,
+) -> Result<Vec<Step>, String> {
+    let instance = target.found;
+    let ending = options.power_state.or(options.allow_restart.then_some(PowerState::Running));
+    if status(instance) == "BUILD" {
+        // Its fields are filled in as it is built, so they are judged afterwards.
+        let stop = ending.filter(|it| *it == PowerState::Stopped);
+        return Ok(stop.map(|it| switch(options, target, it)).into_iter().collect());
+    }
+    let (current, wanted) = (InstanceSettings::read(instance), options.wanted());
+    let mut differences = current.differences(&wanted);
+    differences.extend(fixed_differences(options, target));
+    let differences = manage::in_place(differences)?;
+    current.updated(&wanted).check()?;
+
+    let changed = current.changes(&wanted);
+    let mut runs = status(instance) != "SHUTOFF";
+    let mut steps = Vec::new();
+    let obstacle =
+        live_obstacle(options, &changed, instance).filter(|_| runs && !differences.is_empty());
+    if runs && (ending == Some(PowerState::Stopped) || obstacle.is_some()) {
+        if let Some(why) =
+            obstacle.filter(|_| !options.allow_restart && ending != Some(PowerState::Stopped))
+        {
+            return Err(format!(
+                "{} needs a stop, since {why}. Set allow_restart: true",
+                text::all_of(&differences)
+            ));
+        }
+        steps.push(switch(options, target, PowerState::Stopped));
+        runs = false;
+    }
+
+    let body = json!({"memory": changed.memory, "processors": changed.processors, "procType": changed.processor_type});
+    let mut work: Vec<Step> = target.update(&differences, &body).into_iter().collect();
+    if !runs && ending == Some(PowerState::Running) {
+        for step in &mut work {
+            step.action.request.action += ", which has been stopped for that";
+        }
+    }
+    let affinity = instance["storagePoolAffinity"] != false;
+    if let Some(wanted) = options.storage_pool_affinity.filter(|wanted| *wanted != affinity) {
+        let difference =
+            Difference::in_place("storage_pool_affinity", json!(affinity), json!(wanted));
+        work.extend(target.update(&[difference], &json!({"storagePoolAffinity": wanted})));
+    }
+    work.extend(attachments(options, target, plan)?);
+    // IBM changes an instance only once it has heard from it.
+    let readiness = Some(options.readiness(target)).filter(|verdict| !verdict.is_done());
+    for step in &mut work {
+        step.held_by.extend(readiness.clone());
+    }
+    steps.extend(work);
+    if !runs && ending == Some(PowerState::Running) {
+        steps.push(switch(options, target, PowerState::Running));
+    }
+    Ok(steps)
+}
+
+/// Why a resize cannot be made while the instance runs.
+fn live_obstacle(
+    options: &InstanceOptions,
+    changed: &InstanceSettings,
+    instance: &Value,
+) -> Option<String> {
+    if changed.processor_type.is_some() {
+        return Some("the type of its processors changes".to_owned());
+    }
+    for (option, wanted, suffix) in
+        [("memory", changed.memory, "mem"), ("processors", changed.processors, "proc")]
+    {
+        let [least, most] = ["min", "max"].map(|end| instance[format!("{end}{suffix}")].as_f64());
+        if let (Some(wanted), Some(least), Some(most)) = (wanted, least, most)
+            && !(least..=most).contains(&wanted)
+        {
+            return Some(format!("its {option} can go only from {least} to {most} while it runs"));
+        }
+    }
+    (options.health == Health::Warning && health(instance) != "OK")
+        .then(|| format!("its health is {}", health(instance)))
+}
+
+fn fixed_differences(options: &InstanceOptions, target: &Target<'_>) -> Vec<Difference> {
+    let fixed = |field, current, wanted| Difference { field, current, wanted, in_place: false };
+    let mut differences = Vec::new();
+    // An image that has been deleted since cannot be told from the wanted one.
+    let images = [Collection::Images, Collection::StockImages];
+    let find = |name: &str| images.iter().find_map(|it| target.snapshot.named(it, name).pop());
+    // A stock image and its copy in the workspace have one name, and two ids.
+    if let Some((image, wanted)) = find(target.found["imageID"].text()).zip(options.image.as_ref())
+        && image["name"] != **wanted
+        && find(wanted).is_none_or(|it| it["name"] != image["name"])
+    {
+        differences.push(fixed("image", image["name"].clone(), json!(wanted)));
+    }
+
+    let links = target.found["networks"].items();
+    let link_to = |network: &str| links.iter().find(|it| is_link_to(it, network));
+    if options.networks.iter().any(|network| link_to(network).is_none()) {
+        let names = links.iter().map(|it| it["networkName"].clone()).collect();
+        differences.push(fixed("networks", names, json!(options.networks)));
+    }
+    for (network, wanted) in &options.ip_addresses {
+        let current = link_to(network).map(|it| &it["ipAddress"]);
+        if current.is_none_or(|it| *it != **wanted) {
+            differences.push(fixed(
+                "ip_addresses",
+                json!({network: current}),
+                json!({network: wanted}),
+            ));
+        }
+    }
+    differences
+}
+
+fn attachments(
+    options: &InstanceOptions,
+    target: &Target<'_>,
+    plan: &mut Plan,
+) -> Result<Vec<Step>, String> {
+    let (snapshot, subject, attached) =
+        (target.snapshot, target.subject(), target.found["volumeIDs"].texts());
+    let path = |id: &str| Collection::Attachments(target.id().to_owned()).path_of(id);
+    let mut steps = Vec::new();
+    for name in &options.detach_volumes {
+        if options.volumes.contains(name) {
+            return Err(format!("{name} is in both volumes and detach_volumes"));
+        }
+        let id = snapshot.find(&Collection::Volumes, name)?.and_then(|it| it["volumeID"].if_set());
+        if let Some(id) = id.filter(|id| attached.contains(id)) {
+            let request = Request::new(
+                format!("detach volume {name} from {subject}"),
+                Method::DELETE,
+                path(&id),
+            );
+            steps.push(
+                target.step(&[Difference::in_place("volumes", json!([name]), json!([]))], request),
+            );
+        }
+    }
+    for name in &options.volumes {
+        let id = snapshot.id_of(&Collection::Volumes, name, plan)?;
+        let obstacle = creation::availability(snapshot, name, target.id())?;
+        // The two sides may show an attachment at different times.
+        let volume = snapshot.named(&Collection::Volumes, &id).pop().unwrap_or(&Value::Null);
+        if !attached.contains(&id)
+            && !volume["pvmInstanceIDs"].items().contains(&target.id().into())
+        {
+            let request =
+                Request::new(format!("attach volume {name} to {subject}"), Method::POST, path(&id));
+            let mut step =
+                target.step(&[Difference::in_place("volumes", json!([]), json!([name]))], request);
+            step.held_by.extend(obstacle);
+            steps.push(step);
+        }
+    }
+    Ok(steps)
+}
+
+/// Clears the mark of each data volume that IBM would delete with the instance.
+pub(super) fn sparings<'a>(target: &'a Target<'a>) -> impl Iterator<Item = Step> + 'a {
+    let attachments = Collection::Attachments(target.id().to_owned());
+    let volumes = target.snapshot.all(&attachments).iter();
+    let knows_boot = volumes.clone().any(|it| it["bootVolume"] == true);
+    let boots = if knows_boot { "bootVolume" } else { "bootable" };
+    let is_doomed = move |it: &&Value| it["deleteOnTermination"] == true && it[boots] != true;
+    volumes.filter(is_doomed).map(move |volume| {
+        let (name, path) = (attachments.name(volume), attachments.path_of(attachments.id(volume)));
+        let request =
+            Request::new(format!("keep volume {name} of {}", target.subject()), Method::PUT, path);
+        target.step(
+            &[Difference::in_place(
+                "delete_on_termination",
+                json!({name: true}),
+                json!({name: false}),
+            )],
+            request.json(json!({"deleteOnTermination": false})),
+        )
+    })
+}
+
+pub(super) fn switch(options: &InstanceOptions, target: &Target<'_>, to: PowerState) -> Step {
+    let (verb, from) = match to {
+        PowerState::Running => ("start", PowerState::Stopped),
+        PowerState::Stopped => ("stop", PowerState::Running),
+    };
+    let request = Request::post(
+        format!("{verb} {}", target.subject()),
+        target.path() + "/action",
+        json!({"action": if to == PowerState::Stopped && options.force_stop { "immediate-shutdown" } else { verb }}),
+    );
+    let step = target.step(&[Difference::in_place("power_state", json!(from), json!(to))], request);
+    // A stop must not cut into the first boot.
+    match health(target.found) {
+        "PENDING" => step.held(format!("The {} is starting.", target.subject())),
+        _ => step,
+    }
+}
+
+pub(super) fn is_link_to(link: &Value, network: &str) -> bool {
+    link["networkName"] == network || link["networkID"].text().eq_ignore_ascii_case(network)
+}

@@ -1,0 +1,87 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use slipway_module::{Changes, NOT_YET_KNOWN, State, fields::Settings};
+use slipway_rest::Lenient;
+
+use super::{InstanceOptions, options::InstanceSettings};
+use crate::manage::Target;
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct InstanceSummary {
+    /// Its id.
+    id: String,
+    /// Its name.
+    name: String,
+    /// IBM's status, such as `ACTIVE` or `SHUTOFF`.
+    status: String,
+    /// Its health, such as `OK` or `WARNING`.
+    health: String,
+    /// Its memory in GiB.
+    memory: Option<f64>,
+    /// Its cores.
+    processors: Option<f64>,
+    /// Its place on each network: those of `networks` in their order, and then any others.
+    networks: Vec<Link>,
+    /// The ids of its volumes, with its boot volume.
+    volumes: Vec<String>,
+    /// Whether this instance was changed.
+    changed: bool,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Link {
+    /// The network's name.
+    name: String,
+    /// The instance's address.
+    ip_address: String,
+    /// Its MAC address.
+    mac_address: String,
+    /// The address by which the internet reaches it. Null on a private network, and until it is made.
+    external_ip: Option<String>,
+}
+
+impl InstanceOptions {
+    pub(crate) fn summary(
+        &self,
+        target: &Target<'_>,
+        changes: &Changes,
+    ) -> Option<InstanceSummary> {
+        let (instance, (id, name)) = (target.found, target.id_and_name());
+        let settings = InstanceSettings::read(instance).updated(&self.settings);
+        let mut links = instance["networks"].items().to_vec();
+        let mut networks = Vec::new();
+        for name in &self.networks {
+            let found = links.iter().position(|it| super::changes::is_link_to(it, name));
+            networks
+                .push(Link::of(&found.map(|index| links.remove(index)).unwrap_or_default(), name));
+        }
+        networks.extend(links.iter().map(|link| Link::of(link, "")));
+        (self.state == State::Present).then(|| InstanceSummary {
+            id,
+            name,
+            status: target.known("status"),
+            health: known(&instance["health"]["status"]),
+            memory: settings.memory,
+            processors: settings.processors,
+            networks,
+            volumes: instance["volumeIDs"].texts(),
+            changed: changes.touch(&target.subject()),
+        })
+    }
+}
+
+impl Link {
+    fn of(link: &Value, given: &str) -> Self {
+        Self {
+            name: link["networkName"].as_str().unwrap_or(given).to_owned(),
+            ip_address: known(&link["ipAddress"]),
+            mac_address: known(&link["macAddress"]),
+            external_ip: link["externalIP"].if_set(),
+        }
+    }
+}
+
+fn known(field: &Value) -> String {
+    field.if_set().unwrap_or_else(|| NOT_YET_KNOWN.to_owned())
+}

@@ -1,0 +1,25 @@
+//! IBM IAM and the Power Virtual Server modules.
+//!
+//! `cloud` signs in, reads and writes. `manage` is the life cycle that every kind of resource has,
+//! and each kind says in its own file how it is made and changed.
+
+mod cloud;
+mod instance;
+mod interface;
+mod key;
+mod manage;
+mod modules;
+mod network;
+mod role;
+mod values;
+mod volume;
+mod wait;
+
+pub use modules::{
+    POWERVS_INSTANCE, POWERVS_NETWORK, POWERVS_NETWORK_INTERFACE, POWERVS_SSH_KEY, POWERVS_VOLUME,
+    POWERVS_WORKSPACE_INFO,
+};
+pub use role::OCP_POWERVS;
+
+type Plan = slipway_module::Plan<cloud::Write>;
+type Step = slipway_module::Step<cloud::Write>;

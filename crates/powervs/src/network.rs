@@ -1,0 +1,225 @@
+//! Networks.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slipway_module::{
+    Failure, NOT_YET_KNOWN, State, Verdict, fields,
+    fields::{Settings, same_members},
+    text,
+};
+use slipway_rest::Lenient;
+
+use crate::{
+    Plan, Step,
+    cloud::{Collection, Reader, Snapshot},
+    instance,
+    manage::{self, Managed, Target},
+    values::{Address, AddressRange},
+};
+
+const PUBLIC: &str = "pub-vlan";
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct NetworkOptions {
+    /// Whether the network should exist. One that is in use is not deleted.
+    #[serde(default)]
+    state: State,
+    #[serde(flatten)]
+    settings: NetworkSettings,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+struct NetworkSettings {
+    /// `vlan` is private, and `pub-vlan` public. A new network is private if this is omitted. It is
+    /// fixed at creation.
+    #[schemars(extend(
+        "enum" = ["vlan", "pub-vlan"],
+        "x-synonyms" = {"private": "vlan", "public": "pub-vlan"},
+        "x-aliases" = ["type"],
+    ))]
+    network_type: Option<String>,
+    /// The addresses of a private network. It is needed to create one, and fixed from then on.
+    #[schemars(with = "Option<AddressRange>")]
+    cidr: Option<String>,
+    /// The gateway of a private network.
+    #[schemars(with = "Option<Address>")]
+    gateway: Option<String>,
+    /// The parts of a private network from which IBM gives out addresses.
+    #[schemars(length(min = 1))]
+    ip_ranges: Option<Vec<Range>>,
+    /// The name servers that its instances are told of.
+    #[schemars(with = "Option<Vec<Address>>", length(min = 1), extend("x-aliases" = ["dns"]))]
+    dns_servers: Option<Vec<String>>,
+    /// Its MTU, which is fixed at creation.
+    #[schemars(range(min = 1450, max = 9000))]
+    mtu: Option<u32>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Range {
+    /// The first address.
+    #[schemars(with = "Address")]
+    start: String,
+    /// The last address.
+    #[schemars(with = "Address")]
+    end: String,
+}
+
+fields!(NetworkSettings {
+    network_type: Immutable,
+    cidr: Immutable,
+    gateway: InPlace,
+    ip_ranges: InPlace by same_members,
+    dns_servers: InPlace by same_members,
+    mtu: Immutable,
+});
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NetworkSummary {
+    /// Its id.
+    id: String,
+    /// Its name.
+    name: String,
+    /// Its addresses. Those of a public network are private too, and IBM maps them to public ones.
+    cidr: String,
+    /// Its gateway.
+    gateway: String,
+    /// Its name servers.
+    dns_servers: Vec<String>,
+    /// Its MTU. Null until it is made, unless it is given.
+    mtu: Option<u32>,
+    /// Its VLAN. Null until it has one.
+    vlan_id: Option<u32>,
+}
+
+impl NetworkSettings {
+    fn read(network: &Value) -> Self {
+        let range = |it: &Value| Range {
+            start: it["startingIPAddress"].text().to_owned(),
+            end: it["endingIPAddress"].text().to_owned(),
+        };
+        Self {
+            network_type: network["type"].if_set(),
+            cidr: network["cidr"].if_set(),
+            gateway: network["gateway"].if_set(),
+            ip_ranges: Some(network["ipAddressRanges"].items().iter().map(range).collect()),
+            dns_servers: Some(network["dnsServers"].texts()),
+            mtu: Some(network["mtu"].count()),
+        }
+    }
+
+    /// What can be changed. Nulls are left out later.
+    fn body(&self) -> Value {
+        let range = |it: &Range| json!({"startingIPAddress": it.start, "endingIPAddress": it.end});
+        let ranges =
+            self.ip_ranges.as_ref().map(|ranges| ranges.iter().map(range).collect::<Value>());
+        json!({"gateway": self.gateway, "ipAddressRanges": ranges, "dnsServers": self.dns_servers})
+    }
+
+    fn check(&self, whole: &Self) -> Result<(), String> {
+        let ends = self.ip_ranges.iter().flatten().flat_map(|it| [&it.start, &it.end]);
+        let addresses: Vec<&String> = self.gateway.iter().chain(ends).collect();
+        if whole.network_type.as_deref() == Some(PUBLIC) {
+            return match (&self.cidr, &addresses[..]) {
+                (None, []) => Ok(()),
+                _ => Err("IBM chooses the cidr, gateway and ip_ranges of a public network. Leave them out".to_owned()),
+            };
+        }
+        let cidr = whole.cidr.as_ref().ok_or("give its cidr, or network_type: public")?;
+        addresses.into_iter().try_for_each(|address| check_within(address, cidr))
+    }
+}
+
+pub(crate) fn check_within(address: &str, cidr: &str) -> Result<(), String> {
+    match (address.parse::<Ipv4Addr>(), cidr.parse::<Ipv4Net>()) {
+        (Ok(parsed), Ok(range)) if !range.contains(&parsed) => {
+            Err(format!("{address} is not in {cidr}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl NetworkOptions {
+    pub(crate) fn summary(&self, target: &Target<'_>) -> Option<NetworkSummary> {
+        let (id, name) = target.id_and_name();
+        let settings = NetworkSettings::read(target.found).updated(&self.settings);
+        let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
+        (self.state == State::Present).then(|| NetworkSummary {
+            id,
+            name,
+            cidr: known(settings.cidr),
+            gateway: known(settings.gateway),
+            dns_servers: settings.dns_servers.unwrap_or_default(),
+            mtu: settings.mtu.filter(|mtu| *mtu > 0),
+            vlan_id: target.found.get("vlanID").map(Value::count),
+        })
+    }
+}
+
+impl Managed for NetworkOptions {
+    fn state(&self) -> State {
+        self.state
+    }
+
+    fn collection(&self, _: &Snapshot) -> Collection {
+        Collection::Networks
+    }
+
+    fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure> {
+        snapshot.load_in_full(reader, &Collection::Networks, name)?;
+        let id = Target::of(name, self, snapshot).id().to_owned();
+        if self.state == State::Absent && !id.is_empty() {
+            snapshot.load(reader, &Collection::Interfaces(id))?;
+            snapshot.load(reader, &Collection::Instances)?;
+        }
+        Ok(())
+    }
+
+    fn creation(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
+        let given = &self.settings;
+        given.check(given)?;
+        if !target.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return Err("its name may have only letters, digits, '-' and '_'".to_owned());
+        }
+        let mut body = given.body();
+        (body["name"], body["type"]) =
+            (target.name.into(), given.network_type.as_deref().unwrap_or("vlan").into());
+        (body["cidr"], body["mtu"]) = (json!(given.cidr), json!(given.mtu));
+        Ok(vec![target.creation(given.view(), &body)])
+    }
+
+    fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
+        let current = NetworkSettings::read(target.found);
+        let differences = manage::in_place(current.differences(&self.settings))?;
+        let changed = current.changes(&self.settings);
+        if !differences.is_empty() {
+            changed.check(&current)?;
+        }
+        Ok(target.update(&differences, &changed.body()).into_iter().collect())
+    }
+
+    fn removal(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
+        let interfaces = target.snapshot.all(&Collection::Interfaces(target.id().to_owned()));
+        let users = interfaces.iter().filter_map(|it| it["instance"]["instanceID"].as_str());
+        let users = instance::staying(target.snapshot, users);
+        if !users.is_empty() {
+            plan.needs(format!(
+                "The {} is used by {}: delete those first.",
+                target.subject(),
+                text::named("instance", users),
+            ));
+        }
+        Ok(vec![target.deletion()])
+    }
+
+    fn readiness(&self, target: &Target<'_>) -> Verdict {
+        match target.found["vlanID"] {
+            Value::Null => Verdict::Pending(format!("The {} has no VLAN yet.", target.subject())),
+            _ => Verdict::Done,
+        }
+    }
+}

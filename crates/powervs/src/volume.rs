@@ -1,0 +1,173 @@
+//! Data volumes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slipway_module::{Changes, Failure, State, fields, fields::Settings, text};
+use slipway_rest::{Lenient, Request};
+
+use crate::{
+    Plan, Step,
+    cloud::{Collection, Reader, Snapshot},
+    instance,
+    manage::{self, Activity, Managed, Target},
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct VolumeOptions {
+    /// Whether the volume should exist. Deleting it destroys its data. One that is attached is not
+    /// deleted.
+    #[serde(default)]
+    state: State,
+    #[serde(flatten)]
+    settings: VolumeSettings,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+struct VolumeSettings {
+    /// Its size in GiB, as a bare number. It is needed to create one. A volume grows in place, and
+    /// never shrinks.
+    #[schemars(range(min = 1))]
+    size: Option<u32>,
+    /// Its storage tier, such as `tier1`. IBM's default is `tier3`.
+    #[schemars(extend("x-aliases" = ["volume_type", "tier"]))]
+    disk_type: Option<String>,
+    /// Whether several instances may have it attached.
+    shareable: Option<bool>,
+    /// Its storage pool, which is fixed at creation. IBM chooses one if this is omitted.
+    pool: Option<String>,
+}
+
+fields!(VolumeSettings { size: InPlace, disk_type: InPlace, shareable: InPlace, pool: Immutable });
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct VolumeSummary {
+    /// Its id.
+    id: String,
+    /// Its name.
+    name: String,
+    /// Its size in GiB.
+    size: Option<u32>,
+    /// IBM's state, such as `available` or `in-use`.
+    state: String,
+    /// Its world wide name in lower case, by which an instance finds the disk.
+    wwn: String,
+    /// Its storage pool.
+    pool: String,
+    /// The ids of the instances that have it attached.
+    instances: Vec<String>,
+    /// Whether this volume was changed.
+    changed: bool,
+}
+
+impl VolumeOptions {
+    pub(crate) fn summary(&self, target: &Target<'_>, changes: &Changes) -> Option<VolumeSummary> {
+        let (id, name) = target.id_and_name();
+        (self.state == State::Present).then(|| VolumeSummary {
+            id,
+            name,
+            size: self.settings.size.or(Some(target.found["size"].count())),
+            state: target.known("state"),
+            wwn: target.known("wwn").to_lowercase(),
+            pool: target.known("volumePool"),
+            instances: target.found["pvmInstanceIDs"].texts(),
+            changed: changes.touch(&target.subject()),
+        })
+    }
+
+    fn wanted(&self) -> VolumeSettings {
+        let disk_type = self.settings.disk_type.as_ref().map(|tier| tier.trim().to_lowercase());
+        VolumeSettings { disk_type, ..self.settings.clone() }
+    }
+}
+
+impl Managed for VolumeOptions {
+    fn state(&self) -> State {
+        self.state
+    }
+
+    fn collection(&self, _: &Snapshot) -> Collection {
+        Collection::Volumes
+    }
+
+    fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure> {
+        snapshot.load(reader, &Collection::Volumes)?;
+        let is_attached =
+            !Target::of(name, self, snapshot).found["pvmInstanceIDs"].items().is_empty();
+        if self.state == State::Absent && is_attached {
+            snapshot.load(reader, &Collection::Instances)?;
+        }
+        Ok(())
+    }
+
+    fn activity(volume: &Value) -> Activity {
+        match volume["state"].text() {
+            "available" | "in-use" => Activity::Idle,
+            "deleting" => Activity::Leaving,
+            state if state.starts_with("error") => Activity::Broken(format!("in state {state}")),
+            state => Activity::Busy(format!("in state {state}")),
+        }
+    }
+
+    fn creation(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
+        let wanted = self.wanted();
+        let body = json!({
+            "name": target.name,
+            "size": wanted.size.ok_or("give its size")?,
+            "diskType": wanted.disk_type,
+            "shareable": wanted.shareable,
+            "volumePool": wanted.pool,
+        });
+        Ok(vec![target.creation(wanted.view(), &body)])
+    }
+
+    fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
+        let (volume, wanted) = (target.found, self.wanted());
+        let current = VolumeSettings {
+            size: Some(volume["size"].count()),
+            disk_type: volume["diskType"].if_set(),
+            shareable: Some(volume["shareable"] == true),
+            pool: volume["volumePool"].if_set(),
+        };
+        if let Some((has, size)) = current.size.zip(wanted.size).filter(|(has, size)| size < has) {
+            return Err(format!(
+                "size from {has} to {size} would shrink it. Set size to {has} or more, or copy its data \
+                 to a smaller volume"
+            ));
+        }
+        let mut differences = current.differences(&wanted);
+        // It is given its pool and its tier as it is made.
+        differences.retain(|it| !it.current.is_null() || volume["state"] != "creating");
+        let (tier, rest): (Vec<_>, Vec<_>) =
+            manage::in_place(differences)?.into_iter().partition(|it| it.field == "disk_type");
+
+        let changed = current.changes(&wanted);
+        let update =
+            target.update(&rest, &json!({"size": changed.size, "shareable": changed.shareable}));
+        let retier = (!tier.is_empty()).then(|| {
+            let (action, path) =
+                (format!("change the tier of {}", target.subject()), target.path() + "/action");
+            target.step(
+                &tier,
+                Request::post(action, path, json!({"targetStorageTier": wanted.disk_type})),
+            )
+        });
+        Ok(update.into_iter().chain(retier).collect())
+    }
+
+    fn removal(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
+        let (subject, attached) = (target.subject(), target.found["pvmInstanceIDs"].items());
+        let users = instance::staying(target.snapshot, attached.iter().map(Value::text));
+        if !users.is_empty() {
+            let users = text::named("instance", users);
+            plan.needs(format!("The {subject} is attached to {users}: detach it first."));
+        }
+        let step = target.deletion();
+        Ok(vec![match attached {
+            [] => step,
+            _ => step.held(format!(
+                "The {subject} is still attached to an instance that is being deleted."
+            )),
+        }])
+    }
+}

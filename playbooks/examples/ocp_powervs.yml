@@ -1,0 +1,20 @@
+---
+# One bastion with 300 GiB for NFS, a bootstrap machine, three masters and two workers. The key, the
+# workspace and its zone come from IC_API_KEY, POWERVS_WORKSPACE and IC_ZONE.
+- name: Build the machines for an OpenShift cluster
+  hosts: localhost
+  gather_facts: false
+  vars:
+    ocp_powervs_cluster_id_prefix: shop
+    ocp_powervs_cluster_domain: example.com
+    ocp_powervs_network_name: ocp-net
+    ocp_powervs_rhel_image_name: CentOS-Stream-9
+    ocp_powervs_rhcos_image_name: rhcos-4.20
+    ocp_powervs_system_type: s1022
+    ocp_powervs_public_key_file: ~/.ssh/id_ed25519.pub
+    ocp_powervs_private_key_file: ~/.ssh/id_ed25519
+    ocp_powervs_worker:
+      count: 2
+      memory: 64
+  roles:
+    - slipway.infra.ocp_powervs

@@ -1,0 +1,36 @@
+---
+- name: Delete the machines
+  slipway.infra.powervs_instance:
+    _role_options: "{{ __ocp_powervs_options }}"
+    state: absent
+    instances: "{{ __ocp_powervs_own.instances }}"
+
+- name: Delete the addresses that two bastions shared
+  slipway.infra.powervs_network_interface:
+    _role_options: "{{ __ocp_powervs_options | combine(item) }}"
+    state: absent
+  loop: "{{ __ocp_powervs_vips }}"
+  loop_control:
+    label: "{{ item.name }}"
+
+- name: Delete the data volumes
+  slipway.infra.powervs_volume:
+    _role_options: "{{ __ocp_powervs_options }}"
+    state: absent
+    volumes: "{{ __ocp_powervs_own.volumes }}"
+
+- name: Delete the public network
+  slipway.infra.powervs_network:
+    _role_options: "{{ __ocp_powervs_options }}"
+    name: "{{ __ocp_powervs_public_name }}"
+    state: absent
+
+- name: Delete the key
+  slipway.infra.powervs_ssh_key:
+    _role_options: "{{ __ocp_powervs_options }}"
+    name: "{{ __ocp_powervs_key_name }}"
+    state: absent
+
+- name: Publish that there is no cluster
+  ansible.builtin.set_fact:
+    ocp_powervs_cluster: {}

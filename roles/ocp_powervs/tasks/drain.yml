@@ -1,0 +1,45 @@
+---
+- name: Drain from a host that reaches the cluster
+  delegate_to: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"
+  vars:
+    __ocp_powervs_oc: [oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
+  block:
+    - name: See whether the cluster has been installed
+      ansible.builtin.stat:
+        path: "{{ ocp_powervs_kubeconfig }}"
+        follow: true
+        get_checksum: false
+      register: __ocp_powervs_config
+
+    - name: List its nodes
+      when: __ocp_powervs_config.stat.exists
+      ansible.builtin.command:
+        argv: "{{ __ocp_powervs_oc + ['get', 'nodes', '--output=json', '--request-timeout=30s'] }}"
+      check_mode: false
+      changed_when: false
+      register: __ocp_powervs_listing
+
+    - name: Refuse the kubeconfig of another cluster
+      when: __ocp_powervs_joined | length > 0 and __ocp_powervs_joined_masters | length == 0
+      ansible.builtin.fail:
+        msg: >-
+          {{ ocp_powervs_kubeconfig }} leads to a cluster that has none of the masters of {{ __ocp_powervs_id }}.
+          Correct ocp_powervs_kubeconfig.
+
+    # A pod that no controller would make again stops the drain, and oc names it.
+    - name: Evict the pods
+      ansible.builtin.command:
+        argv: >-
+          {{ __ocp_powervs_oc + ['adm', 'drain', item, '--ignore-daemonsets', '--delete-emptydir-data',
+             '--timeout=' ~ ocp_powervs_drain_timeout ~ 's', '--dry-run=' ~ ('client' if ansible_check_mode else 'none')] }}
+      check_mode: false
+      changed_when: true
+      loop: "{{ __ocp_powervs_leaving }}"
+
+    # Before the machine, since only that would remind an interrupted run of the node.
+    - name: Delete the nodes
+      when: not ansible_check_mode
+      ansible.builtin.command:
+        argv: "{{ __ocp_powervs_oc + ['delete', 'node', item, '--ignore-not-found'] }}"
+      changed_when: true
+      loop: "{{ __ocp_powervs_leaving }}"

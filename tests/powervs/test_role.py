@@ -1,0 +1,196 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from ..bed.programs import program
+from ..playbooks import role_play
+from .site import CIDR, KEY, NETWORK, public_key
+
+# No test reaches a bastion by the address that the stand-in made up for it.
+VARIABLES = {
+    "cluster_id_prefix": "",
+    "cluster_id": "shop",
+    "public_key": KEY,
+    "drain_host": "localhost",
+}
+HOSTS = ["bastion-0", "bootstrap", "master-0", "master-1", "master-2", "worker-0", "worker-1"]
+GENERATED = "test-ocp-39cf"
+REPORT = {
+    "cluster": "{{ ocp_powervs_cluster }}",
+    "hosts": "{{ groups.ocp_bastions | default([]) | map('extract', hostvars, 'ansible_host') }}",
+}
+
+
+def add_cluster(site, id="shop"):
+    """A small one, under the role's names."""
+    site.add_key(f"{id}-keypair")
+    site.add("~/networks", name=f"{id}-pub-net", type="pub-vlan")
+    site.add_interface(f"{id}-bastion-vip")
+    site.add_instance(f"{id}-bastion-0", volumes=[site.add_volume(f"{id}-nfs-volume")])
+    site.add_instance(f"{id}-worker-0")
+
+
+def run_role(ansible, site, *flags, **variables):
+    report = [{"ansible.builtin.debug": {"msg": REPORT}}]
+    playbook = role_play(site.folder, "ocp_powervs", VARIABLES | variables, post_tasks=report)
+    path = f"{program('oc', 'openshift').parent}:{os.environ['PATH']}"
+    return ansible.play(playbook, *flags, **site.connection, PATH=path)
+
+
+def published(process):
+    assert process.returncode == 0, process.stdout + process.stderr
+    return process.results[-1]["msg"]
+
+
+def stub_of(site, name):
+    text = site.one("instance", name)["userData"]
+    check = [program("ignition-validate", "ignition"), "-"]
+    checked = subprocess.run(check, input=text, capture_output=True, text=True, check=False)
+    assert (checked.returncode, checked.stdout + checked.stderr) == (0, "")
+    return json.loads(text)
+
+
+def source_of(stub):
+    return stub["ignition"]["config"]["merge"][0]["source"]
+
+
+def test_the_defaults_build_one_bastion_with_nfs_and_six_nodes_side_by_side(each_ansible, powervs):
+    (powervs.folder / "key.pub").write_text(f"{KEY}\n", "utf-8-sig", newline="\r\n")
+    variables = {"cluster_id_prefix": "test-ocp", "cluster_id": "", "public_key": ""}
+    variables |= {"public_key_file": str(powervs.folder / "key.pub"), "cluster_domain": "nip.io"}
+    report = published(run_role(each_ansible, powervs, **variables))
+    cluster, id = report["cluster"], GENERATED
+    assert powervs.names("instance") == [f"{id}-{host}" for host in HOSTS]
+    sent = [call.name for call in powervs.server.calls]
+    assert "pvminstances.post " * 6 in " ".join(sent)
+
+    bastion, nfs = (
+        powervs.one("instance", f"{id}-bastion-0"),
+        powervs.one("volume", f"{id}-nfs-volume"),
+    )
+    assert (bastion["memory"], bastion["processors"], bastion["keyPairName"]) == (
+        16,
+        1,
+        f"{id}-keypair",
+    )
+    assert (nfs["size"], nfs["pvmInstanceIDs"]) == (300, [bastion["pvmInstanceID"]])
+    assert powervs.one("network", f"{id}-pub-net")["dnsServers"] == ["8.8.8.8", "8.8.4.4"]
+    assert powervs.one("key", f"{id}-keypair")["sshKey"] == cluster["public_key"] == KEY
+    assert (cluster["id"], cluster["cidr"], cluster["vip"]) == (id, CIDR, None)
+    assert cluster["nfs_wwn"] == nfs["wwn"].lower()
+    assert [cluster["domain"]] == [f"{host}.nip.io" for host in report["hosts"]]
+
+    assert [node["name"] for node in cluster["nodes"]] == HOSTS[1:]
+    for node in cluster["nodes"]:
+        name = f"{id}-{node['name']}"
+        link, stub = powervs.one("interface", f"of-{name}"), stub_of(powervs, name)
+        assert (node["ip"], node["mac"]) == (link["ipAddress"], link["macAddress"])
+        assert (
+            source_of(stub)
+            == f"http://{cluster['bastions'][0]['ip']}:8080/ignition/{node['role']}.ign"
+        )
+        assert stub["storage"]["files"][0]["contents"]["source"] == f"data:,{node['name']}%0A"
+
+
+def test_two_bastions_share_two_addresses_and_have_no_nfs(ansible, powervs):
+    variables = {"bastion": {"count": "2"}, "master_volume_size": "40", "worker": {"count": 0}}
+    report = published(run_role(ansible, powervs, **variables))
+    cluster, public = report["cluster"], powervs.one("interface", "shop-bastion-public-vip")
+    assert cluster["vip"] == powervs.one("interface", "shop-bastion-vip")["ipAddress"]
+    assert (cluster["public_vip"], cluster["external_ip"]) == (
+        public["ipAddress"],
+        public["externalIP"],
+    )
+    assert (cluster["nfs_wwn"], len(report["hosts"])) == (None, 2)
+    assert source_of(stub_of(powervs, "shop-master-2")).startswith(f"http://{cluster['vip']}:")
+    volume, master = (
+        powervs.one("volume", "shop-master-2-volume"),
+        powervs.one("instance", "shop-master-2"),
+    )
+    assert (volume["size"], volume["pvmInstanceIDs"]) == (40, [master["pvmInstanceID"]])
+    assert "cannot change for shop" in run_role(ansible, powervs).stdout
+
+
+def join(k8s, site, host):
+    address = {
+        "type": "InternalIP",
+        "address": site.one("interface", f"of-shop-{host}")["ipAddress"],
+    }
+    nodes = k8s.api.objects("nodes")
+    nodes.create(host, {}, spec={"unschedulable": host.startswith("master")})
+    nodes.set_status(host, addresses=[address])
+
+
+def test_workers_come_and_go_and_one_is_drained_first(ansible, powervs, k8s, request):
+    def run(count, *flags, **more):
+        sizes = {"worker": {"count": count}, "bootstrap": {"count": 0}, "worker_volume_size": 50}
+        return run_role(ansible, powervs, *flags, **sizes, **more, kubeconfig=str(k8s.kubeconfig))
+
+    published(run_role(ansible, powervs, worker={"count": 1}))
+    published(run(2, rhcos_image_name="rhcos-4.20"))
+    assert powervs.names("instance") == [f"shop-{it}" for it in HOSTS if it != "bootstrap"]
+
+    nodes = k8s.api.objects("nodes")
+    request.addfinalizer(lambda: [nodes.delete(it) for it in nodes.names() if it in HOSTS])
+    join(k8s, powervs, "worker-1")
+    assert "none of the masters of shop" in run(1).stdout
+    join(k8s, powervs, "master-0")
+    containers = [{"name": "a", "image": "a"}]
+    k8s.pods.create("lone", {}, spec={"nodeName": "worker-1", "containers": containers})
+    assert f"{k8s.namespace}/lone" in run(1).stdout
+    assert "shop-worker-1" in powervs.names("instance")
+
+    k8s.pods.purge("lone")
+    published(run(1))
+    assert ("worker-1" in nodes.names(), "shop-worker-1" in powervs.names("instance")) == (
+        False,
+        False,
+    )
+    assert powervs.one("volume", "shop-worker-1-volume")["size"] == 50
+
+
+def test_new_nodes_can_be_kept_off_until_their_bastion_is_ready(ansible, powervs):
+    powervs.add_instance("shop-master-3")
+    published(run_role(ansible, powervs, stop_new_nodes=True))
+    statuses = [powervs.one("instance", f"shop-{it}")["status"] for it in [*HOSTS, "master-3"]]
+    assert statuses == ["ACTIVE", *["SHUTOFF"] * 6, "ACTIVE"]
+    assert "immediate-shutdown" in map(powervs.sketch, powervs.server.calls)
+    published(run_role(ansible, powervs, start_nodes=True))
+    assert {it["status"] for it in powervs.records.all("instance")} == {"ACTIVE"}
+
+
+def test_a_generated_id_does_not_lead_to_someone_elses_cluster(ansible, powervs):
+    add_cluster(powervs, GENERATED)
+    stranger = {"cluster_id_prefix": "test-ocp", "cluster_id": "", "public_key": public_key(b"b")}
+    assert "built with another key" in run_role(ansible, powervs, **stranger, state="absent").stdout
+    assert len(powervs.names("instance")) == 2
+
+
+def test_absent_leaves_clusters_whose_ids_start_with_the_same_letters(ansible, powervs):
+    for other in ("shop2", "shop-worker", "shop-master-0"):
+        add_cluster(powervs, other)
+    others = powervs.settled_state()
+    published(run_role(ansible, powervs, bastion={"count": 2}, worker_volume_size=50))
+    assert published(run_role(ansible, powervs, state="absent", public_key=""))["cluster"] == {}
+    assert powervs.settled_state() == others
+    assert NETWORK in powervs.names("network")
+
+
+@pytest.mark.parametrize(
+    ("variables", "saying"),
+    [
+        (
+            {"cluster_id": "a.b", "master": {"count": 1, "cpus": 2}, "public_key": ""},
+            ["a.b cannot be part", "ocp_powervs_master must be 3", "not cpus", "data/id_rsa.pub"],
+        ),
+        ({"network_name": "typo"}, ["has no network typo"]),
+        ({"rhcos_image_name": "typo"}, ["has no image typo"]),
+    ],
+)
+def test_bad_variables_are_named_before_any_write(ansible, powervs, variables, saying):
+    with powervs.requests() as so_far:
+        printed = run_role(ansible, powervs, **variables).stdout
+        assert not any(call.is_write for call in so_far())
+    assert [words for words in saying if words not in printed] == []
