@@ -29,7 +29,7 @@ ifneq ($(HOST),powerpc64le-unknown-linux-gnu)
 export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gnu-gcc
 endif
 
-.PHONY: test lint test-rust test-servers demo bench dist combined pack modules generate clean
+.PHONY: test lint test-rust test-servers test-bastion demo bench dist combined pack modules generate clean
 
 # The first steps run side by side, since a download leaves the processors to cargo.
 test:
@@ -53,6 +53,11 @@ test-rust:
 test-servers: $(TEST_TOOLS)
 	$(CARGO) build --locked --workspace --bins --examples
 	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest $(ONLY)
+
+# It needs root, and changes only machines that it boots and throws away.
+test-bastion: .tools/bastion/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS)
+	$(CARGO) build --locked --workspace --bins --examples
+	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest tests/bastion --numprocesses=2 --dist=loadfile $(ONLY)
 
 demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)
@@ -93,6 +98,11 @@ clean:
 # from Debian's packages,
 .tools/%/.done: tests/requirements/%.apt
 	sh tests/bed/unpack_packages.sh $< $(@D)
+	touch $@
+
+# from a whole Debian system,
+.tools/%/.done: tests/requirements/%.debian
+	sh tests/bed/make_root.sh $< $(@D)
 	touch $@
 
 # or from conda-forge.

@@ -15,6 +15,7 @@ tags:
   - gcp
   - infrastructure
   - kubernetes
+  - openshift
   - openstack
   - powervs
   - storage

@@ -72,3 +72,24 @@ rules:
     resources: [securitycontextconstraints]
     resourceNames: [hostmount-anyuid, privileged]
     verbs: [use]
+---
+# Bind this in the cluster. Whoever may approve a kubelet's certificate can become any node.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-openshift-nodes}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list, watch]}
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests/approval], verbs: [patch]}
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    resourceNames: [kubernetes.io/kube-apiserver-client-kubelet, kubernetes.io/kubelet-serving]
+    verbs: [approve]
+---
+# Bind this in the cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-openshift-version}
+rules:
+  - {apiGroups: [config.openshift.io], resources: [clusterversions], verbs: [list, watch, patch]}
+  - {apiGroups: [config.openshift.io], resources: [clusteroperators], verbs: [list, watch]}

@@ -9,6 +9,8 @@ action_groups:
     - gke_node_pool
   k8s:
     - nfs_provisioner
+    - openshift_nodes
+    - openshift_version
     - persistent_volume
     - pvc
     - pvc_info

@@ -1,3 +1,4 @@
+import subprocess
 from collections import Counter
 
 import pytest
@@ -13,12 +14,14 @@ from .gke.site import GoogleSite
 from .kubernetes.site import Site
 from .magnum.project import Project
 from .nfs.site import NfsSite
+from .openshift.site import OpenShift
 from .powervs.site import Workspace
 
 # Each kind of site, and the fixture of the server that such sites share, if they do.
 SITES = {
     "k8s": (Site, "cluster"),
     "nfs": (NfsSite, "cluster"),
+    "openshift": (OpenShift, "cluster"),
     "magnum": (Project, "cloud"),
     "gke": (GoogleSite,),
     "powervs": (Workspace,),
@@ -70,6 +73,12 @@ def nfs(new_site):
 
 
 @pytest.fixture
+def openshift(new_site):
+    with new_site("openshift") as site:
+        yield site
+
+
+@pytest.fixture
 def magnum(new_site):
     with new_site("magnum") as site:
         yield site
@@ -89,7 +98,12 @@ def powervs(new_site):
 
 @pytest.fixture(scope="session")
 def tarball(tmp_path_factory):
-    return pack([built("slipway")], tmp_path_factory.mktemp("dist"))
+    """Without the debug build's symbols, which take most of the time to pack and to install."""
+    folder, binary = tmp_path_factory.mktemp("dist"), built("slipway")
+    stripped = folder.joinpath(*binary.parts[-3:])
+    stripped.parent.mkdir(parents=True)
+    subprocess.run(["strip", "-o", stripped, binary], check=True)
+    return pack([stripped], folder)
 
 
 @pytest.fixture(scope="session")
@@ -97,7 +111,12 @@ def ansible(tmp_path_factory, tarball):
     return Ansible(tmp_path_factory.mktemp("home"), tarball)
 
 
+@pytest.fixture(scope="session")
+def ansible_from(tmp_path_factory, tarball):
+    return lambda tools: Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / tools / "bin")
+
+
 @pytest.fixture(scope="session", params=["oldest-ansible", "newest-ansible"])
-def each_ansible(request, tmp_path_factory, tarball):
+def each_ansible(request, ansible_from):
     """They are on either side of 2.19, which rebuilt templating. `ansible` is 2.19 itself."""
-    return Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / request.param / "bin")
+    return ansible_from(request.param)

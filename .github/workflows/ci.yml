@@ -16,13 +16,14 @@ env:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - name: Allow user namespaces, in which the tests mount files
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
+      - run: sudo --preserve-env env "PATH=$PATH" make test-bastion
 
   build:
     if: github.ref_type == 'tag'

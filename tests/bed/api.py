@@ -20,6 +20,9 @@ GROUPS = {
         "validatingadmissionpolicies",
         "validatingadmissionpolicybindings",
     ],
+    "certificates.k8s.io/v1": ["certificatesigningrequests"],
+    "config.openshift.io/v1": ["clusteroperators", "clusterversions", "proxies"],
+    "imageregistry.operator.openshift.io/v1": ["configs"],
     "flowcontrol.apiserver.k8s.io/v1": ["flowschemas", "prioritylevelconfigurations"],
     "storage.k8s.io/v1": ["storageclasses"],
 }

@@ -94,4 +94,6 @@ def test_the_rules_hold(case, request):
 def test_every_module_and_role_has_a_case():
     modules = {(path.stem, False) for path in (ROOT / "plugins/modules").glob("*.py")}
     roles = {(path.name, True) for path in (ROOT / "roles").iterdir()}
+    # These change a host, and are held to the same rules in tests/bastion.
+    roles -= {("ocp_bastion", True), ("ocp_install", True)}
     assert modules | roles <= {(case.name, case.is_role) for case in CASES}

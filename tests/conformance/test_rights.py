@@ -11,6 +11,8 @@ ROLES = {
     "persistent_volume": ["persistent-volume"],
     "storage_class": ["storage-class"],
     "nfs_provisioner": ["nfs-provisioner", "create-namespace"],
+    "openshift_nodes": ["openshift-nodes"],
+    "openshift_version": ["openshift-version"],
     "static_volumes": ["pvc", "persistent-volume", "create-namespace"],
 }
 

@@ -1,7 +1,7 @@
-//! The Kubernetes client and the storage modules.
+//! The Kubernetes client and the modules for storage and for OpenShift.
 //!
-//! `modules` holds each module's options. The judgement is in `claim`, `volume`, `class` and `nfs`, built
-//! from the steps in `manage`, and only `client` does I/O.
+//! `modules` holds each module's options. The judgement is in `claim`, `volume`, `class`, `nfs` and
+//! `openshift`, built from the steps in `manage`, and only `client` does I/O.
 
 mod claim;
 mod class;
@@ -9,11 +9,16 @@ mod client;
 mod manage;
 mod modules;
 mod nfs;
+mod openshift;
 mod roles;
 #[cfg(test)]
 mod testing;
 mod values;
 mod volume;
 
-pub use modules::{NFS_PROVISIONER, PERSISTENT_VOLUME, PVC, PVC_INFO, STORAGE_CLASS};
+pub use modules::{
+    NFS_PROVISIONER, OPENSHIFT_NODES, OPENSHIFT_VERSION, PERSISTENT_VOLUME, PVC, PVC_INFO,
+    STORAGE_CLASS,
+};
+pub use openshift::roles::{OCP_BASTION, OCP_INSTALL};
 pub use roles::{NFS_PROVISIONER_ROLE, STATIC_VOLUMES};

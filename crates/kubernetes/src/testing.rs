@@ -53,7 +53,9 @@ pub(crate) fn applied<K: Object + Serialize + Clone>(
             Operation::Create(new) => written(json!({}), &new.parse().unwrap()),
             Operation::Replace(_, Replacement { new, .. })
             | Operation::Resume(_, Replacement { new, .. }) => written(json!({}), new),
-            Operation::Patch(patch) => written(json!(old.unwrap()), patch),
+            Operation::Patch(patch) | Operation::Approve(patch) => {
+                written(json!(old.unwrap()), patch)
+            }
             Operation::Delete(_) => continue,
         };
         stored.push(parse(new));

@@ -100,6 +100,11 @@ impl Role {
             connection_schema: schema::of_args::<A::Options>,
         }
     }
+
+    /// A role that works on the play's hosts, and so has no connection options.
+    pub const fn on_hosts<V: JsonSchema>(name: &'static str) -> Self {
+        Self { name, variables_schema: schema::of_args::<V>, connection_schema: Value::default }
+    }
 }
 
 fn args_schema<Own: JsonSchema, A: Api>() -> Value {

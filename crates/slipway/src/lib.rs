@@ -8,6 +8,8 @@ use slipway_powervs as powervs;
 
 pub const MODULES: &[Program] = &[
     kubernetes::NFS_PROVISIONER,
+    kubernetes::OPENSHIFT_NODES,
+    kubernetes::OPENSHIFT_VERSION,
     kubernetes::PERSISTENT_VOLUME,
     kubernetes::PVC,
     kubernetes::PVC_INFO,
@@ -30,6 +32,8 @@ pub const MODULES: &[Program] = &[
 
 pub const ROLES: &[Role] = &[
     kubernetes::NFS_PROVISIONER_ROLE,
+    kubernetes::OCP_BASTION,
+    kubernetes::OCP_INSTALL,
     kubernetes::STATIC_VOLUMES,
     openstack::MAGNUM_CLUSTER_ROLE,
     gcp::GKE_MULTITENANT,

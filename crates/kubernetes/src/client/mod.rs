@@ -4,6 +4,7 @@ mod connect;
 mod error;
 mod feed;
 mod object;
+mod openshift;
 mod query;
 mod raw;
 mod reader;
@@ -25,6 +26,7 @@ use self::{
 pub(crate) use self::{
     error::IfPermitted,
     object::{Key, Object, Objects},
+    openshift::{ClusterOperator, ClusterVersion},
     query::Filter,
     raw::Raw,
     reader::Reader,

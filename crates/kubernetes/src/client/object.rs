@@ -11,9 +11,10 @@ use k8s_openapi::{
     NamespaceResourceScope,
     api::{
         apps::v1::Deployment,
+        certificates::v1::CertificateSigningRequest,
         core::v1::{
-            Endpoints, Event, Namespace, PersistentVolume, PersistentVolumeClaim, Pod, Service,
-            ServiceAccount,
+            Endpoints, Event, Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod,
+            Service, ServiceAccount,
         },
         rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
         storage::v1::StorageClass,
@@ -22,7 +23,7 @@ use k8s_openapi::{
 };
 use serde::de::DeserializeOwned;
 
-use super::{FIELD_MANAGER, Raw};
+use super::{ClusterOperator, ClusterVersion, FIELD_MANAGER, Raw};
 
 pub(crate) trait Object:
     k8s_openapi::Metadata<Ty = ObjectMeta> + DeserializeOwned + 'static
@@ -76,7 +77,11 @@ objects! {
     PersistentVolumeClaim => "claim",
     Pod => "pod",
     StorageClass => "storage class",
+    Raw<CertificateSigningRequest> => "certificate request",
+    Raw<ClusterOperator> => "operator",
+    Raw<ClusterVersion> => "cluster version",
     Raw<Deployment> => "deployment",
+    Raw<Node> => "node",
 }
 
 objects! {

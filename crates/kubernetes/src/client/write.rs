@@ -32,6 +32,8 @@ pub(crate) enum Operation {
     /// As JSON text, a tenth the size of its tree. A plan may hold thousands.
     Create(String),
     Patch(Value),
+    /// A patch of a certificate request's `approval`.
+    Approve(Value),
     Delete(Preconditions),
     /// Proves the new object valid, deletes, creates, and puts the old one back if that fails.
     Replace(Preconditions, Replacement),
@@ -45,9 +47,21 @@ impl Write {
         Self { kind: Kind::of::<K>(), key: key.clone(), operation }
     }
 
-    pub(crate) fn patch<K: Object>(object: &K, mut patch: Value) -> Self {
+    pub(crate) fn patch<K: Object>(object: &K, patch: Value) -> Self {
+        Self::conditional(object, patch, Operation::Patch)
+    }
+
+    pub(crate) fn approve<K: Object>(object: &K, patch: Value) -> Self {
+        Self::conditional(object, patch, Operation::Approve)
+    }
+
+    fn conditional<K: Object>(
+        object: &K,
+        mut patch: Value,
+        operation: fn(Value) -> Operation,
+    ) -> Self {
         patch["metadata"]["resourceVersion"] = object.metadata().resource_version.clone().into();
-        Self { kind: Kind::of::<K>(), key: object.key(), operation: Operation::Patch(patch) }
+        Self { kind: Kind::of::<K>(), key: object.key(), operation: operation(patch) }
     }
 
     pub(crate) fn delete<K: Object>(object: &K) -> Self {
@@ -137,6 +151,21 @@ impl Sender<'_> {
                 self.decoded(&self.create(manifest, false).await.map_err(outcome_of_create)?)
             }
             Operation::Patch(patch) => self.decoded(&self.patch(patch).await.map_err(outcome)?),
+            Operation::Approve(patch) => {
+                let request = self.requests().patch_subresource(
+                    "approval",
+                    &self.key.name,
+                    &patch_params(),
+                    &Patch::Merge(patch),
+                );
+                self.decoded(
+                    &self
+                        .transport
+                        .send(&self.action("approve"), request)
+                        .await
+                        .map_err(outcome)?,
+                )
+            }
             Operation::Delete(preconditions) => {
                 let reply = self.delete(preconditions).await.map_err(outcome)?;
                 // The reply is a status, or the object: gone, unless a finalizer holds it.
@@ -160,9 +189,7 @@ impl Sender<'_> {
     }
 
     pub(super) async fn patch(&self, patch: &Value) -> Result<Vec<u8>, Error> {
-        let params =
-            PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
-        let request = self.requests().patch(&self.key.name, &params, &Patch::Merge(patch));
+        let request = self.requests().patch(&self.key.name, &patch_params(), &Patch::Merge(patch));
         self.transport.send(&self.action("change"), request).await
     }
 
@@ -184,6 +211,10 @@ impl Sender<'_> {
     pub(super) fn action(&self, verb: &str) -> String {
         format!("{verb} {} {}", self.kind.noun, self.key)
     }
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() }
 }
 
 pub(super) fn outcome(error: Error) -> Outcome {

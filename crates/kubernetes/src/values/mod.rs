@@ -12,8 +12,8 @@ use slipway_module::schema::Format;
 pub(crate) use self::{
     modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
     names::{
-        AbsolutePath, Annotations, ClassName, Host, Image, LabelKey, Labels, MountOption, Name,
-        NamespaceName, Provisioner,
+        AbsolutePath, Annotations, ClassName, Host, Image, IpAddress, LabelKey, Labels,
+        MountOption, Name, NamespaceName, Provisioner, Release,
     },
     pod::{Affinity, PullPolicy, Resources, Toleration},
     selector::{NodeAffinity, Selector, TopologyTerm},
@@ -33,5 +33,7 @@ pub(crate) const FORMATS: &[Format] = &[
     MountOption::FORMAT,
     Image::FORMAT,
     Host::FORMAT,
+    IpAddress::FORMAT,
+    Release::FORMAT,
     quantity::QuantityText::FORMAT,
 ];

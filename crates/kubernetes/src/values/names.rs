@@ -15,6 +15,19 @@ checked_string!(
     "Use up to 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end."
 );
 checked_string!(
+    IpAddress,
+    "IP address",
+    |text| text.parse::<IpAddr>().is_ok(),
+    "It looks like 192.168.25.20."
+);
+checked_string!(
+    /// Of OpenShift.
+    Release,
+    "version",
+    |text| text.split('-').next().unwrap_or(text).split('.').map(|it| it.parse::<u32>().is_ok()).eq([true; 3]),
+    "Give all three numbers, like 4.20.3."
+);
+checked_string!(
     NamespaceName,
     "namespace name",
     |text| text.len() <= 63 && is_dns_label(text),

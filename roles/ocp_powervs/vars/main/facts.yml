@@ -35,5 +35,6 @@ __ocp_powervs_facts: >-
     'nodes': nodes,
     'nfs_wwn': nfs[0].wwn if nfs else none,
     'dns_forwarders': __ocp_powervs_forwarders,
+    'kernel_options': ['rd.multipath=default', 'root=/dev/disk/by-label/dm-mpath-root'],
     'public_key': __ocp_powervs_public_key,
   } }}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_kubernetes::OPENSHIFT_NODES.main()
+}

@@ -1,0 +1,202 @@
+//! Which certificate requests come from the nodes that are expected.
+
+use std::net::IpAddr;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use k8s_openapi::api::{certificates::v1::CertificateSigningRequest, core::v1::Node};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use slipway_module::{Change, Step, Verdict, fields::Difference};
+use x509_parser::{
+    certification_request::X509CertificationRequest,
+    extensions::{GeneralName, ParsedExtension},
+    pem::parse_x509_pem,
+    prelude::FromDer,
+};
+
+use super::{condition, explanation, items, text};
+use crate::{
+    client::{Object, Objects, Raw, Write},
+    manage::Plan,
+    values::{IpAddress, Name},
+};
+
+pub(crate) type Request = Raw<CertificateSigningRequest>;
+
+const CLIENT: &str = "kubernetes.io/kube-apiserver-client-kubelet";
+const SERVING: &str = "kubernetes.io/kubelet-serving";
+/// The account in a node's ignition, which it uses until it has a certificate.
+const BOOTSTRAPPER: &str =
+    "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
+const NODES: &str = "system:nodes";
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Expected {
+    /// The nodes that may join.
+    nodes: Vec<ExpectedNode>,
+    /// A domain that may follow their names.
+    domain: Option<Name>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ExpectedNode {
+    /// Its host name.
+    name: Name,
+    /// Every address that its serving certificate may name.
+    #[schemars(extend("x-aliases" = ["ip"]))]
+    addresses: Vec<IpAddress>,
+}
+
+pub(crate) struct Observed {
+    pub(crate) requests: Objects<Request>,
+    pub(crate) nodes: Objects<Raw<Node>>,
+}
+
+/// What a request would have its certificate say.
+struct Claims {
+    user: String,
+    /// Its alternative names. One of a kind that no kubelet asks for is `None`.
+    names: Vec<Option<String>>,
+}
+
+impl Expected {
+    pub(crate) fn plan(&self, observed: &Observed) -> Plan {
+        let mut plan = Plan::default();
+        for request in observed.pending() {
+            match self.judge(request, observed) {
+                Ok(node) => plan.push(approval(request, node)),
+                Err(why) => plan.warn(format!("The {} is left pending: {why}.", request.subject())),
+            }
+        }
+        plan
+    }
+
+    pub(crate) fn assess(&self, observed: &Observed) -> Vec<Verdict> {
+        let verdicts = self.nodes.iter().map(|expected| {
+            let name = &expected.name;
+            match self.joined(expected, observed).map(|node| condition(node, "Ready")) {
+                Some(ready) if ready["status"] == "True" => Verdict::Done,
+                Some(ready) => Verdict::Pending(format!(
+                    "The node {name} is not Ready: {}.",
+                    explanation(ready)
+                )),
+                None => Verdict::Pending(format!(
+                    "The node {name} has not joined. Look at its console."
+                )),
+            }
+        });
+        verdicts.collect()
+    }
+
+    pub(crate) fn ready(&self, observed: &Observed) -> Vec<String> {
+        let ready = self.nodes.iter().filter(|it| self.is_ready(it, observed));
+        ready.map(|it| it.name.to_string()).collect()
+    }
+
+    /// The node that a request is rightly from, or why it is not.
+    pub(crate) fn judge(&self, request: &Request, observed: &Observed) -> Result<&str, String> {
+        let spec = &request.body["spec"];
+        let Claims { user, names } =
+            claims(text(&spec["request"])).ok_or("it is not for a node")?;
+        let claimed = user.strip_prefix("system:node:").ok_or("it is not for a node")?;
+        let node = self.nodes.iter().find(|it| self.is_name_of(it, claimed));
+        let node = node.ok_or_else(|| format!("{claimed} is not one of the nodes"))?;
+
+        let (sender, is_client) = (text(&spec["username"]), spec["signerName"] == CLIENT);
+        let is_own = sender == user && items(&spec["groups"]).contains(&json!(NODES));
+        let purpose = if is_client { "client auth" } else { "server auth" };
+        let is_usual = |usage| ["digital signature", "key encipherment", purpose].contains(&usage);
+        let is_nodes = |name: &str| {
+            self.is_name_of(node, name)
+                || node.addresses.iter().any(|it| it.parse::<IpAddr>() == name.parse())
+        };
+        if !(is_own || is_client && sender == BOOTSTRAPPER) {
+            Err(format!("it is for {claimed}, and comes from {sender}"))
+        } else if !is_own && self.joined(node, observed).is_some() {
+            Err(format!("{claimed} has joined already. If its machine is new, delete the old node"))
+        } else if !items(&spec["usages"]).iter().map(text).all(is_usual) {
+            Err("it asks for a usage that no kubelet needs".to_owned())
+        } else if let Some(name) =
+            names.iter().find(|it| is_client || !it.as_deref().is_some_and(is_nodes))
+        {
+            Err(format!(
+                "it names {}, which {claimed} may not",
+                name.as_deref().unwrap_or("something")
+            ))
+        } else {
+            Ok(&node.name)
+        }
+    }
+
+    fn is_name_of(&self, node: &ExpectedNode, name: &str) -> bool {
+        name == &*node.name
+            || self.domain.as_ref().is_some_and(|domain| name == format!("{}.{domain}", node.name))
+    }
+
+    fn joined<'a>(&self, node: &ExpectedNode, observed: &'a Observed) -> Option<&'a Raw<Node>> {
+        observed.nodes.iter().find(|it| self.is_name_of(node, it.name()))
+    }
+
+    fn is_ready(&self, node: &ExpectedNode, observed: &Observed) -> bool {
+        self.joined(node, observed).is_some_and(|it| condition(it, "Ready")["status"] == "True")
+    }
+}
+
+impl Observed {
+    /// The kubelets' requests that nobody has decided.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = &Request> {
+        self.requests.iter().filter(|it| {
+            [CLIENT, SERVING].contains(&text(&it.body["spec"]["signerName"]))
+                && items(&it.body["status"]["conditions"]).is_empty()
+        })
+    }
+}
+
+/// `None` unless the subject is one name in the nodes' group, and no other group.
+fn claims(encoded: &str) -> Option<Claims> {
+    let (_, pem) = parse_x509_pem(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+    let (_, request) = X509CertificationRequest::from_der(&pem.contents).ok()?;
+    let subject = &request.certification_request_info.subject;
+    let groups: Vec<_> = subject.iter_organization().map(|it| it.as_str().ok()).collect();
+    let users: Vec<_> = subject.iter_common_name().map(|it| it.as_str().ok()).collect();
+    let ([Some(NODES)], [Some(user)]) = (&groups[..], &users[..]) else { return None };
+
+    let mut names = Vec::new();
+    for extension in request.requested_extensions().into_iter().flatten() {
+        match extension {
+            ParsedExtension::SubjectAlternativeName(all) => {
+                names.extend(all.general_names.iter().map(alternative_name))
+            }
+            _ => return None,
+        }
+    }
+    Some(Claims { user: (*user).to_owned(), names })
+}
+
+fn alternative_name(name: &GeneralName<'_>) -> Option<String> {
+    match *name {
+        GeneralName::DNSName(name) => Some(name.to_owned()),
+        GeneralName::IPAddress(bytes) => {
+            let short = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
+            Some(short.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()?.to_string())
+        }
+        _ => None,
+    }
+}
+
+fn approval(request: &Request, node: &str) -> Step<Write> {
+    let condition = json!({
+        "type": "Approved",
+        "status": "True",
+        "reason": "ExpectedNode",
+        "message": format!("Approved by slipway.infra for node {node}."),
+    });
+    Step::new(
+        Change::update(
+            request.subject(),
+            &[Difference::in_place("approved_for", json!(null), json!(node))],
+        ),
+        Write::approve(request, json!({"status": {"conditions": [condition]}})),
+    )
+}

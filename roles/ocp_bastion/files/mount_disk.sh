@@ -1,0 +1,61 @@
+#!/bin/sh
+# mount_disk.sh check|run WWN FOLDER. It prints each change, and with `check` makes none.
+set -eu
+mode=$1 wwn=$2 folder=$3
+
+refuse() {
+    echo "Cannot export the disk $wwn: $1" >&2
+    exit 1
+}
+change() {
+    echo "$*"
+    [ "$mode" = check ] || "$@"
+}
+find_disk() {
+    # The multipath device first, since each of its paths has the same WWN.
+    for disk in "/dev/disk/by-id/dm-uuid-mpath-3$wwn" "/dev/disk/by-id/wwn-0x$wwn"; do
+        [ -b "$disk" ] && return
+    done
+    return 1
+}
+probe() {
+    blkid --probe --output value "$@" "$disk" || [ $? = 2 ]
+}
+add_to_fstab() {
+    printf '\n%s\n' "$1" >> /etc/fstab
+}
+
+if ! find_disk && [ "$mode" = run ]; then
+    for scan in /sys/class/scsi_host/*/scan; do
+        [ ! -w "$scan" ] || echo '- - -' > "$scan"
+    done
+    ! command -v udevadm > /dev/null || udevadm settle
+    ! systemctl --quiet is-active multipathd || sleep 10
+fi
+find_disk || refuse "this host has no disk with that WWN. Attach it."
+
+# blkid answers for a disk that it cannot read as for a blank one.
+head --bytes=1048576 "$disk" > /dev/null || refuse "it cannot be read."
+if ! mountpoint --quiet "$folder" && [ -n "$(ls -A "$folder" 2> /dev/null)" ]; then
+    refuse "it would hide the files in $folder. Move them, or set ocp_bastion_nfs_path."
+fi
+
+contents=$(probe --match-tag TYPE --match-tag PTTYPE) || refuse "it has several signatures."
+if mountpoint --quiet "$folder" && [ "$(mountpoint --fs-devno "$folder")" != "$(mountpoint --devno "$disk")" ]; then
+    refuse "another disk is mounted on $folder."
+fi
+case $contents in
+    '') change mkfs.ext4 -q "$disk" ;;
+    ext3 | ext4 | xfs | btrfs) ;;
+    *) refuse "it holds $contents, and is never formatted. Clear it with wipefs if that is not needed." ;;
+esac
+
+source=UUID=$(probe --match-tag UUID)
+listed=$(findmnt --fstab --noheadings --output SOURCE --mountpoint "$folder") || true
+case $listed in
+    '') change add_to_fstab "$source $folder ${contents:-ext4} defaults,nofail 0 2" ;;
+    "$source") ;;
+    *) mountpoint --quiet "$folder" || refuse "/etc/fstab mounts $listed on $folder." ;;
+esac
+[ -d "$folder" ] || change mkdir -p "$folder"
+mountpoint --quiet "$folder" || change mount "$disk" "$folder"

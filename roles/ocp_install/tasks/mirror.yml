@@ -1,0 +1,34 @@
+---
+- name: Read the registry's password and certificate
+  ansible.builtin.slurp:
+    src: /etc/slipway/registry/{{ item }}
+  loop: [password, trust/certificate.pem]
+  no_log: true
+  register: __ocp_install_registry_files
+
+- name: Write the pull secret, with the registry's
+  ansible.builtin.copy:
+    dest: "{{ __ocp_install_draft }}/pull-secret.json"
+    content: "{{ __ocp_install_auths | to_json }}"
+    mode: "0600"
+  no_log: true
+
+- name: Copy the release, and take from it the installer that is pinned to it
+  vars:
+    __ocp_install_release: quay.io/openshift-release-dev/{{ ocp_install_ocp_release_name }}:{{ ocp_install_ocp_release_tag }}
+  ansible.builtin.command:
+    argv: >-
+      {{ ['sh', '-c', '[ ! -r "$0" ] || . "$0"; exec "$@"', '/etc/profile.d/slipway-proxy.sh',
+          '/usr/local/bin/oc', 'adm', 'release'] + item + ['--registry-config=' ~ __ocp_install_draft ~ '/pull-secret.json'] }}
+    expand_argument_vars: false
+  environment:
+    SSL_CERT_DIR: /etc/slipway/registry/trust
+  changed_when: true
+  loop:
+    - - mirror
+      - --from={{ __ocp_install_release }}
+      - --to={{ __ocp_install_mirror }}
+      - --to-release-image={{ __ocp_install_mirror }}:{{ ocp_install_ocp_release_tag }}
+    - [extract, --command=openshift-install, "--to={{ __ocp_install_draft }}", "{{ __ocp_install_release }}"]
+  loop_control:
+    label: "{{ item[0] }}"

@@ -1,0 +1,22 @@
+---
+# The installer prints kubeadmin's password.
+- name: Wait for {{ __ocp_install_stage.event }}
+  ansible.builtin.command:
+    argv: "{{ [__ocp_install_folder ~ '/openshift-install', 'wait-for', __ocp_install_stage.event, '--dir', __ocp_install_folder] + __ocp_install_flags }}"
+  changed_when: false
+  failed_when: false
+  no_log: true
+  register: __ocp_install_wait
+
+- name: Say why it did not come
+  when: __ocp_install_wait.rc != 0
+  ansible.builtin.fail:
+    msg: >-
+      The installer did not see {{ __ocp_install_stage.event }}. Run again to go on waiting. It said:
+      {{ (__ocp_install_wait.stderr_lines | default([]) | reject('search', '(?i)password') | list)[-15:] | join(' ') }}
+
+- name: Note that it came
+  ansible.builtin.copy:
+    dest: "{{ __ocp_install_folder }}/{{ __ocp_install_stage.mark }}"
+    content: ""
+    mode: "0600"
