@@ -16,3 +16,8 @@
         aggregate: false
         data:
           slipway_ocp_install: "{{ ocp_install_result | default({}) }}"
+
+    - name: Say where the cluster is
+      when: ocp_install_result is defined
+      ansible.builtin.debug:
+        var: ocp_install_result

@@ -14,6 +14,7 @@ from ..bed.processes import free_port
 from ..bed.programs import program
 
 PASSWORD, PULL_TOKEN = "kubeadmin-Zq7x", "cHVsbDpacTd4"
+SUDOER = "cloud-user"
 PULL_SECRET = json.dumps({"auths": {"quay.io": {"auth": PULL_TOKEN}}})
 
 
@@ -48,7 +49,9 @@ class Machines:
         oc = program("oc", "openshift").parents[1]
         host.boot(f"--bind={self.bed}:/srv/bed", f"--bind-ro={oc}:/srv/oc", f"--bind={self.disk}")
         key = Path(f"{self.key}.pub").read_text()
-        host.sh(f"mkdir -p /root/.ssh; echo '{key}' > /root/.ssh/authorized_keys")
+        host.sh(f"useradd --create-home --password '*' {SUDOER}")
+        for home in ("/root", f"/home/{SUDOER}"):
+            host.sh(f"mkdir -p {home}/.ssh; echo '{key}' > {home}/.ssh/authorized_keys")
         door = socket.create_server((bastion["external_ip"], self.port))
         self.lab.relay(door, lambda: host.connect("127.0.0.1", 22))
         return host
@@ -68,7 +71,6 @@ class Machines:
     def play(self, playbook, *flags, environment=None, **variables):
         variables = {
             "ansible_port": self.port,
-            "ocp_install_pull_secret": PULL_SECRET,
             "ocp_install_openshift_install_tarball": "file:///srv/bed/openshift-install.tar.gz",
             "ocp_install_openshift_client_tarball": "file:///srv/bed/oc.tar.gz",
         } | variables

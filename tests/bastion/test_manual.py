@@ -48,10 +48,16 @@ def test_the_example_ends_with_the_ignition_files_served(machines):
     assert machines.bastions[0].sh("command -v haproxy", check=False) == ""
     assert changes(run(machines, "ocp_bastion"))
 
-    task = {"ocp_install_prepare_only": "true", "ocp_install_pull_secret": ""}
+    task = {"ocp_install_prepare_only": "true"}
     assert "pull-secret.txt. Give" in run(machines, "ocp_install", **task).stdout
     as_notepad_saves_it = f"\ufeff{PULL_SECRET}\r\n".encode()
     (machines.ansible.home / "pull-secret.txt").write_bytes(as_notepad_saves_it)
+    uname = "/usr/local/bin/uname"
+    machines.bastions[0].sh(
+        f"echo '/bin/uname $* | sed s/x86_64/ppc64le/' > {uname}; chmod +x {uname}"
+    )
+    assert "platform, linux-ppc64le" in run(machines, "ocp_install", **task).stdout
+    machines.bastions[0].sh(f"rm {uname}; test ! -e /root/openshift")
     assert changes(run(machines, "ocp_install", **task))
     assert json.loads(machines.given()["install-config"]["pullSecret"]) == json.loads(PULL_SECRET)
     served = machines.nodes.client("curl", "--silent", "http://10.9.0.10:8080/ignition/master.ign")

@@ -13,7 +13,7 @@ from ..openshift.site import NEW, OLD, SERVING, OpenShift
 from ..playbooks import role_play
 from ..powervs.site import KEY, Workspace
 from ..powervs.test_role import REPORT, published
-from .machines import PASSWORD, PULL_TOKEN, Machines, changes
+from .machines import PASSWORD, PULL_SECRET, PULL_TOKEN, SUDOER, Machines, changes
 
 MACHINES = {
     "cluster_id_prefix": "",
@@ -25,6 +25,8 @@ VARIABLES = {f"ocp_powervs_{name}": it for name, it in MACHINES.items()} | {
     "ocp_install_rhcos_kernel_options": ["slub_max_order=0", "a=b: c"],
     "ocp_install_config": {"networking": {"serviceNetwork": ["172.31.0.0/16"]}},
     "ocp_install_wait_timeout": 120,
+    "survey_ocp_install_pull_secret": PULL_SECRET,
+    "ocp_powervs_rhel_username": SUDOER,
     "ocp_bastion_ibm_cloud_dl_endpoint_net_cidr": "10.166.0.0/16",
 }
 
@@ -121,7 +123,9 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
         process = run(fail="install-complete")
         assert "install-complete timed out" in process.stdout, process.stdout[-5000:]
         worker_ignition = bastion.sh("cat /var/www/html/ignition/worker.ign")
-        assert changes(run("--diff", "-vv"))
+        process = run("--diff", "-vv")
+        assert changes(process)
+        assert '"api_url": "https://api.shop.example.com:6443"' in process.stdout
         made = ["manifests", "ignition-configs"]
         assert machines.calls() == [*made, *made, "bootstrap-complete", *["install-complete"] * 2]
         assert_given(machines.given(), facts)

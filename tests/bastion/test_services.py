@@ -8,7 +8,7 @@ import pytest
 
 from ..bed.certificates import Authority
 from ..bed.processes import until
-from .machines import PULL_TOKEN, Machines, changes
+from .machines import PULL_SECRET, PULL_TOKEN, Machines, changes
 
 ZONE, VIP, PUBLIC_VIP, OUTSIDE = "shop.example.com", "10.9.0.5", "198.51.100.5", "198.51.100.99"
 NAMES = ["bootstrap", "master-0", "master-1", "master-2", "worker-0"]
@@ -41,6 +41,7 @@ CLUSTER = {
     ],
 }
 SETTINGS = {
+    "ocp_install_pull_secret": PULL_SECRET,
     "ocp_bastion_dns_forwarders": f"{OUTSIDE}; 198.51.100.98",
     "ocp_bastion_chrony_config_servers": [{"server": OUTSIDE}],
     "ocp_bastion_enable_local_registry": True,
@@ -51,7 +52,7 @@ SETTINGS = {
 class Pair(Machines):
     def apply(self, *flags, playbook="ocp_bastion", cluster=CLUSTER, **variables):
         variables = SETTINGS | {f"{playbook}_cluster": cluster} | variables
-        return self.play(playbook, self.inventory(), *flags, **variables)
+        return self.play(playbook, *flags, self.inventory(), **variables)
 
     def holders(self, address):
         return [it for it in self.bastions if f" {address}/" in it.ip("address")]
@@ -269,6 +270,9 @@ def test_a_mirrored_release_is_prepared_and_served_by_both_to_the_cluster_alone(
     task = {"playbook": "ocp_install", "ocp_install_prepare_only": True}
     assert "An API server answers on bootstrap" in pair.apply(**task).stdout
     task |= {"cluster": cluster, "ocp_install_ocp_release_tag": "4.20.3-ppc64le"}
+    backwards = pair.lab.folder / "backwards.ini"
+    backwards.write_text("[ocp_bastions]\nb1\nb0\n")
+    assert "on the first of the cluster's" in pair.apply(f"--inventory={backwards}", **task).stdout
     process = pair.apply("--diff", "-vvv", **task)
     assert changes(process)
     assert PULL_TOKEN not in process.stdout + process.stderr

@@ -107,6 +107,9 @@ def test_a_survey_asks_for_every_variable_but_the_connections(role):
         if name not in connection
     }
     assert {it["variable"]: it["required"] for it in questions(role).values()} == wanted
+    for name, it in questions(role).items():
+        option = spec["argument_specs"]["main"]["options"][f"{role}_{name}"]
+        assert (it["type"] == "password") == option.get("no_log", False), name
     assert (ROOT / f"playbooks/{role}.yml").is_file()
 
 

@@ -109,8 +109,8 @@ struct Variables {
     drain: Option<bool>,
     /// The host that runs `oc` for that, in place of the first bastion.
     drain_host: Option<String>,
-    /// The cluster's kubeconfig on that host. If there is no such file, the cluster has not been
-    /// installed and there is nothing to drain.
+    /// The cluster's kubeconfig on that host: on the bastion, root's or else the user's. If there is no
+    /// such file, the cluster has not been installed and there is nothing to drain.
     #[schemars(extend("default" = "~/.kube/config"))]
     kubeconfig: Option<String>,
     /// The most seconds that a drain may take.

@@ -49,14 +49,15 @@ fn question(role: &Role, name: &str, spec: Spec<'_>, is_required: bool) -> Value
         Kind::Str if spec.choices().next().is_some() => {
             ("multiplechoice", spec.choices().collect())
         }
-        Kind::Str | Kind::Path if spec.is_secret() => ("password", vec![]),
+        _ if spec.holds_secret() => ("password", vec![]),
         Kind::Str | Kind::Path => ("text", vec![]),
         Kind::Int => ("integer", vec![]),
         Kind::Float => ("float", vec![]),
         Kind::List | Kind::Dict | Kind::Raw => ("textarea", vec![]),
     };
     let mut help = spec.paragraphs();
-    help.extend((answer_type == "textarea").then(|| "Give it as YAML or JSON.".to_owned()));
+    let is_structured = matches!(spec.kind(), Kind::List | Kind::Dict | Kind::Raw);
+    help.extend(is_structured.then(|| "Give it as YAML or JSON.".to_owned()));
     help.extend(spec.default().map(|default| format!("The role's default is {default}.")));
     json!({
         "question_name": name,

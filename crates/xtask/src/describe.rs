@@ -46,7 +46,7 @@ fn entry_options(entry: Spec<'_>, task: Spec<'_>) -> Map<String, Value> {
 pub(crate) fn variables(parent: Spec<'_>) -> Map<String, Value> {
     each_option(parent, |name, spec| {
         let mut variable = option(parent, name, spec);
-        if spec.is_secret() || spec.secret_keys().next().is_some() {
+        if spec.holds_secret() {
             variable["no_log"] = true.into();
         }
         variable

@@ -46,7 +46,7 @@ if mountpoint --quiet "$folder" && [ "$(mountpoint --fs-devno "$folder")" != "$(
 fi
 case $contents in
     '') change mkfs.ext4 -q "$disk" ;;
-    ext3 | ext4 | xfs | btrfs) ;;
+    ext3 | ext4 | xfs) ;;
     *) refuse "it holds $contents, and is never formatted. Clear it with wipefs if that is not needed." ;;
 esac
 

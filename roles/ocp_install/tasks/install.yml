@@ -56,5 +56,6 @@
       version: "{{ __ocp_install_version.version }}"
       api_url: https://api.{{ __ocp_install_zone }}:6443
       console_url: https://console-openshift-console.apps.{{ __ocp_install_zone }}
+      external_ip: "{{ __ocp_install_cluster.external_ip | default(none) }}"
       kubeconfig: "{{ __ocp_install_kubeconfig }}"
       kubeadmin_password_file: "{{ __ocp_install_folder }}/auth/kubeadmin-password"

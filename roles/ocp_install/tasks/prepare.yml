@@ -36,6 +36,13 @@
   ansible.builtin.fail:
     msg: "{{ __ocp_install_lacks | join(' ') }}"
 
+# The modules are first needed when the nodes have booted. This one only refuses its argument.
+- name: See that the collection has a binary for this host
+  slipway.infra.openshift_version:
+    version: none
+  register: __ocp_install_trial
+  failed_when: "'has no binary' in __ocp_install_trial.msg"
+
 - name: Start from an empty draft, whatever an interrupted run has left
   ansible.builtin.file:
     path: "{{ __ocp_install_draft }}"

@@ -187,9 +187,7 @@ argument_specs:
         type: str
       ocp_powervs_kubeconfig:
         description:
-          - >-
-            The cluster's kubeconfig on that host. If there is no such file, the cluster
-            has not been installed and there is nothing to drain.
+          - "The cluster's kubeconfig on that host: on the bastion, root's or else the user's. If there is no such file, the cluster has not been installed and there is nothing to drain."
         type: str
         default: ~/.kube/config
       ocp_powervs_drain_timeout:

@@ -1,18 +1,25 @@
 ---
-- name: Drain from a host that reaches the cluster
-  delegate_to: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"
-  vars:
-    __ocp_powervs_oc: [oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
-  block:
-    - name: See whether the cluster has been installed
-      ansible.builtin.stat:
-        path: "{{ ocp_powervs_kubeconfig }}"
-        follow: true
-        get_checksum: false
-      register: __ocp_powervs_config
+# ocp_install leaves it with root, and an install by hand with the user who signs in.
+- name: See whether the cluster has been installed
+  delegate_to: "{{ __ocp_powervs_drain_host }}"
+  become: "{{ item }}"
+  ansible.builtin.stat:
+    path: "{{ ocp_powervs_kubeconfig }}"
+    follow: true
+    get_checksum: false
+  loop: "{{ [false] if ocp_powervs_drain_host | default('') or ocp_powervs_rhel_username == 'root' else [true, false] }}"
+  register: __ocp_powervs_configs
 
+- name: Drain from a host that reaches the cluster
+  delegate_to: "{{ __ocp_powervs_drain_host }}"
+  become: "{{ __ocp_powervs_config.item | default(false) }}"
+  vars:
+    __ocp_powervs_config: "{{ __ocp_powervs_configs.results | selectattr('stat.exists') | first | default({}) }}"
+    # RHEL's sudo leaves that folder out.
+    __ocp_powervs_oc: [sh, -c, 'PATH="$PATH:/usr/local/bin" exec oc "$@"', oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
+  block:
     - name: List its nodes
-      when: __ocp_powervs_config.stat.exists
+      when: __ocp_powervs_config is truthy
       ansible.builtin.command:
         argv: "{{ __ocp_powervs_oc + ['get', 'nodes', '--output=json', '--request-timeout=30s'] }}"
       check_mode: false

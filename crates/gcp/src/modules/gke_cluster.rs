@@ -40,6 +40,7 @@ pub(super) struct GkeCluster {
 struct Entry {
     /// The cluster's name.
     name: Name,
+    /// Its project, in place of the task's.
     project: Option<ProjectId>,
     #[serde(flatten)]
     options: ClusterOptions,

@@ -39,6 +39,7 @@ pub(super) struct GkeNodePool {
 struct Entry {
     /// The pool's name.
     name: Name,
+    /// Its project, in place of the task's.
     project: Option<ProjectId>,
     #[serde(flatten)]
     options: PoolOptions,

@@ -166,7 +166,7 @@ fn claims(encoded: &str) -> Option<Claims> {
     for extension in request.requested_extensions().into_iter().flatten() {
         match extension {
             ParsedExtension::SubjectAlternativeName(all) => {
-                names.extend(all.general_names.iter().map(alternative_name))
+                names.extend(all.general_names.iter().map(alternative_name));
             }
             _ => return None,
         }

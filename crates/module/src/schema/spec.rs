@@ -112,6 +112,11 @@ impl<'a> Spec<'a> {
         strings(&self.0["x-secret-keys"])
     }
 
+    /// Whether all of its value is secret, or a part.
+    pub fn holds_secret(self) -> bool {
+        self.is_secret() || self.secret_keys().next().is_some()
+    }
+
     /// The cross-option rules, in words.
     pub fn rules(self) -> impl Iterator<Item = &'a str> {
         self.rule_schemas().filter_map(|rule| rule["description"].as_str())

@@ -16,7 +16,7 @@ __ocp_install_members: >-
 # On a host that ocp_bastion has not set up, nothing is on offer.
 __ocp_install_offer: >-
   {{ __ocp_install_offer_file.content | b64decode | from_json if 'content' in __ocp_install_offer_file
-     else {'proxy': '', 'time_servers': [], 'nfs': none, 'registry': none, 'direct_link': none} }}
+     else {'is_first': true, 'proxy': '', 'time_servers': [], 'nfs': none, 'registry': none, 'direct_link': none} }}
 __ocp_install_mirror: "{{ __ocp_install_offer.registry }}/ocp4/openshift4"
 
 __ocp_install_secret_file: "{{ ocp_install_pull_secret_file | expanduser | realpath }}"

@@ -26,6 +26,9 @@ __ocp_install_lacks: >-
   {%- if not __ocp_install_cluster.nodes | selectattr('role', 'eq', 'bootstrap') | list -%}
   {%-   set _ = lacks.append('A new cluster needs a bootstrap node.') -%}
   {%- endif -%}
+  {%- if not __ocp_install_offer.is_first -%}
+  {%-   set _ = lacks.append("Run ocp_install on the first of the cluster's bastions, which has any export and mirror. Put it first in ocp_bastions.") -%}
+  {%- endif -%}
   {%- if __ocp_install_offer.registry and not ocp_install_ocp_release_tag | default('') -%}
   {%-   set _ = lacks.append('The bastion has a mirror registry: give ocp_install_ocp_release_tag.') -%}
   {%- endif -%}
