@@ -123,6 +123,28 @@ def test_an_ambiguous_name_fails_with_the_ids(powervs):
     assert powervs.one("volume", "data")["volumeID"] == ids[1]
 
 
+def test_a_run_that_finds_two_others_racing_joins_the_winner(powervs):
+    ids, lists = [powervs.add_volume()["volumeID"] for _ in range(2)], []
+    assert ids[0] in powervs.start("powervs_volume", True, **DATA, size=10).result()["msg"]
+
+    def withdraw_at_the_fifth_list(call):
+        lists.extend([call] if call.path.endswith("/volumes") else [])
+        if len(lists) == 5:
+            powervs.records.kinds["volume"].pop(ids[0], None)
+
+    powervs.server.before = withdraw_at_the_fifth_list
+    result = powervs.run("powervs_volume", **DATA, size=10)
+    assert (result["changed"], result["volume"]["id"]) == (False, ids[1])
+
+
+def test_twins_that_stay_fail_the_run_before_any_write(powervs):
+    ids = [powervs.add_volume()["volumeID"] for _ in range(2)]
+    volumes = [{"name": "other"}, DATA]
+    message = powervs.start("powervs_volume", volumes=volumes, size=10).result()["msg"]
+    assert [it in message for it in ids] == [True, True]
+    assert powervs.names("volume") == ["data", "data"]
+
+
 @pytest.mark.parametrize("names_are_unique", [False, True])
 def test_a_run_that_is_beaten_to_a_creation_leaves_the_others_volume(powervs, names_are_unique):
     powervs.records.names_are_unique, theirs = names_are_unique, []

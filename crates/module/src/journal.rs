@@ -19,6 +19,10 @@ impl Changes {
         self.subjects.contains(subject)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.in_order.is_empty()
+    }
+
     pub(crate) fn record(&mut self, change: Change) {
         self.subjects.insert(change.subject.clone());
         self.in_order.push(change);

@@ -66,6 +66,7 @@ impl<A> Step<A> {
 pub struct Plan<A> {
     stages: Vec<Vec<Step<A>>>,
     awaited: Vec<Verdict>,
+    pub(crate) doubts: Vec<Verdict>,
     pub refusals: Vec<String>,
     pub missing: Vec<String>,
     pub warnings: Vec<String>,
@@ -76,6 +77,7 @@ impl<A> Default for Plan<A> {
         Self {
             stages: vec![],
             awaited: vec![],
+            doubts: vec![],
             refusals: vec![],
             missing: vec![],
             warnings: vec![],
@@ -124,6 +126,12 @@ impl<A> Plan<A> {
     /// Stops the whole plan before its first write, in check mode too.
     pub fn refuse(&mut self, why: String) {
         self.refusals.push(why);
+    }
+
+    /// A refusal whose cause another run may be about to remove. A real run waits as the verdict
+    /// says, and makes no first write meanwhile. Check mode, which never waits, refuses.
+    pub fn refuse_for_now(&mut self, verdict: Verdict) {
+        self.doubts.push(verdict);
     }
 
     /// Refuses a list that names an object twice: the entries would undo each other on every run.

@@ -165,6 +165,7 @@ pub(crate) fn plan<'a, M: Managed + 'a>(
         if withdraw_twin(options, &target, &mut plan) {
             continue;
         }
+        let has_twins = snapshot.named(&target.collection, name).len() > 1;
         match steps(options, &target, &mut plan) {
             Ok(mut steps) => {
                 let need_not_wait = M::GOES_WHILE_BUSY && options.state() == State::Absent;
@@ -174,6 +175,9 @@ pub(crate) fn plan<'a, M: Managed + 'a>(
                     step.held_by.extend(snapshot.holds.of(&step.action.request.action));
                 }
                 plan.queue(obstacle.as_slice(), steps);
+            }
+            Err(why) if has_twins && options.state() == State::Present => {
+                plan.refuse_for_now(await_withdrawal::<M>(&target, why));
             }
             Err(refusal) => plan.refuse(refusal),
         }
@@ -240,6 +244,17 @@ fn withdraw_twin<M: Managed>(options: &M, target: &Target<'_>, plan: &mut Plan) 
     step.held_by.extend(snapshot.holds.of(&step.action.request.action));
     plan.push(step);
     true
+}
+
+/// The twins are others', and their runs may still be settling which stays.
+fn await_withdrawal<M: Managed>(target: &Target<'_>, why: String) -> Verdict {
+    let twins = target.snapshot.named(&target.collection, target.name);
+    if twins.into_iter().any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Leaving))
+    {
+        Verdict::Pending(why)
+    } else {
+        Verdict::Failed { why, grace: 2 * TWIN_GRACE }
+    }
 }
 
 fn pending<M: Managed>(target: &Target<'_>) -> Option<Verdict> {

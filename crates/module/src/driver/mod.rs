@@ -64,6 +64,7 @@ fn predict<R: Resource>(
     journal: &mut Journal,
 ) -> Result<(), Failure> {
     let assumed = std::mem::take(&mut plan.missing);
+    plan.refusals.extend(plan.doubts.iter().filter_map(Verdict::reason).map(str::to_owned));
     accept(&mut plan, journal)?;
     journal.warnings.extend(
         assumed.iter().map(|what| format!("{what} Check mode assumes an earlier task sees to it.")),
@@ -92,10 +93,13 @@ fn converge<R: Resource>(
     let ending = loop {
         let mut plan = confirmed_plan(resource, api, &mut observed)?;
         accept(&mut plan, journal)?;
+        let mut verdicts = std::mem::take(&mut plan.doubts);
+        // A run that has begun goes on, since the other may be waiting for it in turn.
+        let may_write = verdicts.is_empty() || !journal.changes.is_empty();
         let (held, due): (Vec<_>, Vec<_>) =
             plan.into_first_stage().into_iter().partition(|step| !step.held_by.is_empty());
 
-        if !due.is_empty() {
+        if may_write && !due.is_empty() {
             let (changes, actions): (Vec<_>, Vec<_>) =
                 due.into_iter().map(|step| (step.change, step.action)).unzip();
             rounds.admit(&changes)?;
@@ -104,7 +108,7 @@ fn converge<R: Resource>(
             continue;
         }
 
-        let mut verdicts: Vec<Verdict> = held.into_iter().flat_map(|step| step.held_by).collect();
+        verdicts.extend(held.into_iter().flat_map(|step| step.held_by));
         if verdicts.is_empty() && patience.until_usable {
             verdicts = resource.assess(&observed);
         }

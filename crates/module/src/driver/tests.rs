@@ -87,6 +87,8 @@ struct Raise {
     /// Being busy is a failure, with this grace.
     grace_ms: Option<u64>,
     needs: Option<String>,
+    /// Being busy is a refusal for now, and holds no step.
+    doubts: bool,
     /// Verifies the counter by raising it this far.
     try_to: Option<u32>,
 }
@@ -122,10 +124,17 @@ impl Resource for Raise {
         if let Some(missing) = &self.needs {
             plan.needs(missing.clone());
         }
+        if busy && self.doubts {
+            plan.refuse_for_now(Verdict::Pending("It is taken.".to_owned()));
+        }
         for from in value..self.to {
             let change = Change { subject: "it".into(), before: view(from), after: view(from + 1) };
             let step = Step::new(change, Increment);
-            plan.push(if busy { step.held("It is busy.".to_owned()) } else { step });
+            plan.push(if busy && !self.doubts {
+                step.held("It is busy.".to_owned())
+            } else {
+                step
+            });
             plan.next_stage();
         }
         plan
@@ -189,6 +198,13 @@ fn a_refusal_is_the_same_in_check_mode_and_has_no_warnings() {
     let options = json!({"to": 1, "value": 2});
     let expected = json!({"changed": false, "failed": true, "msg": "It cannot go down from 2."});
     assert_eq!((invoke(options.clone(), true), run(options)), (expected.clone(), expected));
+}
+
+#[test]
+fn a_refusal_for_now_puts_off_the_first_write_and_fails_check_mode() {
+    let options = json!({"to": 1, "busy": 3, "doubts": true, "no_wait": true});
+    assert_eq!(message(&invoke(options.clone(), true)), "It is taken.");
+    assert_eq!(run(options)["seen"], 1);
 }
 
 #[test]
