@@ -67,10 +67,16 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - name: Pack every target into the tarball, which must have the tag's version
+      # Galaxy's limit leaves room for three platforms.
+      - name: Pack the tarballs, which must have the tag's version
         run: |
-          make pack TARGETS="$(cd target && echo *)" REPOSITORY="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          mv "dist/slipway-infra-${GITHUB_REF_NAME#v}.tar.gz" dist/release
+          export REPOSITORY="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          name="slipway-infra-${GITHUB_REF_NAME#v}"
+          both="x86_64-unknown-linux-gnu powerpc64le-unknown-linux-gnu"
+          make pack TARGETS="$both aarch64-unknown-linux-gnu"
+          mv "dist/$name.tar.gz" dist/release
+          make pack TARGETS="$both aarch64-apple-darwin"
+          mv "dist/$name.tar.gz" "dist/release/$name-macos.tar.gz"
       - working-directory: dist/release
         run: sha256sum -- * > ../SHA256SUMS
       - env:
