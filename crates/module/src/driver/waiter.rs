@@ -59,10 +59,10 @@ impl Waiter {
                 verdict => verdict?,
             }
             let waited = started.elapsed();
+            self.show_progress(&reasons, waited);
             if waited >= self.timeout {
                 return Err(self.timed_out(&reasons, outage));
             }
-            self.show_progress(&reasons, waited);
 
             let limit = self.timeout.saturating_sub(waited).min(TICK);
             let news = api
