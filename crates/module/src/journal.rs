@@ -12,11 +12,17 @@ use crate::{Change, Failure, secret, text};
 pub struct Changes {
     in_order: Vec<Change>,
     subjects: HashSet<String>,
+    pub(crate) are_predicted: bool,
 }
 
 impl Changes {
     pub fn touch(&self, subject: &str) -> bool {
         self.subjects.contains(subject)
+    }
+
+    /// Whether check mode has skipped a step that would have changed the object.
+    pub fn predict(&self, subject: &str) -> bool {
+        self.are_predicted && self.touch(subject)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

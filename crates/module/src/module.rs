@@ -30,6 +30,10 @@ pub trait Resource {
     type Observed;
     type Action: Action<Self::Api>;
 
+    /// Whether `report` gives the arguments' values only where [`Changes::predict`] says so. If
+    /// not, a run that fails with steps still to take has no return values: they would be untrue.
+    const REPORTS_WHAT_IS_STORED: bool = false;
+
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Observed, Failure>;
 
     /// Every step from here to the wanted state, or the reasons not to start.
@@ -38,8 +42,8 @@ pub trait Resource {
     /// Whether each object is usable yet. Asked only when the plan is empty.
     fn assess(&self, observed: &Self::Observed) -> Vec<Verdict>;
 
-    /// The module's return values. In check mode the steps have not been taken, so prefer what the
-    /// arguments ask for to what was observed: after a real run the two agree.
+    /// The module's return values. In check mode the steps have not been taken, so they are what
+    /// the arguments ask for.
     fn report(&self, observed: &Self::Observed, changes: &Changes) -> Self::Output;
 
     fn patience(&self) -> Patience;

@@ -13,7 +13,7 @@ pub const NOT_YET_KNOWN: &str = "(not yet known)";
 pub type View = Map<String, Value>;
 
 /// One entry of `--diff`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     /// The object, as messages name it: `claim shop/uploads`.
     pub subject: String,
@@ -47,11 +47,17 @@ pub struct Step<A> {
     pub action: A,
     /// What the step waits for, if anything. The driver waits too, and plans again.
     pub held_by: Vec<Verdict>,
+    /// What to tell the user if the step is taken: a note or a warning.
+    pub(crate) consequence: Verdict,
 }
 
 impl<A> Step<A> {
     pub fn new(change: Change, action: A) -> Self {
-        Self { change, action, held_by: Vec::new() }
+        Self { change, action, held_by: Vec::new(), consequence: Verdict::Done }
+    }
+
+    pub fn with_consequence(self, consequence: Verdict) -> Self {
+        Self { consequence, ..self }
     }
 
     pub fn held(mut self, why: String) -> Self {
@@ -64,6 +70,7 @@ impl<A> Step<A> {
 /// stand on values that an earlier one has yet to produce; check mode reports all the stages.
 #[derive(Debug)]
 pub struct Plan<A> {
+    pub protections: Vec<Step<A>>,
     stages: Vec<Vec<Step<A>>>,
     awaited: Vec<Verdict>,
     pub(crate) doubts: Vec<Verdict>,
@@ -75,6 +82,7 @@ pub struct Plan<A> {
 impl<A> Default for Plan<A> {
     fn default() -> Self {
         Self {
+            protections: vec![],
             stages: vec![],
             awaited: vec![],
             doubts: vec![],
@@ -86,6 +94,12 @@ impl<A> Default for Plan<A> {
 }
 
 impl<A> Plan<A> {
+    /// Adds a step that keeps data from being erased. It is taken before any other step and any
+    /// wait, and even if the rest of the plan is refused.
+    pub fn protect(&mut self, step: Step<A>) {
+        self.protections.push(step);
+    }
+
     /// Adds a step that does not depend on the others of the current stage.
     pub fn push(&mut self, mut step: Step<A>) {
         step.held_by.extend_from_slice(&self.awaited);
@@ -123,7 +137,7 @@ impl<A> Plan<A> {
         self.awaited.extend(verdicts.into_iter().filter(|verdict| !verdict.is_done()));
     }
 
-    /// Stops the whole plan before its first write, in check mode too.
+    /// Stops the whole plan before its first write, in check mode too. Only protections go ahead.
     pub fn refuse(&mut self, why: String) {
         self.refusals.push(why);
     }
@@ -142,10 +156,20 @@ impl<A> Plan<A> {
         }
     }
 
-    /// Notes that something the steps need does not exist. That stops a real run before its first
-    /// write. Check mode only warns, since an earlier task that it skipped may create the thing.
+    /// Notes a condition that the steps need and that does not hold: something is missing, or is in
+    /// the way. That stops a real run as a refusal does. Check mode only warns, since an earlier
+    /// task that it skipped may see to it.
     pub fn needs(&mut self, what_is_missing: String) {
         self.missing.push(what_is_missing);
+    }
+
+    /// Rewords the objections that `planner` adds, for a module that knows more of their context.
+    pub fn reword(&mut self, reworded: impl Fn(&str) -> String, planner: impl FnOnce(&mut Self)) {
+        let (refused, missed) = (self.refusals.len(), self.missing.len());
+        planner(self);
+        for objection in self.refusals[refused..].iter_mut().chain(&mut self.missing[missed..]) {
+            *objection = reworded(objection);
+        }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -153,7 +177,7 @@ impl<A> Plan<A> {
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step<A>> {
-        self.stages.iter().flatten()
+        self.protections.iter().chain(self.stages.iter().flatten())
     }
 
     /// The diff of one object, for a module that knows its fields by other names.
@@ -163,8 +187,8 @@ impl<A> Plan<A> {
         of_subject.flat_map(|change| [&mut change.before, &mut change.after])
     }
 
-    pub(crate) fn into_first_stage(self) -> Vec<Step<A>> {
-        self.stages.into_iter().next().unwrap_or_default()
+    pub(crate) fn into_stages(self) -> impl Iterator<Item = Vec<Step<A>>> {
+        self.stages.into_iter()
     }
 }
 

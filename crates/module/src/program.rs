@@ -66,7 +66,7 @@ impl Program {
 
     /// Runs the module and returns its result for Ansible, whatever happens.
     pub(crate) fn run(&self, invocation: Invocation) -> Value {
-        let with_diff = invocation.diff;
+        let (with_diff, role) = (invocation.diff, invocation.role.clone());
         let mut journal = Journal::default();
         let body = AssertUnwindSafe(|| (self.body)(invocation, &mut journal));
         let ending = panic::catch_unwind(body).unwrap_or_else(|payload| {
@@ -79,7 +79,21 @@ impl Program {
                 cause.unwrap_or("no cause was given"),
             )))
         });
+        let ending = ending.map_err(|failure| match role {
+            Some(role) => self.with_variable_names(&failure, &role),
+            None => failure,
+        });
         journal.into_result(ending, with_diff)
+    }
+
+    /// A line that starts with an option's path then starts with that of the role's variable.
+    fn with_variable_names(&self, failure: &Failure, role: &str) -> Failure {
+        let (schema, message) = ((self.args_schema)(), failure.to_string());
+        let lines = message.lines().map(|line| match line.split_once([':', '.', '[']) {
+            Some((word, _)) if schema["properties"].get(word).is_some() => format!("{role}_{line}"),
+            _ => line.to_owned(),
+        });
+        Failure::new(lines.collect::<Vec<_>>().join("\n"))
     }
 }
 

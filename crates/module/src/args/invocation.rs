@@ -8,6 +8,8 @@ use crate::limits::Meter;
 #[derive(Debug, Default)]
 pub(crate) struct Invocation {
     pub(crate) options: Value,
+    /// The role that passes its variables on as these options.
+    pub(crate) role: Option<String>,
     pub(crate) check_mode: bool,
     pub(crate) diff: bool,
     pub(crate) no_log: bool,
@@ -24,13 +26,14 @@ impl Invocation {
             return Err("they are not a JSON object".to_owned());
         };
         // Ansible's keys differ between its versions, so those not known here are ignored.
-        let (ansible, options): (Map<_, _>, Map<_, _>) =
+        let (ansible, mut options): (Map<_, _>, Map<_, _>) =
             all.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
         let flag = |key: &str| match ansible.get(key) {
             None | Some(Value::Null) => Ok(false),
             Some(value) => coerce::boolean(value).ok_or(format!("{key} is not a boolean")),
         };
         Ok(Self {
+            role: options.shift_remove("_role").as_ref().and_then(coerce::string),
             options: options.into(),
             check_mode: flag("_ansible_check_mode")?,
             diff: flag("_ansible_diff")?,

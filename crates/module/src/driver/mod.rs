@@ -4,11 +4,14 @@
 mod tests;
 mod waiter;
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    hash::BuildHasher,
+};
 
 use self::waiter::Waiter;
 use crate::{
-    Action, Api, Change, Failure, Outcome, Plan, Resource, Verdict, journal::Journal, text,
+    Action, Api, Change, Failure, Outcome, Plan, Resource, Step, Verdict, journal::Journal, text,
 };
 
 /// Rounds of writes with no wait between: far more than any module has stages, to leave room for
@@ -28,7 +31,7 @@ pub(crate) fn drive<R: Resource>(
 ) -> Result<(), Failure> {
     let mut observed = resource.observe(api.reader())?;
     if check_mode {
-        let plan = confirmed_plan(resource, api, &mut observed)?;
+        let plan = confirmed_plan(resource, api, &mut observed, |_| false)?;
         predict(resource, &observed, plan, journal)
     } else {
         converge(resource, api, observed, journal)
@@ -41,12 +44,13 @@ fn confirmed_plan<R: Resource>(
     resource: &R,
     api: &mut R::Api,
     observed: &mut R::Observed,
+    is_urgent: fn(&Plan<R::Action>) -> bool,
 ) -> Result<Plan<R::Action>, Failure> {
     let mut plan = resource.plan(observed);
     let mut earlier = Vec::new();
     for _ in 0..MOST_REREADS {
         let objections = [plan.refusals.as_slice(), &plan.missing].concat();
-        if objections.is_empty() || objections == earlier {
+        if objections.is_empty() || objections == earlier || is_urgent(&plan) {
             break;
         }
         earlier = objections;
@@ -63,15 +67,23 @@ fn predict<R: Resource>(
     mut plan: Plan<R::Action>,
     journal: &mut Journal,
 ) -> Result<(), Failure> {
+    journal.changes.are_predicted = true;
+    let record = |steps: Vec<Step<R::Action>>, journal: &mut Journal| {
+        for step in steps {
+            journal.changes.record(step.change);
+            note(step.consequence, journal);
+        }
+    };
+    record(std::mem::take(&mut plan.protections), journal);
     let assumed = std::mem::take(&mut plan.missing);
     plan.refusals.extend(plan.doubts.iter().filter_map(Verdict::reason).map(str::to_owned));
     accept(&mut plan, journal)?;
     journal.warnings.extend(
         assumed.iter().map(|what| format!("{what} Check mode assumes an earlier task sees to it.")),
     );
-    plan.steps().for_each(|step| journal.changes.record(step.change.clone()));
+    plan.into_stages().for_each(|stage| record(stage, journal));
 
-    if plan.steps().next().is_none() && resource.patience().until_usable {
+    if journal.changes.is_empty() && resource.patience().until_usable {
         // Only a warning, since an earlier task may be what would make the object usable.
         for verdict in resource.assess(observed) {
             note(verdict, journal);
@@ -90,20 +102,29 @@ fn converge<R: Resource>(
     let patience = resource.patience();
     let mut waiter = Waiter::new(patience.timeout);
     let mut rounds = Rounds::default();
-    let ending = loop {
-        let mut plan = confirmed_plan(resource, api, &mut observed)?;
-        accept(&mut plan, journal)?;
+    let (ending, has_steps_left) = loop {
+        let mut plan =
+            confirmed_plan(resource, api, &mut observed, |plan| !plan.protections.is_empty())?;
+        if !plan.protections.is_empty() {
+            rounds.take(plan.protections, api, journal)?;
+            observed = resource.observe(api.reader())?;
+            continue;
+        }
+        match accept(&mut plan, journal) {
+            Err(refusal) if journal.changes.is_empty() => return Err(refusal),
+            Err(refusal) => break (Err(refusal), true),
+            Ok(()) => {}
+        }
         let mut verdicts = std::mem::take(&mut plan.doubts);
-        // A run that has begun goes on, since the other may be waiting for it in turn.
+        // After the first write, keep going: otherwise two runs could wait for each other.
         let may_write = verdicts.is_empty() || !journal.changes.is_empty();
+        let stage = plan.into_stages().next().unwrap_or_default();
+        let has_steps_left = !stage.is_empty();
         let (held, due): (Vec<_>, Vec<_>) =
-            plan.into_first_stage().into_iter().partition(|step| !step.held_by.is_empty());
+            stage.into_iter().partition(|step| !step.held_by.is_empty());
 
         if may_write && !due.is_empty() {
-            let (changes, actions): (Vec<_>, Vec<_>) =
-                due.into_iter().map(|step| (step.change, step.action)).unzip();
-            rounds.admit(&changes)?;
-            rounds.record(changes, Action::apply(&actions, api), journal)?;
+            rounds.take(due, api, journal)?;
             observed = resource.observe(api.reader())?;
             continue;
         }
@@ -116,14 +137,17 @@ fn converge<R: Resource>(
             for verdict in verdicts {
                 note(verdict, journal);
             }
-            break resource.verify(&observed, &mut Trial { api, warnings: &mut journal.warnings });
+            let mut trial = Trial { api, warnings: &mut journal.warnings };
+            break (resource.verify(&observed, &mut trial), false);
         }
         match waiter.next_observation(resource, api, &verdicts) {
             Ok(next) => (observed, rounds.count) = (next, 0),
-            Err(failure) => break Err(failure),
+            Err(failure) => break (Err(failure), has_steps_left),
         }
     };
-    journal.set_output(resource.report(&observed, &journal.changes));
+    if R::REPORTS_WHAT_IS_STORED || !has_steps_left {
+        journal.set_output(resource.report(&observed, &journal.changes));
+    }
     ending
 }
 
@@ -167,15 +191,26 @@ fn note(verdict: Verdict, journal: &mut Journal) {
 #[derive(Default)]
 struct Rounds {
     count: usize,
-    /// The last change made to each subject, and how many times in a row.
-    repeats: HashMap<String, (Change, usize)>,
+    /// How many times each change was made, by its hash.
+    repeats: HashMap<u64, usize>,
 }
 
 impl Rounds {
-    fn admit(&mut self, changes: &[Change]) -> Result<(), Failure> {
+    fn take<A: Action<S>, S>(
+        &mut self,
+        steps: Vec<Step<A>>,
+        api: &mut S,
+        journal: &mut Journal,
+    ) -> Result<(), Failure> {
+        self.admit(steps.iter().map(|step| &step.change))?;
+        let (effects, actions): (Vec<_>, Vec<_>) =
+            steps.into_iter().map(|step| ((step.change, step.consequence), step.action)).unzip();
+        self.record(effects, A::apply(&actions, api), journal)
+    }
+
+    fn admit<'a>(&mut self, mut changes: impl Iterator<Item = &'a Change>) -> Result<(), Failure> {
         self.count += 1;
         let unsettled = changes
-            .iter()
             .find(|change| self.count > MOST_ROUNDS || self.times_made(change) >= MOST_REPEATS);
         unsettled.map_or(Ok(()), |Change { subject, after, .. }| {
             Err(Failure::new(format!(
@@ -187,24 +222,24 @@ impl Rounds {
     }
 
     fn times_made(&self, change: &Change) -> usize {
-        let last = self.repeats.get(&change.subject);
-        last.filter(|(last, _)| last == change).map_or(0, |(_, times)| *times)
+        self.repeats.get(&self.repeats.hasher().hash_one(change)).copied().unwrap_or(0)
     }
 
     fn record(
         &mut self,
-        changes: Vec<Change>,
+        effects: Vec<(Change, Verdict)>,
         outcomes: Vec<Outcome>,
         journal: &mut Journal,
     ) -> Result<(), Failure> {
         let mut failures = Vec::new();
-        for (change, outcome) in changes.into_iter().zip(outcomes) {
+        for ((change, consequence), outcome) in effects.into_iter().zip(outcomes) {
             match outcome {
                 Outcome::Applied => {
                     let times = self.times_made(&change) + 1;
-                    self.repeats.insert(change.subject.clone(), (change.clone(), times));
+                    self.repeats.insert(self.repeats.hasher().hash_one(&change), times);
                     if times == 1 {
                         journal.changes.record(change);
+                        note(consequence, journal);
                     }
                 }
                 Outcome::Raced => tracing::debug!("{} changed meanwhile", change.subject),

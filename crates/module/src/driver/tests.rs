@@ -91,6 +91,8 @@ struct Raise {
     doubts: bool,
     /// Verifies the counter by raising it this far.
     try_to: Option<u32>,
+    /// Raising it this far protects data.
+    protect_to: u32,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -127,9 +129,16 @@ impl Resource for Raise {
         if busy && self.doubts {
             plan.refuse_for_now(Verdict::Pending("It is taken.".to_owned()));
         }
-        for from in value..self.to {
+        let step_from = |from| {
             let change = Change { subject: "it".into(), before: view(from), after: view(from + 1) };
-            let step = Step::new(change, Increment);
+            Step::new(change, Increment)
+        };
+        if value < self.protect_to {
+            let saved = Verdict::DoneWithWarning("It is safe now.".to_owned());
+            plan.protect(step_from(value).with_consequence(saved));
+        }
+        for from in value.max(self.protect_to)..self.to {
+            let step = step_from(from);
             plan.push(if busy && !self.doubts {
                 step.held("It is busy.".to_owned())
             } else {
@@ -289,4 +298,23 @@ fn a_trial_can_fail_the_run_but_is_no_change_and_no_part_of_check_mode() {
     let result = run(failing.clone());
     assert_eq!((message(&result), &result["changed"]), ("No.", &json!(false)));
     assert_eq!(invoke(failing, true)["failed"], Value::Null);
+}
+
+#[test]
+fn a_protection_is_taken_although_the_rest_is_refused() {
+    let options = json!({"value": 1, "protect_to": 2, "to": 0});
+    for result in [invoke(options.clone(), true), run(options)] {
+        assert!(message(&result).starts_with("It cannot go down"));
+        assert_eq!(
+            (&result["changed"], &result["diff"]["after"]),
+            (&json!(true), &json!({"to": 2}))
+        );
+        assert_eq!(result["warnings"], json!(["It is safe now."]));
+    }
+}
+
+#[test]
+fn a_run_that_fails_with_steps_left_does_not_report_them_as_taken() {
+    assert_eq!(run(json!({"to": 1, "busy": 1, "timeout_ms": 0}))["seen"], Value::Null);
+    assert_eq!(run(json!({"busy": 1, "timeout_ms": 0}))["seen"], 0);
 }

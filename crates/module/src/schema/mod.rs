@@ -11,6 +11,8 @@
 //! | `x-secret-keys` | The keys of a free-form dictionary whose values are secrets |
 //! | `x-colon-pairs` | The dictionary may also be written `a:b,c:d` |
 //! | `x-inherits` | The list's entries take what they omit from the options beside the list |
+//! | `x-merged-over` | The option whose contents each of this dictionary's entries is merged over |
+//! | `x-shorthand` | Inside such an entry, the sub-option that a bare word stands for |
 //! | `x-role-only` | A role's variable that is for its tasks, and is not passed on to modules |
 //! | `format: path` | Variables and `~` are expanded |
 

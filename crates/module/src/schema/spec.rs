@@ -148,6 +148,14 @@ impl<'a> Spec<'a> {
         self.0["x-inherits"] == true
     }
 
+    pub(crate) fn merged_over(self) -> Option<&'a str> {
+        self.0["x-merged-over"].as_str()
+    }
+
+    pub(crate) fn shorthand_for(self) -> Option<&'a str> {
+        self.0["x-shorthand"].as_str()
+    }
+
     fn rule_schemas(self) -> impl Iterator<Item = &'a Value> {
         self.0["allOf"].as_array().into_iter().flatten()
     }
