@@ -6,8 +6,19 @@ kind: ClusterRole
 metadata: {name: slipway-pvc}
 rules:
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch, create, patch, delete]}
-  # To be sure that no pod uses a claim that is to be deleted. `force` does without.
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  # To learn that a claim waits for its first pod, or why it does not bind.
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+  # To be sure that no pod uses a claim that is to be deleted, and that none will. `force` does without.
+  - {apiGroups: [""], resources: [pods, replicationcontrollers], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list, watch]}
+---
+# Bind this in the cluster, for pvc's reclaim_policy, which is a field of the volume.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-pvc-reclaim-policy}
+rules:
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch, patch]}
 ---
 # Bind this in a namespace, or in the cluster for all_namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,14 +27,15 @@ metadata: {name: slipway-pvc-info}
 rules:
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
 ---
-# For create_namespace, and for the static_volumes role and nfs_provisioner.
+# For create_namespace, and for static_volumes and nfs_provisioner.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: slipway-create-namespace}
 rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [get, create]}
 ---
-# Optional. With it a module can say why a claim does not bind, and which pods use it.
+# Optional, and bound in the cluster. With it a module can refuse a claim that will not bind, and say
+# which pods use one. Without it, a data_source and the growth of a volume made by hand need `force`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: slipway-diagnosis}
@@ -31,19 +43,24 @@ rules:
   - apiGroups: [""]
     resources: [events, namespaces, persistentvolumeclaims, persistentvolumes, pods]
     verbs: [get, list, watch]
-  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [csidrivers, csinodes, storageclasses], verbs: [list, watch]}
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: slipway-persistent-volume}
 rules:
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch, create, patch, delete]}
+  # To see that a Bound volume's claim is on its way out.
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: slipway-storage-class}
 rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch, create, patch, delete]}
+  # To be sure that no volume needs a class of the NFS provisioner. `force` does without.
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [list]}
 ---
 # Bind this in the cluster. Whoever may create a privileged pod can take over a node, so this is
 # close to cluster-admin.
@@ -59,8 +76,16 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterrolebindings, clusterroles, rolebindings, roles]
     verbs: *all
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [endpoints], verbs: [get, delete]}
+  # To keep pods from the in-cluster server.
+  - {apiGroups: [networking.k8s.io, crd.projectcalico.org], resources: [networkpolicies], verbs: *all}
+  - {apiGroups: [cilium.io], resources: [ciliumnetworkpolicies], verbs: *all}
+  - {apiGroups: [crd.projectcalico.org], resources: [ippools], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  # To be sure that nothing mounts a server that is to go.
+  - {apiGroups: [""], resources: [pods, replicationcontrollers], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list, watch]}
   # For the Pod Security label of a namespace that it made.
   - {apiGroups: [""], resources: [namespaces], verbs: [patch]}
   # An account can grant only what it has, and the provisioner needs these.

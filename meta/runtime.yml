@@ -14,6 +14,7 @@ action_groups:
     - persistent_volume
     - pvc
     - pvc_info
+    - static_volumes
     - storage_class
   openstack:
     - magnum_cluster

@@ -17,7 +17,7 @@ description:
     that was edited or deleted by hand is repaired.
   - >-
     The in-cluster server gives root access to the whole share to anything that can
-    reach its Service.
+    reach it, so a network policy admits the nodes and shuts out pods.
   - Give client_cert and client_key together.
   - With impersonate_groups, give impersonate_user too.
 author:
@@ -45,18 +45,16 @@ options:
   storage_class:
     description:
       - >-
-        The class of the in-cluster server's backing claim. The default exists only
-        where LVMS is installed. An empty string means no class. Ignored with
-        C(external_server).
+        The class of the in-cluster server's backing claim. A new claim gets
+        C(lvms-vg-data) if this is omitted, which exists only where LVMS is installed. An empty
+        string means no class. Ignored with C(external_server).
     type: str
-    default: lvms-vg-data
   storage_size:
     description:
       - >-
-        The size of the backing claim. It can grow but not shrink. Ignored with
-        C(external_server).
+        The size of the backing claim. It can grow but not shrink. A new claim gets
+        C(50Gi) if this is omitted. Ignored with C(external_server).
     type: str
-    default: 50Gi
   name:
     description:
       - >-
@@ -66,29 +64,40 @@ options:
     default: nfs-client
   storage_class_name:
     description:
-      - The name of the ReadWriteMany storage class to create.
+      - >-
+        The name of the ReadWriteMany storage class to create, which is C(nfs-client)
+        if this is omitted.
+      - "With C(state: absent), a provisioner that has other classes too stays, and only this one goes. Omit it to remove the provisioner with all its classes."
     type: str
-    default: nfs-client
   image:
     description:
-      - The provisioner's image.
+      - >-
+        The provisioner's image. A new provisioner gets
+        C(registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2) if this is omitted.
     type: str
-    default: registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2
   server_image:
     description:
       - >-
-        The in-cluster server's image. If the nodes cannot pull or run the default, use
-        its successor, C(registry.k8s.io/e2e-test-images/volume/nfs:1.6.0). Ignored with
-        C(external_server).
+        The in-cluster server's image. A new server gets
+        C(registry.k8s.io/e2e-test-images/volume/nfs:1.6.0) if this is omitted. Ignored with C(external_server).
     type: str
-    default: registry.k8s.io/volume-nfs:0.8
   export_path:
     description:
       - >-
-        Where the in-cluster server mounts and exports its backing claim. Ignored with
-        C(external_server).
+        Where the in-cluster server mounts and exports its backing claim. A new server
+        gets C(/exports) if this is omitted. Ignored with C(external_server).
     type: str
-    default: /exports
+  allowed_clients:
+    description:
+      - >-
+        The ranges of addresses that may reach the in-cluster server, which gives root
+        on every volume. They must hold every node, also those to come. Ignored with
+        C(external_server).
+      - >-
+        With an empty list, as for a new server, nodes may and pods may not. Where the
+        network plugin cannot tell the two apart, this option is needed.
+    type: list
+    elements: str
   default_class:
     description:
       - >-
@@ -106,9 +115,9 @@ options:
     description:
       - >-
         What happens to a deleted volume's directory. C(archive) renames it to start
-        with C(archived-). A change applies to existing volumes too.
+        with C(archived-). A change applies to existing volumes too. A new class gets
+        C(archive) if this is omitted.
     type: str
-    default: archive
     choices:
       - archive
       - delete
@@ -118,7 +127,7 @@ options:
       - >-
         How to name each volume's directory, such as C(${.PVC.namespace}_${.PVC.name}).
         An empty string, as for a new class, gives each a unique name.
-      - "A pattern that can come out empty or nested needs C(on_delete: retain), because the provisioner would delete the wrong directory."
+      - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that gives nested directories, or one directory to many claims, needs C(on_delete: retain), because the provisioner would delete the wrong one."
     type: str
   mount_options:
     description:
@@ -145,9 +154,10 @@ options:
     default: false
   replicas:
     description:
-      - How many provisioner pods to run. More than one elect a leader.
+      - >-
+        How many provisioner pods to run. More than one elect a leader. A new
+        provisioner gets one if this is omitted.
     type: int
-    default: 1
   resources:
     description:
       - The requests and limits of the provisioner's container.
@@ -255,8 +265,8 @@ options:
   force:
     description:
       - >-
-        Change the server or path, or remove the provisioner, although volumes depend
-        on it.
+        Change the server or path, or remove the provisioner, although volumes or pods
+        depend on it.
     type: bool
     default: false
   state:

@@ -27,9 +27,7 @@ options:
   volumes:
     description:
       - Several volumes. An option that an entry omits comes from the task, whole.
-      - >-
-        The list is planned before the first write, so one refusal leaves every volume
-        as it was.
+      - "The list is planned before the first write, so one refusal leaves every volume as it was, but for a change to C(reclaim_policy: Retain)."
       - Give only one of nfs, csi, local, host_path, iscsi and fc.
     type: list
     elements: dict
@@ -136,7 +134,9 @@ options:
         type: dict
   state:
     description:
-      - Whether the volume should exist. A Bound volume is never deleted.
+      - >-
+        Whether the volume should exist. A Bound volume is never deleted, nor one that
+        belongs to another claim than C(claim).
     type: str
     default: present
     choices:
@@ -175,9 +175,7 @@ options:
       - storage_class_name
   reclaim_policy:
     description:
-      - >-
-        What happens to the data when the claim is deleted. A new volume gets C(Retain)
-        if this is omitted.
+      - "What happens to the data when the claim is deleted. A new volume gets C(Retain) if this is omitted. C(Retain) is set before anything else, also with C(state: absent), and even if the rest of the task is then refused."
     type: str
     choices:
       - Retain
@@ -355,7 +353,9 @@ options:
             type: str
       controller_expand_secret_ref:
         description:
-          - The secret for growing the volume.
+          - >-
+            The secret for growing the volume. It alone can be added to a volume that
+            exists.
         type: dict
         suboptions:
           name:

@@ -11,8 +11,9 @@ description:
     Creates, grows and deletes one claim or a list of them, and waits until each is
     bound, at its size or gone. If a claim cannot bind, the module says why.
   - >-
-    A claim is never deleted in order to change it. A change that cannot be made in
-    place, such as a smaller size, is refused before anything is written.
+    A change that cannot be made in place, such as a smaller size, is refused
+    before anything is written. Only a claim that this module created and that never bound
+    is made anew instead.
   - >-
     A claim of a C(WaitForFirstConsumer) class that no pod uses yet is left
     Pending, and the task succeeds and says so.
@@ -29,9 +30,7 @@ options:
   claims:
     description:
       - Several claims. An option that an entry omits comes from the task, whole.
-      - >-
-        The list is planned before the first write, so one refusal leaves every claim
-        as it was.
+      - "The list is planned before the first write, so one refusal leaves every claim as it was, but for a change to C(reclaim_policy: Retain)."
     type: list
     elements: dict
     suboptions:
@@ -102,6 +101,17 @@ options:
         description:
           - As O(volume_attributes_class), for this entry.
         type: str
+      size_is_minimum:
+        description:
+          - As O(size_is_minimum), for this entry.
+        type: bool
+      reclaim_policy:
+        description:
+          - As O(reclaim_policy), for this entry.
+        type: str
+        choices:
+          - Delete
+          - Retain
       labels:
         description:
           - As O(labels), for this entry.
@@ -218,7 +228,7 @@ options:
       - Block
   data_source:
     description:
-      - A snapshot, another claim or a populator's object to fill the new volume from.
+      - "A snapshot, another claim or a populator's object to fill the new volume from. It takes a class of a CSI driver: any other provisioner would make an empty volume, so that is refused."
     type: dict
     suboptions:
       kind:
@@ -241,8 +251,25 @@ options:
     description:
       - >-
         The VolumeAttributesClass, which sets such things as IOPS. It changes in place.
-        An empty string means none.
+        An empty string means none. It needs Kubernetes 1.34.
     type: str
+  size_is_minimum:
+    description:
+      - >-
+        Leave a claim alone that is already larger than C(size), such as one that an
+        autoscaler has grown.
+    type: bool
+    default: false
+  reclaim_policy:
+    description:
+      - >-
+        What happens to the data when the claim is deleted. This is a field of the
+        claim's volume, so it takes the right to patch volumes.
+      - "C(Retain) is set before anything else, also with C(state: absent), and even if the rest of the task is then refused."
+    type: str
+    choices:
+      - Delete
+      - Retain
   labels:
     description:
       - >-
@@ -255,7 +282,10 @@ options:
     type: dict
   force:
     description:
-      - "With C(state: absent), delete the claim even though pods use it. The pods are left alone, and the claim goes when the last of them does."
+      - "With C(state: absent), delete the claim even though pods use it or a controller will start one that does. They are left alone, and the claim goes when the last pod does."
+      - >-
+        Where the account may not check, trust that the class can fill a volume from
+        C(data_source), or that a volume made by hand can grow.
     type: bool
     default: false
   wait:
@@ -479,6 +509,13 @@ pvc:
         - Why it is not bound or not yet at its size, if so.
       type: str
       returned: success
+    reclaim_policy:
+      description:
+        - >-
+          The reclaim policy of its volume, if the task gives one and the claim has a
+          volume.
+      type: str
+      returned: success
     changed:
       description:
         - Whether this claim was changed.
@@ -542,6 +579,13 @@ claims:
     reason:
       description:
         - Why it is not bound or not yet at its size, if so.
+      type: str
+      returned: success
+    reclaim_policy:
+      description:
+        - >-
+          The reclaim policy of its volume, if the task gives one and the claim has a
+          volume.
       type: str
       returned: success
     changed:

@@ -27,7 +27,8 @@ options:
     description:
       - >-
         Whether the class should exist. Deleting it leaves its volumes and claims as
-        they are, but they can no longer grow.
+        they are, but they can no longer grow. A class of the NFS provisioner is not
+        deleted while volumes need it.
     type: str
     default: present
     choices:
@@ -123,6 +124,14 @@ options:
     description:
       - Annotations to set, kept in the same way as C(labels).
     type: dict
+  force:
+    description:
+      - >-
+        Delete or replace a class of nfs-subdir-external-provisioner although volumes
+        depend on it. That provisioner reads a volume's class to decide what becomes of a
+        deleted volume's data.
+    type: bool
+    default: false
   wait:
     description:
       - >-
@@ -271,7 +280,7 @@ EXAMPLES = r"""
 RETURN = r"""
 storage_class:
   description:
-    - "The class. With C(state: absent), all but its name is null."
+    - The class. If it does not exist, all but its name is null.
   type: dict
   returned: success
   contains:

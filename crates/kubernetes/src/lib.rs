@@ -11,14 +11,16 @@ mod modules;
 mod nfs;
 mod openshift;
 mod roles;
+mod static_volumes;
 #[cfg(test)]
 mod testing;
 mod values;
 mod volume;
+mod workloads;
 
 pub use modules::{
     NFS_PROVISIONER, OPENSHIFT_NODES, OPENSHIFT_VERSION, PERSISTENT_VOLUME, PVC, PVC_INFO,
-    STORAGE_CLASS,
+    STATIC_VOLUMES, STORAGE_CLASS,
 };
 pub use openshift::roles::{OCP_BASTION, OCP_INSTALL};
-pub use roles::{NFS_PROVISIONER_ROLE, STATIC_VOLUMES};
+pub use roles::{NFS_PROVISIONER_ROLE, STATIC_VOLUMES_ROLE};

@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    client::{FIELD_MANAGER, Key, Object, Objects, Operation, Replacement},
+    client::{FIELD_MANAGER, Key, Object, Objects, Operation},
     manage::{
         Plan,
         json::{merge, without_nulls},
@@ -35,24 +35,30 @@ pub(crate) fn planned(planner: impl FnOnce(&mut Plan)) -> Plan {
     plan
 }
 
+pub(crate) fn is_accepted(plan: &Plan) -> bool {
+    plan.refusals.is_empty() && plan.missing.is_empty()
+}
+
 /// Fails unless the plan has nothing to do and nothing to object to.
 pub(crate) fn assert_empty(plan: &Plan) {
     assert_eq!(plan.refusals, [""; 0]);
     assert_eq!(plan.steps().map(|step| &step.change).next(), None);
 }
 
-/// The objects as they are stored once every step of the plan is taken.
+/// The objects as they are stored once a run has taken the steps that the plan lets it.
 pub(crate) fn applied<K: Object + Serialize + Clone>(
     before: &Objects<K>,
     plan: &Plan,
 ) -> Objects<K> {
     let mut stored: Vec<K> = before.iter().cloned().collect();
-    for write in plan.steps().map(|step| &step.action) {
+    let taken = if is_accepted(plan) { usize::MAX } else { plan.protections.len() };
+    for write in plan.steps().take(taken).map(|step| &step.action) {
         let old = take(&mut stored, &write.key);
         let new = match &write.operation {
             Operation::Create(new) => written(json!({}), &new.parse().unwrap()),
-            Operation::Replace(_, Replacement { new, .. })
-            | Operation::Resume(_, Replacement { new, .. }) => written(json!({}), new),
+            Operation::Replace(_, replacement) | Operation::Resume(_, replacement) => {
+                written(json!({}), &replacement.new)
+            }
             Operation::Patch(patch) | Operation::Approve(patch) => {
                 written(json!(old.unwrap()), patch)
             }

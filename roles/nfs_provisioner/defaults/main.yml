@@ -4,16 +4,8 @@
 nfs_provisioner_namespace: nfs-provisioner
 nfs_provisioner_external_server: ""
 nfs_provisioner_external_path: ""
-nfs_provisioner_storage_class: lvms-vg-data
-nfs_provisioner_storage_size: 50Gi
 nfs_provisioner_name: nfs-client
-nfs_provisioner_storage_class_name: nfs-client
-nfs_provisioner_image: registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2
-nfs_provisioner_server_image: registry.k8s.io/volume-nfs:0.8
-nfs_provisioner_export_path: /exports
-nfs_provisioner_on_delete: archive
 nfs_provisioner_replace: false
-nfs_provisioner_replicas: 1
 nfs_provisioner_delete_data: false
 nfs_provisioner_force: false
 nfs_provisioner_state: present

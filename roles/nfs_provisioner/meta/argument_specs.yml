@@ -15,7 +15,7 @@ argument_specs:
         that was edited or deleted by hand is repaired.
       - >-
         The in-cluster server gives root access to the whole share to anything that can
-        reach its Service.
+        reach it, so a network policy admits the nodes and shuts out pods.
       - Give client_cert and client_key together.
       - With impersonate_groups, give impersonate_user too.
     options:
@@ -41,18 +41,16 @@ argument_specs:
       nfs_provisioner_storage_class:
         description:
           - >-
-            The class of the in-cluster server's backing claim. The default exists only
-            where LVMS is installed. An empty string means no class. Ignored with
-            C(external_server).
+            The class of the in-cluster server's backing claim. A new claim gets
+            C(lvms-vg-data) if this is omitted, which exists only where LVMS is installed. An empty
+            string means no class. Ignored with C(external_server).
         type: str
-        default: lvms-vg-data
       nfs_provisioner_storage_size:
         description:
           - >-
-            The size of the backing claim. It can grow but not shrink. Ignored with
-            C(external_server).
+            The size of the backing claim. It can grow but not shrink. A new claim gets
+            C(50Gi) if this is omitted. Ignored with C(external_server).
         type: str
-        default: 50Gi
       nfs_provisioner_name:
         description:
           - >-
@@ -62,29 +60,40 @@ argument_specs:
         default: nfs-client
       nfs_provisioner_storage_class_name:
         description:
-          - The name of the ReadWriteMany storage class to create.
+          - >-
+            The name of the ReadWriteMany storage class to create, which is C(nfs-client)
+            if this is omitted.
+          - "With C(state: absent), a provisioner that has other classes too stays, and only this one goes. Omit it to remove the provisioner with all its classes."
         type: str
-        default: nfs-client
       nfs_provisioner_image:
         description:
-          - The provisioner's image.
+          - >-
+            The provisioner's image. A new provisioner gets
+            C(registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2) if this is omitted.
         type: str
-        default: registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2
       nfs_provisioner_server_image:
         description:
           - >-
-            The in-cluster server's image. If the nodes cannot pull or run the default, use
-            its successor, C(registry.k8s.io/e2e-test-images/volume/nfs:1.6.0). Ignored with
-            C(external_server).
+            The in-cluster server's image. A new server gets
+            C(registry.k8s.io/e2e-test-images/volume/nfs:1.6.0) if this is omitted. Ignored with C(external_server).
         type: str
-        default: registry.k8s.io/volume-nfs:0.8
       nfs_provisioner_export_path:
         description:
           - >-
-            Where the in-cluster server mounts and exports its backing claim. Ignored with
-            C(external_server).
+            Where the in-cluster server mounts and exports its backing claim. A new server
+            gets C(/exports) if this is omitted. Ignored with C(external_server).
         type: str
-        default: /exports
+      nfs_provisioner_allowed_clients:
+        description:
+          - >-
+            The ranges of addresses that may reach the in-cluster server, which gives root
+            on every volume. They must hold every node, also those to come. Ignored with
+            C(external_server).
+          - >-
+            With an empty list, as for a new server, nodes may and pods may not. Where the
+            network plugin cannot tell the two apart, this option is needed.
+        type: list
+        elements: str
       nfs_provisioner_default_class:
         description:
           - >-
@@ -102,9 +111,9 @@ argument_specs:
         description:
           - >-
             What happens to a deleted volume's directory. C(archive) renames it to start
-            with C(archived-). A change applies to existing volumes too.
+            with C(archived-). A change applies to existing volumes too. A new class gets
+            C(archive) if this is omitted.
         type: str
-        default: archive
         choices:
           - archive
           - delete
@@ -114,7 +123,7 @@ argument_specs:
           - >-
             How to name each volume's directory, such as C(${.PVC.namespace}_${.PVC.name}).
             An empty string, as for a new class, gives each a unique name.
-          - "A pattern that can come out empty or nested needs C(on_delete: retain), because the provisioner would delete the wrong directory."
+          - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that gives nested directories, or one directory to many claims, needs C(on_delete: retain), because the provisioner would delete the wrong one."
         type: str
       nfs_provisioner_mount_options:
         description:
@@ -141,9 +150,10 @@ argument_specs:
         default: false
       nfs_provisioner_replicas:
         description:
-          - How many provisioner pods to run. More than one elect a leader.
+          - >-
+            How many provisioner pods to run. More than one elect a leader. A new
+            provisioner gets one if this is omitted.
         type: int
-        default: 1
       nfs_provisioner_resources:
         description:
           - The requests and limits of the provisioner's container.
@@ -200,8 +210,8 @@ argument_specs:
       nfs_provisioner_force:
         description:
           - >-
-            Change the server or path, or remove the provisioner, although volumes depend
-            on it.
+            Change the server or path, or remove the provisioner, although volumes or pods
+            depend on it.
         type: bool
         default: false
       nfs_provisioner_state:

@@ -8,6 +8,7 @@ argument_specs:
       - >-
         From one map of volumes, makes the namespace, then the volumes, each reserved
         for its claim, then the claims, and waits until all are Bound.
+      - "The map is planned whole, so one refusal leaves everything as it was, but for a change to C(reclaim_policy: Retain)."
       - Give client_cert and client_key together.
       - With impersonate_groups, give impersonate_user too.
     options:
@@ -26,8 +27,8 @@ argument_specs:
       static_volumes_defaults:
         description:
           - >-
-            Options for every volume. An entry of C(static_volumes_volumes) is merged over
-            them, key by key at every depth.
+            Options for every volume. Each entry is merged over them, key by key at every
+            depth.
         type: dict
         default: {}
       static_volumes_namespace:
@@ -39,7 +40,7 @@ argument_specs:
         description:
           - >-
             C(absent) deletes the claims and then the volumes, and keeps the namespace. The
-            data stays unless a volume's C(reclaim_policy) says otherwise.
+            data stays unless a volume's reclaim policy says otherwise.
         type: str
         default: present
         choices:

@@ -1,8 +1,6 @@
 ---
-- name: Remove volumes
-  when: __static_volumes_going | length > 0
-  ansible.builtin.include_tasks: absent.yml
-
-- name: Provide volumes
-  when: static_volumes_state == 'present'
-  ansible.builtin.import_tasks: present.yml
+- name: Manage the volumes and their claims
+  slipway.infra.static_volumes:
+    _role: static_volumes
+    _role_options: "{{ __static_volumes_options }}"
+  register: static_volumes_result

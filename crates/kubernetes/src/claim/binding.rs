@@ -7,168 +7,191 @@ use std::time::Duration;
 
 use slipway_module::{Verdict, fields, text};
 
-use super::{Claim, ClaimSettings, Surroundings, class_name, surroundings::pod_names, volume_key};
+use super::{
+    Claim, ClaimSettings, Surroundings,
+    offers::misfit,
+    stored::{class_name, is_disposable},
+};
 use crate::{
-    class,
+    class::{self, Class},
     client::{Key, Object},
     manage::{Managed, message_of},
     values::ClassName,
-    volume::{Tenure, Volume, VolumeSettings},
+    volume::{Tenure, Volume},
+    workloads::pod_names,
 };
 
 /// What provisioners say of a request that they will never carry out. Others, such as a time-out or
 /// a quota, they retry with some hope.
-const FINAL_ERRORS: [&str; 6] = [
+const FINAL_ERRORS: &[&str] = &[
     "InvalidArgument",
     "Unimplemented",
     "OutOfRange",
     "not supported",
+    "does not support",
     "no volume plugin matched",
     "unable to create directory",
+    // A data source that does not fit.
+    "must be greater than or equal in size",
+    "is less than the size",
+    "must have the same volume mode",
+    "modifies the mode of the source volume",
+    "is not handled by CSI driver",
+    "does not belong to the right APIGroup",
+    "volume content source missing",
+    "storageclass cannot be empty",
+    // A fault in the class, or in the attributes class.
+    "found unknown parameter key",
+    "fstype specified in parameters with both",
+    "secrets specified",
+    "invalid tokens",
+    "does not match driver name",
 ];
 /// Time for the provisioner to try once more.
 const FINAL_ERROR_GRACE: Duration = Duration::from_secs(5);
 
 /// How a claim that names no volume can come by one.
 pub(super) struct Route<'a> {
-    provisioner: Option<&'a str>,
+    pub(super) class: Option<&'a Class>,
+    pub(super) provisioner: Option<&'a str>,
     pub(super) looks_at_volumes: bool,
     pub(super) may_wait_for_pod: bool,
 }
 
 impl<'a> Route<'a> {
-    pub(super) fn of(claim: &Claim, around: &'a Surroundings) -> Self {
-        let class = around.class_of(claim);
+    pub(super) fn of(claim: &ClaimSettings, around: &'a Surroundings) -> Self {
+        let name = claim.storage_class.as_deref();
+        let class = name.and_then(|name| around.classes.get(&Key::global(name)));
         let provisioner = class.and_then(class::provisioner);
-        let has_selector = claim.spec.as_ref().is_some_and(|spec| spec.selector.is_some());
-        let has_class = class_name(claim).is_some_and(|name| !name.is_empty());
-        let class_unknown = has_class && !around.classes.is_known();
+        let class_unknown = name != Some("") && !around.classes.is_known();
         Self {
+            class,
             provisioner,
-            looks_at_volumes: !class_unknown && (provisioner.is_none() || has_selector),
+            looks_at_volumes: !class_unknown && (provisioner.is_none() || claim.has_selector()),
             may_wait_for_pod: class_unknown || class.is_some_and(class::waits_for_pod),
         }
     }
 }
 
-pub(super) fn prospects(claim: &Claim, around: &Surroundings) -> Verdict {
-    let mut settings = ClaimSettings::of(claim);
-    settings.storage_class = settings.storage_class.or(ClassName::try_from(String::new()).ok());
-    let diagnosis = Diagnosis { claim, settings, around };
-    match volume_key(claim) {
-        Some(volume) => diagnosis.for_volume(&volume),
-        None => diagnosis.for_any_volume(),
+/// What will become of a claim that is not bound.
+pub(super) struct Prospect<'a> {
+    pub(super) verdict: Verdict,
+    /// The volume that the controller is about to bind it to.
+    pub(super) volume: Option<&'a Volume>,
+}
+
+impl From<Verdict> for Prospect<'_> {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, volume: None }
     }
 }
 
-/// How a volume falls short of a claim, in the fields that the claim gives.
-pub(super) fn misfit(claim: &ClaimSettings, volume: &Volume) -> Option<String> {
-    let offered =
-        volume.spec.as_ref().and_then(|spec| spec.volume_attributes_class_name.as_deref());
-    let attributes =
-        [claim.volume_attributes_class.as_deref(), offered].map(Option::unwrap_or_default);
-    let volume = VolumeSettings::of(volume);
-    let mode = Some(claim.volume_mode.unwrap_or_default());
-    let lacks_modes = match (&claim.access_modes, &volume.access_modes) {
-        (Some(wanted), Some(offered)) => !wanted.is_subset(offered),
-        _ => false,
-    };
-    let other_class = claim.storage_class.is_some() && claim.storage_class != volume.storage_class;
-    let misfits = [
-        (claim.size > volume.size).then(|| contrast("size", &claim.size, &volume.size)),
-        lacks_modes.then(|| contrast("access_modes", &claim.access_modes, &volume.access_modes)),
-        other_class.then(|| contrast("storage_class", &claim.storage_class, &volume.storage_class)),
-        (mode != volume.volume_mode).then(|| contrast("volume_mode", &mode, &volume.volume_mode)),
-        (attributes[0] != attributes[1])
-            .then(|| contrast("volume_attributes_class", &attributes[0], &attributes[1])),
-    ];
-    let misfits: Vec<String> = misfits.into_iter().flatten().collect();
-    (!misfits.is_empty()).then(|| misfits.join("; "))
+pub(super) fn prospect<'a>(claim: &Claim, around: &'a Surroundings) -> Prospect<'a> {
+    Diagnosis { key: claim.key(), claim: Some(claim), settings: ClaimSettings::of(claim), around }
+        .prospect()
 }
 
-fn contrast<T: serde::Serialize>(field: &str, claim: &T, volume: &T) -> String {
-    let [claim, volume] = [claim, volume].map(|value| text::value(&fields::show(value)));
-    format!("the claim asks for {field} {claim} but the volume has {volume}")
+/// For a claim that is yet to be created.
+pub(super) fn forecast<'a>(
+    key: &Key,
+    settings: &ClaimSettings,
+    around: &'a Surroundings,
+) -> Prospect<'a> {
+    let settings = settings.as_created(&around.classes);
+    Diagnosis { key: key.clone(), claim: None, settings, around }.prospect()
 }
 
-struct Diagnosis<'a> {
-    claim: &'a Claim,
+struct Diagnosis<'a, 'c> {
+    key: Key,
+    claim: Option<&'c Claim>,
     settings: ClaimSettings,
     around: &'a Surroundings,
 }
 
-impl Diagnosis<'_> {
-    fn for_volume(&self, key: &Key) -> Verdict {
-        let Some(volume) = self.around.volumes.get(key) else {
-            return if self.around.volumes.is_known() {
-                self.hopeless(&format!(
-                    "its volume, {key}, does not exist. Create the volume, or remove the claim \
-                     and correct volume_name"
-                ))
-            } else {
-                self.pending(&format!("it waits for volume {key}, which this account may not read"))
-            };
-        };
-        // The controller binds a volume that is reserved for the claim without comparing the two.
-        let obstacle = if self.holds(volume) { None } else { self.obstacle(volume) };
-        match obstacle {
-            None => self.pending(&format!("the controller has yet to bind it to volume {key}")),
-            Some(obstacle) => self.hopeless(&format!(
-                "volume {key} will not do, as {obstacle}. Change the volume, or remove the claim \
-                 and create it again"
-            )),
+impl<'a> Diagnosis<'a, '_> {
+    fn prospect(&self) -> Prospect<'a> {
+        match self.settings.volume_name.as_deref() {
+            Some(name) => self.for_volume(&Key::global(name)),
+            None => self.for_any_volume(),
         }
     }
 
-    fn for_any_volume(&self) -> Verdict {
-        let route = Route::of(self.claim, self.around);
-        let volumes = || self.around.volumes.iter().filter(|_| route.looks_at_volumes);
-        let fitting = || volumes().filter(|volume| self.fits(volume));
-        let binding_to = |volume: &Volume| {
-            self.pending(&format!("the controller has yet to bind it to {}", volume.subject()))
+    fn for_volume(&self, key: &Key) -> Prospect<'a> {
+        let Some(volume) = self.around.volumes.get(key) else {
+            return Prospect::from(if self.around.volumes.is_known() {
+                self.hopeless(&format!(
+                    "its volume, {key}, does not exist. Create the volume, or {}",
+                    self.advice_to_change("volume_name"),
+                ))
+            } else {
+                self.pending(&format!("it waits for volume {key}, which this account may not read"))
+            });
         };
+        // The controller binds a volume that is reserved for the claim without comparing the two.
+        match self.obstacle(volume).filter(|_| !self.holds(volume)) {
+            None => self.binding_to(volume),
+            Some(obstacle) => Prospect::from(self.hopeless(&format!(
+                "volume {key} will not do, as {obstacle}. Change the volume, or {}",
+                self.advice_to_change("its options"),
+            ))),
+        }
+    }
 
-        if let Some(reserved) = fitting().find(|volume| self.holds(volume)) {
-            binding_to(reserved)
-        } else if let Some(verdict) = self.first_consumer(&route) {
-            verdict
-        } else if let Some(free) = fitting().next() {
-            binding_to(free)
-        } else if let Some(provisioner) = route.provisioner {
-            self.provisioning(provisioner)
+    fn for_any_volume(&self) -> Prospect<'a> {
+        let route = Route::of(&self.settings, self.around);
+        let offers = route.looks_at_volumes.then(|| self.around.offers());
+        let is_its = |volume: &&Volume| {
+            self.holds(volume) && (volume.claim_uid().is_some() || self.obstacle(volume).is_none())
+        };
+        if let Some(reserved) = offers.and_then(|offers| offers.naming(&self.key).find(is_its)) {
+            return self.binding_to(reserved);
+        }
+        if let Some(verdict) = self.first_consumer(&route) {
+            return verdict.into();
+        }
+        if let Some(free) = offers.and_then(|offers| offers.free_for(&self.settings)) {
+            return self.binding_to(free);
+        }
+        Prospect::from(if let Some(provisioner) = route.provisioner {
+            self.provisioning(provisioner, &route)
         } else if !route.looks_at_volumes || !self.around.volumes.is_known() {
             self.by_events()
-        } else if class_name(self.claim).is_none()
+        } else if self.settings.storage_class.is_none()
             && self.around.classes.iter().any(class::is_default)
         {
             self.pending("the controller has yet to give it the default storage class")
         } else {
-            self.hopeless(&format!("{}. {}", self.no_provisioner(), self.no_volume()))
-        }
+            self.hopeless(&format!("{}. {}", self.no_provisioner(&route), self.no_volume()))
+        })
+    }
+
+    fn binding_to(&self, volume: &'a Volume) -> Prospect<'a> {
+        let verdict =
+            self.pending(&format!("the controller has yet to bind it to {}", volume.subject()));
+        Prospect { verdict, volume: Some(volume) }
     }
 
     /// The verdict while a `WaitForFirstConsumer` class keeps the claim from binding.
     fn first_consumer(&self, route: &Route<'_>) -> Option<Verdict> {
-        let has_node = self.claim.annotation("volume.kubernetes.io/selected-node").is_some();
-        let confirmed = self.around.classes.is_known()
-            || self.around.events.last_said(self.claim, "WaitForFirstConsumer").is_some();
-        if !route.may_wait_for_pod || !confirmed || has_node {
+        let has_node =
+            self.claim.and_then(|it| it.annotation("volume.kubernetes.io/selected-node"));
+        let announced =
+            self.claim.and_then(|it| self.around.events.last_said(it, "WaitForFirstConsumer"));
+        let confirmed = self.around.classes.is_known() || announced.is_some();
+        if !route.may_wait_for_pod || !confirmed || has_node.is_some() {
             return None;
         }
-        let users = self.around.live_users(self.claim);
+        let users = self.around.live_users(&self.key);
         let Some(first) = users.first() else {
             return Some(Verdict::DoneWithNote(format!(
-                "The {} stays Pending until a pod uses it, because its storage class, {}, has \
-                 volume_binding_mode WaitForFirstConsumer.",
-                self.claim.subject(),
-                class_name(self.claim).unwrap_or_default(),
+                "The claim {} stays Pending until a pod uses it, because its storage class, {}, \
+                 has volume_binding_mode WaitForFirstConsumer.",
+                self.key,
+                self.settings.storage_class.as_deref().unwrap_or_default(),
             )));
         };
-        let conditions = first.status.iter().flat_map(|status| status.conditions.iter().flatten());
-        let unschedulable = conditions
-            .filter(|condition| condition.type_ == "PodScheduled" && condition.status == "False")
-            .find_map(|condition| condition.message.as_ref())
-            .map(|message| format!(" ({})", message.trim_end_matches('.')));
+        let unschedulable =
+            first.why_unschedulable().map(|why| format!(" ({})", why.trim_end_matches('.')));
         Some(self.pending(&format!(
             "it binds when the scheduler places {}{}",
             pod_names(users.iter().copied()),
@@ -176,27 +199,25 @@ impl Diagnosis<'_> {
         )))
     }
 
-    fn provisioning(&self, provisioner: &str) -> Verdict {
+    fn provisioning(&self, provisioner: &str, route: &Route<'_>) -> Verdict {
         // An error from before the class was made anew says nothing about this one.
-        let since = self
-            .around
-            .class_of(self.claim)
-            .and_then(|class| class.metadata.creation_timestamp.as_ref());
-        match self.around.events.last_said_since(self.claim, "ProvisioningFailed", since) {
+        let since = route.class.and_then(|class| class.metadata.creation_timestamp.as_ref());
+        let events = &self.around.events;
+        match self.claim.and_then(|it| events.last_said_since(it, "ProvisioningFailed", since)) {
             Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
                 let why = format!(
-                    "The {} cannot bind: provisioner {provisioner} says: {error}. Correct the \
-                     class, or remove the claim and create it again.",
-                    self.claim.subject(),
+                    "The claim {} cannot bind: provisioner {provisioner} says: {error}. Correct \
+                     the class, or {}.",
+                    self.key,
+                    self.advice_to_change("its options"),
                 );
                 Verdict::Failed { why, grace: FINAL_ERROR_GRACE }
             }
             Some(error) => self.pending(&format!("provisioner {provisioner} says: {error}")),
-            None if self.settings.selector.as_ref().is_some_and(|given| !given.is_empty()) => self
-                .pending(&format!(
-                    "provisioners seldom serve a claim with a selector. {}",
-                    self.no_volume()
-                )),
+            None if self.settings.has_selector() => self.pending(&format!(
+                "provisioners seldom serve a claim with a selector. {}",
+                self.no_volume()
+            )),
             None => self.pending(&format!(
                 "provisioner {provisioner} has not made its volume. If that lasts, check that the \
                  provisioner is running"
@@ -205,18 +226,19 @@ impl Diagnosis<'_> {
     }
 
     fn by_events(&self) -> Verdict {
-        let latest = self.around.events.about(self.claim).last().map(message_of);
+        let latest = self.claim.and_then(|it| self.around.events.about(it).last()).map(message_of);
         self.pending(&match latest {
             Some(message) => format!("its latest event says: {message}"),
-            None => "this account may not read the classes and volumes that would tell why".into(),
+            None => "this account may not read the classes, volumes or events that would tell why"
+                .into(),
         })
     }
 
-    fn no_provisioner(&self) -> String {
-        match class_name(self.claim) {
+    fn no_provisioner(&self, route: &Route<'_>) -> String {
+        match self.settings.storage_class.as_deref() {
             None => "it names no storage class and the cluster has no default one".to_owned(),
             Some("") => "it has no storage class, so it needs an existing volume".to_owned(),
-            Some(name) if self.around.class_of(self.claim).is_some() => {
+            Some(name) if route.class.is_some() => {
                 format!("its storage class, {name}, provisions nothing")
             }
             Some(name) => class::missing(name, &self.around.classes),
@@ -225,70 +247,71 @@ impl Diagnosis<'_> {
 
     fn no_volume(&self) -> String {
         const MOST_EXPLAINED: usize = 3;
-        let of_class = |volume: &&Volume| {
-            VolumeSettings::of(volume).storage_class == self.settings.storage_class
-        };
-        let mut candidates: Vec<&Volume> = self.around.volumes.iter().filter(of_class).collect();
-        if candidates.is_empty() {
-            return "No volume has that class either: create one, or remove the claim and give it \
-                    another storage_class"
-                .to_owned();
+        let offers = self.around.offers();
+        if !offers.has_class(self.settings.storage_class.as_deref().unwrap_or_default()) {
+            let advice = self.advice_to_change("storage_class");
+            return format!("No volume has that class either: create one, or {advice}");
         }
-        candidates.retain(|volume| self.selects(volume));
-        if candidates.is_empty() {
+        let candidates = offers.selected_by(&self.settings).take(MOST_EXPLAINED);
+        let obstacles: Vec<String> = candidates
+            .filter_map(|volume| Some(format!("{} ({})", volume.name(), self.obstacle(volume)?)))
+            .collect();
+        if obstacles.is_empty() {
             let selector = text::value(&fields::show(&self.settings.selector));
             return format!("No volume of that class matches its selector, {selector}: label one");
         }
-        candidates.sort_by_key(|volume| Tenure::of(volume) != Tenure::Free);
-        let obstacles = candidates
-            .into_iter()
-            .take(MOST_EXPLAINED)
-            .filter_map(|volume| Some(format!("{} ({})", volume.name(), self.obstacle(volume)?)));
         format!("No volume fits, such as {}: create one that does", text::one_of(obstacles))
-    }
-
-    fn fits(&self, volume: &Volume) -> bool {
-        matches!(Tenure::of(volume), Tenure::Bound(_)) && self.holds(volume)
-            || (self.holds(volume) || self.selects(volume)) && self.obstacle(volume).is_none()
-    }
-
-    fn selects(&self, volume: &Volume) -> bool {
-        let labels = volume.metadata.labels.as_ref();
-        self.settings.selector.as_ref().is_none_or(|selector| selector.matches(labels))
     }
 
     /// Whether the volume is reserved for this claim, or is in the middle of being bound to it.
     fn holds(&self, volume: &Volume) -> bool {
-        let uid = volume.spec.as_ref().and_then(|spec| spec.claim_ref.as_ref()?.uid.as_ref());
-        match Tenure::of(volume) {
-            Tenure::Reserved(key) => key == self.claim.key(),
-            _ => uid.is_some() && uid == self.claim.metadata.uid.as_ref(),
+        match volume.claim_uid() {
+            None => volume.claim().as_ref() == Some(&self.key),
+            uid => uid == self.claim.and_then(|claim| claim.metadata.uid.as_deref()),
         }
     }
 
     fn obstacle(&self, volume: &Volume) -> Option<String> {
-        let own = self.claim.key();
-        match Tenure::of(volume) {
+        let with_class = |storage_class| ClaimSettings { storage_class, ..self.settings.clone() };
+        match volume.tenure() {
             _ if volume.is_terminating() => Some("it is being deleted".to_owned()),
-            Tenure::Reserved(key) if key != own => Some(format!("it is reserved for claim {key}")),
-            Tenure::Bound(key) if key != own => Some(format!("it is bound to claim {key}")),
+            Tenure::Reserved(key) if key != self.key => {
+                Some(format!("it is reserved for claim {key}"))
+            }
+            Tenure::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
             Tenure::Bound(key) | Tenure::Released(key) => Some(format!(
                 "it is Released, with the data of an earlier claim {key}; persistent_volume with \
                  rebind frees it"
             )),
+            // A claim that the server has given no class asks for a volume without one.
+            Tenure::Free
+                if self
+                    .claim
+                    .map_or(self.around.classes.is_known(), |it| class_name(it).is_none()) =>
+            {
+                let no_class = ClassName::try_from(String::new()).ok();
+                misfit(&with_class(self.settings.storage_class.clone().or(no_class)), volume)
+            }
             Tenure::Free => misfit(&self.settings, volume),
             // The controller does not compare the class of a volume that is reserved for the claim.
-            Tenure::Reserved(_) => {
-                misfit(&ClaimSettings { storage_class: None, ..self.settings.clone() }, volume)
-            }
+            Tenure::Reserved(_) => misfit(&with_class(None), volume),
+        }
+    }
+
+    fn advice_to_change(&self, what: &str) -> String {
+        if self.claim.is_none_or(is_disposable) {
+            format!("correct {what}")
+        } else {
+            format!("remove the claim, which holds no data, and correct {what}")
         }
     }
 
     fn pending(&self, why: &str) -> Verdict {
-        Verdict::Pending(format!("The {} is Pending: {why}.", self.claim.subject()))
+        Verdict::Pending(format!("The claim {} is Pending: {why}.", self.key))
     }
 
     fn hopeless(&self, why: &str) -> Verdict {
-        Verdict::failed(format!("The {} cannot bind: {why}.", self.claim.subject()))
+        let created = if self.claim.is_some() { "" } else { ", and so is not created" };
+        Verdict::failed(format!("The claim {} cannot bind{created}: {why}.", self.key))
     }
 }

@@ -1,34 +1,39 @@
 //! PersistentVolumeClaims.
 
 mod binding;
+mod creation;
+mod data_source;
+mod deletion;
+mod growth;
+mod offers;
 mod plan;
 mod readiness;
+mod reclaim;
 mod settings;
+mod stored;
 mod summary;
 mod surroundings;
 #[cfg(test)]
 mod tests;
 
-use std::rc::Rc;
-
-use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_module::{Failure, State, Verdict};
 
 pub(crate) use self::{
+    offers::misfit,
     readiness::readiness,
     settings::ClaimSettings,
-    summary::ClaimSummary,
+    stored::{Claim, is_bound, volume_key},
+    summary::{ClaimResult, ClaimSummary},
     surroundings::{Needs, Surroundings},
 };
 use crate::{
+    class::ClassReclaimPolicy,
     client::{Key, Object, Objects, Reader},
     manage::{Metadata, Plan},
-    values::Size,
+    volume::Volume,
 };
-
-pub(crate) type Claim = PersistentVolumeClaim;
 
 /// What a task asks of one claim.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,15 +44,40 @@ pub(crate) struct ClaimOptions {
     pub(crate) state: State,
     #[serde(flatten)]
     pub(crate) settings: ClaimSettings,
+    /// Leave a claim alone that is already larger than `size`, such as one that an autoscaler has
+    /// grown.
+    #[serde(default)]
+    pub(crate) size_is_minimum: bool,
+    /// What happens to the data when the claim is deleted. This is a field of the claim's volume,
+    /// so it takes the right to patch volumes.
+    ///
+    /// `Retain` is set before anything else, also with `state: absent`, and even if the rest of the
+    /// task is then refused.
+    pub(crate) reclaim_policy: Option<ClassReclaimPolicy>,
     #[serde(flatten)]
     pub(crate) metadata: Metadata,
-    /// With `state: absent`, delete the claim even though pods use it. The pods are left alone,
-    /// and the claim goes when the last of them does.
+    /// With `state: absent`, delete the claim even though pods use it or a controller will start
+    /// one that does. They are left alone, and the claim goes when the last pod does.
+    ///
+    /// Where the account may not check, trust that the class can fill a volume from `data_source`,
+    /// or that a volume made by hand can grow.
     #[serde(default)]
     pub(crate) force: bool,
-    /// Whether any pod that still uses the claim is known to be on its way out.
     #[serde(skip)]
-    pub(crate) is_vacated: bool,
+    pub(crate) context: Context,
+}
+
+/// What a module that plans more than the claim knows of its other steps.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Context {
+    /// Whether an earlier step sees to the claim's volume.
+    pub(crate) volume_is_planned: bool,
+    /// Whether that step gives it the reclaim policy `Retain`.
+    pub(crate) volume_is_protected: bool,
+    /// Whether an earlier step deletes the claim that has this name now.
+    pub(crate) replaces_namesake: bool,
+    /// A Deployment that no longer uses the claim, or will not once the earlier steps are taken.
+    pub(crate) vacated_by: Option<String>,
 }
 
 /// Some claims as they are, with what it takes to plan for them and to explain them.
@@ -69,10 +99,7 @@ impl Claims {
         let existing: Objects<Claim> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
         let mut needs = Needs::default();
         for (key, options) in wanted {
-            plan::note_needs(existing.get(key), options, must_bind, &mut needs);
-            if must_bind && options.state == State::Present {
-                needs.to_explain.extend(existing.get(key));
-            }
+            plan::note_needs(key, existing.get(key), options, must_bind, &mut needs);
         }
         let around = Surroundings::read(reader, needs)?;
         Ok(Self { existing, around, must_bind })
@@ -81,9 +108,8 @@ impl Claims {
     pub(crate) fn plan(&self, key: &Key, options: &ClaimOptions, plan: &mut Plan) {
         let planner =
             plan::Planner { key, options, around: &self.around, must_bind: self.must_bind };
-        match planner.step(self.existing.get(key), plan) {
-            Ok(step) => plan.extend(step),
-            Err(refusal) => plan.refuse(refusal),
+        if let Err(refusal) = planner.plan(self.existing.get(key), plan) {
+            plan.refuse(refusal);
         }
     }
 
@@ -91,66 +117,13 @@ impl Claims {
         self.existing.get(key).map_or(Verdict::Done, |claim| readiness(claim, &self.around))
     }
 
-    /// The pods that use the claim, if they were read.
-    pub(crate) fn users(&self, key: &Key) -> Option<&[Rc<Pod>]> {
-        self.around.users(self.existing.get(key)?)
+    /// The claim's volume, if the plan had reason to read it.
+    pub(crate) fn volume_of(&self, key: &Key) -> Option<&Volume> {
+        self.around.volume_of(self.existing.get(key)?)
     }
 
     /// Whether the plan would create the claim, and so needs its namespace.
     pub(crate) fn is_to_create(&self, key: &Key, options: &ClaimOptions) -> bool {
         options.state == State::Present && self.existing.get(key).is_none_or(Object::is_terminating)
     }
-
-    pub(crate) fn summary(&self, key: &Key, options: &ClaimOptions) -> ClaimSummary {
-        let claim = self.existing.get(key);
-        let mut summary = match (options.state, claim) {
-            (State::Present, Some(claim)) if !claim.is_terminating() => {
-                ClaimSummary::of(claim, &options.settings)
-            }
-            (State::Present, _) => ClaimSummary::foreseen(key, options.settings.for_creation()),
-            (State::Absent, Some(claim)) if claim.is_terminating() => {
-                ClaimSummary::of(claim, &ClaimSettings::default())
-            }
-            (State::Absent, _) => ClaimSummary::foreseen(key, ClaimSettings::default()),
-        };
-        if self.must_bind && summary.phase.is_some() {
-            summary.reason = self.assess(key).reason().map(str::to_owned);
-        }
-        summary
-    }
-}
-
-fn phase(claim: &Claim) -> &str {
-    claim.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending")
-}
-
-fn is_bound(claim: &Claim) -> bool {
-    phase(claim) == "Bound"
-}
-
-fn request(claim: &Claim) -> Option<Size> {
-    Size::stored(claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref()?.get("storage")?)
-}
-
-fn capacity(claim: &Claim) -> Option<Size> {
-    Size::stored(claim.status.as_ref()?.capacity.as_ref()?.get("storage")?)
-}
-
-fn volume_key(claim: &Claim) -> Option<Key> {
-    claim.spec.as_ref()?.volume_name.as_deref().filter(|name| !name.is_empty()).map(Key::global)
-}
-
-/// `None` until a default class is assigned; `""` for no class.
-fn class_name(claim: &Claim) -> Option<&str> {
-    let legacy = claim.annotation(crate::class::LEGACY_CLASS_ANNOTATION);
-    legacy.or(claim.spec.as_ref()?.storage_class_name.as_deref())
-}
-
-/// The driver's word on a resize under way, such as `NodeResizePending`.
-fn resize_status(claim: &Claim) -> Option<&str> {
-    claim.status.as_ref()?.allocated_resource_statuses.as_ref()?.get("storage").map(String::as_str)
-}
-
-fn resize_is_infeasible(claim: &Claim) -> bool {
-    resize_status(claim).is_some_and(|status| status.ends_with("Infeasible"))
 }

@@ -1,41 +1,86 @@
-//! The step that one claim needs, or why it is refused.
+//! The steps that one claim needs, or why they are refused.
 
-use slipway_module::{State, Step, fields::Difference};
+use slipway_module::{
+    State,
+    fields::{Difference, Settings},
+};
 
 use super::{
-    Claim, ClaimOptions, ClaimSettings, Needs, Surroundings, binding, capacity, is_bound, request,
-    resize_is_infeasible, surroundings::pod_names, volume_key,
+    Claim, ClaimOptions, ClaimSettings, Needs, Surroundings,
+    stored::{capacity, is_bound, is_disposable, request, volume_key},
 };
 use crate::{
-    class,
-    client::{Key, Object, Write},
+    client::{Key, Object},
     manage::{self, Edit, Managed, Plan},
-    values::Size,
-    volume::{Tenure, Volume, VolumeSettings},
 };
 
-type Planned = Result<Option<Step<Write>>, String>;
+/// The error is a refusal.
+pub(super) type Planned = Result<(), String>;
 
-/// What [`Planner::step`] will look at.
-pub(super) fn note_needs(
-    claim: Option<&Claim>,
-    options: &ClaimOptions,
+/// What [`Planner::plan`] will look at.
+pub(super) fn note_needs<'a>(
+    key: &'a Key,
+    claim: Option<&'a Claim>,
+    options: &'a ClaimOptions,
     must_bind: bool,
-    needs: &mut Needs<'_>,
+    needs: &mut Needs<'a>,
 ) {
-    let ClaimSettings { size, volume_name, storage_class, .. } = &options.settings;
-    match (options.state, claim) {
-        (State::Absent, None) => {}
-        (State::Absent, Some(claim)) => {
-            needs.users_of(claim);
+    let (settings, sets_policy) = (&options.settings, options.reclaim_policy.is_some());
+    let (is_present, is_going) =
+        (options.state == State::Present, claim.is_some_and(Object::is_terminating));
+    let wanted = claim.filter(|_| is_present && !is_going).map(|claim| options.settings_for(claim));
+    let differences =
+        claim.zip(wanted).map(|(claim, wanted)| ClaimSettings::of(claim).differences(&wanted));
+    let differs = |field| differences.iter().flatten().any(|it| it.field == field);
+    let may_be_remade =
+        claim.is_some_and(is_disposable) && differences.iter().flatten().next().is_some();
+    let may_be_created = is_present
+        && (claim.is_none() || is_going || may_be_remade || options.context.replaces_namesake);
+
+    if let Some(claim) = claim {
+        let is_deleted = !is_present || is_going || may_be_remade;
+        if is_deleted {
+            needs.users_of(key);
+        }
+        if is_deleted || sets_policy || differs("size") {
             needs.volumes.extend(volume_key(claim));
         }
-        (State::Present, Some(claim)) if claim.is_terminating() => needs.users_of(claim),
-        (State::Present, Some(claim)) => needs.classes |= *size > request(claim),
-        (State::Present, None) => {
-            needs.volumes.extend(volume_name.as_deref().map(Key::global));
-            needs.classes |= must_bind && volume_name.is_some() && storage_class.is_none();
+        if !is_present && !options.force {
+            needs.controllers_in.extend(key.namespace.clone());
         }
+        if is_present && must_bind || sets_policy || may_be_remade {
+            needs.to_explain.push(claim);
+        }
+        needs.classes |=
+            !is_present && is_bound(claim) || differs("size") || settings.data_source.is_some();
+        needs.features |=
+            differs("volume_attributes_class") || differs("size") && settings.size < request(claim);
+    }
+    if may_be_created || sets_policy {
+        needs.volumes.extend(settings.volume_name.as_deref().map(Key::global));
+    }
+    if may_be_created {
+        if must_bind && !options.context.volume_is_planned || sets_policy {
+            needs.to_forecast.push(settings);
+        }
+        if sets_policy {
+            needs.users_of(key);
+        }
+        needs.to_fill.extend(settings.data_source.as_ref().map(|_| (key, settings)));
+        needs.features |= settings.has_attributes_class();
+    }
+}
+
+impl ClaimOptions {
+    /// The task's settings, less a size that the claim already meets.
+    pub(super) fn settings_for(&self, claim: &Claim) -> ClaimSettings {
+        let current = ClaimSettings::of(claim);
+        let mut wanted = manage::as_admitted(claim, &current, &self.settings);
+        let met = [current.size, capacity(claim)];
+        wanted
+            .size
+            .take_if(|size| self.size_is_minimum && met.iter().flatten().any(|has| *has >= *size));
+        wanted
     }
 }
 
@@ -47,72 +92,32 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// `plan` takes the warnings.
-    pub(super) fn step(&self, claim: Option<&Claim>, plan: &mut Plan) -> Planned {
-        match (self.options.state, claim) {
-            (State::Present, None) => self.create(plan).map(Some),
-            (State::Present, Some(claim)) if claim.is_terminating() => self.succeed(claim, plan),
-            (State::Present, Some(claim)) => self.change(claim, plan),
-            (State::Absent, Some(claim)) => self.delete(claim, plan),
-            (State::Absent, None) => Ok(None),
+    pub(super) fn plan(&self, claim: Option<&Claim>, plan: &mut Plan) -> Planned {
+        if self.options.state == State::Absent {
+            return self.delete(claim, plan);
         }
-    }
-
-    fn create(&self, plan: &mut Plan) -> Result<Step<Write>, String> {
-        let key = self.key;
-        let settings = self.options.settings.for_creation();
-        settings.check().map_err(|problem| format!("Cannot create claim {key}: {problem}."))?;
-        let named = settings.volume_name.as_deref().map(Key::global);
-        if let Some(volume) = named.and_then(|name| self.around.volumes.get(&name)) {
-            self.check_fit(settings.clone(), volume, plan)?;
-        }
-        Ok(manage::create(key, &settings, &self.options.metadata))
-    }
-
-    /// Before the claim is made, because it could not be corrected afterwards.
-    fn check_fit(
-        &self,
-        mut settings: ClaimSettings,
-        volume: &Volume,
-        plan: &mut Plan,
-    ) -> Result<(), String> {
-        let refusal = |misfit| {
-            let (key, volume) = (self.key, volume.subject());
-            format!("Cannot create claim {key} on {volume}: {misfit}. Make the two agree.")
-        };
-        if Tenure::of(volume) == Tenure::Reserved(self.key.clone()) {
-            // The controller would bind the two unchecked, and the claim get less than it asks.
-            settings.storage_class = None;
-            if let Some(misfit) = binding::misfit(&settings, volume) {
-                plan.needs(refusal(misfit));
+        let claim = claim.filter(|_| !self.options.context.replaces_namesake);
+        let erasure = self.reclaim(claim, plan)?;
+        match claim {
+            None => {
+                let creation = self.creation(plan)?;
+                plan.push(creation);
+                self.reclaim_once_bound(None, plan)
             }
-            return Ok(());
+            Some(doomed) if doomed.is_terminating() => self.succeed(doomed, plan),
+            Some(claim) => {
+                plan.extend(erasure);
+                self.change(claim, plan)
+            }
         }
-        settings.storage_class =
-            settings.storage_class.or_else(|| class::assigned(&self.around.classes));
-        let misfit = binding::misfit(&settings, volume).filter(|_| self.must_bind);
-        misfit.map(refusal).map_or(Ok(()), Err)
-    }
-
-    /// A claim that is being deleted still looks present, but no new pod can use it.
-    fn succeed(&self, doomed: &Claim, plan: &mut Plan) -> Planned {
-        let users = self.around.users(doomed).unwrap_or_default();
-        if !self.options.is_vacated && users.iter().any(|pod| !pod.is_terminating()) {
-            return Err(format!(
-                "The claim {} is being deleted (Terminating), which cannot be undone, and is held \
-                 only by {}. Save any data that you need, then remove the pods and run again for \
-                 a new claim.",
-                self.key,
-                pod_names(users),
-            ));
-        }
-        Ok(Some(self.create(plan)?.held(manage::still_terminating(doomed))))
     }
 
     fn change(&self, claim: &Claim, plan: &mut Plan) -> Planned {
-        let key = self.key;
-        let mut wanted = self.options.settings.clone();
-        if let (Some(size), Some(requested)) = (&wanted.size, request(claim))
+        let (key, is_bound) = (self.key, is_bound(claim));
+        self.check_was_filled(claim)?;
+        let mut wanted = self.options.settings_for(claim);
+        if let Some((size, requested)) = wanted.size.as_ref().zip(request(claim))
+            && is_bound
             && *size != requested
             && !self.should_resize(claim, &requested, size, plan)?
         {
@@ -120,125 +125,51 @@ impl Planner<'_> {
         }
 
         let edit = Edit::new(claim, &wanted, &self.options.metadata);
-        if let Some(changes) = Difference::immutable(&edit.differences) {
-            let way_forward = if is_bound(claim) {
-                "Make a new claim and copy the data to it, or leave the option out"
-            } else {
-                "It is not bound, so remove it with state: absent and create it again"
-            };
-            return Err(format!(
-                "Cannot change claim {key}, {changes}: that is fixed when a claim is created. \
-                 {way_forward}."
-            ));
+        let mut differences = edit.differences.clone();
+        for difference in &mut differences {
+            difference.in_place &=
+                is_bound || !matches!(difference.field, "size" | "volume_attributes_class");
         }
-        if let Some(change) =
-            edit.difference("volume_attributes_class").filter(|_| !is_bound(claim))
-        {
-            return Err(format!("Cannot change claim {key}, {change}, until it is bound."));
-        }
-        Ok(edit.in_place())
-    }
-
-    fn should_resize(
-        &self,
-        claim: &Claim,
-        requested: &Size,
-        size: &Size,
-        plan: &mut Plan,
-    ) -> Result<bool, String> {
-        let key = self.key;
-        let Some(capacity) = capacity(claim).filter(|_| is_bound(claim)) else {
-            return Err(format!(
-                "Cannot change claim {key}, size from {requested} to {size}: only a bound claim \
-                 can be resized. Let it bind, or remove it with state: absent and create it again."
-            ));
-        };
-        if size > requested {
-            return match self.around.obstacle_to_growth(claim) {
-                None => Ok(true),
-                Some(_) if *size <= capacity => {
-                    plan.warn(format!(
-                        "The claim {key} keeps its request for {requested}, which cannot be \
-                         raised. Its volume already gives it {capacity}."
-                    ));
-                    Ok(false)
-                }
-                Some(obstacle) => Err(format!(
-                    "Cannot grow claim {key}, size from {requested} to {size}: {obstacle}. Use a \
-                     class that allows expansion, or copy the data to a larger claim."
-                )),
-            };
-        }
-        if *size <= capacity {
-            return Err(format!(
-                "Cannot shrink claim {key}, size from {requested} to {size}: a claim can only \
-                 grow. Set size to {requested}, or make a smaller claim and copy the data to it."
-            ));
-        }
-        // A growth that has not happened yet can be scaled back, but is not ours to take away.
-        let is_ours = manage::owns(&claim.metadata, &["spec", "resources", "requests", "storage"]);
-        if is_ours || resize_is_infeasible(claim) {
-            return Ok(true);
-        }
-        Err(format!(
-            "Cannot lower claim {key}, size from {requested} to {size}: someone else is growing \
-             it from {capacity} to {requested}. Set size to {requested}, or agree on one with them."
-        ))
-    }
-
-    fn delete(&self, claim: &Claim, plan: &mut Plan) -> Planned {
-        let key = self.key;
-        if let Some((named, its)) =
-            self.options.settings.volume_name.as_ref().zip(volume_key(claim))
-            && **named != its.name
-        {
-            return Err(format!(
-                "Cannot delete claim {key}: its volume is {its}, not {named}, so it may be someone \
-                 else's. Leave out volume_name to delete it all the same."
-            ));
-        }
-        let users = match self.around.users(claim) {
-            _ if self.options.force => &[],
-            Some(users) => users,
-            None => {
+        if edit.difference("volume_attributes_class").is_some() {
+            self.check_attributes_class()?;
+            let status = claim.status.as_ref();
+            if let Some(current) =
+                status.and_then(|it| it.current_volume_attributes_class_name.as_ref())
+                && !wanted.has_attributes_class()
+            {
                 return Err(format!(
-                    "Cannot delete claim {key}: this account may not list pods there, so it is \
-                     not known whether any uses it. Grant list on pods, or set force."
+                    "Cannot take volume_attributes_class {current} from claim {key}: a class that \
+                     has been applied can only be replaced. Name another, or leave the option out."
                 ));
             }
-        };
-        if users.iter().any(|pod| !pod.is_terminating()) {
-            return Err(format!(
-                "Cannot delete claim {key}: it is used by {}. Remove the pods first, or set force \
-                 to have the claim go when they do.",
-                pod_names(users),
-            ));
         }
-        if claim.is_terminating() {
-            return Ok(None);
+        match Difference::immutable(&differences) {
+            None => {
+                plan.extend(edit.in_place());
+                if is_bound { Ok(()) } else { self.reclaim_once_bound(Some(claim), plan) }
+            }
+            Some(changes) if is_disposable(claim) => self.remake(claim, &changes, plan),
+            Some(changes) if is_bound => Err(format!(
+                "Cannot change claim {key}, {changes}: that is fixed when a claim is created. Make a \
+                 new claim and copy the data to it, or leave the option out."
+            )),
+            Some(changes) => Err(format!(
+                "Cannot change claim {key}, {changes}: only a bound claim can change, and only its \
+                 size and volume_attributes_class. Let it bind, or remove it with state: absent and \
+                 create it again."
+            )),
         }
-
-        self.warn_of_data_loss(claim, plan);
-        let step = manage::delete(claim);
-        // A pod that is stopping may be about to come back, as a StatefulSet's does.
-        Ok(Some(match users {
-            [] => step,
-            _ => step.held(format!("The claim {key} is in use until {} stops.", pod_names(users))),
-        }))
     }
 
-    fn warn_of_data_loss(&self, claim: &Claim, plan: &mut Plan) {
-        let key = self.key;
-        let Some(name) = volume_key(claim).filter(|_| is_bound(claim)) else { return };
-        match self.around.volumes.get(&name).map(VolumeSettings::of) {
-            Some(volume) if volume.erases_data() => plan.warn(format!(
-                "The data goes with claim {key}: the reclaim policy of volume {name} is not Retain."
-            )),
-            None if !self.around.volumes.is_known() => plan.warn(format!(
-                "The data may go with claim {key}: this account may not read the reclaim policy \
-                 of volume {name}."
-            )),
-            _ => {}
+    pub(super) fn check_attributes_class(&self) -> Planned {
+        if self.options.settings.has_attributes_class() && !self.around.features.attributes_classes
+        {
+            return Err(format!(
+                "Cannot give claim {} a volume_attributes_class: this server has no such classes, and \
+                 would silently drop the field. They need Kubernetes 1.34. Leave the option out.",
+                self.key,
+            ));
         }
+        Ok(())
     }
 }

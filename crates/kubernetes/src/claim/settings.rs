@@ -1,12 +1,18 @@
 //! A claim's fields.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use slipway_module::fields;
 
-use super::{Claim, class_name, is_bound, request};
+use super::{
+    Claim,
+    data_source::DataSource,
+    stored::{class_name, is_bound, request},
+};
 use crate::{
+    class::{self, Class},
+    client::Objects,
     manage::{
         Managed,
         json::{from_api, to_api},
@@ -36,10 +42,11 @@ pub(crate) struct ClaimSettings {
     /// Whether pods get a file system or a raw device. A new claim gets `Filesystem` if this is
     /// omitted.
     pub(crate) volume_mode: Option<VolumeMode>,
-    /// A snapshot, another claim or a populator's object to fill the new volume from.
+    /// A snapshot, another claim or a populator's object to fill the new volume from. It takes a class
+    /// of a CSI driver: any other provisioner would make an empty volume, so that is refused.
     pub(crate) data_source: Option<DataSource>,
     /// The VolumeAttributesClass, which sets such things as IOPS. It changes in place. An empty
-    /// string means none.
+    /// string means none. It needs Kubernetes 1.34.
     pub(crate) volume_attributes_class: Option<ClassName>,
 }
 
@@ -54,39 +61,6 @@ fields!(ClaimSettings {
     volume_attributes_class: InPlace,
 });
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct DataSource {
-    /// The source's kind, such as `VolumeSnapshot` or `PersistentVolumeClaim`.
-    kind: String,
-    /// The source's name, in the claim's namespace.
-    name: Name,
-    /// The source's API group. Snapshots and claims need none.
-    #[schemars(extend("x-aliases" = ["apiGroup"]))]
-    api_group: Option<Name>,
-}
-
-impl DataSource {
-    const SNAPSHOT: &str = "VolumeSnapshot";
-    const CLAIM: &str = "PersistentVolumeClaim";
-
-    /// The kind and group as the API spells them.
-    fn qualified_kind(&self) -> (&str, Option<&str>) {
-        let usual = [(Self::SNAPSHOT, Some("snapshot.storage.k8s.io")), (Self::CLAIM, None)];
-        let known = usual.into_iter().find(|(kind, _)| kind.eq_ignore_ascii_case(&self.kind));
-        let (kind, usual_group) = known.unwrap_or((&self.kind, None));
-        (kind, self.api_group.as_deref().or(usual_group))
-    }
-
-    fn is_same(&self, other: &Self) -> bool {
-        self.name == other.name && self.qualified_kind() == other.qualified_kind()
-    }
-
-    fn reference(&self) -> Value {
-        let (kind, group) = self.qualified_kind();
-        json!({"kind": kind, "apiGroup": group, "name": self.name})
-    }
-}
-
 impl ClaimSettings {
     pub(super) fn for_creation(&self) -> Self {
         let mut settings = self.clone();
@@ -94,16 +68,35 @@ impl ClaimSettings {
         settings
     }
 
+    /// With the class that the server gives a new claim that names none, if there is a default.
+    pub(super) fn as_created(&self, classes: &Objects<Class>) -> Self {
+        let storage_class = self.storage_class.clone().or_else(|| class::assigned(classes));
+        Self { storage_class, ..self.clone() }
+    }
+
+    /// What the server means by a claim with no field set.
+    pub(super) fn unset() -> Self {
+        Self::of(&Claim { spec: Some(<_>::default()), ..Claim::default() })
+    }
+
+    pub(super) fn has_selector(&self) -> bool {
+        self.selector.as_ref().is_some_and(|selector| !selector.is_empty())
+    }
+
+    pub(super) fn has_attributes_class(&self) -> bool {
+        self.volume_attributes_class.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
     /// What the server would reject in a new claim, so that check mode rejects it too.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         check_access_modes(self.access_modes.as_ref())?;
         self.selector.as_ref().map_or(Ok(()), Selector::check)?;
-        match self.data_source.as_ref().map(DataSource::qualified_kind) {
-            Some((kind, None)) if kind != DataSource::CLAIM => {
-                Err("a data_source of that kind needs its api_group")
-            }
-            _ if self.size.is_none() => Err("it does not exist yet, so give its size"),
-            _ => Ok(()),
+        if self.data_source.as_ref().is_some_and(DataSource::lacks_its_group) {
+            Err("a data_source of that kind needs its api_group")
+        } else if self.size.is_none() {
+            Err("it does not exist yet, so give its size")
+        } else {
+            Ok(())
         }
     }
 }
@@ -122,8 +115,7 @@ impl Managed for ClaimSettings {
             volume_name: from_api(spec.volume_name.as_ref()),
             selector: Some(from_api(spec.selector.as_ref()).unwrap_or_default()),
             volume_mode: Some(from_api(spec.volume_mode.as_ref()).unwrap_or_default()),
-            data_source: from_api(spec.data_source_ref.as_ref())
-                .or_else(|| from_api(spec.data_source.as_ref())),
+            data_source: DataSource::of(spec),
             volume_attributes_class: class(
                 spec.volume_attributes_class_name.as_deref().unwrap_or(""),
             ),

@@ -1,7 +1,11 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::*;
+use super::{
+    stored::{capacity, request},
+    surroundings::Features,
+    *,
+};
 use crate::{
     client::Operation,
     manage::json::merge,
@@ -18,7 +22,10 @@ fn claims(existing: &Objects<Claim>) -> Claims {
         json!({"metadata": {"name": "fast"}, "provisioner": "a", "allowVolumeExpansion": true});
     let mut around = Surroundings::default().with(&objects([]), &objects([]));
     around.classes = objects([parse(class)]);
-    Claims { existing: existing.shared().cloned().collect(), around, must_bind: true }
+    around.volumes = objects([]);
+    around.controllers = Some(<_>::default());
+    around.features = Features { attributes_classes: true, lowering_a_request: true };
+    Claims { existing: existing.shared().cloned().collect(), around, must_bind: false }
 }
 
 fn plan_for(options: &Value, existing: &Objects<Claim>) -> Plan {
@@ -74,7 +81,7 @@ proptest! {
         let mut existing = if starts_bound { bound(json!({})) } else { objects([]) };
         for task in tasks {
             let plan = plan_for(&task, &existing);
-            if plan.refusals.is_empty() {
+            if plan.refusals.is_empty() && plan.missing.is_empty() {
                 existing = applied(&existing, &plan);
                 assert_empty(&plan_for(&task, &existing));
             }

@@ -1,5 +1,7 @@
 //! StorageClasses.
 
+mod guards;
+mod layout;
 mod plan;
 mod settings;
 #[cfg(test)]
@@ -13,6 +15,8 @@ use serde::Deserialize;
 use slipway_module::{State, text};
 
 pub(crate) use self::{
+    guards::Guard,
+    layout::{Layout, OnDelete},
     plan::plan,
     settings::{BindingMode, ClassReclaimPolicy, ClassSettings},
 };
@@ -35,7 +39,7 @@ const DEFAULT_ANNOTATIONS: &[&str] = &[DEFAULT_ANNOTATION, LEGACY_DEFAULT_ANNOTA
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(crate) struct ClassOptions {
     /// Whether the class should exist. Deleting it leaves its volumes and claims as they are, but
-    /// they can no longer grow.
+    /// they can no longer grow. A class of the NFS provisioner is not deleted while volumes need it.
     #[serde(default)]
     pub(crate) state: State,
     #[serde(flatten)]
@@ -65,12 +69,12 @@ pub(crate) fn is_default(class: &Class) -> bool {
     DEFAULT_ANNOTATIONS.iter().any(|key| class.annotation(key) == Some("true"))
 }
 
-/// The class that the server gives a new claim that names none: the newest default, or no class.
+/// The class that the server gives a new claim that names none: the newest default.
 pub(crate) fn assigned(classes: &Objects<Class>) -> Option<ClassName> {
     let defaults = classes.iter().filter(|class| is_default(class));
     let newest =
         defaults.max_by_key(|class| (&class.metadata.creation_timestamp, Reverse(class.name())));
-    newest.map_or("", Object::name).to_owned().try_into().ok().filter(|_| classes.is_known())
+    newest?.name().to_owned().try_into().ok()
 }
 
 /// `None` for a class that only groups volumes made by hand.
@@ -80,4 +84,9 @@ pub(crate) fn provisioner(class: &Class) -> Option<&str> {
 
 pub(crate) fn waits_for_pod(class: &Class) -> bool {
     class.volume_binding_mode.as_deref() == Some("WaitForFirstConsumer")
+}
+
+/// A CSI driver's name has no slash, and Kubernetes' own provisioners have been moved to CSI.
+pub(crate) fn may_be_csi(provisioner: &str) -> bool {
+    !provisioner.contains('/') || provisioner.starts_with("kubernetes.io/")
 }

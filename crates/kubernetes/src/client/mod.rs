@@ -1,10 +1,12 @@
 //! A blocking client for the API server. tokio stays inside this module.
 
+pub(crate) mod admission;
 mod connect;
+mod discovery;
 mod error;
+pub(crate) mod extensions;
 mod feed;
 mod object;
-mod openshift;
 mod query;
 mod raw;
 mod reader;
@@ -25,10 +27,10 @@ use self::{
 };
 pub(crate) use self::{
     error::IfPermitted,
+    extensions::{ClusterOperator, ClusterVersion},
     object::{Key, Object, Objects},
-    openshift::{ClusterOperator, ClusterVersion},
     query::Filter,
-    raw::Raw,
+    raw::{Partial, Raw},
     reader::Reader,
     replace::Replacement,
     write::Write,

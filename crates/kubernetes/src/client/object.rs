@@ -13,17 +13,23 @@ use k8s_openapi::{
         apps::v1::Deployment,
         certificates::v1::CertificateSigningRequest,
         core::v1::{
-            Endpoints, Event, Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod,
-            Service, ServiceAccount,
+            Endpoints, Event, Namespace, Node, PersistentVolumeClaim, Pod, Service, ServiceAccount,
         },
+        networking::v1::NetworkPolicy,
         rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
-        storage::v1::StorageClass,
+        storage::v1::{CSIDriver, CSINode, StorageClass},
     },
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::{ClusterOperator, ClusterVersion, FIELD_MANAGER, Raw};
+use super::{
+    FIELD_MANAGER, Raw,
+    extensions::{
+        CalicoPolicy, CalicoPool, CiliumPolicy, ClusterOperator, ClusterVersion, VolumeSnapshot,
+    },
+};
 
 pub(crate) trait Object:
     k8s_openapi::Metadata<Ty = ObjectMeta> + DeserializeOwned + 'static
@@ -31,7 +37,10 @@ pub(crate) trait Object:
     /// What messages call it.
     const NOUN: &'static str;
     /// Whether no controller acts on it, so that only its going can be waited for.
-    const IS_INERT: bool;
+    const IS_INERT: bool = false;
+    /// Whether its labels and annotations are ever looked at. They can be most of its size.
+    const KEEPS_LABELS: bool = true;
+    const KEEPS_ANNOTATIONS: bool = true;
 
     fn key(&self) -> Key {
         let ObjectMeta { namespace, name, .. } = self.metadata();
@@ -73,7 +82,6 @@ objects! {
     inert: false,
     Event => "event",
     Namespace => "namespace",
-    PersistentVolume => "volume",
     PersistentVolumeClaim => "claim",
     Pod => "pod",
     StorageClass => "storage class",
@@ -86,13 +94,20 @@ objects! {
 
 objects! {
     inert: true,
+    CSIDriver => "CSI driver",
+    CSINode => "CSI node",
+    Raw<CalicoPolicy> => "Calico network policy",
+    Raw<CalicoPool> => "Calico IP pool",
+    Raw<CiliumPolicy> => "Cilium network policy",
     Raw<ClusterRole> => "cluster role",
     Raw<ClusterRoleBinding> => "cluster role binding",
     Raw<Endpoints> => "endpoints",
+    Raw<NetworkPolicy> => "network policy",
     Raw<Role> => "role",
     Raw<RoleBinding> => "role binding",
     Raw<Service> => "service",
     Raw<ServiceAccount> => "service account",
+    Raw<VolumeSnapshot> => "snapshot",
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,6 +164,10 @@ impl<K> Objects<K> {
         self.is_known() && self.get(key).is_none()
     }
 
+    pub(crate) fn get_shared(&self, key: &Key) -> Option<Rc<K>> {
+        self.0.as_ref()?.get(key).cloned()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &K> {
         self.shared().map(Rc::as_ref)
     }
@@ -167,6 +186,8 @@ impl<K: Object> FromIterator<Rc<K>> for Objects<K> {
 /// An [`Object`] type as a value, so that requests and watches are compiled once for all kinds.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kind {
+    /// Two types may share a plural: one kind in two forms, or kinds of two API groups.
+    pub(super) id: TypeId,
     pub(super) noun: &'static str,
     pub(super) plural: &'static str,
     pub(super) is_namespaced: bool,
@@ -186,6 +207,7 @@ pub(super) struct Decoded {
 impl Kind {
     pub(super) fn of<K: Object>() -> Self {
         Self {
+            id: TypeId::of::<K>(),
             noun: K::NOUN,
             plural: K::URL_PATH_SEGMENT,
             is_namespaced: TypeId::of::<K::Scope>() == TypeId::of::<NamespaceResourceScope>(),
@@ -210,11 +232,33 @@ fn decode<K: Object>(json: &[u8]) -> serde_json::Result<Decoded> {
     if let Some(entries) = &mut metadata.managed_fields {
         entries.retain(|entry| entry.manager.as_deref() == Some(FIELD_MANAGER));
         entries.shrink_to_fit();
+        for fields in entries.iter_mut().filter_map(|entry| entry.fields_v1.as_mut()) {
+            fields.0 = fields_of_interest(&fields.0);
+        }
     }
+    metadata.labels.take_if(|_| !K::KEEPS_LABELS);
+    metadata.annotations.take_if(|_| !K::KEEPS_ANNOTATIONS);
     Ok(Decoded {
         version: metadata.resource_version.clone(),
         has_finalizers: metadata.finalizers.as_ref().is_some_and(|all| !all.is_empty()),
         key: object.key(),
         object: Rc::new(object),
     })
+}
+
+/// Of the fields that we own, those that are ever asked about.
+fn fields_of_interest(owned: &Value) -> Value {
+    const KEPT: [[&str; 2]; 4] = [
+        ["f:metadata", "f:labels"],
+        ["f:metadata", "f:annotations"],
+        ["f:spec", "f:resources"],
+        ["f:spec", "f:accessModes"],
+    ];
+    let mut kept = Value::Object(<_>::default());
+    for [part, field] in KEPT {
+        if let Some(fields) = owned[part].get(field) {
+            kept[part][field] = fields.clone();
+        }
+    }
+    kept
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    error::{Cause, Error},
+    error::Error,
     object::{Decoded, Key, Kind},
     transport::{Request, Transport},
 };
@@ -137,14 +137,5 @@ impl Query {
             (Some(namespace), None) => format!("list {plural} in namespace {namespace}"),
             (None, None) => format!("list {plural}"),
         }
-    }
-}
-
-pub(super) async fn is_served(group: &str, transport: &Transport) -> Result<bool, Error> {
-    let request = kube::core::Request::new("/apis").get(group, &GetParams::default());
-    match transport.send(&format!("look for the API group {group}"), request).await {
-        // In plain text, not as a status.
-        Err(Error { cause: Cause::Rejected { code: StatusCode::NOT_FOUND, .. }, .. }) => Ok(false),
-        reply => reply.map(|_| true),
     }
 }

@@ -5,7 +5,7 @@
 //! request, and no module handles a watch.
 
 use std::{
-    any::Any,
+    any::{Any, TypeId},
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     convert::identity,
@@ -17,15 +17,16 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
+use serde_json::Value;
 use slipway_module::Failure;
 use tokio::{runtime::Runtime, time::timeout};
 
 use super::{
-    CONCURRENCY,
+    CONCURRENCY, discovery,
     error::{Error, IfPermitted},
     feed::{Feed, News},
     object::{Key, Kind, Object, Objects},
-    query::{self, Filter, Query},
+    query::{Filter, Query},
     transport::Transport,
 };
 
@@ -39,14 +40,17 @@ const GATHERING_PER_OBJECT: Duration = Duration::from_micros(20);
 
 enum Read {
     Objects(Query),
-    Group(&'static str),
+    /// One of the server's descriptions of itself, by its path.
+    Document(String),
 }
 
 impl Read {
-    fn identity(&self) -> (&'static str, Filter) {
+    fn identity(&self) -> (Option<TypeId>, Filter) {
         match self {
-            Self::Objects(query) => (query.kind.plural, query.filter.clone()),
-            Self::Group(group) => (group, Filter::default()),
+            Self::Objects(query) => (Some(query.kind.id), query.filter.clone()),
+            Self::Document(path) => {
+                (None, Filter { name: Some(path.clone()), ..Filter::default() })
+            }
         }
     }
 }
@@ -54,9 +58,8 @@ impl Read {
 type Made = Result<(), Error>;
 
 pub(crate) struct Reader {
-    feeds: RefCell<HashMap<(&'static str, Filter), Feed>>,
-    /// The API groups asked about, and whether each is served.
-    groups: RefCell<HashMap<&'static str, bool>>,
+    feeds: RefCell<HashMap<(TypeId, Filter), Feed>>,
+    documents: RefCell<HashMap<String, Rc<Value>>>,
     /// While reads are rehearsed, those that need a request.
     rehearsal: RefCell<Option<Vec<Read>>>,
     news: Rc<News>,
@@ -71,7 +74,7 @@ impl Reader {
     pub(super) fn new(runtime: Runtime, transport: Transport, namespace: String) -> Self {
         Self {
             feeds: RefCell::default(),
-            groups: RefCell::default(),
+            documents: RefCell::default(),
             rehearsal: RefCell::default(),
             news: Rc::default(),
             owes_a_read: Cell::default(),
@@ -106,11 +109,11 @@ impl Reader {
         observe()
     }
 
-    pub(crate) fn serves(&self, group: &'static str) -> Result<bool, Error> {
-        if !self.groups.borrow().contains_key(group) {
-            self.make_all(vec![Read::Group(group)], identity)?;
+    pub(super) fn document(&self, path: &str) -> Result<Rc<Value>, Error> {
+        if !self.documents.borrow().contains_key(path) {
+            self.make_all(vec![Read::Document(path.to_owned())], identity)?;
         }
-        Ok(self.groups.borrow().get(group) == Some(&true))
+        Ok(self.documents.borrow().get(path).cloned().unwrap_or_default())
     }
 
     pub(crate) fn list<K: Object>(&self, filter: Filter) -> Result<Objects<K>, Error> {
@@ -156,7 +159,7 @@ impl Reader {
     }
 
     fn holds(&self, kind: Kind, filter: &Filter) -> bool {
-        self.feeds.borrow().contains_key(&(kind.plural, filter.clone()))
+        self.feeds.borrow().contains_key(&(kind.id, filter.clone()))
     }
 
     fn answer_thriftily(
@@ -183,7 +186,7 @@ impl Reader {
         let mut feeds = self.feeds.borrow_mut();
         let mut objects = Vec::new();
         for filter in filters {
-            if let Some(feed) = feeds.get_mut(&(kind.plural, filter.clone())) {
+            if let Some(feed) = feeds.get_mut(&(kind.id, filter.clone())) {
                 feed.in_use = true;
                 objects.extend(feed.snapshot().objects.values().cloned());
             }
@@ -209,12 +212,12 @@ impl Reader {
         match read {
             Read::Objects(query) => {
                 let snapshot = query.fetch(&self.transport).await?;
-                let place = (query.kind.plural, query.filter.clone());
+                let place = (query.kind.id, query.filter.clone());
                 self.feeds.borrow_mut().insert(place, Feed::new(query, snapshot));
             }
-            Read::Group(group) => {
-                let served = query::is_served(group, &self.transport).await?;
-                self.groups.borrow_mut().insert(group, served);
+            Read::Document(path) => {
+                let document = discovery::fetch(&path, &self.transport).await?;
+                self.documents.borrow_mut().insert(path, document.into());
             }
         }
         Ok(())
@@ -228,9 +231,9 @@ impl Reader {
         object: Option<&Rc<dyn Any>>,
         version: Option<&str>,
     ) {
-        self.feeds.get_mut().retain(|(plural, filter), feed| {
+        self.feeds.get_mut().retain(|(id, filter), feed| {
             feed.in_use = false;
-            if *plural != kind.plural || !filter.spans(key) {
+            if *id != kind.id || !filter.spans(key) {
                 return true;
             }
             feed.record(key, object.cloned(), version);

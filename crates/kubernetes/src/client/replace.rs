@@ -112,8 +112,8 @@ impl Sender<'_> {
                 Replacement::backup_key(self.key),
             )))
         };
-        let refusal = self.restore(&replacement.new, replacement).await.err();
-        if let Some(refusal) = &refusal {
+        let restored = self.restore(&replacement.new, replacement).await;
+        if let Err(refusal) = &restored {
             if refusal.in_doubt || refusal.cause.is_transient() {
                 return Err(unfinished(refusal.to_string()));
             }
@@ -123,19 +123,19 @@ impl Sender<'_> {
             })?;
         }
         self.drop_backup().await?;
-        // Two objects have changed, so this asks for a fresh read.
-        Err(refusal.map_or(Outcome::Applied, |refusal| {
+        let stored = restored.map_err(|refusal| {
             Outcome::FailedPartway(Failure::new(format!("{refusal} The old one was put back.")))
-        }))
+        })?;
+        self.decoded(stored.to_string().as_bytes()).map(Some)
     }
 
     /// Leaves an object that is there already as it is.
-    async fn restore(&self, manifest: &Value, replacement: &Replacement) -> Result<(), Error> {
+    async fn restore(&self, manifest: &Value, replacement: &Replacement) -> Result<Value, Error> {
         let stored = match self.create(manifest, false).await {
             Err(error) if error.is(StatusCode::CONFLICT) => self.read().await?,
             reply => serde_json::from_slice(&reply?).unwrap_or_default(),
         };
-        let Value::Object(metadata) = &stored["metadata"] else { return Ok(()) };
+        let Value::Object(metadata) = &stored["metadata"] else { return Ok(stored) };
         let mut managers = metadata.get("managedFields").cloned().unwrap_or_default();
         let ours = managers
             .as_array_mut()
@@ -145,7 +145,7 @@ impl Sender<'_> {
         let Some(ours) =
             ours.filter(|_| metadata["uid"].as_str() != replacement.old_uid.as_deref())
         else {
-            return Ok(());
+            return Ok(stored);
         };
         let disowned = replacement.carried_over.iter().filter_map(|(map, key)| {
             let owned = ours.pointer_mut(&format!("/fieldsV1/f:metadata/f:{map}"))?;
@@ -154,7 +154,7 @@ impl Sender<'_> {
         if disowned.count() > 0 {
             self.patch(&json!({"metadata": {"managedFields": managers}})).await?;
         }
-        Ok(())
+        Ok(stored)
     }
 
     async fn drop_backup(&self) -> Result<(), Outcome> {

@@ -14,6 +14,7 @@ use slipway_module::{Action, Outcome};
 
 use super::{
     CONCURRENCY, Cluster, FIELD_MANAGER,
+    admission::{Comparisons, Mutation},
     error::Error,
     object::{Decoded, Key, Kind, Object},
     replace::Replacement,
@@ -25,6 +26,7 @@ pub(crate) struct Write {
     kind: Kind,
     pub(crate) key: Key,
     pub(crate) operation: Operation,
+    comparisons: Comparisons,
 }
 
 #[derive(Clone, Debug)]
@@ -36,48 +38,50 @@ pub(crate) enum Operation {
     Approve(Value),
     Delete(Preconditions),
     /// Proves the new object valid, deletes, creates, and puts the old one back if that fails.
-    Replace(Preconditions, Replacement),
+    Replace(Preconditions, Box<Replacement>),
     /// Finishes the replacement in the backup that has this uid.
-    Resume(Option<String>, Replacement),
+    Resume(Option<String>, Box<Replacement>),
 }
 
 impl Write {
+    fn new<K: Object>(key: Key, operation: Operation) -> Self {
+        Self { kind: Kind::of::<K>(), key, operation, comparisons: Comparisons::default() }
+    }
+
     pub(crate) fn create<K: Object>(key: &Key, manifest: Value) -> Self {
-        let operation = Operation::Create(identified::<K>(key, manifest).to_string());
-        Self { kind: Kind::of::<K>(), key: key.clone(), operation }
+        Self::new::<K>(key.clone(), Operation::Create(identified::<K>(key, manifest).to_string()))
     }
 
     pub(crate) fn patch<K: Object>(object: &K, patch: Value) -> Self {
-        Self::conditional(object, patch, Operation::Patch)
+        Self::new::<K>(object.key(), Operation::Patch(conditional(object, patch)))
     }
 
     pub(crate) fn approve<K: Object>(object: &K, patch: Value) -> Self {
-        Self::conditional(object, patch, Operation::Approve)
-    }
-
-    fn conditional<K: Object>(
-        object: &K,
-        mut patch: Value,
-        operation: fn(Value) -> Operation,
-    ) -> Self {
-        patch["metadata"]["resourceVersion"] = object.metadata().resource_version.clone().into();
-        Self { kind: Kind::of::<K>(), key: object.key(), operation: operation(patch) }
+        Self::new::<K>(object.key(), Operation::Approve(conditional(object, patch)))
     }
 
     pub(crate) fn delete<K: Object>(object: &K) -> Self {
-        let operation = Operation::Delete(preconditions(object));
-        Self { kind: Kind::of::<K>(), key: object.key(), operation }
+        Self::new::<K>(object.key(), Operation::Delete(preconditions(object)))
     }
 
     pub(crate) fn replace<K: Object>(object: &K, replacement: Replacement) -> Self {
-        let operation = Operation::Replace(preconditions(object), replacement);
-        Self { kind: Kind::of::<K>(), key: object.key(), operation }
+        Self::new::<K>(object.key(), Operation::Replace(preconditions(object), replacement.into()))
     }
 
     pub(crate) fn resume<K: Object>(key: &Key, backup: &K, replacement: Replacement) -> Self {
-        let operation = Operation::Resume(backup.metadata().uid.clone(), replacement);
-        Self { kind: Kind::of::<K>(), key: key.clone(), operation }
+        let operation = Operation::Resume(backup.metadata().uid.clone(), replacement.into());
+        Self::new::<K>(key.clone(), operation)
     }
+
+    /// Has the mutations that `compare` finds in the stored object recorded on it.
+    pub(crate) fn accept<K: Object>(&mut self, compare: impl Fn(&K) -> Vec<Mutation> + 'static) {
+        self.comparisons.add(compare);
+    }
+}
+
+fn conditional<K: Object>(object: &K, mut patch: Value) -> Value {
+    patch["metadata"]["resourceVersion"] = object.metadata().resource_version.clone().into();
+    patch
 }
 
 fn identified<K: Object>(key: &Key, mut manifest: Value) -> Value {
@@ -106,7 +110,10 @@ impl Action<Cluster> for Write {
             .take_while(|_| future::ready(!failed.get()))
             .map(|(place, write)| async move {
                 let sender = Sender { kind: write.kind, key: &write.key, transport };
-                let written = sender.send(&write.operation).await;
+                let written = match sender.send(&write.operation).await {
+                    Ok(Some(stored)) => sender.record_mutations(&write.comparisons, stored).await,
+                    other => other,
+                };
                 if matches!(written, Err(Outcome::Failed(_) | Outcome::FailedPartway(_))) {
                     failed.set(true);
                 }
@@ -126,6 +133,10 @@ impl Action<Cluster> for Write {
                         now.as_ref().map(|now| &now.object),
                         version,
                     );
+                    // A replacement has changed its backup too.
+                    if matches!(write.operation, Operation::Replace(..) | Operation::Resume(..)) {
+                        reader.forget();
+                    }
                     Outcome::Applied
                 }
                 Err(outcome) => {
@@ -147,10 +158,12 @@ pub(super) struct Sender<'a> {
 impl Sender<'_> {
     async fn send(&self, operation: &Operation) -> Written {
         match operation {
-            Operation::Create(manifest) => {
-                self.decoded(&self.create(manifest, false).await.map_err(outcome_of_create)?)
+            Operation::Create(manifest) => self
+                .decoded(&self.create(manifest, false).await.map_err(outcome_of_create)?)
+                .map(Some),
+            Operation::Patch(patch) => {
+                self.decoded(&self.patch(patch).await.map_err(outcome)?).map(Some)
             }
-            Operation::Patch(patch) => self.decoded(&self.patch(patch).await.map_err(outcome)?),
             Operation::Approve(patch) => {
                 let request = self.requests().patch_subresource(
                     "approval",
@@ -158,13 +171,8 @@ impl Sender<'_> {
                     &patch_params(),
                     &Patch::Merge(patch),
                 );
-                self.decoded(
-                    &self
-                        .transport
-                        .send(&self.action("approve"), request)
-                        .await
-                        .map_err(outcome)?,
-                )
+                let reply = self.transport.send(&self.action("approve"), request).await;
+                self.decoded(&reply.map_err(outcome)?).map(Some)
             }
             Operation::Delete(preconditions) => {
                 let reply = self.delete(preconditions).await.map_err(outcome)?;
@@ -200,8 +208,8 @@ impl Sender<'_> {
     }
 
     /// The write succeeded even if its reply cannot be read.
-    fn decoded(&self, reply: &[u8]) -> Written {
-        (self.kind.decode)(reply).map(Some).map_err(|_| Outcome::Applied)
+    pub(super) fn decoded(&self, reply: &[u8]) -> Result<Decoded, Outcome> {
+        (self.kind.decode)(reply).map_err(|_| Outcome::Applied)
     }
 
     pub(super) fn requests(&self) -> kube::core::Request {

@@ -4,7 +4,7 @@ use k8s_openapi::Metadata as _;
 use serde_json::Value;
 use slipway_module::{Change, Step, View, fields::Difference};
 
-use super::{Managed, Metadata, json, metadata};
+use super::{Managed, Metadata, admitted, json, metadata};
 use crate::client::{Object, Replacement, Write};
 
 /// What separates an object from the settings and metadata that a task gives it.
@@ -13,6 +13,8 @@ pub(crate) struct Edit<'a, S: Managed> {
     pub(crate) current: S,
     pub(crate) target: S,
     pub(crate) differences: Vec<Difference>,
+    /// As the task gives them, before admission.
+    wanted: S,
     before: View,
     after: View,
     patch: Value,
@@ -21,15 +23,17 @@ pub(crate) struct Edit<'a, S: Managed> {
 impl<'a, S: Managed> Edit<'a, S> {
     pub(crate) fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
         let current = S::of(object);
-        let differences = current.differences(wanted);
-        let target = current.updated(wanted);
+        let admitted = admitted::as_admitted(object, &current, wanted);
+        let differences = current.differences(&admitted);
+        let target = current.updated(&admitted);
         let (before, after) = Difference::views(&differences);
         let patch = if differences.is_empty() {
             Value::Null
         } else {
             json::patch_between(&current.manifest(), &target.manifest())
         };
-        let mut edit = Self { object, current, target, differences, before, after, patch };
+        let wanted = wanted.clone();
+        let mut edit = Self { object, current, target, differences, wanted, before, after, patch };
         for edited in metadata.edits(object.metadata(), S::RESERVED_ANNOTATIONS) {
             edit.amend(serde_json::json!({"metadata": {edited.option: edited.patch}}));
             edit.show(edited.option, edited.before.into(), edited.after.into());
@@ -53,9 +57,10 @@ impl<'a, S: Managed> Edit<'a, S> {
     }
 
     pub(crate) fn in_place(self) -> Option<Step<Write>> {
-        let Self { object, before, after, patch, .. } = self;
+        let Self { object, wanted, before, after, patch, .. } = self;
         let change = || Change { subject: object.subject(), before, after };
-        (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))
+        let step = (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))?;
+        Some(admitted::accepting(step, wanted))
     }
 
     /// Makes the object anew, keeping everything that the task does not mention.
@@ -63,7 +68,7 @@ impl<'a, S: Managed> Edit<'a, S> {
     where
         S::Object: serde::Serialize,
     {
-        let Self { object, before, after, patch, .. } = self;
+        let Self { object, wanted, before, after, patch, .. } = self;
         let mut old = serde_json::json!(object);
         if let Some(metadata) = old["metadata"].as_object_mut() {
             metadata.retain(|key, _| {
@@ -84,6 +89,6 @@ impl<'a, S: Managed> Edit<'a, S> {
                 .map(|(map, key)| (map.to_owned(), key))
                 .collect(),
         };
-        Step::new(change, Write::replace(object, replacement))
+        admitted::accepting(Step::new(change, Write::replace(object, replacement)), wanted)
     }
 }

@@ -6,6 +6,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use slipway_module::fields::remove_nulls;
 
+use crate::values::is_same_amount;
+
 /// Dictionaries whose keys are the user's, and stay as they are.
 const FREE_FORM: [&str; 2] = ["match_labels", "volume_attributes"];
 /// The names that do not follow from camel case.
@@ -92,11 +94,22 @@ pub(crate) fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Va
                     );
                 }
             }
+            (Value::Array(items), Value::Array(stored))
+                if let (Some(items), Some(stored)) = (by_name(items), by_name(stored)) =>
+            {
+                for name in items.keys().chain(stored.keys()) {
+                    let (item, stored) = (items.get(name), stored.get(name));
+                    let [item, stored] = [item, stored].map(|it| it.copied().unwrap_or_default());
+                    walk(&format!("{path}[{name}]"), item, stored, found);
+                }
+            }
             (Value::Array(items), Value::Array(stored)) if items.len() == stored.len() => {
                 for (index, (item, stored)) in items.iter().zip(stored).enumerate() {
                     walk(&format!("{path}[{index}]"), item, stored, found);
                 }
             }
+            (Value::String(wanted), Value::String(stored))
+                if path.contains(".resources.") && is_same_amount(wanted, stored) => {}
             _ if wanted == stored => {}
             _ => {
                 found.insert(path.to_owned(), (stored.clone(), without_nulls(wanted.clone())));
@@ -106,6 +119,13 @@ pub(crate) fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Va
     let mut found = BTreeMap::new();
     walk("", wanted, stored, &mut found);
     found
+}
+
+/// A list such as a pod's containers, in which each item has a name of its own.
+fn by_name(items: &[Value]) -> Option<BTreeMap<&str, &Value>> {
+    let named: Option<BTreeMap<_, _>> =
+        items.iter().map(|item| Some((item["name"].as_str()?, item))).collect();
+    named.filter(|named| named.len() == items.len())
 }
 
 /// Lays `addition` over `base`. Nulls are kept, since in a patch they remove.
@@ -140,6 +160,18 @@ mod tests {
         let wanted = json!({"a": [{"b": 1, "c": null}], "d": [1], "e": {"f": null}});
         let stored = json!({"a": [{"b": 1, "c": 2, "default": 3}], "d": [1, 2], "theirs": 4});
         let expected = json!({"a[0].c": [2, null], "d": [[1, 2], [1]]});
+        assert_eq!(json!(departures(&wanted, &stored)), expected);
+    }
+
+    #[test]
+    fn named_items_are_compared_by_name() {
+        let wanted = json!({"env": [{"name": "a", "value": "1"}, {"name": "b"}]});
+        let stored = json!({"env": [{"name": "added"}, {"name": "a", "value": "2"}]});
+        let expected = json!({
+            "env[a].value": ["2", "1"],
+            "env[added]": [{"name": "added"}, null],
+            "env[b].name": [null, "b"],
+        });
         assert_eq!(json!(departures(&wanted, &stored)), expected);
     }
 

@@ -34,6 +34,8 @@ pub(super) struct MapEdit {
 }
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// On each object of an `nfs_provisioner`: which one it belongs to.
+pub(crate) const NFS_PROVISIONER_LABEL: &str = "slipway.infra/nfs-provisioner";
 const MAPS: [&str; 2] = ["labels", "annotations"];
 
 type Pairs<'a> = BTreeMap<&'a str, &'a str>;
@@ -77,9 +79,8 @@ impl Metadata {
                 .map(|(key, value)| (*key, Value::from(*value)));
             let to_remove = current
                 .keys()
-                .filter(|key| {
-                    !wanted.contains_key(key.as_str()) && !reserved.contains(&key.as_str())
-                })
+                .filter(|key| !wanted.contains_key(key.as_str()))
+                .filter(|key| !reserved.contains(&key.as_str()) && !is_mark(object, key))
                 .filter(|key| is_given && owns(object, &["metadata", option, key]))
                 .map(|key| (key.as_str(), Value::Null));
 
@@ -106,6 +107,13 @@ impl Metadata {
     }
 }
 
+/// Whether a module set the key for its own use. All modules are one field manager, so the server's
+/// record does not tell such a key from one that a task gave.
+fn is_mark(object: &ObjectMeta, key: &str) -> bool {
+    let is_part = object.labels.as_ref().is_some_and(|all| all.contains_key(NFS_PROVISIONER_LABEL));
+    key.starts_with("slipway.infra/") || key == MANAGED_BY && is_part
+}
+
 /// Other people's labels and annotations, by map and key.
 pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
     let maps = [("labels", &object.labels), ("annotations", &object.annotations)];
@@ -122,7 +130,8 @@ pub(crate) fn is_ours(object: &ObjectMeta) -> bool {
     manager.is_some_and(|manager| manager == FIELD_MANAGER) || owns(object, &[])
 }
 
-/// Whether this collection was the last to set a field, by the server's own record.
+/// Whether this collection was the last to set a field, by the server's own record. The client
+/// keeps that record only for the fields that are asked about.
 pub(crate) fn owns(object: &ObjectMeta, path: &[&str]) -> bool {
     let entries = object.managed_fields.iter().flatten();
     let ours = entries.filter(|entry| entry.manager.as_deref() == Some(FIELD_MANAGER));

@@ -1,9 +1,9 @@
 //! The steps that create, change and delete one object, for any kind with a table of fields.
 
+mod admitted;
 mod edit;
 mod events;
 pub(crate) mod json;
-mod leftovers;
 mod metadata;
 pub(crate) mod namespace;
 mod slot;
@@ -13,10 +13,10 @@ use serde_json::Value;
 use slipway_module::{Change, Step, Verdict, fields::Settings, text};
 
 pub(crate) use self::{
+    admitted::as_admitted,
     edit::Edit,
     events::{Events, message_of},
-    leftovers::Leftovers,
-    metadata::{Metadata, is_ours, owns},
+    metadata::{Metadata, NFS_PROVISIONER_LABEL, is_ours, owns},
     slot::{Part, Slot},
     wait::Wait,
 };
@@ -52,7 +52,8 @@ fn create_from<S: Managed>(
     json::merge(&mut manifest["metadata"], metadata.manifest());
     let fields = settings.view().into_iter().chain(metadata.view()).collect();
     let change = Change::creation(key.subject::<S::Object>(), fields);
-    Step::new(change, Write::create::<S::Object>(key, json::without_nulls(manifest)))
+    let write = Write::create::<S::Object>(key, json::without_nulls(manifest));
+    admitted::accepting(Step::new(change, write), settings.clone())
 }
 
 pub(crate) fn delete<K: Object>(object: &K) -> Step<Write> {

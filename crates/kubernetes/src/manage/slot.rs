@@ -9,7 +9,7 @@ use slipway_module::{
 };
 
 use super::{Edit, Managed, Metadata, create_from, delete, gone, json, still_terminating};
-use crate::client::{Key, Object, Objects, Raw, Reader, Write};
+use crate::client::{Key, Object, Objects, Raw, Reader, Write, admission::Mutation};
 
 /// The one immutable field that a manifest here has. A binding holds no state, so it is made anew.
 const IMMUTABLE: &str = "roleRef";
@@ -27,8 +27,12 @@ where
 {
     pub(crate) fn read(reader: &Reader, key: Key) -> Result<Self, Failure> {
         let found: Objects<Raw<K>> = reader.get_all([&key])?;
-        let stored = found.shared().find(|object| object.key() == key).cloned();
-        Ok(Self { key, stored })
+        Ok(Self { stored: found.get_shared(&key), key })
+    }
+
+    /// For a kind that the server does not have, or an object that cannot be there.
+    pub(crate) fn vacant(key: Key) -> Self {
+        Self { key, stored: None }
     }
 
     /// A field by its JSON pointer. Null if there is no such field, or no object.
@@ -51,7 +55,7 @@ where
         let create = || {
             let mut manifest = settings.manifest();
             json::merge(&mut manifest, rest(settings));
-            create_from(&self.key, settings, manifest, metadata)
+            accepting::<K>(create_from(&self.key, settings, manifest, metadata), rest(settings))
         };
         let object = match self.stored.as_deref() {
             None => return Some(create()),
@@ -62,20 +66,41 @@ where
         };
 
         let mut edit = Edit::new(object, settings, metadata);
-        let wanted = rest(&edit.target);
-        let mut departures = json::departures(&wanted, &object.body);
+        let unexplained = |settings: &S| {
+            let mut departures = mutations(&rest(settings), object);
+            departures.retain(|departure| !departure.is_recorded_on(object));
+            departures
+        };
+        let mut departures = unexplained(&edit.target);
+        // What the task asks for, and not what admission made of it: it is admitted again.
+        let wanted = rest(&edit.current.updated(settings));
         if !departures.is_empty() || !edit.differences.is_empty() {
-            edit.amend(wanted);
+            edit.amend(wanted.clone());
         }
         // The diff already has what follows from a changed setting, under the option's name.
-        let regardless = json::departures(&rest(&edit.current), &object.body);
-        departures.retain(|path, _| regardless.contains_key(path));
-        let must_replace = departures.keys().any(|path| path.starts_with(IMMUTABLE));
-        for (path, (before, after)) in departures {
-            edit.show(&path, before, after);
+        let regardless = unexplained(&edit.current);
+        departures.retain(|it| regardless.iter().any(|other| other.field == it.field));
+        let must_replace = departures.iter().any(|it| it.field.starts_with(IMMUTABLE));
+        for Mutation { field, asked, stored } in departures {
+            edit.show(&field, stored, asked);
         }
-        if must_replace { Some(edit.by_replacement()) } else { edit.in_place() }
+        let step = if must_replace { Some(edit.by_replacement()) } else { edit.in_place() };
+        step.map(|step| accepting::<K>(step, wanted))
     }
+}
+
+/// Has the step record what admission makes of the manifest.
+fn accepting<K>(mut step: Step<Write>, wanted: Value) -> Step<Write>
+where
+    Raw<K>: Object,
+{
+    step.action.accept(move |stored: &Raw<K>| mutations(&wanted, stored));
+    step
+}
+
+fn mutations<K>(wanted: &Value, object: &Raw<K>) -> Vec<Mutation> {
+    let departures = json::departures(wanted, &object.body).into_iter();
+    departures.map(|(field, (stored, asked))| Mutation { field, asked, stored }).collect()
 }
 
 /// What can be done with a slot of any kind.

@@ -18,8 +18,8 @@ use crate::{
 /// It waits until the pods have rolled out, and says why if they do not. An object that was edited
 /// or deleted by hand is repaired.
 ///
-/// The in-cluster server gives root access to the whole share to anything that can reach its
-/// Service.
+/// The in-cluster server gives root access to the whole share to anything that can reach it, so a
+/// network policy admits the nodes and shuts out pods.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct NfsProvisioner {
     #[serde(flatten)]
@@ -84,9 +84,7 @@ impl Resource for NfsProvisioner {
         let (options, waits) = (&self.options, self.patience().until_usable);
         Ok(match self.state {
             State::Present => Observed::Present(Installation::read(reader, options, waits)?.into()),
-            State::Absent => {
-                Observed::Absent(reader.together(|| Removal::read(reader, options, waits))?.into())
-            }
+            State::Absent => Observed::Absent(Removal::read(reader, options, waits)?.into()),
         })
     }
 
@@ -128,7 +126,7 @@ impl Resource for NfsProvisioner {
             mode: self.options.mode(),
             server: share.map(|(server, _)| server.to_owned()),
             path: share.map(|(_, path)| path.to_owned()),
-            storage_class_name: self.options.storage_class_name.clone(),
+            storage_class_name: self.options.class_name(),
             objects: members.into_iter().map(reported).collect(),
         }
     }

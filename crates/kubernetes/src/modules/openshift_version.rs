@@ -58,7 +58,7 @@ impl Resource for OpenShiftVersion {
                 "The cluster has no ClusterVersion. Check that it is OpenShift, and has been bootstrapped.",
             )
         };
-        if !reader.serves(ClusterVersion::GROUP)? {
+        if !reader.serves_group(ClusterVersion::GROUP)? {
             return Err(missing());
         }
         let cluster =

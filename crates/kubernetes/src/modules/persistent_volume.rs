@@ -1,14 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{
-    Changes, Failure, Module, Patience, Resource, State, Verdict, fields::Settings, schema::rules,
-};
+use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict, schema::rules};
 
 use crate::{
     client::{Cluster, Key, Reader, Write},
-    manage::{Managed, Plan, Wait},
-    values::{AccessModes, ClassName, Name, Size, VolumeMode},
-    volume::{self, ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings, Volumes},
+    manage::{Plan, Wait},
+    values::Name,
+    volume::{Volume, VolumeOptions, VolumeSummary, Volumes},
 };
 
 /// Manage PersistentVolumes
@@ -25,7 +23,8 @@ pub(super) struct PersistentVolume {
     name: Option<Name>,
     /// Several volumes. An option that an entry omits comes from the task, whole.
     ///
-    /// The list is planned before the first write, so one refusal leaves every volume as it was.
+    /// The list is planned before the first write, so one refusal leaves every volume as it was,
+    /// but for a change to `reclaim_policy: Retain`.
     #[schemars(extend("x-inherits" = true))]
     volumes: Option<Vec<Entry>>,
     #[serde(flatten)]
@@ -46,33 +45,10 @@ struct Entry {
 pub(super) struct Output {
     /// The volume, if `name` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
-    persistent_volume: Option<Reported>,
+    persistent_volume: Option<VolumeSummary>,
     /// The volumes in the order given, if `volumes` was.
     #[serde(skip_serializing_if = "Option::is_none")]
-    volumes: Option<Vec<Reported>>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Reported {
-    /// The volume's name.
-    name: String,
-    /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume is absent, or in
-    /// check mode does not exist yet.
-    phase: Option<String>,
-    /// Its capacity.
-    capacity: Option<Size>,
-    /// Its storage class. An empty string is no class.
-    storage_class: Option<ClassName>,
-    /// How it can be mounted.
-    access_modes: AccessModes,
-    /// Whether it is a file system or a raw device.
-    volume_mode: Option<VolumeMode>,
-    /// What happens to the data when the claim is deleted.
-    reclaim_policy: Option<ReclaimPolicy>,
-    /// The claim that it is reserved for, is bound to, or was last bound to.
-    claim: Option<ClaimReference>,
-    /// Whether this volume was changed.
-    changed: bool,
+    volumes: Option<Vec<VolumeSummary>>,
 }
 
 pub(super) struct Observed {
@@ -106,6 +82,8 @@ impl Resource for PersistentVolume {
     type Observed = Observed;
     type Action = Write;
 
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
         let keys: Vec<Key> = self.entries().map(|(name, _)| Key::global(name)).collect();
         let volumes = Volumes::read(reader, self.keyed(&keys))?;
@@ -126,25 +104,8 @@ impl Resource for PersistentVolume {
     }
 
     fn report(&self, Observed { keys, volumes }: &Observed, changes: &Changes) -> Output {
-        let mut reported = self.keyed(keys).map(|(key, options)| {
-            let volume = volumes.existing.get(key).filter(|_| options.state == State::Present);
-            let settings = match (options.state, volume) {
-                (State::Absent, _) => VolumeSettings::default(),
-                (_, Some(volume)) => VolumeSettings::of(volume).updated(&volumes.wanted(options)),
-                (_, None) => volumes.wanted(options).for_creation().with_server_defaults(),
-            };
-            Reported {
-                name: key.name.clone(),
-                phase: volume.map(|volume| volume::phase(volume).to_owned()),
-                capacity: settings.size,
-                storage_class: settings.storage_class,
-                access_modes: settings.access_modes.unwrap_or_default(),
-                volume_mode: settings.volume_mode,
-                reclaim_policy: settings.reclaim_policy,
-                claim: settings.claim,
-                changed: changes.touch(&key.subject::<Volume>()),
-            }
-        });
+        let mut reported =
+            self.keyed(keys).map(|(key, options)| volumes.summary(key, options, changes));
         match self.name {
             Some(_) => Output { persistent_volume: reported.next(), volumes: None },
             None => Output { persistent_volume: None, volumes: Some(reported.collect()) },

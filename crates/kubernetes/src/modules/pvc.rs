@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdict, schema::rules};
 
 use crate::{
-    claim::{Claim, ClaimOptions, ClaimSummary, Claims},
+    claim::{Claim, ClaimOptions, ClaimResult, Claims},
     client::{Cluster, Key, Reader, Write},
     manage::{Plan, Wait, namespace::Namespaces},
     values::{Name, NamespaceName},
@@ -14,8 +14,8 @@ use crate::{
 /// Creates, grows and deletes one claim or a list of them, and waits until each is bound, at its
 /// size or gone. If a claim cannot bind, the module says why.
 ///
-/// A claim is never deleted in order to change it. A change that cannot be made in place, such as
-/// a smaller size, is refused before anything is written.
+/// A change that cannot be made in place, such as a smaller size, is refused before anything is
+/// written. Only a claim that this module created and that never bound is made anew instead.
 ///
 /// A claim of a `WaitForFirstConsumer` class that no pod uses yet is left Pending, and the task
 /// succeeds and says so.
@@ -26,7 +26,8 @@ pub(super) struct Pvc {
     name: Option<Name>,
     /// Several claims. An option that an entry omits comes from the task, whole.
     ///
-    /// The list is planned before the first write, so one refusal leaves every claim as it was.
+    /// The list is planned before the first write, so one refusal leaves every claim as it was,
+    /// but for a change to `reclaim_policy: Retain`.
     #[schemars(extend("x-inherits" = true))]
     claims: Option<Vec<Entry>>,
     #[serde(flatten)]
@@ -59,18 +60,10 @@ struct Options {
 pub(super) struct Output {
     /// The claim, if `name` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pvc: Option<Reported>,
+    pvc: Option<ClaimResult>,
     /// The claims in the order given, if `claims` was.
     #[serde(skip_serializing_if = "Option::is_none")]
-    claims: Option<Vec<Reported>>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Reported {
-    #[serde(flatten)]
-    summary: ClaimSummary,
-    /// Whether this claim was changed.
-    changed: bool,
+    claims: Option<Vec<ClaimResult>>,
 }
 
 pub(super) struct Observed {
@@ -111,6 +104,8 @@ impl Resource for Pvc {
     type Observed = Observed;
     type Action = Write;
 
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
         let key = |(name, options): (&Name, &Options)| Key::within(options.namespace(reader), name);
         let keys: Vec<Key> = self.entries().map(key).collect();
@@ -145,10 +140,8 @@ impl Resource for Pvc {
     }
 
     fn report(&self, Observed { keys, claims, .. }: &Observed, changes: &Changes) -> Output {
-        let mut reported = self.keyed(keys).map(|(key, options)| Reported {
-            summary: claims.summary(key, options),
-            changed: changes.touch(&key.subject::<Claim>()),
-        });
+        let mut reported =
+            self.keyed(keys).map(|(key, options)| claims.result(key, options, changes));
         match self.name {
             Some(_) => Output { pvc: reported.next(), claims: None },
             None => Output { pvc: None, claims: Some(reported.collect()) },

@@ -63,7 +63,7 @@ impl Query for PvcInfo {
         })?;
         let mut needs = Needs::default();
         for claim in claims.iter() {
-            needs.users_of(claim);
+            needs.users_of(&claim.key());
             needs.to_explain.push(claim);
         }
         let around = Surroundings::read(reader, needs)?;
@@ -71,7 +71,7 @@ impl Query for PvcInfo {
         let found = claims.iter().map(|claim| {
             let mut summary = ClaimSummary::of(claim, &ClaimSettings::default());
             summary.reason = claim::readiness(claim, &around).reason().map(str::to_owned);
-            let users = around.users(claim);
+            let users = around.users(&claim.key());
             Found {
                 summary,
                 labels: claim.metadata.labels.clone().unwrap_or_default(),

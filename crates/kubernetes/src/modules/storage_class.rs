@@ -5,7 +5,7 @@ use slipway_module::{
 };
 
 use crate::{
-    class::{self, Class, ClassOptions, ClassSettings},
+    class::{self, Class, ClassOptions, ClassSettings, Guard},
     client::{Cluster, Filter, Key, Objects, Reader, Write},
     manage::{self, Managed, Plan, Wait},
     values::Name,
@@ -23,13 +23,17 @@ pub(super) struct StorageClass {
     name: Name,
     #[serde(flatten)]
     options: ClassOptions,
+    /// Delete or replace a class of nfs-subdir-external-provisioner although volumes depend on it.
+    /// That provisioner reads a volume's class to decide what becomes of a deleted volume's data.
+    #[serde(default)]
+    force: bool,
     #[serde(flatten)]
     wait: Wait,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The class. With `state: absent`, all but its name is null.
+    /// The class. If it does not exist, all but its name is null.
     storage_class: Reported,
 }
 
@@ -55,29 +59,36 @@ impl Module for StorageClass {
 impl Resource for StorageClass {
     type Api = Cluster;
     type Output = Output;
-    type Observed = Objects<Class>;
+    type Observed = (Objects<Class>, Guard);
     type Action = Write;
 
-    fn observe(&self, reader: &Reader) -> Result<Objects<Class>, Failure> {
-        Ok(reader.list(Filter::default())?)
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
+    fn observe(&self, reader: &Reader) -> Result<Self::Observed, Failure> {
+        let classes: Objects<Class> = reader.list(Filter::default())?;
+        let guard = Guard::read(reader, classes.get(&self.key()), &self.options, self.force)?;
+        Ok((classes, guard))
     }
 
-    fn plan(&self, classes: &Objects<Class>) -> Plan {
+    fn plan(&self, (classes, guard): &Self::Observed) -> Plan {
         let mut plan = Plan::default();
+        guard.plan(&self.key(), &self.options, classes, &mut plan);
         class::plan(&self.key(), &self.options, classes, &mut plan);
         plan
     }
 
-    fn assess(&self, classes: &Objects<Class>) -> Vec<Verdict> {
+    fn assess(&self, (classes, _): &Self::Observed) -> Vec<Verdict> {
         vec![manage::gone(classes.get(&self.key()).filter(|_| self.options.state == State::Absent))]
     }
 
-    fn report(&self, classes: &Objects<Class>, _: &Changes) -> Output {
-        let blank = Class::default();
-        let settings = match self.options.state {
-            State::Present => ClassSettings::of(classes.get(&self.key()).unwrap_or(&blank))
-                .updated(&self.options.settings),
-            State::Absent => ClassSettings::default(),
+    fn report(&self, (classes, _): &Self::Observed, changes: &Changes) -> Output {
+        let (stored, blank) = (classes.get(&self.key()), Class::default());
+        let settings = match (changes.predict(&self.key().subject::<Class>()), self.options.state) {
+            (false, _) => stored.map(ClassSettings::of).unwrap_or_default(),
+            (true, State::Present) => {
+                ClassSettings::of(stored.unwrap_or(&blank)).updated(&self.options.settings)
+            }
+            (true, State::Absent) => ClassSettings::default(),
         };
         Output { storage_class: Reported { name: self.name.clone(), settings } }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     found::Found,
-    names::{Component, HOME},
+    names::{ADOPTED_CLASS, Component, HOME},
 };
 use crate::manage::{Metadata, Plan};
 
@@ -34,10 +34,12 @@ pub(super) fn plan_roles(
     );
 }
 
+/// The cluster role binding also keeps the provisioner's records, such as `adopted_class`.
 pub(super) fn plan_bindings(
     found: &Found,
     components: &[Component],
     given: &Metadata,
+    adopted_class: Option<String>,
     plan: &mut Plan,
 ) {
     let binding = |kind: &str, role: &str, component| {
@@ -56,7 +58,10 @@ pub(super) fn plan_bindings(
     }
     let manifest = binding("ClusterRole", &found.cluster_role.key.name, Component::Provisioner);
     let metadata = found.names.marked(Component::Provisioner, given);
-    let metadata = metadata.annotated(HOME, &found.names.namespace);
+    let mut metadata = metadata.annotated(HOME, &found.names.namespace);
+    if let Some(record) = adopted_class {
+        metadata = metadata.annotated(ADOPTED_CLASS, &record);
+    }
     plan.extend(found.cluster_binding.ensure(&manifest, &metadata));
 }
 

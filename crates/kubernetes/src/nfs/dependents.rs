@@ -1,22 +1,21 @@
-//! The volumes that a change to the provisioner would strand.
+//! What a change to the provisioner or its server would strand.
 
 use std::{rc::Rc, time::Duration};
 
-use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_module::{Failure, Verdict, text};
 
 use super::{
+    clients::{self, Hosts},
     found::Found,
     names::{Component, INSTANCE},
 };
 use crate::{
     claim::Claim,
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
-    manage::{Managed, Part, Plan},
-    volume::{Tenure, Volume, VolumeSettings},
+    manage::Plan,
+    volume::{Tenure, Volume},
 };
 
-const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 /// Time for the provisioner to dispose of a volume whose claim has just been deleted.
 pub(super) const DISPOSAL_GRACE: Duration = Duration::from_secs(30);
 
@@ -27,29 +26,49 @@ pub(super) struct Dependents {
     /// Those that the provisioner made, and those that someone pointed at its server.
     volumes: Vec<Rc<Volume>>,
     claims: Objects<Claim>,
+    pub(super) hosts: Hosts,
+    /// What else names the server, if that matters and is known.
+    clients: Option<Vec<String>>,
 }
 
 impl Dependents {
-    pub(super) fn read(reader: &Reader, found: &Found) -> Result<Self, Failure> {
-        let all_volumes: Objects<Volume> = reader.list(Filter::default())?;
-        let address = found.server_address().filter(|_| found.service.is_ours());
+    /// Reads the whole cluster's pods and controllers only if the task `disturbs_server`.
+    pub(super) fn read(
+        reader: &Reader,
+        found: &Found,
+        disturbs_server: bool,
+    ) -> Result<Self, Failure> {
+        let (all_volumes, hosts): (Objects<Volume>, _) = reader
+            .together(|| Ok((reader.list(Filter::default())?, Hosts::read(reader, found)?)))?;
         let trial = found.names.of(Component::Trial).name;
         let depends = |volume: &&Rc<Volume>| {
-            let on_our_server =
-                address.is_some() && export(volume).map(|nfs| &*nfs.server) == address;
-            let is_scratch = VolumeSettings::of(volume).storage_class.as_deref() == Some(&trial);
-            (volume.annotation(PROVISIONED_BY) == Some(&found.names.provisioner) || on_our_server)
+            (volume.provisioner() == Some(&found.names.provisioner) || hosts.serve(volume))
                 && volume.label(INSTANCE) != Some(&found.names.stem)
-                && !is_scratch
+                && volume.class_name() != trial
         };
         let volumes: Vec<_> = all_volumes.shared().filter(depends).cloned().collect();
         let keys: Vec<Key> = volumes.iter().filter_map(|volume| bound_to(volume)).collect();
-        let claims = reader.get_all(&keys).if_permitted()?;
-        Ok(Self { all_volumes, volumes, claims })
+        let (claims, clients) = reader.together(|| {
+            let matter = disturbs_server && !hosts.is_empty();
+            let clients =
+                if matter { clients::read(reader, found, &hosts)? } else { Some(Vec::new()) };
+            Ok((reader.get_all(&keys).if_permitted()?, clients))
+        })?;
+        Ok(Self { all_volumes, volumes, claims, hosts, clients })
     }
 
     pub(super) fn any_mounts_from(&self, server: &str) -> bool {
-        self.all_volumes.iter().filter_map(export).any(|nfs| nfs.server == server)
+        self.all_volumes.iter().any(|volume| {
+            let attributes =
+                volume.spec.csi.iter().flat_map(|csi| csi.volume_attributes.iter().flatten());
+            volume
+                .spec
+                .nfs
+                .iter()
+                .map(|nfs| &nfs.server)
+                .chain(attributes.map(|(_, it)| it))
+                .any(|it| it == server)
+        })
     }
 
     /// Refuses `action` if it would strand a volume. One that the provisioner is about to dispose
@@ -63,8 +82,8 @@ impl Dependents {
             format!("Cannot {action}: {what} {named}")
         };
         if !staying.is_empty() {
-            plan.refuse(format!(
-                "{}. Move the data and delete them first, or set force.",
+            plan.needs(format!(
+                "{}. Copy the data elsewhere and then delete them, or set force.",
                 refusal(&staying, "that would strand"),
             ));
         } else if !leaving.is_empty() {
@@ -76,21 +95,34 @@ impl Dependents {
         }
     }
 
+    /// Refuses `action`, which disturbs the server, if something other than a volume names it.
+    pub(super) fn guard_clients(&self, action: &str, plan: &mut Plan) {
+        match self.clients.as_deref() {
+            Some([]) => {}
+            Some(clients) => plan.needs(format!(
+                "Cannot {action}: its server is used by {}. Point them elsewhere or delete them, or \
+                 set force.",
+                text::all_of(clients),
+            )),
+            None => plan.refuse(format!(
+                "Cannot {action}: this account may not list the cluster's pods and their \
+                 controllers, so it is not known whether any mounts the server. Grant the role \
+                 slipway-nfs-provisioner of docs/rbac.yml, or set force."
+            )),
+        }
+    }
+
     fn is_leaving(&self, volume: &Volume) -> bool {
-        let is_released = match Tenure::of(volume) {
+        let is_released = match volume.tenure() {
             Tenure::Bound(claim) => self.claims.lacks(&claim),
             tenure => matches!(tenure, Tenure::Released(_)),
         };
-        is_released && VolumeSettings::of(volume).erases_data()
+        is_released && volume.erases_data()
     }
 }
 
-pub(super) fn export(volume: &Volume) -> Option<&NFSVolumeSource> {
-    volume.spec.as_ref()?.nfs.as_ref()
-}
-
 fn bound_to(volume: &Volume) -> Option<Key> {
-    if let Tenure::Bound(claim) = Tenure::of(volume) { Some(claim) } else { None }
+    if let Tenure::Bound(claim) = volume.tenure() { Some(claim) } else { None }
 }
 
 fn with_claim(volume: &Volume) -> String {

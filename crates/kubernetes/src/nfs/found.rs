@@ -1,5 +1,8 @@
 //! What a cluster has under one provisioner's names.
 
+use std::rc::Rc;
+
+use ipnet::IpNet;
 use k8s_openapi::api::{
     apps::v1::Deployment,
     core::v1::{Service, ServiceAccount},
@@ -8,16 +11,19 @@ use k8s_openapi::api::{
 use slipway_module::Failure;
 
 use super::{
-    NfsOptions,
+    Mode, NfsOptions,
     access::OPENSHIFT_SECURITY,
-    names::{COMPONENT, Component, HOME, INSTANCE, MOUNT_OPTIONS, Names},
-    workload::Workload,
+    leftovers::Leftovers,
+    names::{
+        ALLOWED_CLIENTS, COMPONENT, Component, HOME, INSTANCE, MOUNT_OPTIONS, Names, SERVER_ADDRESS,
+    },
+    workload::{Workload, own_container},
 };
 use crate::{
     claim::Claim,
     class::Class,
-    client::{Filter, Key, Object, Objects, Reader},
-    manage::{Leftovers, Managed, Part, Plan, Slot},
+    client::{Filter, Key, Object, Objects, Reader, Replacement},
+    manage::{self, Managed, Part, Plan, Slot},
     values::{MountOption, NamespaceName},
     volume::Volume,
 };
@@ -47,6 +53,7 @@ pub(super) struct Found {
     pub(super) provisioner: Unit,
     pub(super) server: Unit,
     pub(super) service: Slot<Service>,
+    pub(super) backing: Option<Rc<Claim>>,
     pub(super) cluster_role: Slot<ClusterRole>,
     pub(super) cluster_binding: Slot<ClusterRoleBinding>,
     /// All of the cluster's.
@@ -62,17 +69,29 @@ impl Found {
     pub(super) fn read(reader: &Reader, options: &NfsOptions) -> Result<Self, Failure> {
         let names = Names::new(options);
         let cluster_binding = Slot::read(reader, names.cluster_role())?;
+        let key = names.of(Component::Server);
+        let (server, claims) =
+            (Unit::read(reader, key.clone())?, reader.list(names.in_namespace())?);
+        // Read by name where it matters, since it may have lost its label.
+        let matters =
+            options.mode() == Mode::InCluster || options.delete_data || server.deployment.is_ours();
+        let backing = if matters {
+            reader.get_all([&key])?.get_shared(&key)
+        } else {
+            claims.get_shared(&key)
+        };
         Ok(Self {
-            is_openshift: reader.serves(OPENSHIFT_SECURITY)?,
+            is_openshift: reader.serves_group(OPENSHIFT_SECURITY)?,
             provisioner: Unit::read(reader, names.of(Component::Provisioner))?,
-            server: Unit::read(reader, names.of(Component::Server))?,
-            service: Slot::read(reader, names.of(Component::Server))?,
+            service: Slot::read(reader, key)?,
             cluster_role: Slot::read(reader, names.cluster_role())?,
             classes: reader.list(Filter::default())?,
-            claims: reader.list(names.in_namespace())?,
             volumes: reader.list(names.in_cluster())?,
             rival: rival(reader, &names, &cluster_binding)?,
             cluster_binding,
+            server,
+            backing,
+            claims,
             names,
         })
     }
@@ -91,9 +110,9 @@ impl Found {
         }
     }
 
-    /// The provisioner's settings as they are deployed.
-    pub(super) fn deployed(&self) -> Workload {
-        self.provisioner.deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
+    /// A component's settings as they are deployed.
+    pub(super) fn deployed(&self, component: Component) -> Workload {
+        self.unit(component).deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
     }
 
     /// Those that the provisioner mounts its share with, if it has any.
@@ -103,22 +122,56 @@ impl Found {
         options.map(|option| option.to_owned().try_into().ok()).collect()
     }
 
-    /// If not, the controller is about to stop any pod of the component that does.
-    pub(super) fn mounts(&self, component: Component, claim: &Key) -> bool {
-        let volumes = self.unit(component).deployment.field("/spec/template/spec/volumes");
-        let mut volumes = volumes.as_array().into_iter().flatten();
-        volumes.any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim.name)
+    /// The component's Deployment, unless it uses the claim. It is about to stop any pod that does.
+    pub(super) fn vacating(&self, component: Component, claim: &Key) -> Option<String> {
+        let deployment = &self.unit(component).deployment;
+        let mut volumes =
+            deployment.field("/spec/template/spec/volumes").as_array().into_iter().flatten();
+        let uses_it =
+            volumes.any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim.name);
+        (!uses_it).then(|| deployment.key.name.clone())
     }
 
     pub(super) fn server_address(&self) -> Option<&str> {
         self.service.field("/spec/clusterIP").as_str().filter(|ip| !matches!(*ip, "" | "None"))
     }
 
-    /// The classes that this collection made for the provisioner.
+    /// The address that the server had when the backing claim was last written.
+    pub(super) fn remembered_address(&self) -> Option<&str> {
+        self.backing.as_ref()?.annotation(SERVER_ADDRESS)
+    }
+
+    pub(super) fn export_path(&self) -> Option<&str> {
+        own_container(self.server.deployment.field("/spec/template/spec"))["args"][0].as_str()
+    }
+
+    pub(super) fn allowed_clients(&self) -> Vec<IpNet> {
+        let stored = self.backing.as_ref().and_then(|claim| claim.annotation(ALLOWED_CLIENTS));
+        stored.unwrap_or_default().split(',').filter_map(|range| range.parse().ok()).collect()
+    }
+
+    /// The classes that this collection made for the provisioner. One that `storage_class` made has
+    /// no label, and release 0.1 let that module take the label off.
     pub(super) fn own_classes(&self) -> impl Iterator<Item = &Class> {
         let served =
             self.classes.iter().filter(|class| class.provisioner == self.names.provisioner);
-        served.filter(|class| class.label(INSTANCE) == Some(&self.names.stem))
+        served.filter(|class| match class.label(INSTANCE) {
+            Some(owner) => owner == self.names.stem,
+            None => manage::is_ours(&class.metadata) && self.cluster_binding.is_ours(),
+        })
+    }
+
+    /// Those that people use: not `verify`'s, nor the backup that a replacement keeps of `named`.
+    pub(super) fn own_classes_beside(&self, named: &Key) -> Vec<&str> {
+        let excluded = [
+            named.name.clone(),
+            Replacement::backup_key(named).name,
+            self.names.of(Component::Trial).name,
+        ];
+        self.own_classes()
+            .map(Object::name)
+            .filter(|name| !excluded.iter().any(|it| it == name))
+            .collect()
     }
 
     /// Two provisioners of one name would both serve every claim, each from its own share.

@@ -4,20 +4,20 @@ use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_module::{fields::Settings, text};
 
 use super::{
-    Mode, NfsOptions,
-    dependents::{Dependents, export},
+    Mode, NfsOptions, backing,
+    dependents::Dependents,
     found::Found,
-    layout::OnDelete,
-    names::{COMPONENT, Component, INSTANCE},
+    names::{Component, INSTANCE},
+    takeover,
     target::Target,
     workload::Workload,
 };
 use crate::{
-    class::Class,
-    client::{Key, Object, Replacement},
+    class::{ClassReclaimPolicy, ClassSettings, OnDelete},
+    client::{Key, Object},
     manage::{Managed, Part, Plan},
     values::Name,
-    volume::{Volume, VolumeSettings},
+    volume::Volume,
 };
 
 /// From what was found to the target.
@@ -27,21 +27,39 @@ pub(super) struct Change<'a> {
     pub(super) dependents: &'a Dependents,
     /// The address by which volumes know the in-cluster server.
     pub(super) former_address: Option<&'a str>,
-    pub(super) lacks_backing: bool,
 }
 
 /// If so, the cluster's volumes need not be read.
 pub(super) fn endangers_nothing(found: &Found, target: &Target) -> bool {
-    relocation(found, target).is_none() && !may_stop_retaining(target)
+    let has_its_claim = found.backing.as_ref().is_some_and(|claim| !claim.is_terminating());
+    relocation(found, target).is_none()
+        && target.former_layout.is_some()
+        && !may_stop_retaining(target)
+        && (has_its_claim || target.backing.is_none())
+}
+
+/// Whether those who mount the in-cluster server would lose it, its path or its data.
+pub(super) fn disturbs_server(found: &Found, target: &Target) -> bool {
+    let has_run = found.server.deployment.is_ours() || found.provisioner.deployment.is_ours();
+    match target.export_path.as_deref() {
+        None => found.service.is_ours(),
+        Some(path) => {
+            found.export_path().is_some_and(|it| it != path) || has_run && found.backing.is_none()
+        }
+    }
 }
 
 impl Change<'_> {
     pub(super) fn guard(&self, options: &NfsOptions, plan: &mut Plan) {
         self.found.refuse_namesakes(plan);
-        self.target.layout.check(plan);
+        self.target.layout.check(self.target.former_layout.as_ref(), plan);
+        self.refuse_idle_on_delete(options, plan);
         self.refuse_the_unworkable(options, plan);
         if options.mode() == Mode::InCluster && !options.external_path.trim().is_empty() {
             plan.warn("external_path is ignored, because external_server is empty.".to_owned());
+        }
+        if options.mode() == Mode::External {
+            backing::guard_against_deletion(self.found, &self.dependents.all_volumes, plan);
         }
         if !options.force {
             self.guard_the_share(plan);
@@ -53,15 +71,22 @@ impl Change<'_> {
     pub(super) fn class_refusal(&self, options: &NfsOptions) -> Option<String> {
         let Self { found, target, .. } = self;
         let key = &target.class.0;
-        let class = found.classes.get(key)?;
-        if class.label(INSTANCE).is_some_and(|owner| owner != found.names.stem) {
+        let class = found.classes.get(key);
+        if let Some(class) =
+            class.filter(|it| it.label(INSTANCE).is_some_and(|owner| owner != found.names.stem))
+        {
             return Some(format!(
                 "The storage class {key} belongs to provisioner {}. Give this one another \
                  storage_class_name, or remove that one first.",
                 class.provisioner,
             ));
         }
-        let changes = target.former_layout.as_ref()?.changes_to(&target.layout)?;
+        if let Some(refusal) =
+            takeover::refusal(found, key, &self.dependents.all_volumes).filter(|_| !options.force)
+        {
+            return Some(refusal);
+        }
+        let changes = class.and(target.former_layout.as_ref())?.changes_to(&target.layout)?;
         (!options.replace).then(|| {
             format!(
                 "Cannot change storage class {key}, {changes}: that is fixed when a class is \
@@ -71,17 +96,39 @@ impl Change<'_> {
         })
     }
 
+    /// Under `Retain` the provisioner is never asked to delete anything.
+    fn refuse_idle_on_delete(&self, options: &NfsOptions, plan: &mut Plan) {
+        let Self { found, target, .. } = self;
+        let (key, wanted) = &target.class;
+        let current =
+            found.classes.get(key).and_then(|class| ClassSettings::of(class).reclaim_policy);
+        let policy = wanted.settings.reclaim_policy.or(current);
+        if policy != Some(ClassReclaimPolicy::Retain)
+            || options.on_delete.is_none_or(|it| it == OnDelete::Retain)
+        {
+            return;
+        }
+        let why = format!(
+            "In storage class {key}, on_delete has no effect beside reclaim_policy: Retain, which \
+             keeps every volume and its directory. Leave on_delete out, or use reclaim_policy: Delete."
+        );
+        let is_so_already =
+            current == policy && target.former_layout.as_ref() == Some(&target.layout);
+        if is_so_already { plan.warn(why) } else { plan.refuse(why) }
+    }
+
     fn refuse_the_unworkable(&self, options: &NfsOptions, plan: &mut Plan) {
         let Self { found, target, .. } = self;
         let name = &found.names.provisioner;
-        if options.replicas > 1 && Name::check(&found.names.election().name).is_err() {
+        if let Some(replicas @ 2..) = options.replicas
+            && Name::check(&found.names.election().name).is_err()
+        {
             plan.refuse(format!(
-                "Cannot run {} replicas of provisioner {name}: they elect a leader through an object \
-                 of that name, which cannot have capitals or '_'. Use one replica, or another name.",
-                options.replicas,
+                "Cannot run {replicas} replicas of provisioner {name}: they elect a leader through an object \
+                 of that name, which cannot have capitals or '_'. Use one replica, or another name."
             ));
         }
-        let backing_class = options.storage_class.trim();
+        let backing_class = options.storage_class.as_deref().unwrap_or_default().trim();
         let is_own = backing_class == target.class.0.name
             || found.own_classes().any(|class| class.key() == Key::global(backing_class));
         match options.mode() {
@@ -89,7 +136,10 @@ impl Change<'_> {
                 "The NFS server cannot keep its data in storage class {backing_class}, which it \
                  serves. Set storage_class to a class that gives ReadWriteOnce volumes."
             )),
-            Mode::External if self.own_address() == Some(&target.share.server) => {
+            Mode::External
+                if self.own_address().is_some()
+                    && self.dependents.hosts.appear_in(&target.share.server) =>
+            {
                 plan.refuse(format!(
                     "The external_server {} is provisioner {name}'s own in-cluster server, which \
                      that option would remove. Leave it out.",
@@ -116,26 +166,44 @@ impl Change<'_> {
                 found.service.subject(),
             ));
         }
-        if let Some(address) = self.own_address().filter(|_| self.lacks_backing) {
+        let disturbs_server = disturbs_server(found, target);
+        let starts_empty = target.backing.is_some()
+            && found.backing.is_none()
+            && backing::reserved_volume(found, &dependents.all_volumes).is_none();
+        if starts_empty {
             let claim = found.names.of(Component::Server);
             let action = format!("start the NFS server empty, now that claim {claim} is gone");
-            let is_elsewhere = |volume: &Volume| !is_export(volume, |nfs| nfs.server == address);
-            dependents.guard(&action, is_elsewhere, plan);
+            let advice = |objection: &str| {
+                format!(
+                    "{objection} If its volume was kept, persistent_volume with that claim and rebind: \
+                 true gives the data back to the server."
+                )
+            };
+            plan.reword(advice, |plan| {
+                dependents.guard(&action, |volume| !dependents.hosts.serve(volume), plan);
+                dependents.guard_clients(&action, plan);
+            });
         }
 
         let Some(action) = relocation(found, target) else { return };
         let is_held = |nfs: &NFSVolumeSource| target.share.holds(nfs, target.layout.may_nest());
-        dependents.guard(&action, |volume| is_export(volume, is_held), plan);
+        let is_unaffected = |volume: &Volume| {
+            !disturbs_server && volume.provisioner() != Some(&found.names.provisioner)
+        };
+        dependents.guard(
+            &action,
+            |volume| is_export(volume, is_held) || is_unaffected(volume),
+            plan,
+        );
+        if disturbs_server && (found.backing.is_some() || target.backing.is_none()) {
+            dependents.guard_clients(&action, plan);
+        }
 
         // Most likely a second provisioner that was not given a name of its own.
-        let is_other = |class: &&Class| {
-            ![&target.class.0, &Replacement::backup_key(&target.class.0)].contains(&&class.key())
-                && class.label(COMPONENT) != Some(Component::Trial.label())
-        };
-        let others: Vec<&str> = found.own_classes().filter(is_other).map(Object::name).collect();
+        let others = found.own_classes_beside(&target.class.0);
         if !others.is_empty()
             && found.classes.lacks(&target.class.0)
-            && found.deployed().server.is_some()
+            && found.deployed(Component::Provisioner).server.is_some()
         {
             plan.refuse(format!(
                 "Cannot {action}: it serves storage class {}. Give a second provisioner its own \
@@ -155,10 +223,8 @@ impl Change<'_> {
         let is_nested = |nfs: &NFSVolumeSource| {
             target.share.holds(nfs, true) && !target.share.holds(nfs, false)
         };
-        let survives = |volume: &Volume| {
-            VolumeSettings::of(volume).storage_class.as_deref() != Some(&class.name)
-                || !is_export(volume, is_nested)
-        };
+        let survives =
+            |volume: &Volume| volume.class_name() != class.name || !is_export(volume, is_nested);
         let action = format!(
             "give storage class {class} any on_delete but retain, as the provisioner cannot delete \
              a nested directory"
@@ -168,7 +234,7 @@ impl Change<'_> {
 }
 
 fn is_export(volume: &Volume, test: impl FnOnce(&NFSVolumeSource) -> bool) -> bool {
-    export(volume).is_some_and(test)
+    volume.spec.nfs.as_deref().is_some_and(test)
 }
 
 /// A class that is missing may have had `retain`.
@@ -182,12 +248,14 @@ fn relocation(found: &Found, target: &Target) -> Option<String> {
     let mut wanted = Workload::default();
     (wanted.server, wanted.path) =
         (Some(target.share.server.clone()), Some(target.share.path.to_string()));
-    let mut changes: Vec<String> =
-        found.deployed().differences(&wanted).iter().map(ToString::to_string).collect();
+    let mut changes: Vec<String> = found
+        .deployed(Component::Provisioner)
+        .differences(&wanted)
+        .iter()
+        .map(ToString::to_string)
+        .collect();
 
-    let exported =
-        found.server.deployment.field("/spec/template/spec/containers/0/args/0").as_str();
-    if let Some((former, path)) = exported.zip(target.export_path.as_deref())
+    if let Some((former, path)) = found.export_path().zip(target.export_path.as_deref())
         && former != path
     {
         changes.push(format!("export_path from {former} to {path}"));

@@ -1,29 +1,33 @@
 //! `state: present`: the steps from what was found to the target, and when they have worked.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use slipway_module::{Failure, Verdict};
 
 use super::{
-    Member, NfsOptions, access,
+    Member, Mode, NfsOptions, access,
     admission::{Admission, RETRIED_AT_LEVEL},
+    backing,
     dependents::Dependents,
+    diff,
     found::Found,
     guards::{self, Change},
-    layout::Layout,
     manifests,
-    names::{Component, Names, SERVER_ADDRESS},
+    names::Component,
+    network::{Kinds, Network},
+    network_policy::Policies,
     pod_trouble::Advice,
     rollout::{self, Pods},
-    share::Source,
+    share::{Server, Source},
+    takeover,
     target::{self, Target},
     workload::Workload,
 };
 use crate::{
     claim::{Claim, Claims},
     class::{self, Class},
-    client::{Key, Object, Reader},
-    manage::{Managed, Metadata, Part, Plan},
-    volume::{Volume, VolumeSettings, Volumes},
+    client::{Object, Objects, Reader},
+    manage::{Metadata, Part, Plan},
+    volume::{Volume, Volumes},
 };
 
 pub(crate) struct Installation {
@@ -38,6 +42,10 @@ pub(crate) struct Installation {
     dependents: Dependents,
     claims: Claims,
     volumes: Volumes,
+    /// Known if there is an in-cluster server, or has been one.
+    policies: Option<Policies>,
+    /// Known if there is to be an in-cluster server.
+    network: Option<Network>,
     pods: Pods,
     waits: bool,
 }
@@ -48,38 +56,53 @@ impl Installation {
         options: &NfsOptions,
         waits: bool,
     ) -> Result<Self, Failure> {
-        let source = Source::of(options)?;
-        let backing_key = source.server().map(|_| Names::new(options).of(Component::Server));
-        let (found, admission, backing) = reader.together(|| {
+        Source::of(options, None)?;
+        let (found, admission, _) = reader.together(|| {
             Ok((
                 Found::read(reader, options)?,
                 Admission::read(reader, &options.namespace, options.mode())?,
-                reader.get_all::<Claim>(&backing_key)?,
+                // Only so that it costs no round trip later.
+                (options.mode() == Mode::InCluster).then(|| Kinds::read(reader)).transpose()?,
             ))
         })?;
-        let target_at =
-            |address: Option<&str>| Target::new(options, &source, &found, &admission, address);
+        let source = Source::of(options, Some(&found))?;
+        let target_with = |address: Option<&str>, volumes: &Objects<Volume>| {
+            Target::new(options, &source, &found, &admission, address, volumes)
+        };
 
-        let backing = backing_key.as_ref().and_then(|key| backing.get(key));
-        let is_settled = guards::endangers_nothing(&found, &target_at(found.server_address()))
-            && backing.is_some() == backing_key.is_some();
-        let dependents =
-            if is_settled { Dependents::default() } else { Dependents::read(reader, &found)? };
+        let draft = target_with(found.server_address(), &Objects::default());
+        let dependents = if guards::endangers_nothing(&found, &draft) {
+            Dependents::default()
+        } else {
+            Dependents::read(
+                reader,
+                &found,
+                !options.force && guards::disturbs_server(&found, &draft),
+            )?
+        };
 
         // Volumes hold the address for good, so a Service that was deleted must get it back.
-        let remembered =
-            backing.and_then(|claim| claim.annotation(SERVER_ADDRESS)).filter(|address| {
-                found.deployed().server.as_deref() == Some(address)
-                    || dependents.any_mounts_from(address)
-            });
+        let remembered = found.remembered_address().filter(|address| {
+            source.server().is_some()
+                && (found.deployed(Component::Provisioner).server.as_deref() == Some(address)
+                    || dependents.any_mounts_from(address))
+        });
         let address = found.server_address().or(remembered).map(str::to_owned);
-        let target = target_at(address.as_deref());
+        let former_address = remembered.map(str::to_owned);
+        let target = target_with(address.as_deref(), &dependents.all_volumes);
 
         let mounted = target.mount.iter().map(|mount| (&mount.volume, &mount.volume_options));
-        let (claims, volumes) = reader.together(|| {
+        let knows_a_server =
+            source.server().is_some() || found.backing.is_some() || found.service.is_ours();
+        let network = |server: &Server| {
+            Network::read(reader, found.is_openshift, !server.allowed_clients.is_empty())
+        };
+        let (claims, volumes, policies, network) = reader.together(|| {
             Ok((
                 Claims::read(reader, target.claims(), waits)?,
                 Volumes::read(reader, mounted.clone())?,
+                knows_a_server.then(|| Policies::read(reader, &found.names)).transpose()?,
+                source.server().map(network).transpose()?,
             ))
         })?;
         let mut installation = Self {
@@ -87,15 +110,20 @@ impl Installation {
             target,
             source,
             admission,
-            former_address: remembered.map(str::to_owned),
+            former_address,
             address,
             dependents,
             claims,
             volumes,
+            policies,
+            network,
             pods: Pods::default(),
             waits,
         };
-        if waits && installation.is_rolling_out() {
+        if waits
+            && (installation.is_rolling_out()
+                || installation.old_policies().iter().any(|it| it.is_ours()))
+        {
             installation.pods = Pods::read(reader, &installation.found.names)?;
         }
         Ok(installation)
@@ -104,13 +132,11 @@ impl Installation {
     pub(crate) fn plan(&self, options: &NfsOptions) -> Plan {
         let Self { found, target, .. } = self;
         let mut plan = Plan::default();
-        let backing = target.backing.as_ref();
         let change = Change {
             found,
             target,
             dependents: &self.dependents,
             former_address: self.former_address.as_deref(),
-            lacks_backing: backing.is_some_and(|(key, _)| self.claims.existing.lacks(key)),
         };
         change.guard(options, &mut plan);
         self.admission.plan(&mut plan);
@@ -124,8 +150,23 @@ impl Installation {
         }
         plan.next_stage();
 
-        access::plan_bindings(found, self.components(), &options.metadata, &mut plan);
-        self.plan_backing_claim(&mut plan);
+        let adopted_class = takeover::record(found, &target.class.0, &target.class.1.settings);
+        access::plan_bindings(
+            found,
+            self.components(),
+            &options.metadata,
+            adopted_class,
+            &mut plan,
+        );
+        if let Some(claim) = &target.backing {
+            backing::plan(found, claim, &self.claims, &self.dependents.all_volumes, &mut plan);
+        }
+        if let (Some(server), Some(policies), Some(network)) =
+            (self.source.server(), &self.policies, &self.network)
+        {
+            let metadata = self.metadata(Component::Server, options);
+            policies.plan(&found.names, network, &server.allowed_clients, &metadata, &mut plan);
+        }
         if let Some(mount) = &target.mount {
             self.volumes.plan(&mount.volume, &mount.volume_options, &mut plan);
             plan.next_stage();
@@ -137,7 +178,7 @@ impl Installation {
             let manifest = |settings: &Workload| manifests::server(found, server, settings);
             self.deploy(
                 Component::Server,
-                &target::server(options, server),
+                &target::server(options, found, server),
                 manifest,
                 options,
                 &mut plan,
@@ -146,7 +187,7 @@ impl Installation {
         let manifest = |settings: &Workload| manifests::provisioner(found, target, settings);
         self.deploy(
             Component::Provisioner,
-            &target.provisioner(options),
+            &target.provisioner(options, found),
             manifest,
             options,
             &mut plan,
@@ -158,14 +199,14 @@ impl Installation {
         }
         plan.next_stage();
         self.plan_leftovers(&mut plan);
-        self.use_option_names(&mut plan);
+        diff::use_option_names(found, &target.class.0, &mut plan);
         plan
     }
 
     pub(crate) fn assess(&self) -> Vec<Verdict> {
         let rollouts = self.components().iter().flat_map(|component| self.readiness(*component));
         let mounts = self.found.old_mounts(self.target.mount.as_ref().map(|mount| &mount.claim));
-        let server = self.old_server().into_iter().map(Part::gone);
+        let server = self.old_server().into_iter().chain(self.old_policies()).map(Part::gone);
         rollouts.chain(mounts.gone()).chain(server).collect()
     }
 
@@ -182,12 +223,11 @@ impl Installation {
                 access::has_role(found, component) || !part.kind().starts_with("Role")
             })
         });
+        let policy =
+            self.policies.iter().zip(&self.network).map(|(all, network)| all.wanted(network));
         parts
-            .map(|part| Member {
-                kind: part.kind(),
-                key: part.key().clone(),
-                subject: part.subject(),
-            })
+            .chain(policy)
+            .map(Member::of_part)
             .chain(target.claims().map(|(key, _)| Member::of::<Claim>(key)))
             .chain(target.mount.iter().map(|mount| Member::of::<Volume>(&mount.volume)))
             .chain([Member::of::<Class>(&target.class.0)])
@@ -214,34 +254,14 @@ impl Installation {
             Component::Server => self.target.backing.as_ref().map(|(key, _)| key),
             _ => self.target.mount.as_ref().map(|mount| &mount.claim),
         };
-        let advice = Advice { component, labelling: self.admission.advice() };
+        let advice = Advice {
+            component,
+            server_is_own: self.source.server().is_some(),
+            labelling: self.admission.advice(),
+        };
         let rollout = self.pods.assess(&self.found.unit(component).deployment, component, &advice);
         let verdicts = claim.map(|claim| self.claims.assess(claim)).into_iter().chain([rollout]);
         verdicts.filter(|_| self.waits).collect()
-    }
-
-    fn plan_backing_claim(&self, plan: &mut Plan) {
-        let Some((key, options)) = &self.target.backing else { return };
-        let refused = plan.refusals.len();
-        self.claims.plan(key, options, plan);
-        for refusal in &mut plan.refusals[refused..] {
-            *refusal += " This is the NFS server's backing claim: storage_size and storage_class \
-                         describe it, and only state: absent with delete_data removes it.";
-        }
-
-        // Refused now, because a claim's class cannot be corrected afterwards.
-        let class = options.settings.storage_class.as_ref().filter(|class| !class.is_empty());
-        let mut volumes = self.dependents.all_volumes.iter().map(VolumeSettings::of);
-        if let Some(class) = class.filter(|_| self.claims.is_to_create(key, options))
-            && self.found.classes.lacks(&Key::global(class))
-            && !volumes.any(|volume| volume.storage_class.as_ref() == Some(class))
-        {
-            plan.needs(format!(
-                "The NFS server's backing claim cannot bind: {}. Set storage_class to a class that \
-                 gives ReadWriteOnce volumes; the default exists only where LVMS is installed.",
-                class::missing(class, &self.found.classes),
-            ));
-        }
     }
 
     fn metadata(&self, component: Component, options: &NfsOptions) -> Metadata {
@@ -275,37 +295,28 @@ impl Installation {
         if self.source.server().is_some() { vec![] } else { self.found.parts(Component::Server) }
     }
 
-    fn plan_leftovers(&self, plan: &mut Plan) {
-        self.found.old_mounts(self.target.mount.as_ref().map(|mount| &mount.claim)).plan(plan);
-        let removals: Vec<_> = self.old_server().into_iter().filter_map(Part::removal).collect();
-        if !removals.is_empty() {
-            let claim = self.found.names.of(Component::Server);
-            plan.warn(format!("The in-cluster server goes, and its data stays in claim {claim}."));
-        }
-        plan.extend(removals);
+    fn old_policies(&self) -> Vec<&dyn Part> {
+        self.policies.iter().flat_map(|all| all.unwanted(self.network.as_ref())).collect()
     }
 
-    fn use_option_names(&self, plan: &mut Plan) {
-        let mut rename = |subject: String, names: &[(&str, &str)]| {
-            for view in plan.views_of(&subject) {
-                for (field, option) in names {
-                    if let Some(value) = view.shift_remove(*field) {
-                        view.insert((*option).to_owned(), value);
-                    }
-                }
-            }
-        };
-        let (server, class) =
-            (&self.found.server.deployment, self.target.class.0.subject::<Class>());
-        rename(server.subject(), &[("image", "server_image"), ("resources", "server_resources")]);
-        rename(server.key.subject::<Claim>(), &[("size", "storage_size")]);
-        rename(class.clone(), &[("default", "default_class"), ("provisioner", "name")]);
-        for view in plan.views_of(&class) {
-            let parameters =
-                view.shift_remove("parameters").and_then(|all| serde_json::from_value(all).ok());
-            if let Some(Value::Object(layout)) = parameters.map(|all| json!(Layout::of(&all))) {
-                view.extend(layout);
-            }
+    fn plan_leftovers(&self, plan: &mut Plan) {
+        let Self { found, target, .. } = self;
+        found.old_mounts(target.mount.as_ref().map(|mount| &mount.claim)).plan(plan);
+        plan.extend(takeover::forgetting(found, &target.class.0));
+        let removals: Vec<_> = self.old_server().into_iter().filter_map(Part::removal).collect();
+        if let Some(claim) =
+            found.backing.as_ref().filter(|it| !removals.is_empty() && !it.is_terminating())
+        {
+            plan.warn(format!(
+                "The in-cluster server goes, and its data stays in {}.",
+                claim.subject()
+            ));
         }
+        plan.extend(removals);
+        plan.next_stage();
+        if self.source.server().is_none() {
+            plan.hold_for(self.pods.gone(Component::Server));
+        }
+        plan.extend(self.old_policies().into_iter().filter_map(Part::removal));
     }
 }

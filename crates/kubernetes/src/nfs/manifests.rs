@@ -6,12 +6,15 @@ use serde_json::{Value, json};
 use super::{
     access::{HOST_MOUNT_SCC, PRIVILEGED_SCC},
     found::Found,
-    names::{COMPONENT, Component, INSTANCE, MOUNT_OPTIONS},
+    names::{Component, MOUNT_OPTIONS},
     share::Server,
     target::Target,
     workload::{Workload, escaped},
 };
-use crate::manage::{Slot, json::merge};
+use crate::manage::{
+    Slot,
+    json::{merge, without_nulls},
+};
 
 const NFS_PORT: u16 = 2049;
 /// NFSv4 needs only the first.
@@ -104,7 +107,7 @@ pub(super) fn service(found: &Found, address: Option<&str>) -> Value {
     let mut manifest = json!({"spec": {
         "type": "ClusterIP",
         "ports": PORTS.map(port),
-        "selector": only(&found.service, pod_labels(found, Component::Server)),
+        "selector": only(&found.service, found.names.pod_labels(Component::Server)),
         "externalIPs": null,
         "externalName": null,
         "internalTrafficPolicy": "Cluster",
@@ -133,17 +136,19 @@ fn deployment(
     let mut container = json!({
         "name": component.label(),
         "image": settings.image,
-        "imagePullPolicy": settings.image_pull_policy,
-        "resources": settings.resources,
         "command": null,
         "livenessProbe": null,
         // Puts the end of a crashed container's log in its status, for the diagnosis.
         "terminationMessagePolicy": "FallbackToLogsOnError",
     });
+    // The server fills these in, so they may be set although no option gives them.
+    let chosen =
+        json!({"imagePullPolicy": settings.image_pull_policy, "resources": settings.resources});
+    merge(&mut container, without_nulls(chosen));
     merge(&mut container, particulars);
     volume["name"] = "share".into();
 
-    let own_labels = pod_labels(found, component);
+    let own_labels = found.names.pod_labels(component);
     let selector = selector(&found.unit(component).deployment).unwrap_or(&own_labels).clone();
     let mut labels = selector.clone();
     merge(&mut labels, own_labels);
@@ -169,10 +174,6 @@ fn deployment(
 /// A selector is immutable, so an adopted Deployment keeps its own.
 fn selector(deployment: &Slot<Deployment>) -> Option<&Value> {
     Some(deployment.field("/spec/selector/matchLabels")).filter(|labels| labels.is_object())
-}
-
-fn pod_labels(found: &Found, component: Component) -> Value {
-    json!({INSTANCE: found.names.stem, COMPONENT: component.label()})
 }
 
 fn mount(path: &str) -> Value {

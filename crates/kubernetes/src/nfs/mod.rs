@@ -5,18 +5,24 @@
 
 mod access;
 mod admission;
+mod backing;
+mod clients;
 mod dependents;
+mod diff;
 mod found;
 mod guards;
 mod installation;
-mod layout;
+mod leftovers;
 mod manifests;
 mod names;
+mod network;
+mod network_policy;
 mod options;
 mod pod_trouble;
 mod removal;
 mod rollout;
 mod share;
+mod takeover;
 mod target;
 pub(crate) mod verify;
 mod workload;
@@ -26,7 +32,7 @@ pub(crate) use self::{
     options::{Mode, NfsOptions},
     removal::Removal,
 };
-use crate::client::Key;
+use crate::{client::Key, manage::Part};
 
 /// One of the objects that a provisioner consists of.
 pub(crate) struct Member {
@@ -38,5 +44,9 @@ pub(crate) struct Member {
 impl Member {
     fn of<K: crate::client::Object>(key: &Key) -> Self {
         Self { kind: K::KIND, key: key.clone(), subject: key.subject::<K>() }
+    }
+
+    fn of_part(part: &dyn Part) -> Self {
+        Self { kind: part.kind(), key: part.key().clone(), subject: part.subject() }
     }
 }

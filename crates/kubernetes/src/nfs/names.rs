@@ -1,20 +1,25 @@
 //! The names and labels of a provisioner's objects. They are in users' clusters: never change one.
 
-use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
 
 use super::NfsOptions;
 use crate::{
     client::{Filter, Key},
     manage::Metadata,
+    values::fingerprint,
 };
 
 /// Which provisioner an object belongs to.
-pub(super) const INSTANCE: &str = "slipway.infra/nfs-provisioner";
+pub(super) const INSTANCE: &str = crate::manage::NFS_PROVISIONER_LABEL;
 pub(super) const COMPONENT: &str = "slipway.infra/component";
 /// On the cluster role binding: where the provisioner runs.
 pub(super) const HOME: &str = "slipway.infra/namespace";
 /// On the backing claim, which outlives the Service: the address that volumes know the server by.
 pub(super) const SERVER_ADDRESS: &str = "slipway.infra/server-address";
+/// On the backing claim: the option of that name, with commas between its ranges.
+pub(super) const ALLOWED_CLIENTS: &str = "slipway.infra/allowed-clients";
+/// On the cluster role binding, during a takeover from Helm: the class's settings, as JSON.
+pub(super) const ADOPTED_CLASS: &str = "slipway.infra/adopted-class";
 /// On the provisioner's pod. A pod mounts its volume once, so a change here must replace it.
 pub(super) const MOUNT_OPTIONS: &str = "slipway.infra/mount-options";
 
@@ -70,6 +75,10 @@ impl Names {
         Key::global(&format!("slipway-nfs-provisioner-{}", self.stem))
     }
 
+    pub(super) fn network_policy(&self) -> Key {
+        Key::within(&self.namespace, &format!("{}-clients", self.of(Component::Server).name))
+    }
+
     /// The claim through which the provisioner mounts a share. A volume's source is immutable, so
     /// each share gets a name of its own.
     pub(super) fn mount(&self, share: &str) -> Key {
@@ -84,6 +93,10 @@ impl Names {
     pub(super) fn marked(&self, component: Component, metadata: &Metadata) -> Metadata {
         let ours = metadata.clone().managed_by_us();
         ours.labelled(INSTANCE, &self.stem).labelled(COMPONENT, component.label())
+    }
+
+    pub(super) fn pod_labels(&self, component: Component) -> Value {
+        json!({INSTANCE: self.stem, COMPONENT: component.label()})
     }
 
     pub(super) fn in_cluster(&self) -> Filter {
@@ -105,12 +118,6 @@ fn stem(name: &str) -> String {
     let fingerprint = fingerprint(name);
     let room = LONGEST_STEM - fingerprint.len() - 1;
     format!("{plain:.room$}-{fingerprint}")
-}
-
-fn fingerprint(text: &str) -> String {
-    let bytes = digest(&SHA256, text.as_bytes());
-    let head = bytes.as_ref()[..4].iter().fold(0, |head, byte| head << 8 | u32::from(*byte));
-    format!("{head:08x}")
 }
 
 #[cfg(test)]

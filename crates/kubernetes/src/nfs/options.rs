@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{layout::OnDelete, workload::Workload};
+use super::workload::Workload;
 use crate::{
-    class::{BindingMode, ClassReclaimPolicy},
+    class::{BindingMode, ClassReclaimPolicy, OnDelete},
+    client::Key,
     manage::Metadata,
-    values::{Image, MountOption, Name, NamespaceName, Provisioner, Resources},
+    values::{Cidr, Image, MountOption, Name, NamespaceName, Provisioner, Resources},
 };
 
 // Each mode ignores the other's options, whatever they hold. So those are plain strings here, and
@@ -25,33 +26,40 @@ pub(crate) struct NfsOptions {
     /// The path that `external_server` exports. It is needed with that option.
     #[serde(default)]
     pub(super) external_path: String,
-    /// The class of the in-cluster server's backing claim. The default exists only where LVMS is
-    /// installed. An empty string means no class. Ignored with `external_server`.
-    #[serde(default = "defaults::storage_class")]
+    /// The class of the in-cluster server's backing claim. A new claim gets `lvms-vg-data` if this is
+    /// omitted, which exists only where LVMS is installed. An empty string means no class. Ignored
+    /// with `external_server`.
     #[schemars(extend("x-keep-empty" = true))]
-    pub(super) storage_class: String,
-    /// The size of the backing claim. It can grow but not shrink. Ignored with `external_server`.
-    #[serde(default = "defaults::storage_size")]
-    pub(super) storage_size: String,
+    pub(super) storage_class: Option<String>,
+    /// The size of the backing claim. It can grow but not shrink. A new claim gets `50Gi` if this is
+    /// omitted. Ignored with `external_server`.
+    pub(super) storage_size: Option<String>,
     /// The provisioner's name, as the storage class gives it. The objects are named after it, so
     /// each provisioner in a cluster needs its own.
     #[serde(default = "defaults::name")]
     pub(super) name: Provisioner,
-    /// The name of the ReadWriteMany storage class to create.
-    #[serde(default = "defaults::storage_class_name")]
-    pub(crate) storage_class_name: Name,
-    /// The provisioner's image.
-    #[serde(default = "defaults::image")]
-    pub(super) image: Image,
-    /// The in-cluster server's image. If the nodes cannot pull or run the default, use its
-    /// successor, `registry.k8s.io/e2e-test-images/volume/nfs:1.6.0`. Ignored with
+    /// The name of the ReadWriteMany storage class to create, which is `nfs-client` if this is
+    /// omitted.
+    ///
+    /// With `state: absent`, a provisioner that has other classes too stays, and only this one goes.
+    /// Omit it to remove the provisioner with all its classes.
+    pub(super) storage_class_name: Option<Name>,
+    /// The provisioner's image. A new provisioner gets
+    /// `registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2` if this is omitted.
+    pub(super) image: Option<Image>,
+    /// The in-cluster server's image. A new server gets
+    /// `registry.k8s.io/e2e-test-images/volume/nfs:1.6.0` if this is omitted. Ignored with
     /// `external_server`.
-    #[serde(default = "defaults::server_image")]
-    pub(super) server_image: String,
-    /// Where the in-cluster server mounts and exports its backing claim. Ignored with
-    /// `external_server`.
-    #[serde(default = "defaults::export_path")]
-    pub(super) export_path: String,
+    pub(super) server_image: Option<String>,
+    /// Where the in-cluster server mounts and exports its backing claim. A new server gets
+    /// `/exports` if this is omitted. Ignored with `external_server`.
+    pub(super) export_path: Option<String>,
+    /// The ranges of addresses that may reach the in-cluster server, which gives root on every
+    /// volume. They must hold every node, also those to come. Ignored with `external_server`.
+    ///
+    /// With an empty list, as for a new server, nodes may and pods may not. Where the network plugin
+    /// cannot tell the two apart, this option is needed.
+    pub(super) allowed_clients: Option<Vec<Cidr>>,
 
     /// Whether the class is the cluster's default. `true` also takes the mark off every other
     /// class.
@@ -60,14 +68,15 @@ pub(crate) struct NfsOptions {
     /// directory, and `Retain` keeps both. A new class gets `Delete` if this is omitted.
     pub(super) reclaim_policy: Option<ClassReclaimPolicy>,
     /// What happens to a deleted volume's directory. `archive` renames it to start with
-    /// `archived-`. A change applies to existing volumes too.
-    #[serde(default)]
-    pub(super) on_delete: OnDelete,
+    /// `archived-`. A change applies to existing volumes too. A new class gets `archive` if this is
+    /// omitted.
+    pub(super) on_delete: Option<OnDelete>,
     /// How to name each volume's directory, such as `${.PVC.namespace}_${.PVC.name}`. An empty
     /// string, as for a new class, gives each a unique name.
     ///
-    /// A pattern that can come out empty or nested needs `on_delete: retain`, because the
-    /// provisioner would delete the wrong directory.
+    /// The provisioner expands `${.PVC.namespace}`, `${.PVC.name}`, `${.PVC.labels.<key>}` and
+    /// `${.PVC.annotations.<key>}`. A pattern that gives nested directories, or one directory to
+    /// many claims, needs `on_delete: retain`, because the provisioner would delete the wrong one.
     #[schemars(extend("x-keep-empty" = true))]
     pub(super) path_pattern: Option<String>,
     /// Options for `mount`, such as `nfsvers=4.1`, for new volumes and for the provisioner itself.
@@ -80,10 +89,10 @@ pub(crate) struct NfsOptions {
     #[serde(default)]
     pub(super) replace: bool,
 
-    /// How many provisioner pods to run. More than one elect a leader.
-    #[serde(default = "defaults::replicas")]
+    /// How many provisioner pods to run. More than one elect a leader. A new provisioner gets one if
+    /// this is omitted.
     #[schemars(range(min = 1))]
-    pub(super) replicas: u16,
+    pub(super) replicas: Option<u16>,
     #[serde(flatten)]
     pub(super) pods: Workload,
     /// The requests and limits of the in-cluster server's container.
@@ -94,7 +103,7 @@ pub(crate) struct NfsOptions {
     /// With `state: absent`, also delete the backing claim, and with it the data of every volume.
     #[serde(default)]
     pub(super) delete_data: bool,
-    /// Change the server or path, or remove the provisioner, although volumes depend on it.
+    /// Change the server or path, or remove the provisioner, although volumes or pods depend on it.
     #[serde(default)]
     pub(super) force: bool,
 }
@@ -107,17 +116,26 @@ pub(crate) enum Mode {
 }
 
 impl NfsOptions {
+    pub(crate) fn class_name(&self) -> Name {
+        self.storage_class_name.clone().unwrap_or_else(defaults::storage_class_name)
+    }
+
+    pub(super) fn class_key(&self) -> Key {
+        Key::global(&self.class_name())
+    }
+
     pub(crate) fn mode(&self) -> Mode {
         if self.external_server.trim().is_empty() { Mode::InCluster } else { Mode::External }
     }
 }
 
-mod defaults {
-    use super::{Image, Name, NamespaceName, Provisioner};
+/// All but the names apply only to what is created.
+pub(super) mod defaults {
+    use crate::values::{AbsolutePath, ClassName, Image, Name, NamespaceName, Provisioner, Size};
 
     macro_rules! texts {
         ($($option:ident: $kind:ty = $text:literal;)+) => {
-            $(pub(super) fn $option() -> $kind {
+            $(pub(crate) fn $option() -> $kind {
                 <$kind>::try_from($text.to_owned()).expect("a default is valid")
             })+
         };
@@ -125,16 +143,12 @@ mod defaults {
 
     texts! {
         namespace: NamespaceName = "nfs-provisioner";
-        storage_class: String = "lvms-vg-data";
-        storage_size: String = "50Gi";
+        storage_class: ClassName = "lvms-vg-data";
+        storage_size: Size = "50Gi";
         name: Provisioner = "nfs-client";
         storage_class_name: Name = "nfs-client";
         image: Image = "registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2";
-        server_image: String = "registry.k8s.io/volume-nfs:0.8";
-        export_path: String = "/exports";
-    }
-
-    pub(super) fn replicas() -> u16 {
-        1
+        server_image: Image = "registry.k8s.io/e2e-test-images/volume/nfs:1.6.0";
+        export_path: AbsolutePath = "/exports";
     }
 }

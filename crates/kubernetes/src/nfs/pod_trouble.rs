@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition};
+use k8s_openapi::{
+    api::core::v1::{ContainerStatus, Pod, PodCondition},
+    apimachinery::pkg::apis::meta::v1::Time,
+};
 
-use super::names::Component;
+use super::{names::Component, options::defaults};
 use crate::{
     client::{Key, Object},
     manage::Events,
@@ -13,14 +16,16 @@ use crate::{
 /// For a cause that often heals: the kubelet retries at least once in this time.
 const GRACE: Duration = Duration::from_secs(15);
 const RESTARTS_PAST_HOPE: i32 = 3;
-const NEWER_SERVER_IMAGE: &str = "registry.k8s.io/e2e-test-images/volume/nfs:1.6.0";
+/// How long after a pod's creation a mount may fail in a healthy installation: until the nodes route
+/// to a new server, and know of a new namespace's certificate.
+const SETTLING: Duration = Duration::from_secs(45);
 
 /// What registries and runtimes say of an image that no retry will fetch.
 const FINAL_PULL_ERRORS: [&str; 5] =
     ["not found", "manifest unknown", "no match for platform", "schema 1", "manifest.v1+"];
 
 /// What `mount` says of a share, whether it is final, and the cure.
-const NFS_ERRORS: [(&str, bool, &str); 7] = [
+const NFS_ERRORS: [(&str, bool, &str); 6] = [
     ("no such file or directory", true, "Check the path: `showmount -e` lists a server's exports"),
     ("access denied", true, "Export that path to the nodes' addresses"),
     (
@@ -31,12 +36,13 @@ const NFS_ERRORS: [(&str, bool, &str); 7] = [
     ("helper program", true, "Install the NFS client, nfs-common or nfs-utils, on the nodes"),
     ("incorrect mount option", true, "Check mount_options"),
     ("not supported", true, "Set an NFS version that the server has in mount_options"),
-    ("", false, "Check that the server is up, and that the nodes can reach its port 2049"),
 ];
 
 /// What the next step depends on.
 pub(super) struct Advice {
     pub(super) component: Component,
+    /// Whether the server runs in the cluster.
+    pub(super) server_is_own: bool,
     /// The command that labels the namespace.
     pub(super) labelling: String,
 }
@@ -64,8 +70,9 @@ impl Advice {
     fn on_image(&self) -> String {
         match self.component {
             Component::Server => format!(
-                "Check server_image, image_pull_policy and image_pull_secrets. Newer runtimes, and \
-                 nodes other than amd64, need server_image: {NEWER_SERVER_IMAGE}"
+                "Check server_image, image_pull_policy and image_pull_secrets. Any current runtime \
+                 can pull {}",
+                defaults::server_image(),
             ),
             _ => "Check image, image_pull_policy and image_pull_secrets".into(),
         }
@@ -84,7 +91,7 @@ pub(super) fn of(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble>
     let mut unready = containers.filter(|container| !container.ready);
     let Trouble { what, grace } = unscheduled(pod)
         .or_else(|| unready.find_map(|container| not_running(pod, container, events, advice)))
-        .or_else(|| unmounted(pod, events, advice.component))
+        .or_else(|| unmounted(pod, events, advice))
         .or_else(|| slow(pod, events))?;
     Some(Trouble { what: format!("pod {} {what}", pod.name()), grace })
 }
@@ -161,7 +168,7 @@ fn last_words(log: &str) -> Option<&str> {
 }
 
 /// Events outlast their cause, but a pod that has got as far as its sandbox has mounted its volumes.
-fn unmounted(pod: &Pod, events: &Events, component: Component) -> Option<Trouble> {
+fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble> {
     let got_further = condition(pod, "PodReadyToStartContainers")
         .is_some_and(|c| c.status == "True")
         || ["FailedCreatePodSandBox", "Pulling", "Pulled"]
@@ -172,12 +179,24 @@ fn unmounted(pod: &Pod, events: &Events, component: Component) -> Option<Trouble
     let failure = specific.or(failures.first()).filter(|_| !got_further)?;
     let output = failure.rsplit("Output:").next().unwrap_or(failure);
     let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (is_final, cure) = if component == Component::Provisioner && failure.contains("Output:") {
-        let known = NFS_ERRORS.iter().find(|(said, ..)| output.to_lowercase().contains(said))?;
-        (known.1, known.2)
-    } else {
-        (false, "Check that node, and the storage behind the volume")
+    let is_share = advice.component == Component::Provisioner && failure.contains("Output:");
+    let (is_final, cure) = match NFS_ERRORS
+        .iter()
+        .find(|(said, ..)| output.to_lowercase().contains(said))
+    {
+        _ if !is_share => (false, "Check that node, and the storage behind the volume"),
+        Some((_, is_final, cure)) => (*is_final, *cure),
+        None if advice.server_is_own => {
+            (false, "Check that allowed_clients and the network policies admit that node")
+        }
+        None => (false, "Check that the server is up, and that the nodes can reach its port 2049"),
     };
+    let settled =
+        pod.metadata.creation_timestamp.as_ref().map(|created| Time(created.0 + SETTLING));
+    let is_early = events.last_said_since(pod, "FailedMount", settled.as_ref()).is_none();
+    if is_early && !is_final && (advice.server_is_own || failure.contains("kube-api-access")) {
+        return Some(Trouble { what: "is waiting for its volumes".to_owned(), grace: None });
+    }
     let what = format!("cannot mount its volume (FailedMount): {output}. {cure}");
     // A disk that is still attached to another node times out for minutes, and then comes.
     let only_timed_out = specific.is_none() && failure.contains("timed out waiting");
@@ -209,14 +228,18 @@ mod tests {
     fn after(component: Component, waiting: &str, events: &[(&str, &str)]) -> Trouble {
         let container = json!({"name": "a", "image": "a", "imageID": "", "ready": false,
             "restartCount": 0, "state": {"waiting": {"reason": waiting}}});
-        let pod = json!({"metadata": {"name": "a", "uid": "1"}, "status": {"containerStatuses": [container]}});
+        let pod = json!({"metadata": {"name": "a", "uid": "1", "creationTimestamp": "2025-12-31T23:59:16Z"}, "status": {"containerStatuses": [container]}});
         let events = events.iter().enumerate().map(|(second, (reason, message))| -> Value {
             json!({"metadata": {"name": format!("a.{second}")}, "involvedObject": {"uid": "1"},
                 "reason": reason, "message": message, "lastTimestamp": format!("2026-01-01T00:00:0{second}Z")})
         });
         let events = Events::new(&objects(events.map(|event| from_value(event).unwrap())));
-        of(&from_value(pod).unwrap(), &events, &Advice { component, labelling: String::new() })
-            .unwrap()
+        of(
+            &from_value(pod).unwrap(),
+            &events,
+            &Advice { component, server_is_own: true, labelling: String::new() },
+        )
+        .unwrap()
     }
 
     #[test]
@@ -233,8 +256,17 @@ mod tests {
         let failed = ("FailedMount", "MountVolume.SetUp failed. Output: no such file or directory");
         let share = after(Component::Provisioner, "ContainerCreating", &[failed]);
         assert_eq!((share.what.contains("showmount"), share.grace), (true, Some(Duration::ZERO)));
-        let disk = after(Component::Server, "ContainerCreating", &[failed]);
+        let disk = after(Component::Server, "ContainerCreating", &[failed, failed]);
         assert_eq!((disk.what.contains("showmount"), disk.grace), (false, Some(GRACE)));
+    }
+
+    #[test]
+    fn a_new_server_gets_time_before_a_failed_mount_is_a_fault() {
+        let refused = ("FailedMount", "MountVolume.SetUp failed. Output: Connection refused");
+        let early = after(Component::Provisioner, "ContainerCreating", &[refused]);
+        assert_eq!((&*early.what, early.grace), ("pod a is waiting for its volumes", None));
+        let late = after(Component::Provisioner, "ContainerCreating", &[refused, refused]);
+        assert_eq!((late.what.contains("allowed_clients"), late.grace), (true, Some(GRACE)));
     }
 
     #[test]

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use ipnet::IpNet;
 use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_module::{Failure, text};
 
-use super::{Mode, NfsOptions};
-use crate::values::{AbsolutePath, ClassName, Host, Image, MountOption, Size};
+use super::{Mode, NfsOptions, found::Found, options::defaults};
+use crate::values::{AbsolutePath, Cidr, ClassName, Host, Image, MountOption, Size};
 
 /// The options of one mode, checked.
 #[derive(Debug)]
@@ -17,18 +18,21 @@ pub(super) enum Source {
 
 #[derive(Debug)]
 pub(super) struct Server {
-    pub(super) storage_class: ClassName,
-    pub(super) storage_size: Size,
-    pub(super) image: Image,
+    pub(super) storage_class: Option<ClassName>,
+    pub(super) storage_size: Option<Size>,
+    pub(super) image: Option<Image>,
     pub(super) export_path: AbsolutePath,
+    /// Empty for nodes and no pods.
+    pub(super) allowed_clients: Vec<IpNet>,
 }
 
 impl Source {
-    pub(super) fn of(options: &NfsOptions) -> Result<Self, Failure> {
+    /// `found` supplies what the task omits. Without it, this only checks the options.
+    pub(super) fn of(options: &NfsOptions, found: Option<&Found>) -> Result<Self, Failure> {
         let mut faults = Faults::default();
         let source = match options.mode() {
             Mode::External => external(options, &mut faults),
-            Mode::InCluster => in_cluster(options, &mut faults),
+            Mode::InCluster => in_cluster(options, found, &mut faults),
         };
         source.ok_or_else(|| Failure::new(text::lines(faults.0)))
     }
@@ -66,16 +70,27 @@ fn external(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
     Some(Source::External { server: server?.to_ascii_lowercase(), path: path?.tidied() })
 }
 
-fn in_cluster(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
-    let storage_class = faults.take("storage_class", checked(&options.storage_class));
-    let storage_size = faults.take("storage_size", checked(&options.storage_size));
-    let image = faults.take("server_image", checked(&options.server_image));
-    let export_path = faults.take("export_path", exportable(&options.export_path));
+fn in_cluster(options: &NfsOptions, found: Option<&Found>, faults: &mut Faults) -> Option<Source> {
+    let NfsOptions { storage_class, storage_size, server_image, export_path, .. } = options;
+    let storage_class =
+        faults.take("storage_class", storage_class.as_deref().map(checked).transpose());
+    let storage_size =
+        faults.take("storage_size", storage_size.as_deref().map(checked).transpose());
+    let image = faults.take("server_image", server_image.as_deref().map(checked).transpose());
+    let export_path =
+        faults.take("export_path", export_path.as_deref().map(exportable).transpose());
+    let exported = || exportable(found?.export_path()?).ok();
+    let given = options.allowed_clients.as_ref().map(|all| all.iter().map(Cidr::range).collect());
+    let mut allowed_clients: Vec<IpNet> =
+        given.or_else(|| found.map(Found::allowed_clients)).unwrap_or_default();
+    allowed_clients.sort();
+    allowed_clients.dedup();
     Some(Source::InCluster(Server {
         storage_class: storage_class?,
         storage_size: storage_size?,
         image: image?,
-        export_path: export_path?,
+        export_path: export_path?.or_else(exported).unwrap_or_else(defaults::export_path),
+        allowed_clients,
     }))
 }
 

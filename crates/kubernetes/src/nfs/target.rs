@@ -1,23 +1,25 @@
 //! What a provisioner should be: the task's options, and what the cluster has for those it omits.
 
-use slipway_module::NOT_YET_KNOWN;
+use slipway_module::{NOT_YET_KNOWN, fields::Settings};
 
 use super::{
     Mode, NfsOptions,
     admission::Admission,
+    backing,
     found::Found,
-    layout::Layout,
-    names::{Component, SERVER_ADDRESS},
+    names::Component,
+    options::defaults,
     share::{Server, Share, Source},
+    takeover,
     workload::Workload,
 };
 use crate::{
-    claim::{ClaimOptions, ClaimSettings},
-    class::{ClassOptions, ClassSettings},
-    client::Key,
+    claim::{ClaimOptions, ClaimSettings, Context},
+    class::{ClassOptions, ClassSettings, Layout},
+    client::{Key, Objects},
     manage::Managed,
-    values::{AbsolutePath, AccessMode, ClassName, MountOption, Size},
-    volume::{VolumeOptions, VolumeSettings},
+    values::{AbsolutePath, AccessMode, ClassName, Image, MountOption, Size},
+    volume::{Volume, VolumeOptions, VolumeSettings},
 };
 
 pub(super) struct Target {
@@ -44,24 +46,30 @@ pub(super) struct Mount {
 }
 
 impl Target {
-    /// `address` is the in-cluster server's, if it has one yet.
+    /// `address` is the in-cluster server's, if it has one yet. `volumes` are the cluster's, if
+    /// the backing claim is missing.
     pub(super) fn new(
         options: &NfsOptions,
         source: &Source,
         found: &Found,
         admission: &Admission,
         address: Option<&str>,
+        volumes: &Objects<Volume>,
     ) -> Self {
-        let class_key = Key::global(&options.storage_class_name);
-        let class = found.classes.get(&class_key).map(ClassSettings::of).unwrap_or_default();
+        let class_key = options.class_key();
+        let uninstalled = takeover::former_class(found, &class_key);
+        let class = found.classes.get(&class_key).map(ClassSettings::of);
+        let class = class.or(uninstalled.clone()).unwrap_or_default();
         let former_layout = class.parameters.as_ref().map(Layout::of);
         let former_layout =
             former_layout.filter(|_| class.provisioner.as_ref() == Some(&options.name));
-        let pattern = options.path_pattern.as_deref().map(str::trim);
-        let pattern = pattern.or(former_layout.as_ref().map(|layout| &*layout.path_pattern));
+        let kept = former_layout.clone().unwrap_or_default();
         let layout = Layout {
-            on_delete: options.on_delete,
-            path_pattern: pattern.unwrap_or_default().to_owned(),
+            on_delete: options.on_delete.unwrap_or(kept.on_delete),
+            path_pattern: options
+                .path_pattern
+                .as_deref()
+                .map_or(kept.path_pattern, |it| it.trim().to_owned()),
         };
         // A class that is new, or was deleted, gets those that the provisioner mounts with.
         let inherited = || found.mount_options().filter(|_| class.mount_options.is_none());
@@ -77,10 +85,14 @@ impl Target {
         let is_restricted = admission.is_restricted();
         let needs_mount = is_restricted || !mount_options.is_empty();
         let changed_layout = Some(&layout).filter(|layout| former_layout.as_ref() != Some(layout));
+        let mut class_options = class_options(options, found, changed_layout, for_class);
+        class_options.settings = uninstalled.unwrap_or_default().updated(&class_options.settings);
         Self {
-            class: (class_key, class_options(options, found, changed_layout, for_class)),
+            class: (class_key, class_options),
             export_path: source.server().map(|server| server.export_path.clone()),
-            backing: source.server().map(|server| backing(options, found, server, &share)),
+            backing: source
+                .server()
+                .map(|server| backing::wanted(options, found, server, &share.server, volumes)),
             mount: needs_mount.then(|| Mount::new(options, found, &share, &mount_options)),
             share,
             layout,
@@ -95,22 +107,30 @@ impl Target {
         backing.chain(self.mount.iter().map(|mount| (&mount.claim, &mount.claim_options)))
     }
 
-    pub(super) fn provisioner(&self, options: &NfsOptions) -> Workload {
-        let mut settings = options.pods.clone();
+    pub(super) fn provisioner(&self, options: &NfsOptions, found: &Found) -> Workload {
+        let (mut settings, deployed) =
+            (options.pods.clone(), found.deployed(Component::Provisioner));
         settings.server = Some(self.share.server.clone());
         settings.path = Some(self.share.path.to_string());
-        settings.image = Some(options.image.to_string());
-        settings.replicas = Some(options.replicas);
+        settings.image = image(options.image.as_ref(), &deployed, defaults::image());
+        settings.replicas = options.replicas.or(deployed.replicas.max(Some(1)));
         settings
     }
 }
 
-pub(super) fn server(options: &NfsOptions, server: &Server) -> Workload {
+pub(super) fn server(options: &NfsOptions, found: &Found, server: &Server) -> Workload {
     let mut settings = options.pods.clone();
-    settings.image = Some(server.image.to_string());
+    settings.image =
+        image(server.image.as_ref(), &found.deployed(Component::Server), defaults::server_image());
     settings.replicas = Some(1);
     settings.resources.clone_from(&options.server_resources);
     settings
+}
+
+/// Another image would restart the pod, so the default is only for a new one.
+fn image(given: Option<&Image>, deployed: &Workload, default: Image) -> Option<String> {
+    let kept = || deployed.image.clone().unwrap_or_else(|| default.to_string());
+    Some(given.map_or_else(kept, ToString::to_string))
 }
 
 fn class_options(
@@ -134,24 +154,6 @@ fn class_options(
         metadata: found.names.marked(Component::Provisioner, &options.metadata),
         ..ClassOptions::default()
     }
-}
-
-fn backing(
-    options: &NfsOptions,
-    found: &Found,
-    server: &Server,
-    share: &Share,
-) -> (Key, ClaimOptions) {
-    let settings = ClaimSettings {
-        size: Some(server.storage_size.clone()),
-        storage_class: Some(server.storage_class.clone()),
-        ..ClaimSettings::default()
-    };
-    let metadata = found.names.marked(Component::Server, &options.metadata);
-    let metadata = metadata.annotated(SERVER_ADDRESS, &share.server);
-    let key = found.names.of(Component::Server);
-    let is_vacated = !found.mounts(Component::Server, &key);
-    (key, ClaimOptions { settings, metadata, is_vacated, ..ClaimOptions::default() })
 }
 
 /// A claim for a share, whose size means nothing.
@@ -182,7 +184,7 @@ impl Mount {
         export.size.clone_from(&settings.size);
         export.access_modes.clone_from(&settings.access_modes);
         export.mount_options = Some(mount_options.to_vec());
-        let is_vacated = !found.mounts(Component::Provisioner, &claim);
+        let vacated_by = found.vacating(Component::Provisioner, &claim);
         Self {
             volume: Key::global(&claim.name),
             volume_options: VolumeOptions {
@@ -195,7 +197,7 @@ impl Mount {
             claim_options: ClaimOptions {
                 settings,
                 metadata,
-                is_vacated,
+                context: Context { volume_is_planned: true, vacated_by, ..Context::default() },
                 ..ClaimOptions::default()
             },
         }

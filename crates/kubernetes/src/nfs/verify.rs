@@ -14,16 +14,16 @@ use slipway_module::{Changes, Failure, Patience, Resource, Trial, Verdict};
 use super::{
     Installation,
     dependents::DISPOSAL_GRACE,
-    layout::{Layout, OnDelete},
+    leftovers::Leftovers,
     names::{Component, Names},
     target::token_claim,
 };
 use crate::{
-    claim::{Claim, ClaimOptions, Claims},
-    class::{self, Class, ClassOptions, ClassSettings},
+    claim::{Claim, ClaimOptions, Claims, Context},
+    class::{self, Class, ClassOptions, ClassSettings, Layout, OnDelete},
     client::{Cluster, Filter, Key, Object, Objects, Reader, Write},
-    manage::{Leftovers, Managed, Metadata, Plan},
-    volume::{Volume, VolumeSettings},
+    manage::{Metadata, Plan},
+    volume::Volume,
 };
 
 /// On the scratch class: the run whose turn it is.
@@ -86,8 +86,7 @@ impl Scratch {
 
     pub(super) fn leftovers(&self) -> Leftovers<'_> {
         let name = &*self.key.name;
-        let of_class =
-            |volume: &&Volume| VolumeSettings::of(volume).storage_class.as_deref() == Some(name);
+        let of_class = |volume: &&Volume| volume.class_name() == name;
         Leftovers {
             claims: self.claims.get(&self.key).into_iter().collect(),
             volumes: self.volumes.iter().filter(of_class).collect(),
@@ -171,8 +170,13 @@ impl Binding {
             metadata: metadata.clone().annotated(HOLDER, holder),
             ..ClassOptions::default()
         };
-        let claim =
-            ClaimOptions { settings: token_claim(&key.name), metadata, ..ClaimOptions::default() };
+        let context = Context { volume_is_planned: true, ..Context::default() };
+        let claim = ClaimOptions {
+            settings: token_claim(&key.name),
+            metadata,
+            context,
+            ..ClaimOptions::default()
+        };
         Self { class: (Key::global(&key.name), class), claim: (key, claim), timeout }
     }
 }

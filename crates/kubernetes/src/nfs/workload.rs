@@ -6,7 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use slipway_module::{fields, fields::same_members};
 
-use super::admission::RETRIED_AT_LEVEL;
+use super::names::Component;
 use crate::{
     client::Raw,
     manage::{
@@ -62,6 +62,15 @@ pub(super) fn escaped(text: &str) -> String {
     text.replace('$', "$$")
 }
 
+/// Admission may put a sidecar first. An adopted Deployment has its own name for the container.
+pub(super) fn own_container(pod: &Value) -> &Value {
+    let names = [Component::Provisioner, Component::Server].map(Component::label);
+    let mut containers = pod["containers"].as_array().into_iter().flatten();
+    containers
+        .find(|it| names.iter().any(|name| it["name"] == *name))
+        .unwrap_or(&pod["containers"][0])
+}
+
 fn variable(container: &Value, name: &str) -> Option<String> {
     let variable = container["env"].as_array()?.iter().find(|variable| variable["name"] == name)?;
     Some(variable["value"].as_str()?.replace("$$", "$"))
@@ -75,12 +84,10 @@ fn or_empty<T: DeserializeOwned + Default>(stored: &Value) -> Option<T> {
 impl Managed for Workload {
     type Object = Raw<Deployment>;
 
-    const RESERVED_ANNOTATIONS: &'static [&'static str] = &[RETRIED_AT_LEVEL];
-
     fn of(deployment: &Raw<Deployment>) -> Self {
         let spec = &deployment.body["spec"];
         let pod = &spec["template"]["spec"];
-        let container = &pod["containers"][0];
+        let container = own_container(pod);
         let secrets = pod["imagePullSecrets"].as_array().into_iter().flatten();
         Self {
             server: variable(container, "NFS_SERVER"),

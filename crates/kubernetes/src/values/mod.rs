@@ -1,5 +1,7 @@
 //! The values that options are made of, each with its syntax and its sense of equality.
 
+mod cidr;
+mod fingerprint;
 mod modes;
 mod names;
 mod pod;
@@ -10,18 +12,22 @@ mod size;
 use slipway_module::schema::Format;
 
 pub(crate) use self::{
+    cidr::Cidr,
+    fingerprint::fingerprint,
     modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
     names::{
         AbsolutePath, Annotations, ClassName, Host, Image, IpAddress, LabelKey, Labels,
         MountOption, Name, NamespaceName, Provisioner, Release,
     },
     pod::{Affinity, PullPolicy, Resources, Toleration},
+    quantity::is_same_amount,
     selector::{NodeAffinity, Selector, TopologyTerm},
     size::Size,
 };
 
 pub(crate) const FORMATS: &[Format] = &[
     Size::FORMAT,
+    Cidr::FORMAT,
     Name::FORMAT,
     NamespaceName::FORMAT,
     ClassName::FORMAT,

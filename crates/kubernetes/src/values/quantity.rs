@@ -23,6 +23,10 @@ impl PartialEq for Quantity {
     }
 }
 
+pub(crate) fn is_same_amount(a: &str, b: &str) -> bool {
+    value_of(a).is_some_and(|amount| value_of(b) == Some(amount))
+}
+
 fn value_of(text: &str) -> Option<u128> {
     let (number, suffix) = split(text);
     thousandths(number, suffix)

@@ -58,6 +58,13 @@ impl Selector {
             && self.match_expressions.iter().all(holds)
     }
 
+    /// Each label that a match must have, with the values that will do.
+    pub(crate) fn required_labels(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+        let listed = self.match_expressions.iter().filter(|it| it.operator == Operator::In);
+        let listed = listed.map(|it| (&*it.key, it.values.iter().map(String::as_str).collect()));
+        self.match_labels.pairs().map(|(key, value)| (key, vec![value])).chain(listed)
+    }
+
     pub(crate) fn check(&self) -> Result<(), &'static str> {
         let fits = |requirement: &Requirement<Operator>| {
             matches!(requirement.operator, Operator::In | Operator::NotIn)

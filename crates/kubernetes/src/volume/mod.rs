@@ -3,27 +3,34 @@
 mod plan;
 mod settings;
 mod source;
+mod stored;
+mod summary;
 #[cfg(test)]
 mod tests;
 
-use k8s_openapi::api::core::v1::PersistentVolume;
+use std::collections::{HashMap, HashSet};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Failure, State, Verdict};
+use slipway_module::{Failure, State, Verdict, fields::Settings};
 
-pub(crate) use self::settings::{ClaimReference, ReclaimPolicy, VolumeSettings};
+pub(crate) use self::{
+    plan::{policy_change, protection},
+    settings::{ClaimReference, ReclaimPolicy, VolumeSettings},
+    stored::{Tenure, Volume},
+    summary::VolumeSummary,
+};
 use crate::{
     claim::Claim,
-    client::{IfPermitted, Key, Object, Objects, Reader},
-    manage::{self, Metadata, Plan},
+    client::{Filter, IfPermitted, Key, Object, Objects, Reader},
+    manage::{self, Managed, Metadata, Plan},
 };
-
-pub(crate) type Volume = PersistentVolume;
 
 /// What a task asks of one volume.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(crate) struct VolumeOptions {
-    /// Whether the volume should exist. A Bound volume is never deleted.
+    /// Whether the volume should exist. A Bound volume is never deleted, nor one that belongs to
+    /// another claim than `claim`.
     #[serde(default)]
     pub(crate) state: State,
     #[serde(flatten)]
@@ -33,52 +40,27 @@ pub(crate) struct VolumeOptions {
     pub(crate) rebind: bool,
     #[serde(flatten)]
     pub(crate) metadata: Metadata,
+    /// Whether an earlier step of the same plan deletes the volume's claim.
+    #[serde(skip)]
+    pub(crate) follows_its_claim: bool,
 }
 
 impl VolumeOptions {
-    /// Whether the task can only go on once the volume's claim has gone.
-    fn awaits_release(&self, volume: &Volume) -> bool {
-        self.rebind || self.state == State::Absent || volume.is_terminating()
+    /// Whether the plan depends on the volume's claim being on its way out.
+    fn minds_release(&self, volume: &Volume) -> bool {
+        let starts_erasing = self.settings.erases_data() && !volume.erases_data();
+        self.rebind || self.state == State::Absent || volume.is_terminating() || starts_erasing
     }
-}
-
-/// Whose a volume is. This goes by its reference to a claim, which the phase lags behind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Tenure {
-    Free,
-    Reserved(Key),
-    Bound(Key),
-    /// Its claim is gone, and the data is still there.
-    Released(Key),
-}
-
-impl Tenure {
-    pub(crate) fn of(volume: &Volume) -> Self {
-        let Some(claim) = volume.spec.as_ref().and_then(|spec| spec.claim_ref.as_ref()) else {
-            return Self::Free;
-        };
-        let key = Key {
-            namespace: claim.namespace.clone(),
-            name: claim.name.clone().unwrap_or_default(),
-        };
-        match (claim.uid.as_deref(), phase(volume)) {
-            (None | Some(""), _) => Self::Reserved(key),
-            (_, "Released" | "Failed") => Self::Released(key),
-            _ => Self::Bound(key),
-        }
-    }
-}
-
-pub(crate) fn phase(volume: &Volume) -> &str {
-    volume.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending")
 }
 
 /// Some volumes as they are.
 #[derive(Debug, Default)]
 pub(crate) struct Volumes {
     pub(crate) existing: Objects<Volume>,
-    /// The claims of the Bound volumes that are to be deleted, rebound or made anew.
+    /// The claims of those Bound volumes whose release matters.
     claims: Objects<Claim>,
+    /// For each CSI volume to create, another that has or will have its handle.
+    duplicates: HashMap<Key, Key>,
     /// Where a `claim` without a namespace is.
     namespace: String,
 }
@@ -89,29 +71,23 @@ impl Volumes {
         wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)> + Clone,
     ) -> Result<Self, Failure> {
         let existing: Objects<Volume> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
-        let tenants: Vec<Key> = wanted
-            .filter_map(|(key, options)| existing.get(key).filter(|it| options.awaits_release(it)))
-            .filter_map(|volume| match Tenure::of(volume) {
+        let tenants: Vec<Key> = (wanted.clone())
+            .filter_map(|(key, options)| existing.get(key).filter(|it| options.minds_release(it)))
+            .filter_map(|volume| match volume.tenure() {
                 Tenure::Bound(claim) => Some(claim),
                 _ => None,
             })
             .collect();
-        let claims = reader.get_all(&tenants).if_permitted()?;
-        Ok(Self { existing, claims, namespace: reader.namespace().to_owned() })
-    }
-
-    /// The task's settings, with the namespace of its `claim` filled in.
-    pub(crate) fn wanted(&self, options: &VolumeOptions) -> VolumeSettings {
-        let mut settings = options.settings.clone();
-        if let Some(claim) = &mut settings.claim {
-            claim.default_to(&self.namespace);
-        }
-        settings
+        Ok(Self {
+            claims: reader.get_all(&tenants).if_permitted()?,
+            duplicates: duplicate_handles(reader, &existing, wanted)?,
+            namespace: reader.namespace().to_owned(),
+            existing,
+        })
     }
 
     pub(crate) fn plan(&self, key: &Key, options: &VolumeOptions, plan: &mut Plan) {
-        let planner =
-            plan::Planner { key, options, wanted: self.wanted(options), claims: &self.claims };
+        let planner = plan::Planner { key, options, wanted: self.wanted(options), volumes: self };
         match planner.step(self.existing.get(key), plan) {
             Ok(step) => plan.extend(step),
             Err(refusal) => plan.refuse(refusal),
@@ -123,11 +99,16 @@ impl Volumes {
         else {
             return manage::gone(self.existing.get(key));
         };
-        match (Tenure::of(volume), phase(volume)) {
+        match (volume.tenure(), volume.phase()) {
+            (Tenure::Released(claim), phase) if volume.erases_data() => {
+                Verdict::DoneWithWarning(format!(
+                    "The volume {key} is {phase}: its claim {claim} was deleted, and its reclaim \
+                     policy has the data erased. Set reclaim_policy: Retain to keep what is left."
+                ))
+            }
             (Tenure::Released(claim), phase) => Verdict::DoneWithWarning(format!(
-                "The {} is {phase}: it holds the data of the deleted claim {claim}, and no claim \
-                 can bind to it until it is freed with claim and rebind.",
-                volume.subject(),
+                "The volume {key} is {phase}: it holds the data of the deleted claim {claim}, and \
+                 no claim can bind to it until it is freed with claim and rebind."
             )),
             (_, "Available" | "Bound") => Verdict::Done,
             (_, phase) => Verdict::Pending(format!(
@@ -135,4 +116,53 @@ impl Volumes {
             )),
         }
     }
+
+    /// The volume's settings once the task's steps are taken.
+    pub(crate) fn foreseen(&self, key: &Key, options: &VolumeOptions) -> VolumeSettings {
+        match self.existing.get(key).filter(|volume| !volume.is_terminating()) {
+            Some(volume) => VolumeSettings::of(volume).updated(&self.wanted(options)),
+            None => self.wanted(options).for_creation().with_server_defaults(),
+        }
+    }
+
+    /// The task's settings, with the namespace of its `claim` filled in.
+    fn wanted(&self, options: &VolumeOptions) -> VolumeSettings {
+        let mut settings = options.settings.clone();
+        if let Some(claim) = &mut settings.claim {
+            claim.default_to(&self.namespace);
+        }
+        settings
+    }
+}
+
+fn duplicate_handles<'a>(
+    reader: &Reader,
+    existing: &Objects<Volume>,
+    wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)>,
+) -> Result<HashMap<Key, Key>, Failure> {
+    let (mut new, mut going) = (Vec::new(), HashSet::new());
+    for (key, options) in wanted {
+        match options.state {
+            State::Present if existing.get(key).is_none() => {
+                new.extend(options.settings.handle().map(|handle| (key, handle)));
+            }
+            State::Present => {}
+            State::Absent => going.extend([key]),
+        }
+    }
+    if new.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let all: Objects<Volume> = reader.list(Filter::default()).if_permitted()?;
+    let staying = all.iter().filter(|it| !it.is_terminating() && !going.contains(&it.key()));
+    let mut owners: HashMap<(&str, &str), Key> = staying
+        .filter_map(|it| {
+            it.spec.csi.as_ref().map(|csi| ((&*csi.driver, &*csi.volume_handle), it.key()))
+        })
+        .collect();
+    let duplicates = new.into_iter().filter_map(|(key, handle)| {
+        let owner = owners.entry(handle).or_insert_with(|| key.clone());
+        (owner != key).then(|| (key.clone(), owner.clone()))
+    });
+    Ok(duplicates.collect())
 }

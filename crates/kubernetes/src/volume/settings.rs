@@ -1,6 +1,5 @@
 //! A volume's fields.
 
-use k8s_openapi::api::core::v1::PersistentVolumeSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -12,11 +11,10 @@ use slipway_module::{
 
 use super::{
     Volume,
-    source::{Csi, FibreChannel, HostPath, Iscsi, Local, Nfs, is_same},
+    source::{Csi, FibreChannel, HostPath, Iscsi, Local, Nfs, SecretReference, is_same},
 };
 use crate::{
-    class::LEGACY_CLASS_ANNOTATION,
-    client::{Key, Object},
+    client::Key,
     manage::{
         Managed,
         json::{from_api, merge, to_api},
@@ -43,7 +41,8 @@ pub(crate) struct VolumeSettings {
     #[schemars(extend("x-aliases" = ["storage_class_name"]))]
     pub(crate) storage_class: Option<ClassName>,
     /// What happens to the data when the claim is deleted. A new volume gets `Retain` if this is
-    /// omitted.
+    /// omitted. `Retain` is set before anything else, also with `state: absent`, and even if the
+    /// rest of the task is then refused.
     pub(crate) reclaim_policy: Option<ReclaimPolicy>,
     /// Options for `mount`, such as `nfsvers=4.1`.
     pub(crate) mount_options: Option<Vec<MountOption>>,
@@ -55,17 +54,17 @@ pub(crate) struct VolumeSettings {
     /// The claim to reserve the volume for. Without one, any claim in any namespace can take it.
     pub(crate) claim: Option<ClaimReference>,
     /// An NFS export.
-    nfs: Option<Nfs>,
+    nfs: Option<Box<Nfs>>,
     /// Storage that a CSI driver mounts.
-    csi: Option<Csi>,
+    csi: Option<Box<Csi>>,
     /// A disk or directory of one node.
-    local: Option<Local>,
+    local: Option<Box<Local>>,
     /// A directory of whichever node the pod runs on.
-    host_path: Option<HostPath>,
+    host_path: Option<Box<HostPath>>,
     /// An iSCSI LUN.
-    iscsi: Option<Iscsi>,
+    iscsi: Option<Box<Iscsi>>,
     /// A Fibre Channel LUN.
-    fc: Option<FibreChannel>,
+    fc: Option<Box<FibreChannel>>,
 }
 
 fields!(VolumeSettings {
@@ -101,6 +100,14 @@ pub(crate) struct ClaimReference {
 }
 
 impl ClaimReference {
+    pub(crate) fn new(namespace: NamespaceName, name: Name) -> Self {
+        Self { namespace: Some(namespace), name }
+    }
+
+    pub(super) fn key(&self) -> Key {
+        Key { namespace: self.namespace.as_deref().map(str::to_owned), name: self.name.to_string() }
+    }
+
     pub(super) fn default_to(&mut self, namespace: &str) {
         self.namespace = self.namespace.take().or_else(|| namespace.to_owned().try_into().ok());
     }
@@ -110,20 +117,22 @@ impl VolumeSettings {
     /// An NFS export that only one claim can take, and that outlives it.
     pub(crate) fn export(server: &str, path: &AbsolutePath, claim: &Key) -> Self {
         Self {
-            nfs: Some(Nfs { server: server.to_owned(), path: path.clone(), read_only: None }),
+            nfs: Some(
+                Nfs { server: server.to_owned(), path: path.clone(), read_only: None }.into(),
+            ),
             claim: from_api(Some(&json!({"namespace": claim.namespace, "name": claim.name}))),
             reclaim_policy: Some(ReclaimPolicy::Retain),
             ..Self::default()
         }
     }
 
-    pub(crate) fn for_creation(mut self) -> Self {
+    pub(super) fn for_creation(mut self) -> Self {
         self.access_modes.get_or_insert_with(|| [AccessMode::ReadWriteOnce].into());
         self
     }
 
     /// These settings as the server will complete them.
-    pub(crate) fn with_server_defaults(&self) -> Self {
+    pub(super) fn with_server_defaults(&self) -> Self {
         Self::of(&Volume::default()).updated(self)
     }
 
@@ -131,11 +140,32 @@ impl VolumeSettings {
         matches!(self.reclaim_policy, Some(ReclaimPolicy::Delete | ReclaimPolicy::Recycle))
     }
 
+    /// The CSI driver, and its name for the storage.
+    pub(super) fn handle(&self) -> Option<(&str, &str)> {
+        self.csi.as_ref().map(|csi| (&*csi.driver, &*csi.volume_handle))
+    }
+
+    /// Equal for two volumes that are the same storage, where the source tells.
+    pub(crate) fn location(&self) -> Option<String> {
+        let nfs = self
+            .nfs
+            .as_ref()
+            .map(|nfs| format!("nfs {}:{}", nfs.server.trim().to_lowercase(), nfs.path.tidied()));
+        let host = self.host_path.as_ref().map(|host| format!("host path {}", host.path.tidied()));
+        nfs.or(host).or(self.handle().map(|(driver, handle)| format!("{driver} volume {handle}")))
+    }
+
+    /// The one part of a source that the server lets a volume gain.
+    pub(super) fn take_added_expand_secret(&mut self, volume: &Volume) -> Option<SecretReference> {
+        let lacks_one = volume.spec.csi.as_ref()?.controller_expand_secret_ref.is_none();
+        self.csi.as_mut()?.controller_expand_secret_ref.take_if(|_| lacks_one)
+    }
+
     /// What the server would reject in any volume.
     pub(super) fn check_values(&self) -> Result<(), &'static str> {
         check_access_modes(self.access_modes.as_ref())?;
         self.node_affinity.as_ref().map_or(Ok(()), NodeAffinity::check)?;
-        self.iscsi.as_ref().map_or(Ok(()), Iscsi::check)
+        self.iscsi.as_deref().map_or(Ok(()), Iscsi::check)
     }
 
     /// What the server would reject in a new volume, so that check mode rejects it too.
@@ -172,18 +202,14 @@ impl Managed for VolumeSettings {
     type Object = Volume;
 
     fn of(volume: &Volume) -> Self {
-        let unset = PersistentVolumeSpec::default();
-        let spec = volume.spec.as_ref().unwrap_or(&unset);
-        let class =
-            volume.annotation(LEGACY_CLASS_ANNOTATION).or(spec.storage_class_name.as_deref());
-        let policy = from_api(spec.persistent_volume_reclaim_policy.as_ref());
+        let spec = &volume.spec;
         Self {
-            size: spec.capacity.as_ref().and_then(|all| Size::stored(all.get("storage")?)),
-            access_modes: from_api(spec.access_modes.as_ref()),
-            storage_class: class.unwrap_or_default().to_owned().try_into().ok(),
-            reclaim_policy: Some(policy.unwrap_or(ReclaimPolicy::Retain)),
-            mount_options: Some(from_api(spec.mount_options.as_ref()).unwrap_or_default()),
-            volume_mode: Some(from_api(spec.volume_mode.as_ref()).unwrap_or_default()),
+            size: volume.size().cloned(),
+            access_modes: Some(spec.access_modes.clone()),
+            storage_class: volume.class_name().to_owned().try_into().ok(),
+            reclaim_policy: Some(volume.reclaim_policy()),
+            mount_options: Some(from_api(Some(&spec.mount_options)).unwrap_or_default()),
+            volume_mode: Some(spec.volume_mode),
             node_affinity: from_api(spec.node_affinity.as_ref()),
             claim: from_api(spec.claim_ref.as_ref()),
             nfs: source(spec.nfs.as_ref()),

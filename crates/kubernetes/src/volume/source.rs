@@ -41,9 +41,9 @@ pub(super) struct Nfs {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Csi {
     /// The driver's name, such as `file.csi.azure.com`.
-    driver: String,
+    pub(super) driver: String,
     /// The driver's own identifier for the storage. It must be unique in the cluster.
-    volume_handle: String,
+    pub(super) volume_handle: String,
     /// Settings for the driver. Numbers and booleans become strings.
     volume_attributes: Option<BTreeMap<String, String>>,
     /// The file system, such as `ext4`.
@@ -52,8 +52,8 @@ pub(super) struct Csi {
     read_only: Option<bool>,
     /// The secret for attaching the volume.
     controller_publish_secret_ref: Option<SecretReference>,
-    /// The secret for growing the volume.
-    controller_expand_secret_ref: Option<SecretReference>,
+    /// The secret for growing the volume. It alone can be added to a volume that exists.
+    pub(super) controller_expand_secret_ref: Option<SecretReference>,
     /// The secret for mounting the volume on a node.
     node_stage_secret_ref: Option<SecretReference>,
     /// The secret for mounting the volume into a pod.
@@ -63,7 +63,7 @@ pub(super) struct Csi {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-struct SecretReference {
+pub(super) struct SecretReference {
     /// The secret's name.
     name: Name,
     /// The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
@@ -81,7 +81,7 @@ pub(super) struct Local {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct HostPath {
     /// The path on the node.
-    path: AbsolutePath,
+    pub(super) path: AbsolutePath,
     /// What must be at the path. Nothing is checked if this is omitted.
     #[schemars(extend("enum" = [
         "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice",

@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    manage::{Managed, json::merge},
-    testing::{applied, assert_empty, objects, options_from, parse, planned, seeded},
+    manage::json::merge,
+    testing::{applied, assert_empty, is_accepted, objects, options_from, parse, planned, seeded},
 };
 
 fn plan_for(options: &Value, existing: &Objects<Volume>) -> Plan {
@@ -63,7 +63,7 @@ proptest! {
         let mut volumes = start.map_or_else(|| objects([]), |phase| volume(phase, json!({})));
         for task in tasks {
             let plan = plan_for(&task, &volumes);
-            if plan.refusals.is_empty() {
+            if is_accepted(&plan) {
                 volumes = applied(&volumes, &plan);
                 assert_empty(&plan_for(&task, &volumes));
             }
@@ -75,7 +75,7 @@ proptest! {
         let before = volume("Bound", json!({}));
         let after = applied(&before, &plan_for(&task, &before));
         let [before, after] = [&before, &after].map(|all| all.iter().next().unwrap());
-        prop_assert_eq!(Tenure::of(after), Tenure::of(before));
+        prop_assert_eq!(after.tenure(), before.tenure());
         let [before, after] = [before, after].map(VolumeSettings::of);
         prop_assert!(after.size >= before.size);
         prop_assert_eq!(after.access_modes, before.access_modes);
@@ -91,6 +91,21 @@ proptest! {
 }
 
 #[test]
+fn retain_is_a_protection_whatever_else_the_task_asks() {
+    let erasing = volume("Bound", json!({"persistentVolumeReclaimPolicy": "Delete"}));
+    for mut task in [
+        json!({"state": "absent"}),
+        json!({"rebind": true, "claim": {"name": "second"}}),
+        json!({"size": "1Gi"}),
+    ] {
+        task["reclaim_policy"] = "Retain".into();
+        let plan = plan_for(&task, &erasing);
+        assert!(!is_accepted(&plan));
+        assert!(applied(&erasing, &plan).iter().map(Volume::erases_data).eq([false]));
+    }
+}
+
+#[test]
 fn rebinding_needs_both_the_claim_and_the_word() {
     let released = volume("Released", json!({}));
     for half in [json!({"claim": {"name": "first"}}), json!({"rebind": true})] {
@@ -98,6 +113,6 @@ fn rebinding_needs_both_the_claim_and_the_word() {
     }
     let plan = plan_for(&json!({"claim": {"name": "second"}, "rebind": true}), &released);
     let after = applied(&released, &plan);
-    let tenure = Tenure::of(after.iter().next().unwrap());
+    let tenure = after.iter().next().unwrap().tenure();
     assert_eq!(tenure, Tenure::Reserved(Key::within("shop", "second")));
 }

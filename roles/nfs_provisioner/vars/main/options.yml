@@ -12,6 +12,7 @@ __nfs_provisioner_options:
   image: "{{ nfs_provisioner_image | default(omit) }}"
   server_image: "{{ nfs_provisioner_server_image | default(omit) }}"
   export_path: "{{ nfs_provisioner_export_path | default(omit) }}"
+  allowed_clients: "{{ nfs_provisioner_allowed_clients | default(omit) }}"
   default_class: "{{ nfs_provisioner_default_class | default(omit) }}"
   reclaim_policy: "{{ nfs_provisioner_reclaim_policy | default(omit) }}"
   on_delete: "{{ nfs_provisioner_on_delete | default(omit) }}"

@@ -2,6 +2,10 @@
 # yamllint disable rule:line-length
 ---
 __static_volumes_options:
+  volumes: "{{ static_volumes_volumes | default(omit) }}"
+  defaults: "{{ static_volumes_defaults | default(omit) }}"
+  namespace: "{{ static_volumes_namespace | default(omit) }}"
+  state: "{{ static_volumes_state | default(omit) }}"
   wait: "{{ static_volumes_wait | default(omit) }}"
   wait_timeout: "{{ static_volumes_wait_timeout | default(omit) }}"
   kubeconfig: "{{ static_volumes_kubeconfig | default(omit) }}"

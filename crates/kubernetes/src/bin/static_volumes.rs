@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_kubernetes::STATIC_VOLUMES.main()
+}

@@ -1,0 +1,174 @@
+//! Who may reach the in-cluster server, which gives root on every volume to whoever does.
+//!
+//! Nodes do the mounting. So the default policy shuts out pods and admits the rest, which includes
+//! a node that is added later.
+
+use ipnet::IpNet;
+use k8s_openapi::api::networking::v1::NetworkPolicy;
+use serde_json::{Value, json};
+use slipway_module::{Failure, text};
+
+use super::{
+    names::{COMPONENT, Component, INSTANCE, Names},
+    network::{Kinds, Network, Plugin},
+};
+use crate::{
+    client::{
+        Key, Reader,
+        extensions::{CalicoPolicy, CiliumPolicy},
+    },
+    manage::{Metadata, Part, Plan, Slot},
+};
+
+/// Ahead of Kubernetes' own policies, which Calico puts at 1000.
+const CALICO_ORDER: u32 = 500;
+
+/// The server's policy in each kind. At most one is wanted.
+pub(super) struct Policies {
+    standard: Slot<NetworkPolicy>,
+    calico: Slot<CalicoPolicy>,
+    cilium: Slot<CiliumPolicy>,
+}
+
+impl Policies {
+    pub(super) fn read(reader: &Reader, names: &Names) -> Result<Self, Failure> {
+        let (kinds, key) = (Kinds::read(reader)?, names.network_policy());
+        // Calico stores a policy under the name of its tier.
+        let in_tier = Key { name: format!("default.{}", key.name), ..key.clone() };
+        Ok(Self {
+            calico: if kinds.calico { Slot::read(reader, in_tier)? } else { Slot::vacant(in_tier) },
+            cilium: if kinds.cilium {
+                Slot::read(reader, key.clone())?
+            } else {
+                Slot::vacant(key.clone())
+            },
+            standard: Slot::read(reader, key)?,
+        })
+    }
+
+    pub(super) fn wanted(&self, network: &Network) -> &dyn Part {
+        match network.plugin {
+            Plugin::Calico { .. } => &self.calico,
+            Plugin::Cilium => &self.cilium,
+            _ => &self.standard,
+        }
+    }
+
+    /// Those that have no use on this network, or all if there is no server.
+    pub(super) fn unwanted(&self, network: Option<&Network>) -> Vec<&dyn Part> {
+        let wanted = network.map(|network| self.wanted(network).subject());
+        let mut all: Vec<&dyn Part> = vec![&self.standard, &self.calico, &self.cilium];
+        all.retain(|policy| Some(policy.subject()) != wanted);
+        all
+    }
+
+    /// `allowed` is empty for the default.
+    pub(super) fn plan(
+        &self,
+        names: &Names,
+        network: &Network,
+        allowed: &[IpNet],
+        metadata: &Metadata,
+        plan: &mut Plan,
+    ) {
+        check(network, allowed, plan);
+        let labels = names.pod_labels(Component::Server);
+        let standard = |peers: Vec<Value>| {
+            let spec = json!({
+                "podSelector": {"matchLabels": labels, "matchExpressions": null},
+                "policyTypes": ["Ingress"],
+                "ingress": [{"from": peers, "ports": null}],
+            });
+            self.standard.ensure(&json!({"spec": spec}), metadata)
+        };
+        let given = allowed.iter().map(|range| block(range, &[]));
+        plan.extend(match &network.plugin {
+            Plugin::Cilium => self.cilium.ensure(&for_cilium(&labels, allowed), metadata),
+            Plugin::Calico { pools } => {
+                self.calico.ensure(&for_calico(names, pools, allowed), metadata)
+            }
+            Plugin::OpenShift => {
+                let hosts =
+                    json!({"matchLabels": {"policy-group.network.openshift.io/host-network": ""}});
+                standard(
+                    given.chain([json!({"namespaceSelector": hosts, "podSelector": {}})]).collect(),
+                )
+            }
+            Plugin::NodeRanges(ranges) | Plugin::Flannel(ranges) => {
+                let outside = allowed.is_empty().then(|| all_but(ranges)).into_iter().flatten();
+                standard(given.chain(outside).chain(ranges.iter().map(own_addresses)).collect())
+            }
+            Plugin::Unknown(_) => standard(given.collect()),
+        });
+    }
+}
+
+fn check(network: &Network, allowed: &[IpNet], plan: &mut Plan) {
+    const NO_POLICY: &str = "the network plugin is Flannel, which enforces no policy";
+    const EXPOSURE: &str = "the NFS server, which gives root on every volume";
+    match (&network.plugin, allowed) {
+        (Plugin::Unknown(why), []) => plan.refuse(format!(
+            "Cannot keep pods from {EXPOSURE}: {why}. Set allowed_clients to ranges that hold every \
+             node, also those to come. Any pod with an address in them can reach the server too."
+        )),
+        (Plugin::Flannel(_), []) => plan.refuse(format!(
+            "Cannot keep pods from {EXPOSURE}: {NO_POLICY}. Use external_server. Or, if you trust \
+             every pod or enforce policies in another way, set allowed_clients to the nodes' ranges."
+        )),
+        (_, []) => {}
+        (plugin, allowed) => {
+            let outside = network.nodes_outside(allowed);
+            if !outside.is_empty() {
+                plan.refuse(format!(
+                    "The allowed_clients leave out {}, where no pod could mount a volume. Add a \
+                     range that holds every node.",
+                    text::named("node", outside),
+                ));
+            } else if matches!(plugin, Plugin::Flannel(_)) {
+                plan.warn(format!("Any pod may be able to reach {EXPOSURE}: {NO_POLICY}."));
+            }
+        }
+    }
+}
+
+fn block(range: &IpNet, except: &[String]) -> Value {
+    json!({"ipBlock": {"cidr": range.to_string(), "except": (!except.is_empty()).then_some(except)}})
+}
+
+/// One block for each family of addresses that pods have.
+fn all_but(ranges: &[IpNet]) -> impl Iterator<Item = Value> {
+    ["0.0.0.0/0", "::/0"].into_iter().filter_map(|everything| {
+        let everything: IpNet = everything.parse().ok()?;
+        let except: Vec<_> =
+            ranges.iter().filter(|it| everything.contains(*it)).map(IpNet::to_string).collect();
+        (!except.is_empty()).then(|| block(&everything, &except))
+    })
+}
+
+/// A node's tunnel and its bridge have the first two addresses of its range.
+fn own_addresses(range: &IpNet) -> Value {
+    block(&IpNet::new_assert(range.network(), range.max_prefix_len() - 1), &[])
+}
+
+/// Cilium matches no node and no pod by its address.
+fn for_cilium(labels: &Value, allowed: &[IpNet]) -> Value {
+    let is_open = allowed.iter().any(|range| range.prefix_len() == 0);
+    let entities: &[&str] = if is_open { &["all"] } else { &["host", "remote-node"] };
+    let by_address = allowed.iter().map(|range| json!({"fromCIDR": [range.to_string()]}));
+    let ingress: Vec<Value> =
+        [json!({"fromEntities": entities})].into_iter().chain(by_address).collect();
+    json!({"spec": {"endpointSelector": {"matchLabels": labels}, "ingress": ingress}})
+}
+
+/// The first rule that matches decides.
+fn for_calico(names: &Names, pools: &[IpNet], allowed: &[IpNet]) -> Value {
+    let allow = |range: &IpNet| json!({"action": "Allow", "source": {"nets": [range.to_string()]}});
+    let no_pods = json!({"action": "Deny", "source": {"namespaceSelector": "all()"}});
+    let ingress: Vec<Value> = match allowed {
+        [] => vec![no_pods, json!({"action": "Allow"})],
+        _ => allowed.iter().map(allow).chain([no_pods]).chain(pools.iter().map(allow)).collect(),
+    };
+    let selector =
+        format!("{INSTANCE} == '{}' && {COMPONENT} == '{}'", names.stem, Component::Server.label());
+    json!({"spec": {"order": CALICO_ORDER, "selector": selector, "types": ["Ingress"], "ingress": ingress}})
+}

@@ -1,0 +1,9 @@
+//! Volumes that are declared by hand, each with its claim.
+
+mod entry;
+mod pairs;
+
+pub(crate) use self::{
+    entry::{Entry, Pair},
+    pairs::Pairs,
+};

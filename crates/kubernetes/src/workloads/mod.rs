@@ -1,0 +1,64 @@
+//! Pods and their controllers, as far as they use storage.
+
+mod controllers;
+mod pods;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, de::IgnoredAny};
+
+pub(crate) use self::{
+    controllers::Controllers,
+    pods::{PodView, pod_names},
+};
+
+/// Of a pod, or of the pods that a controller makes.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PodSpec {
+    pub(crate) node_name: Option<String>,
+    pub(crate) host_network: bool,
+    volumes: Vec<PodVolume>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodVolume {
+    name: String,
+    persistent_volume_claim: Option<ClaimSource>,
+    ephemeral: Option<IgnoredAny>,
+    nfs: Option<NfsSource>,
+    csi: Option<CsiSource>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ClaimSource {
+    claim_name: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct NfsSource {
+    server: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct CsiSource {
+    volume_attributes: BTreeMap<String, String>,
+}
+
+impl PodSpec {
+    fn claim_names(&self) -> BTreeSet<&str> {
+        let sources = self.volumes.iter().filter_map(|it| it.persistent_volume_claim.as_ref());
+        sources.map(|source| source.claim_name.as_str()).collect()
+    }
+
+    /// The settings of its inline volumes that can hold a server's address.
+    pub(crate) fn inline_sources(&self) -> impl Iterator<Item = &str> {
+        self.volumes.iter().flat_map(|volume| {
+            let attributes = volume.csi.iter().flat_map(|csi| csi.volume_attributes.values());
+            volume.nfs.iter().map(|nfs| &nfs.server).chain(attributes).map(String::as_str)
+        })
+    }
+}
