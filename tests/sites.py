@@ -39,6 +39,14 @@ class ModuleRunner:
             assert self.start(module, **args).fails(*saying) == predicted
             assert [request for request in so_far() if request.is_write] == []
 
+    def objects_to(self, module, *saying, **args):
+        """As `refuses`, for an obstacle that an earlier task could remove: check mode warns."""
+        with self.requests() as so_far:
+            refusal = self.start(module, **args).fails(*saying)["msg"]
+            warnings = self.run(module, check=True, **args)["warnings"]
+            assert [line for line in refusal.splitlines() if line not in " ".join(warnings)] == []
+            assert [request for request in so_far() if request.is_write] == []
+
     @staticmethod
     def anonymous(text):
         """Without the ids, hashes and addresses that differ from one site to the next."""

@@ -7,7 +7,10 @@ import time
 import urllib3
 
 GROUPS = {
-    "apps/v1": ["deployments", "replicasets"],
+    "apps/v1": ["deployments", "replicasets", "statefulsets"],
+    "batch/v1": ["cronjobs", "jobs"],
+    "cilium.io/v2": ["ciliumnetworkpolicies"],
+    "networking.k8s.io/v1": ["networkpolicies"],
     "apiextensions.k8s.io/v1": ["customresourcedefinitions"],
     "authorization.k8s.io/v1": ["subjectaccessreviews"],
     "rbac.authorization.k8s.io/v1": [
@@ -17,6 +20,7 @@ GROUPS = {
         "clusterrolebindings",
     ],
     "admissionregistration.k8s.io/v1": [
+        "mutatingwebhookconfigurations",
         "validatingadmissionpolicies",
         "validatingadmissionpolicybindings",
     ],
@@ -24,7 +28,7 @@ GROUPS = {
     "config.openshift.io/v1": ["clusteroperators", "clusterversions", "proxies"],
     "imageregistry.operator.openshift.io/v1": ["configs"],
     "flowcontrol.apiserver.k8s.io/v1": ["flowschemas", "prioritylevelconfigurations"],
-    "storage.k8s.io/v1": ["storageclasses"],
+    "storage.k8s.io/v1": ["csidrivers", "storageclasses"],
 }
 
 
@@ -71,8 +75,8 @@ class Api:
         except (urllib3.exceptions.HTTPError, ApiError):
             return False
 
-    def objects(self, plural, namespace=None):
-        return Objects(self, plural, namespace)
+    def objects(self, plural, namespace=None, api_version=None):
+        return Objects(self, plural, namespace, api_version)
 
     def beside(self, plural, found):
         """The objects of a kind in another object's namespace."""
@@ -90,8 +94,9 @@ class Api:
 class Objects:
     """One kind of object, in one namespace or in all."""
 
-    def __init__(self, api, plural, namespace):
-        group = next((f"apis/{name}" for name in GROUPS if plural in GROUPS[name]), "api/v1")
+    def __init__(self, api, plural, namespace, api_version):
+        api_version = api_version or next((it for it in GROUPS if plural in GROUPS[it]), None)
+        group = f"apis/{api_version}" if api_version else "api/v1"
         scope = f"/namespaces/{namespace}" if namespace else ""
         self.request, self.stream, self.path = api.request, api.stream, f"/{group}{scope}/{plural}"
 

@@ -50,8 +50,8 @@ class Request(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, folder, is_hurried=True):
-        self.folder = folder
+    def __init__(self, folder, is_hurried=True, environment="kubernetes"):
+        self.folder, self.environment = folder, environment
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.authority = Authority(folder)
@@ -68,7 +68,7 @@ class Cluster:
         own_kubeconfig = self.write_kubeconfig(folder / "bed.kubeconfig", user="bed")
         client = {"kubeconfig": own_kubeconfig, "secure-port": 0, "leader-elect": "false"}
         self.controllers = self._controllers(client | (HURRIED if is_hurried else {}), key)
-        self.scheduler = Server(program("kube-scheduler"), folder, client)
+        self.scheduler = Server(program("kube-scheduler", self.environment), folder, client)
         if is_hurried:
             for server in (self.etcd, self.api_server):
                 # Trades memory for the processor time that collecting garbage takes.
@@ -133,7 +133,7 @@ class Cluster:
             "initial-cluster": f"default={peer_url}",
             "unsafe-no-fsync": "true",
         }
-        return Server(program("etcd"), self.folder, flags)
+        return Server(program("etcd", self.environment), self.folder, flags)
 
     def _api_server(self, etcd_url, certificate, key):
         rows = [f"{self.tokens[user]},{user},{user},{group}\n" for user, group in USERS.items()]
@@ -162,7 +162,7 @@ class Cluster:
             "audit-policy-file": "audit-policy.json",
             "audit-log-path": self.audit_log,
         }
-        return Server(program("kube-apiserver"), self.folder, flags)
+        return Server(program("kube-apiserver", self.environment), self.folder, flags)
 
     def _controllers(self, client, key):
         flags = client | {
@@ -170,4 +170,4 @@ class Cluster:
             # Its default is under /usr.
             "flex-volume-plugin-dir": self.folder / "flex",
         }
-        return Server(program("kube-controller-manager"), self.folder, flags)
+        return Server(program("kube-controller-manager", self.environment), self.folder, flags)

@@ -13,6 +13,8 @@ from . import provisioners
 from .api import ApiError, now
 
 NAME = "simulated"
+ADDRESS = "198.51.100.10"
+POD_RANGE = "10.244.0.0/24"
 HEARTBEAT_SECONDS = 10
 CRASH_LOG = (
     "F1225 10:00:00.000000 1 provisioner.go:247] Error getting server version\ngoroutine 1\n"
@@ -21,6 +23,14 @@ IMAGE_FAULTS = {
     "missing": "rpc error: code = NotFound desc = failed to resolve reference: not found",
     "unreachable": "rpc error: code = Unknown desc = dial tcp 192.0.2.1:443: i/o timeout",
 }
+
+
+def add_node(api, name, address, *pod_ranges):
+    labels = {"kubernetes.io/hostname": name}
+    status = {"addresses": [{"type": "InternalIP", "address": address}]}
+    api.objects("nodes").create(
+        name, {"labels": labels}, spec={"podCIDRs": pod_ranges}, status=status
+    )
 
 
 class Node:
@@ -32,6 +42,7 @@ class Node:
         self.disposes = True
         self.unmounting_needs_server = True
         self.share_is_writable = True
+        self.routes_to_services = True
         self.seconds_between_turns = 0.25
         self._told = set()
         self._stopping = threading.Event()
@@ -39,7 +50,7 @@ class Node:
         self._error = None
 
     def __enter__(self):
-        self.api.objects("nodes").create(NAME, {"labels": {"kubernetes.io/hostname": NAME}})
+        add_node(self.api, NAME, ADDRESS, POD_RANGE)
         self._thread.start()
         return self
 
@@ -133,7 +144,7 @@ class Node:
 
     def _exported_in_cluster(self, address, share, pods):
         """The server's image exports each of its arguments with fsid=0."""
-        for service in self.api.objects("services").list():
+        for service in self.api.objects("services").list() if self.routes_to_services else []:
             spec = service["spec"]
             if spec.get("clusterIP") != address or 2049 not in [p["port"] for p in spec["ports"]]:
                 continue

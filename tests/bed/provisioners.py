@@ -3,6 +3,7 @@
 import posixpath
 
 from .api import ApiError
+from .csi import Resizer, wants_more
 
 DISKS = "local-disks.example.com"
 ASKED_OF = "volume.beta.kubernetes.io/storage-provisioner"
@@ -88,11 +89,11 @@ def provision(api, provisioner, source_for):
 
 def grow_disks(api):
     for claim in api.objects("persistentvolumeclaims").list():
-        wanted, has = claim["spec"]["resources"]["requests"], claim["status"].get("capacity")
-        is_disk = claim["metadata"].get("annotations", {}).get(ASKED_OF) == DISKS
-        if is_disk and has not in (None, wanted):
-            claims = api.beside("persistentvolumeclaims", claim)
-            claims.set_status(claim["metadata"]["name"], capacity=wanted)
+        metadata = claim["metadata"]
+        if metadata.get("annotations", {}).get(ASKED_OF) == DISKS and wants_more(claim):
+            resizer = Resizer(api, metadata["namespace"], metadata["name"])
+            if resizer.takes_up():
+                resizer.controller_expands(needs_node=False)
 
 
 def dispose(api, provisioner):

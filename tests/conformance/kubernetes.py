@@ -16,6 +16,12 @@ def bound(k8s):
     k8s.add_bound_claim("data")
 
 
+def erasable(k8s):
+    # No driver is there to erase it, so a fault cannot change what the next run finds.
+    disk = {"driver": DRIVER, "volumeHandle": "data"}
+    k8s.add_bound_claim("data", csi=disk, persistentVolumeReclaimPolicy="Delete")
+
+
 CASES = [
     case(
         "create",
@@ -41,6 +47,12 @@ CASES = [
         args={"name": "data", "size": "2Gi", "annotations": {"a": "b"}, "wait": False},
     ),
     case("delete", name="pvc", prepare=bound, args={"name": "data", "state": "absent"}),
+    case(
+        "retain-and-delete",
+        name="pvc",
+        prepare=erasable,
+        args={"name": "data", "state": "absent", "reclaim_policy": "Retain"},
+    ),
     case("read", name="pvc_info", prepare=bound, args={}, changes=False),
     case(
         "create",
@@ -91,6 +103,18 @@ CASES = [
             "namespace": k8s.new_namespace,
             "defaults": {"size": "1Gi", "nfs": NFS},
             "volumes": {"a": None, "b": {"nfs": {"path": "/b"}, "claim": {"name": "of-b"}}},
+        },
+    ),
+    case(
+        "move",
+        name="static_volumes",
+        prepare=erasable,
+        args=lambda k8s: {
+            "namespace": k8s.namespace,
+            "volumes": {
+                "data": {"state": "absent", "reclaim_policy": "Retain"},
+                "larger": {"size": "2Gi", "nfs": NFS, "claim": "data"},
+            },
         },
     ),
 ]

@@ -23,6 +23,8 @@ def test_the_documented_rights_are_enough(case, new_site, request):
         args = case.prepared(site)
         roles = ROLES[case.name] + ["create-namespace"] * bool(args.get("create_namespace"))
         is_confined = roles in (["pvc"], ["pvc-info"])
+        if case.name == "pvc" and "reclaim_policy" in args:
+            site.become_tenant("pvc-reclaim-policy")
         site.become_tenant(*roles, namespace=site.namespace if is_confined else None)
         if case.is_role:
             results, _ = run_role(case, site, args, False, request.getfixturevalue("ansible"))

@@ -11,8 +11,16 @@ from ..sites import ModuleRunner
 DRIVER = "disks.example.com"
 NFS = {"server": "files.example.com", "path": "/exports"}
 IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
+PROVISIONED_THROUGH = "volume.kubernetes.io/storage-provisioner"
 RBAC = Path(__file__).parents[2] / "docs/rbac.yml"
-IN_NAMESPACE = ["serviceaccounts", "roles", "rolebindings", "services", "deployments"]
+IN_NAMESPACE = [
+    "serviceaccounts",
+    "roles",
+    "rolebindings",
+    "services",
+    "deployments",
+    "networkpolicies",
+]
 IN_THE_CLUSTER = ["clusterroles", "clusterrolebindings", "storageclasses", "persistentvolumes"]
 
 
@@ -45,8 +53,14 @@ class Site(ModuleRunner):
 
     def clear(self):
         """Volumes and classes belong to the whole cluster, and any claim can take a volume."""
-        workloads = ["deployments", "replicasets", "pods"]
-        for plural in [*workloads, "persistentvolumeclaims", "persistentvolumes", "storageclasses"]:
+        workloads = ["cronjobs", "jobs", "statefulsets", "deployments", "replicasets", "pods"]
+        for plural in [
+            *workloads,
+            "persistentvolumeclaims",
+            "persistentvolumes",
+            "storageclasses",
+            "csidrivers",
+        ]:
             for found in self.api.objects(plural).list():
                 self.api.beside(plural, found).purge(found["metadata"]["name"])
         # The simulated node lists them all at each turn.
@@ -74,7 +88,7 @@ class Site(ModuleRunner):
         return self.classes.create(name, metadata, **{"provisioner": DRIVER, **fields})
 
     def add_volume(self, name, size="1Gi", metadata=None, **spec):
-        source = {} if "csi" in spec else {"nfs": NFS}
+        source = {} if {"csi", "hostPath", "local"} & spec.keys() else {"nfs": NFS}
         usual = {"capacity": {"storage": size}, "accessModes": ["ReadWriteOnce"], **source}
         return self.volumes.create(name, metadata, spec=usual | spec)
 
@@ -92,20 +106,22 @@ class Site(ModuleRunner):
     def add_expandable_claim(self, name, size="1Gi"):
         self.add_class("expandable", allowVolumeExpansion=True)
         self.add_bound_claim(name, size, "expandable", csi={"driver": DRIVER, "volumeHandle": name})
+        self.claims.patch(name, metadata={"annotations": {PROVISIONED_THROUGH: DRIVER}})
 
     def add_released_volume(self, name):
         self.add_bound_claim(name)
         self.claims.delete(name)
         self.await_phase(self.volumes, name, "Released")
 
-    def add_pod(self, name, claim):
+    def add_pod(self, name, claim=None, **source):
         until(lambda: self.objects("serviceaccounts").get("default"), "the default account")
-        spec = {
-            "nodeName": "absent-node",
-            "containers": [{"name": "app", "image": "app"}],
-            "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}],
-        }
-        return self.pods.create(name, spec=spec)
+        return self.pods.create(name, spec=pod_spec(claim, **source))
+
+    def add_controller(self, plural, name, pod, **spec):
+        """A Deployment or a StatefulSet, whose real controller makes its pods."""
+        template = {"metadata": {"labels": {"app": name}}, "spec": pod}
+        spec |= {"selector": {"matchLabels": {"app": name}}, "template": template}
+        return self.objects(plural).create(name, spec=spec)
 
     def add_event(self, claim, reason, message):
         self.api.add_event("PersistentVolumeClaim", self.claims.get(claim), reason, message)
@@ -148,6 +164,15 @@ class Site(ModuleRunner):
     @staticmethod
     def await_phase(objects, name, phase):
         until(lambda: objects.get(name)["status"]["phase"] == phase, f"{name} to be {phase}")
+
+
+def pod_spec(claim=None, **source):
+    source = {"persistentVolumeClaim": {"claimName": claim}} if claim else source
+    return {
+        "nodeName": "absent-node",
+        "containers": [{"name": "app", "image": "app"}],
+        "volumes": [{"name": "data", **source}] if source else [],
+    }
 
 
 def essence(found):

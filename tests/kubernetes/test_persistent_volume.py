@@ -89,8 +89,6 @@ def test_a_reserved_volume_goes_to_no_other_claim(k8s):
         ({"size": "1Gi"}, ["size from 2Gi to 1Gi", "Bound"]),
         ({"storage_class": "slow"}, ["storage_class", "Bound"]),
         ({"access_modes": ["RWX"]}, ["access_modes", "Bound"]),
-        ({"claim": {"name": "other"}, "rebind": True}, ["name: other", "Bound"]),
-        ({"state": "absent"}, ["Cannot delete", "Remove the claim first"]),
         ({"nfs": NFS | {"path": "/other"}}, ["path: /exports", "path: /other"]),
         ({"host_path": {"path": "/a"}}, ["host_path", "fixed when a volume is created"]),
     ],
@@ -98,6 +96,26 @@ def test_a_reserved_volume_goes_to_no_other_claim(k8s):
 def test_a_bound_volume_is_protected(k8s, args, saying):
     k8s.add_bound_claim("data", "2Gi")
     k8s.refuses("persistent_volume", "volume data", *saying, name="data", **args)
+
+
+@pytest.mark.parametrize(
+    ("args", "saying"),
+    [
+        ({"claim": {"name": "other"}, "rebind": True}, ["name: other", "Bound"]),
+        ({"state": "absent"}, ["Cannot delete", "Bound"]),
+    ],
+)
+def test_a_bound_volume_is_not_taken_from_its_claim(k8s, args, saying):
+    k8s.add_bound_claim("data", "2Gi")
+    k8s.objects_to("persistent_volume", "volume data", *saying, name="data", **args)
+
+
+def test_check_mode_passes_a_play_that_deletes_a_claim_and_rebinds_its_volume(k8s):
+    k8s.add_bound_claim("data")
+    for check in (True, False):
+        k8s.run("pvc", check=check, name="data", state="absent")
+        k8s.run("persistent_volume", check=check, name="data", claim={"name": "new"}, rebind=True)
+        assert k8s.run("pvc", check=check, name="new", size="1Gi", volume_name="data")["changed"]
 
 
 def test_a_bound_volume_changes_in_place_and_stays_bound(k8s):

@@ -59,12 +59,10 @@ def test_every_option_reaches_the_server(k8s):
         "storage_class_name": "fast",
         "selector": selector,
         "volume_mode": "Block",
-        "data_source": {"kind": "VolumeSnapshot", "name": "monday"},
         "volume_attributes_class": "gold",
         "wait": False,
     }
     assert "fractional byte" in k8s.run("pvc", **args)["warnings"][0]
-    snapshot = {"apiGroup": "snapshot.storage.k8s.io", "kind": "VolumeSnapshot", "name": "monday"}
     claim = k8s.claims.get("data")
     assert claim["spec"] == {
         "resources": {"requests": {"storage": "1181116006400m"}},
@@ -72,8 +70,6 @@ def test_every_option_reaches_the_server(k8s):
         "storageClassName": "fast",
         "selector": {"matchExpressions": [{"key": "tier", "operator": "In", "values": ["a", "b"]}]},
         "volumeMode": "Block",
-        "dataSource": snapshot,
-        "dataSourceRef": snapshot,
         "volumeAttributesClassName": "gold",
     }
     assert "slipway" in [entry["manager"] for entry in claim["metadata"]["managedFields"]]
@@ -93,6 +89,16 @@ def test_every_option_reaches_the_server(k8s):
 def test_what_cannot_change_in_place_is_refused(k8s, args, saying):
     k8s.add_bound_claim("data", "2Gi")
     k8s.refuses("pvc", f"claim {k8s.namespace}/data", *saying, name="data", **args)
+
+
+def test_a_minimum_size_leaves_a_larger_claim_and_grows_a_smaller_one(k8s):
+    k8s.add_expandable_claim("data", "2Gi")
+    task = {"name": "data", "size_is_minimum": True, "wait": False}
+    with k8s.requests() as so_far:
+        result = k8s.run("pvc", size="1Gi", **task)
+        assert so_far() == [GET_CLAIM]
+    assert (result["changed"], result["pvc"]["size"]) == (False, "2Gi")
+    assert k8s.run("pvc", size="3Gi", **task)["diff"]["after"] == {"size": "3Gi"}
 
 
 def test_one_refusal_in_a_list_stops_every_write(k8s):
@@ -128,7 +134,7 @@ def test_a_claim_in_use_is_not_deleted(k8s):
     k8s.add_bound_claim("data")
     k8s.add_pod("web-0", "data")
     k8s.add_pod("web-1", "data")
-    k8s.refuses("pvc", "pods web-0 and web-1", "force", name="data", state="absent")
+    k8s.objects_to("pvc", "pods web-0 and web-1", "force", name="data", state="absent")
 
 
 def test_a_terminating_claim_is_never_called_present(k8s):

@@ -27,24 +27,46 @@ def test_a_claim_that_waits_for_its_first_pod_succeeds_and_says_so(k8s):
 
 def test_a_claim_too_large_for_its_volume_is_refused_with_both_sizes(k8s):
     k8s.add_volume("disk", "1T")
-    k8s.refuses("pvc", "size 1Ti", "has 1T", name="data", size="1Ti", volume_name="disk")
+    k8s.objects_to("pvc", "size 1Ti", "has 1T", name="data", size="1Ti", volume_name="disk")
 
 
-def test_a_misspelt_volume_is_named(k8s):
-    k8s.add_volume("disk")
-    run = k8s.start("pvc", name="data", size="1Gi", volume_name="dsik")
-    run.fails("its volume, dsik, does not exist", changed=True)
-
-
-def test_a_missing_class_is_named_with_those_that_exist(k8s):
-    k8s.add_class("fast")
+@pytest.mark.parametrize(
+    ("mistake", "saying"),
+    [
+        ({"volume_name": "dsik"}, "its volume, dsik, does not exist"),
+        ({"storage_class": "fsat"}, "storage class fsat does not exist (there are fast and slow)"),
+        ({"storage_class": None}, "no default"),
+        ({"size": "5Gi"}, "size 5Gi but the volume has 1Gi"),
+    ],
+    ids=str,
+)
+def test_a_claim_that_cannot_bind_is_not_created_and_never_blocks_the_corrected_task(
+    k8s, mistake, saying
+):
+    k8s.add_class("fast", provisioner="kubernetes.io/no-provisioner")
     k8s.add_class("slow")
-    run = k8s.start("pvc", name="data", size="1Gi", storage_class="fsat")
-    run.fails("storage class fsat does not exist (there are fast and slow)", changed=True)
+    correct = {"name": "data", "size": "1Gi", "storage_class": "fast"}
+    if "volume_name" in mistake:
+        correct["volume_name"] = "disk"
+    k8s.add_volume("disk", storageClassName="fast")
+    k8s.objects_to("pvc", "not created", saying, **correct | mistake)
+
+    # A task that does not wait may leave the volume to a later one.
+    k8s.run("pvc", wait=False, **correct | mistake)
+    assert k8s.run("pvc", check=True, **correct)["changed"]
+    assert k8s.run("pvc", **correct)["pvc"]["volume_name"] == "disk"
 
 
-def test_no_class_and_no_default_is_explained(k8s):
-    k8s.start("pvc", name="data", size="1Gi").fails("no default", changed=True)
+def test_a_pending_claim_of_someone_elses_is_not_made_anew(k8s):
+    k8s.add_claim("data", storageClassName="fsat")
+    k8s.refuses("pvc", "state: absent", name="data", size="1Gi", storage_class="fast")
+
+
+def test_with_the_documented_rights_a_claim_that_waits_for_its_pod_succeeds(k8s):
+    k8s.add_class("lazy", volumeBindingMode="WaitForFirstConsumer")
+    k8s.become_tenant("pvc", namespace=k8s.namespace)
+    result = k8s.run("pvc", name="data", size="1Gi", storage_class="lazy", wait_timeout=20)
+    assert "until a pod uses it" in result["msg"]
 
 
 @pytest.mark.parametrize("names_volume", [True, False])
@@ -73,15 +95,15 @@ def test_a_taken_or_released_volume_is_diagnosed(k8s):
     k8s.add_bound_claim("taken")
     k8s.add_released_volume("released")
     claims = [{"name": "a", "volume_name": "taken"}, {"name": "b", "volume_name": "released"}]
-    run = k8s.start("pvc", claims=claims, size="1Gi")
-    run.fails(f"bound to claim {k8s.namespace}/taken", "Released", "rebind", changed=True)
+    taken = f"bound to claim {k8s.namespace}/taken"
+    k8s.objects_to("pvc", taken, "Released", "rebind", claims=claims, size="1Gi")
 
 
 def test_a_selector_that_matches_nothing_is_shown(k8s):
     k8s.add_volume("disk", metadata={"labels": {"tier": "cold"}})
     args = {"size": "1Gi", "storage_class": ""}
     run = k8s.start("pvc", name="hot", selector={"match_labels": {"tier": "hot"}}, **args)
-    run.fails("matches its selector, {match_labels: {tier: hot}}", changed=True)
+    run.fails("matches its selector, {match_labels: {tier: hot}}")
     result = k8s.run("pvc", name="cold", selector={"match_labels": {"tier": "cold"}}, **args)
     assert result["pvc"]["volume_name"] == "disk"
 
@@ -119,11 +141,11 @@ def test_a_claim_is_refused_if_the_class_it_would_get_is_not_its_volumes(k8s):
     k8s.add_volume("plain")
     k8s.add_volume("manual", storageClassName="manual")
     args = {"name": "data", "size": "1Gi"}
-    k8s.refuses("pvc", '"" but the volume has manual', volume_name="manual", **args)
+    k8s.objects_to("pvc", '"" but the volume has manual', volume_name="manual", **args)
     k8s.add_class("standard", default=True)
-    k8s.refuses("pvc", 'standard but the volume has ""', volume_name="plain", **args)
+    k8s.objects_to("pvc", 'standard but the volume has ""', volume_name="plain", **args)
     args |= {"volume_name": "plain", "storage_class": "", "volume_attributes_class": "gold"}
-    k8s.refuses("pvc", "volume_attributes_class gold", **args)
+    k8s.objects_to("pvc", "volume_attributes_class gold", **args)
 
 
 def test_a_claim_is_not_bound_to_a_reserved_volume_that_is_too_small(k8s):

@@ -51,7 +51,7 @@ def test_one_watch_serves_a_whole_list(k8s):
 
 @pytest.mark.parametrize(
     ("args", "waves"),
-    [(EXTERNAL, [16]), (IN_CLUSTER | {"mount_options": ["hard"]}, [17, 2])],
+    [(EXTERNAL, [16]), (IN_CLUSTER | {"mount_options": ["hard"]}, [20, 5])],
     ids=["external", "in_cluster with a mount"],
 )
 def test_an_unchanged_provisioner_is_read_side_by_side(nfs, args, waves):

@@ -8,19 +8,14 @@ from .site import NFS
 VOLUMES = {"disk": {"size": "2Gi", "nfs": NFS}}
 
 
-@pytest.fixture
-def ansible(each_ansible):
-    return each_ansible
-
-
 def run_role(ansible, k8s, *flags, **variables):
     variables = {"namespace": k8s.namespace, "volumes": VOLUMES, **variables}
     playbook = role_play(k8s.folder, "static_volumes", variables)
     return ansible.play(playbook, *flags, **k8s.connection)
 
 
-def test_the_example_binds_all_four_kinds_of_claim(ansible, k8s):
-    process = ansible.play("slipway.infra.examples.static_volumes", **k8s.connection)
+def test_the_example_binds_all_four_kinds_of_claim(each_ansible, k8s):
+    process = each_ansible.play("slipway.infra.examples.static_volumes", **k8s.connection)
     assert process.returncode == 0, process.stdout
 
     def row(claim):
@@ -53,9 +48,9 @@ def test_absent_removes_claims_then_volumes_and_keeps_the_namespace(ansible, k8s
     k8s.add_bound_claim("disk", "2Gi")
     predicted = run_role(ansible, k8s, "--check", state="absent")
     assert predicted.returncode == 0, predicted.stdout
-    assert "Would delete the volumes disk." in predicted.stdout
+    assert "changed=1" in predicted.stdout
 
-    assert "changed=2" in run_role(ansible, k8s, state="absent").stdout
+    assert "changed=1" in run_role(ansible, k8s, state="absent").stdout
     assert (k8s.claims.names(), k8s.volumes.names()) == ([], [])
     assert k8s.api.objects("namespaces").get(k8s.namespace)["status"]["phase"] == "Active"
 
@@ -72,12 +67,14 @@ def test_absent_leaves_a_claim_that_is_bound_to_another_volume(ansible, k8s):
     assert k8s.claims.names() == ["disk"]
 
 
-def test_check_mode_refuses_a_volume_that_another_claim_has(ansible, k8s):
+def test_check_mode_names_a_volume_that_another_claim_has(ansible, k8s):
     k8s.add_volume("disk")
     k8s.add_claim("other", volumeName="disk")
     k8s.add_claim("disk", storageClassName="none")
     k8s.await_phase(k8s.volumes, "disk", "Bound")
-    assert "it is Bound to claim" in run_role(ansible, k8s, "--check", state="absent").stdout
+    assert (
+        f"claim {k8s.namespace}/other" in run_role(ansible, k8s, "--check", state="absent").stdout
+    )
 
 
 def test_check_mode_fits_a_claim_to_the_volume_as_it_would_be(ansible, k8s):
@@ -87,7 +84,7 @@ def test_check_mode_fits_a_claim_to_the_volume_as_it_would_be(ansible, k8s):
         assert process.returncode == 0, process.stdout
 
 
-def test_entries_as_people_write_them(ansible, k8s):
+def test_entries_as_people_write_them(each_ansible, k8s):
     k8s.add_bound_claim("retired")
     volumes = {
         "a": {"claim": "uploads", "storage_class": "mine"},
@@ -95,8 +92,30 @@ def test_entries_as_people_write_them(ansible, k8s):
         "retired": {"state": "Absent"},
     }
     defaults = {"size": "1Gi", "nfs": NFS, "storage_class_name": "usual"}
-    process = run_role(ansible, k8s, volumes=volumes, defaults=defaults)
+    process = run_role(each_ansible, k8s, volumes=volumes, defaults=defaults)
     assert process.returncode == 0, process.stdout
     classes = {c["metadata"]["name"]: c["spec"]["storageClassName"] for c in k8s.claims.list()}
     assert classes == {"uploads": "mine", "b": "usual"}
     assert k8s.volumes.names() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "saying"),
+    [({"sise": "1Gi"}, "sise"), ({"size": "1GB"}, "1Gi"), ({"size": "5Gi"}, "volume has 2Gi")],
+    ids=str,
+)
+def test_a_bad_claim_fails_before_its_volume_is_made(ansible, k8s, claim, saying):
+    process = run_role(ansible, k8s, volumes={"disk": VOLUMES["disk"] | {"claim": claim}})
+    assert (process.returncode, k8s.volumes.names()) == (2, [])
+    assert "static_volumes_volumes.disk" in process.stdout
+    assert saying in process.stdout
+
+
+def test_a_claim_moves_to_a_new_volume(ansible, k8s):
+    k8s.add_bound_claim("data")
+    volumes = {"data": {"state": "absent"}, "disk": VOLUMES["disk"] | {"claim": "data"}}
+    for flags, changed in ((["--check"], 1), ([], 1), (["--check"], 0), ([], 0)):
+        process = run_role(ansible, k8s, *flags, volumes=volumes)
+        assert process.returncode == 0, process.stdout
+        assert f"changed={changed}" in process.stdout
+    assert k8s.volumes.names() == [k8s.claims.get("data")["spec"]["volumeName"]] == ["disk"]

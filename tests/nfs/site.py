@@ -9,6 +9,7 @@ IN_CLUSTER = {"storage_class": "disks"}
 MODES = {"external": EXTERNAL, "in_cluster": IN_CLUSTER}
 PROVISIONER = "nfs-client-provisioner"
 NFS_SERVER = "nfs-server-nfs-client"
+POLICY = "nfs-server-nfs-client-clients"
 CLUSTER_ROLE = "slipway-nfs-provisioner-nfs-client"
 ENFORCE = "pod-security.kubernetes.io/enforce"
 
@@ -48,6 +49,9 @@ class NfsSite(Site):
 
     def refuses_to_deploy(self, args, *saying):
         self.refuses("nfs_provisioner", *saying, **self.task(args))
+
+    def objects_to_deploy(self, args, *saying):
+        self.objects_to("nfs_provisioner", *saying, **self.task(args))
 
     def claim(self, name="data", storage_class="nfs-client"):
         """Returns the volume that the claim gets."""

@@ -2,8 +2,7 @@
 
 import pytest
 
-from ..bed.api import ApiError
-from ..bed.processes import until
+from ..bed.custom_resources import serving
 from .site import ENFORCE, EXTERNAL, IN_CLUSTER, NFS_SERVER, PROVISIONER
 
 OPENSHIFT = "security.openshift.io"
@@ -49,31 +48,9 @@ def test_the_provisioner_has_the_rights_it_needs_and_the_server_none(nfs):
 @pytest.fixture
 def openshift(nfs):
     """Serves OpenShift's security group, which is how the module recognises it."""
-
-    def is_served():
-        try:
-            return nfs.api.request("GET", f"/apis/{OPENSHIFT}")
-        except ApiError:
-            return False
-
-    name, definitions = (
-        f"securitycontextconstraints.{OPENSHIFT}",
-        nfs.api.objects("customresourcedefinitions"),
-    )
-    version = {
-        "name": "v1",
-        "served": True,
-        "storage": True,
-        "schema": {"openAPIV3Schema": {"type": "object"}},
-    }
-    names = {"plural": "securitycontextconstraints", "kind": "SecurityContextConstraints"}
-    definitions.create(
-        name, spec={"group": OPENSHIFT, "scope": "Cluster", "names": names, "versions": [version]}
-    )
-    until(is_served, "the group to be served")
-    yield
-    definitions.delete(name)
-    until(lambda: not is_served(), "the group to go")
+    kind = ("securitycontextconstraints", "SecurityContextConstraints", "Cluster")
+    with serving(nfs.api, f"{OPENSHIFT}/v1", *kind):
+        yield
 
 
 def constraints(nfs, account):

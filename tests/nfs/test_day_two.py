@@ -32,7 +32,7 @@ def contents(nfs):
 def test_objects_edited_by_hand_are_repaired(nfs):
     nfs.deploy(IN_CLUSTER)
     before = contents(nfs)
-    container = nfs.pod_spec()["containers"][0] | {"command": ["sleep"], "image": "example.com/a"}
+    container = nfs.pod_spec()["containers"][0] | {"command": ["sleep"]}
     container["env"][1]["value"] = "192.0.2.77"
     pod = {"containers": [container], "hostNetwork": True, "nodeName": "elsewhere"}
     edited = {"replicas": 0, "paused": True, "template": {"spec": pod}}
@@ -71,7 +71,7 @@ def test_no_update_changes_the_address_or_replaces_the_backing_claim(nfs):
     for update in (
         {"server_image": "example.com/server:2", "image": "example.com/provisioner:2"},
         {"export_path": "/srv", "mount_options": ["hard"], "labels": {"a": "b"}},
-        {"on_delete": "delete", "reclaim_policy": "Retain", "replicas": 2, "storage_size": "60Gi"},
+        {"on_delete": "retain", "reclaim_policy": "Retain", "replicas": 2, "storage_size": "60Gi"},
     ):
         task |= update
         assert nfs.deploy(task)["changed"]
@@ -103,8 +103,9 @@ def test_upstreams_own_manifests_are_adopted(nfs):
     nfs.add_class("nfs-client", provisioner="nfs-client", parameters={"archiveOnDelete": "false"})
     assert not nfs.deploy(state="absent")["changed"]
 
-    nfs.refuses_to_deploy(EXTERNAL, "on_delete from delete to archive", "existing volumes too")
-    nfs.deploy(EXTERNAL, on_delete="delete")
+    archiving = EXTERNAL | {"on_delete": "archive"}
+    nfs.refuses_to_deploy(archiving, "on_delete from delete to archive", "existing volumes too")
+    nfs.deploy(EXTERNAL)
     assert nfs.deployments.get(PROVISIONER)["metadata"]["uid"] == uid
     assert nfs.claim()
 

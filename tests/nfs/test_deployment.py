@@ -1,16 +1,13 @@
 """What is deployed, held against what the real provisioner and server need."""
 
 import random
-from pathlib import Path
 
 import pytest
-import yaml
 
 from ..bed.provisioners import share_of, variables
 from ..playbooks import role_play
-from .site import CLUSTER_ROLE, EXTERNAL, IN_CLUSTER, NFS_SERVER, PROVISIONER, SERVER
+from .site import CLUSTER_ROLE, EXTERNAL, IN_CLUSTER, NFS_SERVER, POLICY, PROVISIONER, SERVER
 
-ROLE = Path(__file__).parents[2] / "roles/nfs_provisioner"
 # These names, labels and selectors are in users' clusters, and must never change.
 OF_THE_PROVISIONER = {
     *[
@@ -24,7 +21,7 @@ OF_THE_PROVISIONER = {
 OF_THE_SERVER = {
     (plural, NFS_SERVER)
     for plural in ("serviceaccounts", "services", "deployments", "persistentvolumeclaims")
-}
+} | {("networkpolicies", POLICY)}
 
 
 def selector(component):
@@ -72,6 +69,7 @@ def test_an_in_cluster_server_serves_claims_at_its_cluster_ip(nfs):
     assert deployment["strategy"] == {"type": "Recreate"}
     assert container["args"] == [container["volumeMounts"][0]["mountPath"]] == ["/srv/share"]
     assert container["securityContext"] == {"privileged": True}
+    assert container["image"] == "registry.k8s.io/e2e-test-images/volume/nfs:1.6.0"
     backing = nfs.deployed("persistentvolumeclaims").get(NFS_SERVER)["status"]
     assert (backing["capacity"], backing["accessModes"]) == ({"storage": "50Gi"}, ["ReadWriteOnce"])
     assert nfs.claim()["spec"]["nfs"]["server"] == address
@@ -147,8 +145,9 @@ def test_once_any_task_has_run_the_next_changes_nothing(nfs):
         "export_path": ["/exports", "/srv"],
         "image": ["example.com/a:1", "example.com/a:latest"],
         "on_delete": ["archive", "delete", "retain"],
-        "path_pattern": ["", "${.PVC.namespace}-${.PVC.name}"],
+        "path_pattern": ["", "${.PVC.namespace}_${.PVC.name}"],
         "mount_options": [[], ["hard"], ["nfsvers=3", "hard"]],
+        "allowed_clients": [[], ["198.51.100.0/24"], ["2001:db8::/32", "198.51.100.10"]],
         "default_class": [True, False],
         "replicas": [1, 3],
         "resources": [{}, {"limits": {"cpu": 1}}, {"requests": {"cpu": "0.1"}}],
@@ -191,25 +190,21 @@ def test_bad_options_are_refused(nfs, args, saying):
     nfs.refuses_to_deploy(args, *saying)
 
 
-def test_the_role_has_its_eleven_first_variables():
-    specs = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]
-    defaults = yaml.safe_load((ROLE / "defaults/main.yml").read_text())
-    for name, default in {
-        "namespace": "nfs-provisioner",
-        "external_server": "",
-        "external_path": "",
-        "storage_class": "lvms-vg-data",
-        "storage_size": "50Gi",
-        "name": "nfs-client",
-        "storage_class_name": "nfs-client",
-        "image": "registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2",
+def test_the_roles_defaults_apply_only_to_what_it_creates(ansible, nfs):
+    chosen = {
+        "storage_size": "80Gi",
+        "image": "example.com/provisioner:1",
         "server_image": "registry.k8s.io/volume-nfs:0.8",
-        "export_path": "/exports",
-        "wait_timeout": 300,
-    }.items():
-        spec = specs["main"]["options"][f"nfs_provisioner_{name}"]
-        assert (spec["type"], spec["default"]) == (type(default).__name__, default)
-        assert defaults[f"nfs_provisioner_{name}"] == default
+        "export_path": "/srv",
+        "on_delete": "retain",
+        "replicas": 2,
+        "allowed_clients": ["198.51.100.0/24"],
+    }
+    nfs.deploy(IN_CLUSTER, chosen)
+    playbook = role_play(nfs.folder, "nfs_provisioner", nfs.task(replace=True))
+    process = ansible.play(playbook, **nfs.connection)
+    assert process.returncode == 0, process.stdout
+    assert "changed=0" in process.stdout
 
 
 def test_with_an_external_server_the_role_ignores_the_other_modes_variables(each_ansible, nfs):

@@ -38,9 +38,8 @@ def test_a_provisioner_that_cannot_start_is_explained(nfs, args, saying):
 
 def test_the_servers_image_failure_names_its_successor(nfs):
     nfs.node.image_faults["0.8"] = "Pulling Schema 1 images have been deprecated and disabled"
-    fails_early(
-        nfs.deploying(IN_CLUSTER), NFS_SERVER, "Schema 1", "e2e-test-images/volume/nfs:1.6.0"
-    )
+    run = nfs.deploying(IN_CLUSTER, server_image="registry.k8s.io/volume-nfs:0.8")
+    fails_early(run, NFS_SERVER, "Schema 1", "e2e-test-images/volume/nfs:1.6.0")
 
 
 def test_an_update_to_a_broken_image_fails_until_it_is_mended(nfs):
@@ -81,3 +80,14 @@ def test_a_time_out_names_the_unbound_claim_and_the_unscheduled_pod(nfs):
     run = nfs.deploying(storage_class="slow", wait_timeout=4)
     unscheduled = "cannot be scheduled: 0/1 nodes are available: pod has unbound"
     run.fails("wait_timeout", "has not made its volume", unscheduled, changed=True)
+
+
+def test_no_advice_is_shown_while_the_nodes_learn_of_a_new_server(nfs):
+    nfs.node.routes_to_services = False
+    run = nfs.deploying(IN_CLUSTER)
+    for line in run.process.stderr:
+        if PROVISIONER in line and "pod " in line and "starting" not in line:
+            break
+    nfs.node.routes_to_services = True
+    assert "is waiting for its volumes" in line
+    run.succeeds()

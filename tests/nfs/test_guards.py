@@ -5,6 +5,8 @@ import pytest
 from ..bed.processes import until
 from .site import ELSEWHERE, EXTERNAL, IN_CLUSTER, NFS_SERVER, SERVER
 
+UNKNOWN_VARIABLE = "${.PVC.namespace}/${.PVC.volume}"
+
 
 @pytest.mark.parametrize(
     ("first", "then", "saying"),
@@ -21,7 +23,7 @@ def test_volumes_are_not_stranded_without_force(nfs, first, then, saying):
     nfs.node.exports["192.0.2.11"] = ["/exports/a"]
     nfs.deploy(first)
     volume = nfs.claim()["metadata"]["name"]
-    nfs.refuses_to_deploy(then, saying, f"volume {volume} (claim {nfs.namespace}/data)", "force")
+    nfs.objects_to_deploy(then, saying, f"volume {volume} (claim {nfs.namespace}/data)", "force")
     assert nfs.deploy(then, force=True)["changed"]
     assert not nfs.deploy(then)["changed"]
     assert nfs.volumes.get(volume)["status"]["phase"] == "Bound"
@@ -29,7 +31,7 @@ def test_volumes_are_not_stranded_without_force(nfs, first, then, saying):
 
 def test_a_volume_made_by_hand_on_the_server_counts(nfs):
     nfs.add_volume("manual", nfs={"server": nfs.deploy(IN_CLUSTER)["server"], "path": "/mine"})
-    nfs.refuses_to_deploy({"state": "absent"}, "volume manual")
+    nfs.objects_to_deploy({"state": "absent"}, "volume manual")
 
 
 def test_nested_directories_keep_on_delete_at_retain(nfs):
@@ -38,11 +40,12 @@ def test_nested_directories_keep_on_delete_at_retain(nfs):
     made_by_it = {"annotations": {"pv.kubernetes.io/provisioned-by": "nfs-client"}}
     deep = {"server": SERVER, "path": "/exports/a/shop/data"}
     nfs.add_volume("deep", metadata=made_by_it, nfs=deep, storageClassName="nfs-client")
-    nfs.refuses_to_deploy(EXTERNAL | {"replace": True}, "path_pattern", "on_delete: retain")
-    nfs.refuses_to_deploy(EXTERNAL | {"replace": True, "path_pattern": ""}, "nested", "volume deep")
+    archiving = EXTERNAL | {"replace": True, "on_delete": "archive"}
+    nfs.refuses_to_deploy(archiving, "path_pattern", "on_delete: retain")
+    nfs.objects_to_deploy(archiving | {"path_pattern": ""}, "nested", "volume deep")
     nfs.deploy(EXTERNAL, storage_class_name="flat")
     nfs.classes.delete("nfs-client")
-    nfs.refuses_to_deploy(EXTERNAL, "nested", "volume deep")
+    nfs.objects_to_deploy(EXTERNAL, "nested", "volume deep")
 
 
 def test_the_own_server_is_no_external_one(nfs):
@@ -57,7 +60,7 @@ def test_a_lost_backing_claim_is_not_replaced_by_an_empty_one(nfs):
     claims = nfs.deployed("persistentvolumeclaims")
     claims.delete(NFS_SERVER)
     until(lambda: not claims.get(NFS_SERVER), "the claim to go")
-    nfs.refuses_to_deploy(IN_CLUSTER, f"{NFS_SERVER} is gone", volume)
+    nfs.objects_to_deploy(IN_CLUSTER, f"{NFS_SERVER} is gone", volume)
     assert nfs.deploy(IN_CLUSTER, force=True)["changed"]
 
 
@@ -82,7 +85,7 @@ def test_nfsv3_volumes_keep_their_export_path_and_a_new_class_its_options(nfs):
     assert nfs.classes.get("added")["mountOptions"] == ["nfsvers=3"]
     assert nfs.deploy(IN_CLUSTER, mount_options=[])["path"] == "/"
     moved = IN_CLUSTER | {"export_path": "/srv"}
-    nfs.refuses_to_deploy(moved, "export_path from /exports to /srv", volume)
+    nfs.objects_to_deploy(moved, "export_path from /exports to /srv", volume)
 
 
 @pytest.mark.parametrize(
@@ -91,8 +94,19 @@ def test_nfsv3_volumes_keep_their_export_path_and_a_new_class_its_options(nfs):
         ({"storage_class": "nfs-client"}, "which it serves"),
         (EXTERNAL | {"name": "example.com/NFS", "replicas": 2}, "elect a leader"),
         (EXTERNAL | {"mount_options": ["hard, nfsvers=3"]}, "an entry of its own"),
+        (EXTERNAL | {"on_delete": "delete", "reclaim_policy": "Retain"}, "has no effect"),
+        (EXTERNAL | {"on_delete": "retain", "path_pattern": UNKNOWN_VARIABLE}, "cannot expand"),
+        (IN_CLUSTER | {"allowed_clients": ["198.51.100.0/33"]}, "address range"),
     ],
-    ids=["own-class", "election", "mount-options"],
+    ids=["own-class", "election", "mount-options", "on-delete", "pattern", "range"],
 )
 def test_what_cannot_work_is_refused(nfs, args, saying):
     nfs.refuses_to_deploy(args, saying)
+
+
+def test_the_provisioner_is_not_asked_for_a_copy(nfs):
+    nfs.deploy(EXTERNAL)
+    nfs.claim()
+    copy = {"name": "copy", "size": "1Gi", "storage_class": "nfs-client"}
+    source = {"kind": "PersistentVolumeClaim", "name": "data"}
+    nfs.refuses("pvc", "nfs-client cannot clone", data_source=source, **copy)

@@ -3,41 +3,16 @@
 import json
 import os
 import re
-import resource
-import subprocess
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from ..bed.interceptor import Interceptor
-from ..bed.processes import clean_environment
-from ..binaries import built
 from ..gke.site import CLUSTER, POOL, PROJECT
 from ..kubernetes.site import DRIVER, NFS
 from ..magnum.project import TEMPLATE
 from ..playbooks import play
-
-MEMORY_CAP = 300 << 20
-CPU_SECONDS = 20
-
-
-def capped(module, text, folder, **environment):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-    (folder / "args.json").write_text(text)
-    options = {"cwd": folder, "env": clean_environment(folder) | environment, "preexec_fn": cap}
-    process = subprocess.run(
-        [built(module), "args.json"], capture_output=True, check=False, **options
-    )
-    assert process.returncode in (0, 1), process.stderr
-    return json.loads(process.stdout)
-
-
-def entries(count):
-    return [{"name": f"claim-{number}"} for number in range(count)]
-
+from .limits import capped, entries
 
 TOO_MUCH = {
     "size": (lambda: json.dumps({"name": "a" * (33 << 20)}), "over 32 MiB"),
@@ -83,13 +58,6 @@ def test_a_yaml_file_past_a_limit_is_refused(name, tmp_path):
     for module in ("pvc_info", "magnum_cluster_info"):
         message = capped(module, "{}", tmp_path, KUBECONFIG="clouds.yaml")["msg"]
         assert re.search("clouds.yaml: .*(aliases expanded|malformed at line 1,)", message)
-
-
-def test_ten_thousand_claims_fit(k8s):
-    labels = {f"example.com/label-{number}": "value" for number in range(10)}
-    args = {"size": "1Gi", "labels": labels, "claims": entries(10_000), "_ansible_check_mode": True}
-    result = capped("pvc", json.dumps(args), k8s.folder, **k8s.connection)
-    assert [claim["changed"] for claim in result["claims"]] == [True] * 10_000
 
 
 def test_ansible_passes_on_the_refusal_of_arguments_that_are_too_large(k8s, ansible):
