@@ -149,7 +149,7 @@ class Node:
             if spec.get("clusterIP") != address or 2049 not in [p["port"] for p in spec["ports"]]:
                 continue
             for pod in filter(is_ready, pods):
-                if spec["selector"].items() <= pod["metadata"]["labels"].items():
+                if spec["selector"].items() <= pod["metadata"].get("labels", {}).items():
                     is_v3 = "nfsvers=3" in share.get("mountOptions", [])
                     return pod["spec"]["containers"][0]["args"] if is_v3 else ["/"]
         return None

@@ -47,7 +47,7 @@ def test_an_update_to_a_broken_image_fails_until_it_is_mended(nfs):
     broken = {"image": "example.com/p:missing"}
     fails_early(nfs.deploying(EXTERNAL, broken), "p:missing")
     fails_early(nfs.deploying(EXTERNAL, broken), "p:missing", changed=False)
-    diff = nfs.deploy(EXTERNAL)["diff"]
+    diff = nfs.deploy(EXTERNAL, image="example.com/p:2")["diff"]
     assert (diff["before"], list(diff["after"])) == (broken, ["image"])
 
 

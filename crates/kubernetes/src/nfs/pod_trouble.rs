@@ -68,14 +68,14 @@ impl Advice {
     }
 
     fn on_image(&self) -> String {
-        match self.component {
-            Component::Server => format!(
-                "Check server_image, image_pull_policy and image_pull_secrets. Any current runtime \
-                 can pull {}",
-                defaults::server_image(),
-            ),
-            _ => "Check image, image_pull_policy and image_pull_secrets".into(),
-        }
+        let (option, usual) = match self.component {
+            Component::Server => ("server_image", defaults::server_image()),
+            _ => ("image", defaults::image()),
+        };
+        format!(
+            "Check {option}, image_pull_policy and image_pull_secrets. An image that the task omits \
+             stays as it is; a new installation gets {usual}"
+        )
     }
 }
 
