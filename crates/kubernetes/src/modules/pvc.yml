@@ -5,11 +5,12 @@
     create_namespace: true
     size: 10Gi
 
-- name: Grow it in place
+- name: Grow it in place, unless an autoscaler has made it larger already
   slipway.infra.pvc:
     name: uploads
     namespace: shop
     size: 20Gi
+    size_is_minimum: true
 
 - name: Bind to an existing volume that has no class
   slipway.infra.pvc:
@@ -41,8 +42,9 @@
       - name: orders
         size: 50Gi
 
-- name: Delete a claim, unless a pod uses it
+- name: Delete a claim that no workload needs, and keep its data
   slipway.infra.pvc:
     name: uploads
     namespace: shop
+    reclaim_policy: Retain
     state: absent
