@@ -1,5 +1,8 @@
 """What a user is told about arguments that are wrong."""
 
+import pytest
+import yaml
+
 from ..binaries import Run
 
 
@@ -38,3 +41,26 @@ def test_a_panic_is_a_failed_result_without_the_secret():
 def test_a_secret_of_the_wrong_type_is_not_quoted():
     result = Run("pvc", {"name": "a", "api_key": ["hunter2"]}, {}).fails("api_key")
     assert "hunter2" not in result["msg"]
+
+
+@pytest.mark.parametrize(
+    ("module", "path"),
+    [
+        ("storage_class", "parameters.mountPermissions"),
+        ("storage_class", "parameters.directoryPerms"),
+        ("persistent_volume", "csi.volume_attributes.unixPermissions"),
+        ("pvc", "annotations.dir-mode"),
+        ("pvc", "labels.permissions"),
+    ],
+)
+def test_an_unquoted_octal_mode_is_refused(module, path):
+    args = yaml.safe_load("0770")
+    for key in reversed(path.split(".")):
+        args = {key: args}
+    Run(module, {"name": "a"} | args, {}).fails(f"{path}: ", 'Quote the mode, as in "0770"')
+
+
+def test_a_number_that_was_not_an_octal_mode_becomes_text():
+    labels = {"mountPermissions": 777, "directoryPerms": 0, "unixPermissions": "0770", "iops": 504}
+    result = Run("examples/echo", {"labels": labels}, {}).succeeds()
+    assert result["arguments"]["labels"] == {key: str(value) for key, value in labels.items()}

@@ -13,8 +13,8 @@ use std::{
 use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::{
-    Failure, Program, args::Invocation, console, input, journal::Journal, resolver, schema::Spec,
-    text,
+    Failure, Program, args::Invocation, caller, console, input, journal::Journal, resolver,
+    schema::Spec, text, vault,
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -69,12 +69,13 @@ impl Program {
                 }
                 // The default hook would print the message unredacted. The result carries it.
                 panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
+                caller::exit_when_gone();
                 self.run(invocation)
             }
             Err(failure) => Journal::default().into_result(Err(failure), false),
         };
         let code = if result["failed"] == true { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-        print(result, code)
+        print(console::JsonLine(&result), code)
     }
 
     fn command(&self) -> Command {
@@ -107,6 +108,7 @@ impl Cli {
         };
         let text = text.map_err(|error| unreadable(error.to_string()))?;
         let mut invocation = Invocation::parse(&text).map_err(unreadable)?;
+        vault::take_files_from(&mut invocation.options);
         invocation.check_mode |= self.check;
         invocation.diff |= self.diff;
         invocation.verbosity = invocation.verbosity.max(self.verbose.into());

@@ -1,11 +1,18 @@
-//! Standard error: progress and logs. The action plugin shows each line as it arrives.
+//! What a module prints: progress and logs on standard error, and its result on standard output.
+//!
+//! A terminal merges the two, and Ansible then takes the first line that starts like JSON for the
+//! result. So each event and the result are one line each, whatever a server has put in them.
 
-use std::io::{self, Write};
+use std::{
+    fmt::{self, Display, Write as _},
+    io::{self, Write},
+};
 
+use serde_json::Value;
 use tracing::{Level, level_filters::LevelFilter};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::secret;
+use crate::{secret, text};
 
 /// Progress is logged at `INFO` and always shows; `-vvv` adds `DEBUG`, and `-vvvv` `TRACE`.
 pub(crate) fn start(verbosity: u64) {
@@ -31,13 +38,37 @@ struct RedactedStderr;
 
 impl Write for RedactedStderr {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut line = String::from_utf8_lossy(bytes).into_owned();
+        let mut line = text::one_line(&String::from_utf8_lossy(bytes));
         secret::redact(&mut line);
+        line.push('\n');
         io::stderr().write_all(line.as_bytes())?;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         io::stderr().flush()
+    }
+}
+
+/// JSON that also escapes the characters, other than ASCII's, at which Python splits lines.
+pub(crate) struct JsonLine<'a>(pub(crate) &'a Value);
+
+impl Display for JsonLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(EscapedLineEnds(f), "{}", self.0)
+    }
+}
+
+struct EscapedLineEnds<W>(W);
+
+impl<W: fmt::Write> fmt::Write for EscapedLineEnds<W> {
+    fn write_str(&mut self, json: &str) -> fmt::Result {
+        if json.is_ascii() {
+            return self.0.write_str(json);
+        }
+        json.chars().try_for_each(|c| match c {
+            '\u{85}' | '\u{2028}' | '\u{2029}' => write!(self.0, "\\u{:04x}", u32::from(c)),
+            _ => self.0.write_char(c),
+        })
     }
 }

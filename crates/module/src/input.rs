@@ -10,10 +10,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{DuplicateKeyPolicy, Error};
 
-use crate::limits::{MOST_BYTES, MOST_DEPTH, MOST_YAML_NODES};
+use crate::{
+    limits::{MOST_BYTES, MOST_DEPTH, MOST_YAML_NODES},
+    vault,
+};
 
 pub fn file(path: &Path) -> io::Result<String> {
-    text(File::open(path)?)
+    vault::plain_text(path, text(File::open(path)?)?)
 }
 
 pub(crate) fn text(source: impl Read) -> io::Result<String> {

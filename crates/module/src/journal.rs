@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Change, Failure, secret, text};
+use crate::{Change, Failure, secret, text, warnings};
 
 /// The steps taken, or in check mode those that would be.
 #[derive(Debug, Default)]
@@ -65,11 +65,11 @@ impl Journal {
         }
     }
 
-    pub(crate) fn into_result(self, ending: Result<(), Failure>, with_diff: bool) -> Value {
+    pub(crate) fn into_result(mut self, ending: Result<(), Failure>, with_diff: bool) -> Value {
         let mut result = json!({"changed": self.left_partway || !self.changes.in_order.is_empty()});
         if let Err(failure) = ending {
             result["failed"] = true.into();
-            result["msg"] = shortened(failure.to_string()).into();
+            result["msg"] = shortened(printable(&failure.to_string())).into();
         } else if !self.notes.is_empty() {
             result["msg"] = text::lines(self.notes).into();
         }
@@ -79,12 +79,21 @@ impl Journal {
         if with_diff && let Some(diff) = self.changes.into_diff() {
             result["diff"] = diff;
         }
+        self.warnings.extend(warnings::take());
         if !self.warnings.is_empty() {
-            result["warnings"] = Vec::from_iter(self.warnings).into();
+            result["warnings"] = self.warnings.iter().map(|it| text::one_line(it)).collect();
         }
         secret::redact_all(&mut result);
         result
     }
+}
+
+/// Without control characters, but for the newlines between sentences.
+fn printable(message: &str) -> String {
+    let mut message = message.to_owned();
+    // First, since a secret may span lines.
+    secret::redact(&mut message);
+    message.lines().map(text::one_line).collect::<Vec<_>>().join("\n")
 }
 
 /// A message may quote a value of any size. Cut before it is redacted, it could show half a secret.

@@ -9,6 +9,7 @@
 
 mod api;
 mod args;
+mod caller;
 mod checked;
 mod cli;
 mod console;
@@ -19,14 +20,17 @@ pub mod input;
 mod journal;
 mod limits;
 mod module;
+mod mount_secrets;
 mod plan;
 mod program;
 mod resolver;
 pub mod schema;
 pub mod secret;
 pub mod text;
+mod vault;
 mod verdict;
 mod wait;
+mod warnings;
 
 pub use api::{Action, Api, Outcome};
 pub use args::boolean;
@@ -39,3 +43,4 @@ pub use module::{Module, Patience, Query, Resource, State};
 pub use plan::{Change, NOT_YET_KNOWN, Plan, Step, View};
 pub use program::{Program, Role};
 pub use verdict::Verdict;
+pub use warnings::warn;

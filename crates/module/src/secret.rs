@@ -6,7 +6,7 @@
 use std::{
     borrow::Cow,
     cmp::Reverse,
-    collections::BTreeSet,
+    collections::BTreeMap,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
@@ -16,10 +16,13 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::{mount_secrets, text};
+
 const MASK: &str = "********";
 
-/// Longest first, or masking a secret inside another would leave the rest showing.
-type Register = BTreeSet<(Reverse<usize>, String)>;
+/// What to show in place of each secret. Longest first, or masking a secret inside another would
+/// leave the rest showing.
+type Register = BTreeMap<(Reverse<usize>, String), String>;
 
 static SECRETS: Mutex<Register> = Mutex::new(Register::new());
 
@@ -50,13 +53,25 @@ impl JsonSchema for Secret {
 /// Masks a value from now on. For secrets that come from files or servers: options of type
 /// [`Secret`] need no call.
 pub fn conceal(secret: &str) {
-    let secret = secret.trim();
-    if !secret.is_empty() {
-        // A message may quote it as JSON.
-        let quoted = Value::from(secret).to_string();
-        let spellings = [secret, &quoted[1..quoted.len() - 1]];
-        secrets().extend(spellings.map(|text| (Reverse(text.len()), text.to_owned())));
+    register(secret.trim(), MASK);
+}
+
+/// Masks the likes of `password=x` from now on. Those are masked in any text, but only here is it
+/// known where one that has a space in it ends.
+pub fn conceal_in_mount_options(options: &str) {
+    for found in mount_secrets::in_options(options) {
+        // With its name, or a short one would be masked in every other text too.
+        let name = &options[found.option..found.secret.start];
+        register(&options[found.option..found.secret.end], &format!("{name}{MASK}"));
     }
+}
+
+fn register(secret: &str, shown: &str) {
+    // A message may quote it as JSON, or put it on one line.
+    let quoted = Value::from(secret).to_string();
+    let spellings = [secret, &quoted[1..quoted.len() - 1], &text::one_line(secret)];
+    let spellings = spellings.into_iter().filter(|text| !text.is_empty());
+    secrets().extend(spellings.map(|text| ((Reverse(text.len()), text.into()), shown.into())));
 }
 
 /// Masks the password in a URL, if it has one, and the header that it is sent as.
@@ -71,10 +86,14 @@ pub fn conceal_password_in(url: &str) {
 }
 
 pub(crate) fn redact(text: &mut String) {
-    for (_, secret) in secrets().iter() {
+    for ((_, secret), shown) in secrets().iter() {
         if text.contains(secret) {
-            *text = text.replace(secret, MASK);
+            *text = text.replace(secret, shown);
         }
+    }
+    // An event or an annotation may quote the options of a volume that this run has not read.
+    for found in mount_secrets::in_text(text).into_iter().rev() {
+        text.replace_range(found.secret, MASK);
     }
 }
 

@@ -35,7 +35,16 @@ pub fn lines<T: Display>(sentences: impl IntoIterator<Item = T>) -> String {
     if left_out > 0 {
         shown.push(format!("There are {left_out} more."));
     }
-    shown.join("\n")
+    shown.iter().map(|sentence| one_line(sentence)).collect::<Vec<_>>().join("\n")
+}
+
+/// Text that may be a server's, without what would start a line or steer a terminal.
+pub fn one_line(text: &str) -> String {
+    let is_break =
+        |c: char| c.is_control() && c.is_whitespace() || matches!(c, '\u{2028}' | '\u{2029}');
+    let sets_direction = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let parts: Vec<&str> = text.split(is_break).filter(|part| !part.is_empty()).collect();
+    parts.join(" ").replace(|c: char| c.is_control() || sets_direction(c), "")
 }
 
 /// A value as it would be typed in a playbook.
@@ -100,6 +109,12 @@ mod tests {
         assert_eq!(named("pod", ["a"]), "pod a");
         assert_eq!(named("pod", ["a", "b", "c"]), "pods a, b and c");
         assert!(all_of(0..1000).ends_with("18, 19 and 980 more"));
+    }
+
+    #[test]
+    fn only_our_own_sentences_start_a_line() {
+        let sentences = ["a\r\nb\u{2028}c\u{85}d\n", "\u{1b}[2Je\u{7}\u{202e}\té"];
+        assert_eq!(lines(sentences), "a b c d\n[2Je é");
     }
 
     #[test]

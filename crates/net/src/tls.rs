@@ -48,6 +48,18 @@ pub fn crypto() -> CryptoProvider {
 }
 
 impl Tls {
+    /// To call before credentials are sent to this address.
+    pub fn warn_if_unverified(&self, url: &http::Uri) {
+        if self.skips_verification && url.scheme_str() == Some("https") {
+            slipway_module::warn(format!(
+                "The certificate of {} is not verified, so the credentials go to whoever answers \
+                 there. Set validate_certs: true, with ca_cert if its authority is a private one. \
+                 In AWX, turn on the credential's Verify SSL.",
+                crate::host_of(url),
+            ));
+        }
+    }
+
     /// Reads the files, so a later call sees renewed ones.
     pub fn config(&self) -> Result<ClientConfig, String> {
         let crypto = Arc::new(crypto());
@@ -85,6 +97,11 @@ fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<Cer
 }
 
 impl Pem {
+    /// A file that cannot be read is not blank.
+    pub fn is_blank(&self) -> bool {
+        self.text("file").is_ok_and(|text| text.trim().is_empty())
+    }
+
     fn name(&self, what: &str) -> String {
         match self {
             Self::File(path) => format!("the {what} {}", input::quotable(&path.to_string_lossy())),

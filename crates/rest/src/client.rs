@@ -15,7 +15,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use http::{Response, StatusCode, Uri, header, uri::Authority};
 use rustls::ClientConfig;
 use serde_json::Value;
-use slipway_module::secret;
+use slipway_module::{secret, text};
 use slipway_net::Tls;
 use ureq::{
     Agent, Timeout,
@@ -107,7 +107,7 @@ impl Client {
             .get(header::RETRY_AFTER)
             .and_then(|value| value.to_str().ok()?.parse().ok());
         let body = Box::new(serde_json::from_slice(body).unwrap_or_default());
-        let message = (self.explain)(&body);
+        let message = (self.explain)(&body).map(|message| text::one_line(&message));
         Cause::Rejected {
             server,
             code: head.status,
@@ -123,6 +123,7 @@ impl Client {
             return Ok(agent.clone());
         }
         secret::conceal_password_in(url.authority().map_or("", Authority::as_str));
+        self.tls.warn_if_unverified(url);
         let proxy = proxy::choose(url, |name| env::var(name).ok().filter(|_| !is_direct))?;
         // The certificates are read only if an address needs them.
         let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");

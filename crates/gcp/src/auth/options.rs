@@ -23,7 +23,8 @@ pub(crate) struct Connection {
     #[schemars(extend("x-env" = ["GCP_AUTH_KIND"]))]
     pub(super) auth_kind: Option<AuthKind>,
     /// A service account's key, as a JSON file.
-    #[schemars(extend("format" = "path", "x-env" = ["GCP_SERVICE_ACCOUNT_FILE"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one"))]
+    #[schemars(extend("x-env" = ["GCP_SERVICE_ACCOUNT_FILE"]))]
     pub(super) service_account_file: Option<PathBuf>,
     /// What such a file holds, as text or as a dictionary.
     #[schemars(extend("x-env" = ["GCP_SERVICE_ACCOUNT_CONTENTS"]))]
@@ -43,7 +44,7 @@ pub(crate) struct Connection {
     api_endpoint: Option<String>,
     /// A PEM file of the authorities that may sign the servers' certificates, in place of the
     /// system's.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one"))]
     pub(crate) ca_cert: Option<String>,
     /// Ignored, and accepted so that defaults written for google.cloud serve here too.
     #[serde(rename = "env_type")]

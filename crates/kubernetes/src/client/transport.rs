@@ -134,7 +134,10 @@ impl Transport {
             .get(header::RETRY_AFTER)
             .and_then(|seconds| seconds.to_str().ok()?.parse().ok().map(Duration::from_secs));
         let body = self.read(response.into_body()).await?;
-        let status = serde_json::from_slice::<Status>(&body).ok().filter(Status::is_failure);
+        let mut status = serde_json::from_slice::<Status>(&body).ok().filter(Status::is_failure);
+        if let Some(status) = &mut status {
+            status.message = text::one_line(&status.message);
+        }
         Err(Cause::Rejected { code, status: status.map(Box::new), retry_after })
     }
 

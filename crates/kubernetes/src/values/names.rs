@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use slipway_module::{StringMap, checked_string};
+use slipway_module::{StringMap, checked_string, secret};
 
 checked_string!(
     /// The name of most kinds of object.
@@ -74,7 +74,11 @@ checked_string!(
 checked_string!(
     MountOption,
     "mount option",
-    |text| !text.is_empty() && !text.contains(", "),
+    |text| {
+        // Each one passes here, whether it comes from a task or from the server.
+        secret::conceal_in_mount_options(text);
+        !text.is_empty() && !text.contains(", ")
+    },
     "Give each as an entry of its own, and leave out any empty one."
 );
 checked_string!(

@@ -2,6 +2,7 @@
 
 mod coerce;
 mod defaults;
+mod file_mode;
 mod invocation;
 mod literal;
 mod normalize;

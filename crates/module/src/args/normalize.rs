@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, env};
 
 use serde_json::{Map, Value};
 
-use super::coerce;
+use super::{coerce, file_mode};
 use crate::{
     schema::{Kind, Spec},
     secret,
@@ -113,7 +113,12 @@ impl<'a> Normalizer<'a> {
             if spec.kind() == Kind::Str && member.is_boolean() {
                 *member = member.to_string().into();
             }
-            self.descend(key, member, spec);
+            // As text it would be another mode. It stays a number, which validation refuses.
+            let is_unquoted_mode = spec.kind() == Kind::Str
+                && member.as_u64().is_some_and(|number| file_mode::was_octal(key, number));
+            if !is_unquoted_mode {
+                self.descend(key, member, spec);
+            }
         }
     }
 

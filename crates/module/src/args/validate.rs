@@ -102,6 +102,13 @@ fn unknown_option(name: &str, spec: Spec<'_>) -> String {
 }
 
 fn wrong_type(value: &Value, spec: Spec<'_>) -> String {
+    // The only number that is not turned into text is an unquoted file mode.
+    if let (Kind::Str, Some(mode)) = (spec.kind(), value.as_u64()) {
+        return format!(
+            "this is the number {mode}, which is how YAML reads an unquoted 0{mode:o}. Quote the \
+             mode, as in \"0{mode:o}\"."
+        );
+    }
     let expected = match spec.kind() {
         Kind::Str | Kind::Path => "a string",
         Kind::Bool => "a boolean (true or false)",

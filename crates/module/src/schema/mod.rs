@@ -13,6 +13,7 @@
 //! | `x-inherits` | The list's entries take what they omit from the options beside the list |
 //! | `x-merged-over` | The option whose contents each of this dictionary's entries is merged over |
 //! | `x-shorthand` | Inside such an entry, the sub-option that a bare word stands for |
+//! | `x-input-file` | A file to read, which the action finds and decrypts: `"one"`, or `"several"` joined by `:` |
 //! | `x-role-only` | A role's variable that is for its tasks, and is not passed on to modules |
 //! | `format: path` | Variables and `~` are expanded |
 

@@ -140,6 +140,11 @@ impl<'a> Spec<'a> {
         self.0["x-keep-empty"] == true
     }
 
+    /// For an option that names files to read, whether it may name several.
+    pub fn names_several_files(self) -> Option<bool> {
+        self.0["x-input-file"].as_str().map(|how_many| how_many == "several")
+    }
+
     pub fn is_role_only(self) -> bool {
         self.0["x-role-only"] == true
     }

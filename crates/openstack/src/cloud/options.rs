@@ -36,13 +36,13 @@ pub(crate) struct Connection {
     pub(super) validate_certs: Option<bool>,
     /// A PEM file of the authorities that may sign the servers' certificates, in place of the
     /// system's.
-    #[schemars(extend("format" = "path", "x-aliases" = ["cacert"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cacert"]))]
     pub(super) ca_cert: Option<String>,
     /// A PEM file of a client certificate.
-    #[schemars(extend("format" = "path", "x-aliases" = ["cert"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cert"]))]
     pub(super) client_cert: Option<String>,
     /// A PEM file of the key to `client_cert`, if that does not hold it.
-    #[schemars(extend("format" = "path", "x-aliases" = ["key"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["key"]))]
     pub(super) client_key: Option<String>,
     /// The most seconds that one request may take. It is 60 unless this option or the cloud says
     /// otherwise.

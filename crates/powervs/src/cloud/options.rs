@@ -28,7 +28,7 @@ pub(crate) struct Connection {
     iam_endpoint: Option<String>,
     /// A PEM file of the authorities that may sign the servers' certificates, in place of the
     /// system's.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one"))]
     pub(super) ca_cert: Option<String>,
 }
 

@@ -39,10 +39,14 @@ impl Link {
         let skips_verification = config.cluster.insecure_skip_tls_verify == Some(true);
         let tls = Tls {
             skips_verification,
-            authorities: config.cluster.authorities()?,
+            // AWX writes an empty file for a credential that has no authority of its own.
+            authorities: config.cluster.authorities()?.filter(|pem| !pem.is_blank()),
             certificate,
             key,
         };
+        if headers.contains_key(header::AUTHORIZATION) || tls.certificate.is_some() {
+            tls.warn_if_unverified(&config.server);
+        }
         Ok(Self {
             pool: legacy::Builder::new(TokioExecutor::new()).build(route::to(config, &tls)?),
             base: config.server.to_string().trim_end_matches('/').to_owned(),

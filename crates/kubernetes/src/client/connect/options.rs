@@ -15,7 +15,7 @@ pub(crate) struct Connection {
     ///
     /// Without it, `host` with `api_key` or `client_cert` is enough. Otherwise the files in
     /// `KUBECONFIG` are tried, then `~/.kube/config`, then the pod's service account.
-    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"]))]
+    #[schemars(extend("x-input-file" = "several", "x-env" = ["K8S_AUTH_KUBECONFIG"]))]
     pub(super) kubeconfig: Option<KubeconfigSource>,
     /// The kubeconfig's context to use, in place of its current one.
     #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
@@ -26,16 +26,17 @@ pub(crate) struct Connection {
     /// A bearer token, used in place of the kubeconfig's credentials.
     #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"]))]
     pub(super) api_key: Option<Secret>,
-    /// A PEM file of the authorities that may sign the API server's certificate.
-    #[schemars(extend("format" = "path", "x-aliases" = ["ssl_ca_cert"]))]
+    /// A PEM file of the authorities that may sign the API server's certificate. An empty file
+    /// stands for the system's.
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["ssl_ca_cert"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
     pub(super) ca_cert: Option<String>,
     /// A PEM file of a client certificate, used in place of the kubeconfig's credentials.
-    #[schemars(extend("format" = "path", "x-aliases" = ["cert_file"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cert_file"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
     pub(super) client_cert: Option<String>,
     /// A PEM file of the key to `client_cert`.
-    #[schemars(extend("format" = "path", "x-aliases" = ["key_file"]))]
+    #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["key_file"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
     pub(super) client_key: Option<String>,
     /// Whether to verify the API server's certificate. It is verified unless this option or the
