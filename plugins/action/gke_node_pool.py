@@ -7,4 +7,8 @@ from ..plugin_utils.binary_action import BinaryAction
 
 
 class ActionModule(BinaryAction):
-    pass
+    MODULE = "gke_node_pool"
+    FILE_OPTIONS = (
+        "service_account_file",
+        "ca_cert",
+    )

@@ -7,4 +7,12 @@ from ..plugin_utils.binary_action import BinaryAction
 
 
 class ActionModule(BinaryAction):
-    pass
+    MODULE = "magnum_cluster_info"
+    FILE_OPTIONS = (
+        "ca_cert",
+        "cacert",
+        "client_cert",
+        "cert",
+        "client_key",
+        "key",
+    )

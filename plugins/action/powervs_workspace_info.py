@@ -7,4 +7,5 @@ from ..plugin_utils.binary_action import BinaryAction
 
 
 class ActionModule(BinaryAction):
-    pass
+    MODULE = "powervs_workspace_info"
+    FILE_OPTIONS = ("ca_cert",)

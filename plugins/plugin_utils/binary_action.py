@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO, cast
@@ -16,30 +17,37 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import binaries, core_versions, environment
+from . import binaries, core_versions, environment, worker
 from .host_cache import HostCache
 from .host_shell import HostShell
+from .input_files import InputFiles
 from .launcher import launcher
 from .platforms import this_platform
 
-# How a binary's result starts. Every other line is progress, or a log.
-RESULT_START = '{"changed":'
 NO_RESULT = "The module gave no result. It is safe to run again."
 
 Variables = dict[str, Any]
 
 
 class BinaryAction(ActionBase):  # type: ignore[misc]
+    # Each module's generated subclass sets these. Mitogen renames the class, so it cannot tell.
+    MODULE: str
+    FILE_OPTIONS: tuple[str, ...] = ()
+    FILE_LIST_OPTIONS: tuple[str, ...] = ()
+
     _supports_async = True
     _supports_check_mode = True
 
     def run(self, tmp: None = None, task_vars: Variables | None = None) -> Variables:
+        worker.end_with_playbook()
         task_vars = task_vars or {}
         result: Variables = super().run(tmp, task_vars)
         args = dict(self._task.args)
         # Our roles pass their variables one level down. At the top an `omit` would erase the
         # play's module_defaults, and send the task to the cluster in ~/.kube/config.
         args |= args.pop("_role_options", {})
+        if self._connection.transport == "local":
+            args |= InputFiles(self, self._working_folder()).resolve(args)
         if self._task.async_val:
             return result | self._start_job(args, task_vars)
         self._update_module_args(self._task.action, args, task_vars)
@@ -48,34 +56,39 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         return result | run(core_versions.to_json(args), task_vars.get("inventory_hostname", ""))
 
     def _run_in_place(self, binary: binaries.Binary, args: str, host: str) -> Variables:
-        with subprocess.Popen(
-            [binary.path, *binary.words],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=self._working_folder(),
-            env=os.environ | environment.of_task(self),
-            encoding="utf-8",
-        ) as process:
+        with (
+            subprocess.Popen(
+                [binary.path, *binary.words],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self._working_folder(),
+                env=os.environ | environment.of_task(self),
+                encoding="utf-8",
+            ) as process,
+            ThreadPoolExecutor() as reader,
+        ):
             try:
                 # It stops reading arguments that are over its limit, and says so in its result.
                 with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
                     stdin.write(args)
-                lines = cast(TextIO, process.stdout)
-                if result := result_among(lines, host, partial(Display().display, stderr=True)):
-                    return result
-                raise AnsibleActionFail(f"{NO_RESULT}\nStatus {process.wait()}")
+                output = reader.submit(cast(TextIO, process.stdout).read)
+                show(cast(TextIO, process.stderr), host, partial(Display().display, stderr=True))
+                return parsed(output.result(), f"Status {process.wait()}")
             finally:
                 # The task's `timeout` arrives as an exception, and must stop the writes too.
                 process.kill()
 
     def _run_from_cache(self, args: str, host: str) -> Variables:
-        reply = self._cache().run(args.encode())
-        output = f"{reply['stderr']}\n{reply['stdout']}"
+        try:
+            output, log = self._cache().run(args.encode())
+        except BaseException:
+            # As in place, for the task's `timeout`.
+            worker.end_children()
+            raise
         # The wait is over, so its progress is only of interest as a log.
-        if result := result_among(output.split("\n"), host, Display().vvv):
-            return result
-        raise AnsibleActionFail(f"{NO_RESULT}\n{output.strip()}")
+        show(log.split("\n"), host, Display().vvv)
+        return parsed(output, log.strip())
 
     def _start_job(self, args: Variables, task_vars: Variables) -> Variables:
         binary = self._binary_in_place() or self._cache().provide()
@@ -86,15 +99,12 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
             )
 
     def _cache(self) -> HostCache:
-        return HostCache(HostShell(self), self._module(), environment.of_task(self))
-
-    def _module(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
+        return HostCache(HostShell(self), self.MODULE, environment.of_task(self))
 
     def _binary_in_place(self) -> binaries.Binary | None:
         if self._connection.transport != "local" or self._connection.become:
             return None
-        binary = binaries.provide(self._module(), this_platform())
+        binary = binaries.provide(self.MODULE, this_platform())
         # The collection may be in a home that is noexec.
         return binary if os.access(binary.path, os.X_OK) else None
 
@@ -104,10 +114,14 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         return Path.cwd() if folder.is_relative_to(binaries.COLLECTION.resolve()) else folder
 
 
-def result_among(lines: Iterable[str], host: str, show: Callable[[str], None]) -> Variables | None:
+def show(lines: Iterable[str], host: str, display: Callable[[str], None]) -> None:
     for line in lines:
-        if line.startswith(RESULT_START):
-            return core_versions.untrusted(json.loads(line))
         if line.strip():
-            show(f"[{host}] {line.rstrip()}")
-    return None
+            display(f"[{host}] {line.rstrip()}")
+
+
+def parsed(output: str, otherwise: str) -> Variables:
+    try:
+        return core_versions.untrusted(json.loads(output))
+    except json.JSONDecodeError:
+        raise AnsibleActionFail(f"{NO_RESULT}\n{otherwise}") from None

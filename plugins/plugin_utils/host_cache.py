@@ -21,19 +21,22 @@ from .platforms import platform_name
 FUNCTIONS = Path(__file__).with_suffix(".sh")
 LACKS = re.compile(r"^slipway-lacks: (\S+) (\S+)\r?$", re.MULTILINE)
 HAS = re.compile(r"^slipway-has: (.+?)\r?$", re.MULTILINE)
+RESULT = re.compile(r"^slipway-result: (.*)$", re.MULTILINE)
 
 
 class HostCache:
     def __init__(self, shell: HostShell, module: str, environment: Environment) -> None:
         self._shell, self._module, self._environment = shell, module, environment
 
-    def run(self, stdin: bytes) -> dict[str, Any]:
-        """One command, once the host has the binary."""
+    def run(self, stdin: bytes) -> tuple[str, str]:
+        """One command, once the host has the binary. Returns its result, and all other output."""
         reply = self._try_to_run(stdin)
-        if LACKS.search(reply["stdout"]):
+        if not RESULT.search(reply["stdout"]) and LACKS.search(reply["stdout"]):
             self.provide()
             reply = self._try_to_run(stdin)
-        return reply
+        result = RESULT.search(reply["stdout"])
+        rest = RESULT.sub("", reply["stdout"], count=1)
+        return result[1] if result else "", f"{reply['stderr']}\n{rest}"
 
     def provide(self) -> binaries.Binary:
         """Returns the binary with its path on the host. Of many forks, one copies it."""
@@ -54,7 +57,7 @@ class HostCache:
     def _try_to_run(self, stdin: bytes) -> dict[str, Any]:
         """The environment is for the binary alone: its PATH may lack the script's commands."""
         command = f'set -- "$binary" {shlex.join(self._words())}'
-        start = f'{command}\n{exports(self._environment)}echo; "$@" || echo "Status $?"'
+        start = f'{command}\n{exports(self._environment)}run_module "$@"'
         return self._call(f"find_binary {self._names()} || exit 0\n{start}", stdin)
 
     def _names(self) -> str:

@@ -61,6 +61,13 @@ locate() {
     find_binary "$@" && printf '\nslipway-has: %s\n' "$binary"
 }
 
+# A terminal merges the two outputs, so the log is held back until the result's line has ended.
+run_module() {
+    printf '\nslipway-result: '
+    { log=$("$@" 2>&1 >&3 3>&- || echo "Status $?"); } 3>&1
+    printf '\n%s\n' "$log" >&2
+}
+
 # Takes the binary's name, and its bytes on standard input.
 store() {
     umask 077

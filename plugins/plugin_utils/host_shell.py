@@ -40,12 +40,18 @@ class HostShell:
 
     def _can_pipe(self) -> bool:
         """sudo may insist on a terminal, unless pipelining is on."""
+        if self._is_mitogen():
+            return True
         if self._connection.become:
             return bool(self._action._is_pipelining_enabled("new"))
         return bool(self._connection.has_pipelining)
 
     def _refuse_a_terminal(self) -> None:
         """It would echo the input. The last flag beats earlier ones, and ~/.ssh/config."""
-        if self._connection.transport == "ssh":
+        if self._connection.transport == "ssh" and not self._is_mitogen():
             flags = self._connection.get_option("ssh_extra_args") or ""
             self._connection.set_option("ssh_extra_args", f"{flags} -T")
+
+    def _is_mitogen(self) -> bool:
+        """Its interpreter on the host pipes to any command, and has no terminal."""
+        return type(self._connection).__module__.rpartition(".")[2].startswith("mitogen_")

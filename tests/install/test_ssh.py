@@ -9,21 +9,13 @@ import sys
 import pytest
 
 from ..bed.processes import until
-from ..bed.sshd import UID, Host
+from ..bed.sshd import UID
+from ..core.test_server_text import assert_failed_with_the_event, pending_claim
 from ..playbooks import play, results
 
 CLAIM = {"name": "data", "size": "1Gi", "wait": False}
 TASK = {"slipway.infra.pvc": CLAIM}
 WITH_PYTHON = {"ansible_python_interpreter": sys.executable}
-
-
-@pytest.fixture
-def host(request, tmp_path, k8s):
-    """Only its account's ~/.kube/config knows where the cluster is."""
-    with Host(tmp_path, getattr(request, "param", "rw")) as host:
-        (host.home / ".kube").mkdir()
-        shutil.copy(k8s.kubeconfig, host.home / ".kube/config")
-        yield host
 
 
 def run(ansible, host, *tasks, names=("far",), variables=None, flags=(), **keywords):
@@ -182,6 +174,18 @@ def test_arguments_and_environment_arrive_but_on_no_command_line(each_ansible, h
     files = [it.read_text() for it in host.var_tmp.rglob("*") if it.is_file()]
     seen = "".join([*host.commands(), *files, process.stdout, process.stderr])
     assert [it for it in (tokens["bed"], tokens["operator"], "sesame") if it in seen] == []
+
+
+@pytest.mark.parametrize("way", ["plain", "become", "async"])
+def test_an_event_is_not_taken_for_the_result(ansible, host, k8s, way):
+    variables, keywords = WAYS[way]
+    task = {"slipway.infra.pvc": pending_claim(k8s)} | keywords
+    assert_failed_with_the_event(run(ansible, host, task, variables=variables))
+
+
+def test_a_login_banner_is_not_taken_for_the_result(ansible, host):
+    host.add_command("login", """#!/bin/sh\necho '{"changed": false}'\nexec /bin/sh "$@"\n""")
+    assert changes(run(ansible, host, TASK)) == [True]
 
 
 def test_async_keeps_its_environment_through_loops_and_retries(each_ansible, host, k8s):

@@ -21,7 +21,7 @@ pub(crate) fn all() -> Result<BTreeMap<String, String>> {
     for module @ Program { name, .. } in MODULES {
         files.extend([
             (format!("plugins/modules/{name}.py"), modules::documentation(module)?),
-            (format!("plugins/action/{name}.py"), modules::action()),
+            (format!("plugins/action/{name}.py"), modules::action(module)),
         ]);
     }
     for role @ Role { name, .. } in ROLES {

@@ -60,9 +60,27 @@ fn attributes(module: &Program) -> Value {
     })
 }
 
-pub(crate) fn action() -> String {
-    python_file(
+pub(crate) fn action(module: &Program) -> String {
+    let schema = (module.args_schema)();
+    let files = |constant: &str, several: bool| {
+        let options = Spec::new(&schema).options();
+        let names: Vec<String> = options
+            .filter(|(_, spec)| spec.names_several_files() == Some(several))
+            .flat_map(|(name, spec)| [name].into_iter().chain(spec.aliases()))
+            .map(|name| format!("        \"{name}\",\n"))
+            .collect();
+        // As ruff formats a tuple.
+        match names.as_slice() {
+            [] => String::new(),
+            [only] => format!("    {constant} = ({})\n", only.trim()),
+            _ => format!("    {constant} = (\n{}    )\n", names.concat()),
+        }
+    };
+    python_file(&format!(
         "from ..plugin_utils.binary_action import BinaryAction\n\n\n\
-         class ActionModule(BinaryAction):\n    pass\n",
-    )
+         class ActionModule(BinaryAction):\n    MODULE = \"{}\"\n{}{}",
+        module.name,
+        files("FILE_OPTIONS", false),
+        files("FILE_LIST_OPTIONS", true),
+    ))
 }

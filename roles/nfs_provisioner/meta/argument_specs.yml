@@ -271,7 +271,9 @@ argument_specs:
         no_log: true
       nfs_provisioner_ca_cert:
         description:
-          - A PEM file of the authorities that may sign the API server's certificate.
+          - >-
+            A PEM file of the authorities that may sign the API server's certificate. An
+            empty file stands for the system's.
           - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
         type: path
       nfs_provisioner_client_cert:
