@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ..playbooks import role_play
+from ..playbooks import play, role_play
 from .project import LARGE, NEW_IMAGE, OLD_IMAGE, SMALL, TEMPLATE
 
 VARIABLES = {
@@ -71,3 +71,28 @@ def test_a_site_without_settings_is_refused(ansible, magnum):
     process = run_role(ansible, magnum, sites={"east": {}, "west": {}}, site="north")
     assert "one of magnum_cluster_sites: east, west" in process.stdout
     assert magnum.templates() == {}
+
+
+def test_in_the_callers_loop_every_task_goes_to_the_callers_cloud(each_ansible, magnum, new_site):
+    """`magnum` is the default cloud, and has a cluster and a group of the same names."""
+    with new_site("magnum") as wanted:
+        for project in (magnum, wanted):
+            project.add_cluster()
+            project.add_group()
+        variables = {
+            "magnum_cluster_cloud": "{{ item.cloud }}",
+            "magnum_cluster_name": "shop",
+            "magnum_cluster_node_groups": {"batch": {"state": "absent"}},
+        }
+        task = {
+            "include_role": {"name": "slipway.infra.magnum_cluster"},
+            "vars": variables,
+            "loop": [{"cloud": {"auth": wanted.auth}}],
+        }
+        succeeds(each_ansible.play(play(magnum.folder, tasks=[task]), **magnum.connection))
+        assert [has_group(it, "batch") for it in (magnum, wanted)] == [True, False]
+
+
+def has_group(project, name):
+    groups = project.api("GET", f"clusters/{project.cluster()['uuid']}/nodegroups")["nodegroups"]
+    return name in [group["name"] for group in groups]

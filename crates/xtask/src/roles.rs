@@ -44,10 +44,15 @@ pub(crate) fn defaults(role: &Role) -> Value {
 pub(crate) fn options(whole @ Role { name: role, variables_schema, .. }: &Role) -> Value {
     let schema = variables_schema();
     let passed_on = Spec::new(&schema).options().filter(|(_, spec)| !spec.is_role_only());
-    let options =
-        passed_on.map(|(name, _)| (name, format!("{{{{ {role}_{name} | default(omit) }}}}")));
+    // By name, since `default(omit)` would also omit a variable that is set and fails to render.
+    let options = passed_on.map(|(name, _)| {
+        (name, format!("{{{{ {role}_{name} if query('ansible.builtin.varnames', '^{role}_{name}$') else omit }}}}"))
+    });
+    let all: Vec<&str> = Spec::new(&schema).options().map(|(name, _)| name).collect();
+    let given = format!("query('ansible.builtin.varnames', '^{role}_({})$')", all.join("|"));
     let mut variables = json!({
         format!("__{role}_options"): options.collect::<Value>(),
+        format!("__{role}_given_values"): format!("{{{{ query('ansible.builtin.vars', *{given}) }}}}"),
         format!("__{role}_connection_keys"): connection_keys(whole),
     });
     // A user's dictionary replaces the default one, which the role needs in order to merge them.

@@ -1,4 +1,10 @@
 ---
+# From here on `default` would take one that fails to render for one that is not set.
+- name: Render every variable
+  ansible.builtin.assert:
+    that: __magnum_cluster_given_values | string is string
+    quiet: true
+
 - name: Refuse a site that has no settings
   when: >-
     (magnum_cluster_sites | length > 0 or magnum_cluster_site | default('', true) | length > 0)

@@ -18,14 +18,15 @@
   vars:
     __magnum_cluster_image: >-
       {{ {'image': magnum_cluster_template_result.cluster_template.image_id}
-         if __magnum_cluster_has_template | bool and not item.key.startswith('default-') else {} }}
+         if __magnum_cluster_has_template | bool and not __magnum_cluster_group.key.startswith('default-') else {} }}
   slipway.infra.magnum_node_group:
     _role_options: >-
       {{ __magnum_cluster_shared
-         | combine({'cluster': __magnum_cluster_settings.name, 'name': item.key}, __magnum_cluster_image, item.value or {}) }}
+         | combine({'cluster': __magnum_cluster_settings.name, 'name': __magnum_cluster_group.key}, __magnum_cluster_image, __magnum_cluster_group.value or {}) }}
   loop: "{{ __magnum_cluster_settings.node_groups | dict2items }}"
   loop_control:
-    label: "{{ item.key }}"
+    loop_var: __magnum_cluster_group
+    label: "{{ __magnum_cluster_group.key }}"
 
 - name: Write the kubeconfig
   when: __magnum_cluster_has_kubeconfig | bool

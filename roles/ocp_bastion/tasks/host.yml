@@ -18,10 +18,12 @@
 
 - name: Make the role's own folders
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: "{{ __ocp_bastion_folder }}"
     state: directory
     mode: "0755"
   loop: [/etc/slipway, /var/lib/slipway, /etc/cloud/cloud.cfg.d]
+  loop_control:
+    loop_var: __ocp_bastion_folder
 
 - name: Keep cloud-init from undoing both at a boot
   ansible.builtin.copy:

@@ -3,6 +3,12 @@
   ansible.builtin.setup:
     gather_subset: ["!all", "!min", distribution, platform, pkg_mgr]
 
+# From here on `default` would take one that fails to render for one that is not set.
+- name: Render every variable
+  ansible.builtin.assert:
+    that: __ocp_bastion_given_values | string is string
+    quiet: true
+
 - name: List its addresses
   ansible.builtin.command:
     argv: [ip, -json, "-4", address]

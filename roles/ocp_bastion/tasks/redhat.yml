@@ -16,11 +16,13 @@
       when: __ocp_bastion_proxy_url | length > 0
       ansible.builtin.lineinfile:
         path: /etc/rhsm/rhsm.conf
-        regexp: ^proxy_{{ item }} *=
+        regexp: ^proxy_{{ __ocp_bastion_proxy_key }} *=
         insertafter: ^\[server\]
-        line: proxy_{{ item }} = {{ __ocp_bastion_proxy[item | replace('hostname', 'server')] }}
+        line: proxy_{{ __ocp_bastion_proxy_key }} = {{ __ocp_bastion_proxy[__ocp_bastion_proxy_key | replace('hostname', 'server')] }}
         mode: "0600"
       loop: [hostname, port, user, password]
+      loop_control:
+        loop_var: __ocp_bastion_proxy_key
       no_log: true
 
     - name: See whether the host is registered
@@ -62,10 +64,12 @@
 - name: Open the daemons' ports, if firewalld runs
   ansible.builtin.shell: |
     firewall-cmd --quiet --state || exit 0
-    firewall-cmd --quiet --permanent --query-{{ item }} && exit 0
-    firewall-cmd --quiet --add-{{ item }} && firewall-cmd --quiet --permanent --add-{{ item }} && echo changed
+    firewall-cmd --quiet --permanent --query-{{ __ocp_bastion_rule }} && exit 0
+    firewall-cmd --quiet --add-{{ __ocp_bastion_rule }} && firewall-cmd --quiet --permanent --add-{{ __ocp_bastion_rule }} && echo changed
   loop: >-
     {{ __ocp_bastion_services | map(attribute='openings', default=[]) | flatten
        + ['port='] | product(__ocp_bastion_services | map(attribute='ports', default=[]) | flatten, ['/tcp']) | map('join') | list }}
+  loop_control:
+    loop_var: __ocp_bastion_rule
   register: __ocp_bastion_opening
   changed_when: __ocp_bastion_opening.stdout == 'changed'

@@ -1,10 +1,12 @@
 ---
 - name: Make the folders that a package may not have
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: "{{ __ocp_bastion_folder }}"
     state: directory
     mode: "0755"
   loop: [/var/www, /var/www/html, /etc/exports.d, /etc/docker/registry]
+  loop_control:
+    loop_var: __ocp_bastion_folder
 
 - name: Make the folder of the ignition files, which hold secrets
   ansible.builtin.file:

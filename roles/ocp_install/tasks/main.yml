@@ -1,4 +1,10 @@
 ---
+# From here on `default` would take one that fails to render for one that is not set.
+- name: Render every variable
+  ansible.builtin.assert:
+    that: __ocp_install_given_values | string is string
+    quiet: true
+
 - name: Refuse what does not describe a cluster
   when: __ocp_install_faults | length > 0
   ansible.builtin.fail:
@@ -6,13 +12,15 @@
 
 - name: See how far the install has come
   ansible.builtin.stat:
-    path: "{{ item }}"
+    path: "{{ __ocp_install_mark }}"
     get_checksum: false
   loop:
     - "~/openshift/{{ __ocp_install_id }}"
     - "~/openshift/{{ __ocp_install_id }}/.bootstrapped"
     - "~/openshift/{{ __ocp_install_id }}/.installed"
     - /etc/slipway/bastion.json
+  loop_control:
+    loop_var: __ocp_install_mark
   register: __ocp_install_found
 
 - name: Find the home folder

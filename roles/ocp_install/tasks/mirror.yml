@@ -1,8 +1,10 @@
 ---
 - name: Read the registry's password and certificate
   ansible.builtin.slurp:
-    src: /etc/slipway/registry/{{ item }}
+    src: /etc/slipway/registry/{{ __ocp_install_file }}
   loop: [password, trust/certificate.pem]
+  loop_control:
+    loop_var: __ocp_install_file
   no_log: true
   register: __ocp_install_registry_files
 
@@ -19,7 +21,7 @@
   ansible.builtin.command:
     argv: >-
       {{ ['sh', '-c', '[ ! -r "$0" ] || . "$0"; exec "$@"', '/etc/profile.d/slipway-proxy.sh',
-          '/usr/local/bin/oc', 'adm', 'release'] + item + ['--registry-config=' ~ __ocp_install_draft ~ '/pull-secret.json'] }}
+          '/usr/local/bin/oc', 'adm', 'release'] + __ocp_install_subcommand + ['--registry-config=' ~ __ocp_install_draft ~ '/pull-secret.json'] }}
     expand_argument_vars: false
   environment:
     SSL_CERT_DIR: /etc/slipway/registry/trust
@@ -31,4 +33,5 @@
       - --to-release-image={{ __ocp_install_mirror }}:{{ ocp_install_ocp_release_tag }}
     - [extract, --command=openshift-install, "--to={{ __ocp_install_draft }}", "{{ __ocp_install_release }}"]
   loop_control:
-    label: "{{ item[0] }}"
+    loop_var: __ocp_install_subcommand
+    label: "{{ __ocp_install_subcommand[0] }}"

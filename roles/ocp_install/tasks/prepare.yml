@@ -2,29 +2,32 @@
 # New files would have new certificate authorities, which that cluster does not know.
 - name: Refuse to make them for a cluster that exists
   ansible.builtin.wait_for:
-    host: "{{ item.ip }}"
+    host: "{{ __ocp_install_node.ip }}"
     port: 6443
     state: stopped
     connect_timeout: 2
     timeout: 3
     msg: >-
-      An API server answers on {{ item.name }}, but this host has no {{ __ocp_install_folder }}.
+      An API server answers on {{ __ocp_install_node.name }}, but this host has no {{ __ocp_install_folder }}.
       Restore that folder from a backup, or delete the cluster's machines.
   loop: "{{ __ocp_install_cluster.nodes | rejectattr('role', 'eq', 'worker') | list }}"
   loop_control:
-    label: "{{ item.name }}"
+    loop_var: __ocp_install_node
+    label: "{{ __ocp_install_node.name }}"
 
 - name: Look for the traces of a cluster that is switched off
   ansible.builtin.stat:
-    path: "{{ item[1] }}"
+    path: "{{ __ocp_install_trace[1] }}"
     get_checksum: false
-  delegate_to: "{{ item[0] }}"
+  delegate_to: "{{ __ocp_install_trace[0] }}"
   loop: "{{ __ocp_install_bastions | product(['/var/www/html/ignition/master.ign', '/var/lib/slipway/bootstrap-retired']) | list }}"
+  loop_control:
+    loop_var: __ocp_install_trace
   register: __ocp_install_traces
 
 - name: Refuse to make them for that either
   vars:
-    __ocp_install_left: "{{ __ocp_install_traces.results | selectattr('stat.exists') | map(attribute='item') | map('join', ':') | list }}"
+    __ocp_install_left: "{{ __ocp_install_traces.results | selectattr('stat.exists') | map(attribute='__ocp_install_trace') | map('join', ':') | list }}"
   when: __ocp_install_left | length > 0
   ansible.builtin.fail:
     msg: >-
@@ -46,9 +49,11 @@
 - name: Start from an empty draft, whatever an interrupted run has left
   ansible.builtin.file:
     path: "{{ __ocp_install_draft }}"
-    state: "{{ item }}"
+    state: "{{ __ocp_install_draft_state }}"
     mode: "0700"
   loop: [absent, directory]
+  loop_control:
+    loop_var: __ocp_install_draft_state
 
 - name: Mirror the release
   when: __ocp_install_offer.registry is not none
@@ -62,10 +67,12 @@
 - name: Write install-config.yaml, and a copy that the installer does not consume
   ansible.builtin.template:
     src: install-config.yaml.j2
-    dest: "{{ __ocp_install_draft }}/{{ item }}"
+    dest: "{{ __ocp_install_draft }}/{{ __ocp_install_config_name }}"
     mode: "0600"
   diff: false
   loop: [install-config.yaml, install-config.yaml.used]
+  loop_control:
+    loop_var: __ocp_install_config_name
 
 - name: Make the manifests
   ansible.builtin.command:
@@ -85,9 +92,11 @@
   when: __ocp_install_offer.time_servers | length > 0 or __ocp_install_kernel_options | length > 0
   ansible.builtin.template:
     src: machine-config.yaml.j2
-    dest: "{{ __ocp_install_draft }}/openshift/99-{{ item }}-slipway.yaml"
+    dest: "{{ __ocp_install_draft }}/openshift/99-{{ __ocp_install_pool }}-slipway.yaml"
     mode: "0600"
   loop: [master, worker]
+  loop_control:
+    loop_var: __ocp_install_pool
 
 - name: Make the ignition files
   ansible.builtin.command:

@@ -1,16 +1,20 @@
 ---
 - name: Read the ignition files
   ansible.builtin.slurp:
-    src: "{{ __ocp_install_folder }}/{{ item }}.ign"
+    src: "{{ __ocp_install_folder }}/{{ __ocp_install_kind }}.ign"
   loop: "{{ __ocp_install_served }}"
+  loop_control:
+    loop_var: __ocp_install_kind
   no_log: true
   register: __ocp_install_ignitions
 
 - name: Put them on each bastion
   ansible.builtin.copy:
-    dest: /var/www/html/ignition/{{ item[1] }}.ign
-    content: "{{ (__ocp_install_ignitions.results | selectattr('item', 'eq', item[1]) | first).content | b64decode | string }}"
+    dest: /var/www/html/ignition/{{ __ocp_install_copy[1] }}.ign
+    content: "{{ (__ocp_install_ignitions.results | selectattr('__ocp_install_kind', 'eq', __ocp_install_copy[1]) | first).content | b64decode | string }}"
     mode: "0644"
-  delegate_to: "{{ item[0] }}"
+  delegate_to: "{{ __ocp_install_copy[0] }}"
   diff: false
   loop: "{{ __ocp_install_bastions | product(__ocp_install_served) | list }}"
+  loop_control:
+    loop_var: __ocp_install_copy

@@ -7,11 +7,12 @@
 
 - name: Delete the addresses that two bastions shared
   slipway.infra.powervs_network_interface:
-    _role_options: "{{ __ocp_powervs_options | combine(item) }}"
+    _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
     state: absent
   loop: "{{ __ocp_powervs_vips }}"
   loop_control:
-    label: "{{ item.name }}"
+    loop_var: __ocp_powervs_vip
+    label: "{{ __ocp_powervs_vip.name }}"
 
 - name: Delete the data volumes
   slipway.infra.powervs_volume:

@@ -35,8 +35,9 @@
 
 - name: Provide the addresses that two bastions share
   slipway.infra.powervs_network_interface:
-    _role_options: "{{ __ocp_powervs_options | combine(item) }}"
+    _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
   loop: "{{ __ocp_powervs_vips if __ocp_powervs_sizes.bastion['count'] | int == 2 else [] }}"
   loop_control:
-    label: "{{ item.name }}"
+    loop_var: __ocp_powervs_vip
+    label: "{{ __ocp_powervs_vip.name }}"
   register: __ocp_powervs_shared

@@ -2,17 +2,19 @@
 # ocp_install leaves it with root, and an install by hand with the user who signs in.
 - name: See whether the cluster has been installed
   delegate_to: "{{ __ocp_powervs_drain_host }}"
-  become: "{{ item }}"
+  become: "{{ __ocp_powervs_as_root }}"
   ansible.builtin.stat:
     path: "{{ ocp_powervs_kubeconfig }}"
     follow: true
     get_checksum: false
   loop: "{{ [false] if ocp_powervs_drain_host | default('') or ocp_powervs_rhel_username == 'root' else [true, false] }}"
+  loop_control:
+    loop_var: __ocp_powervs_as_root
   register: __ocp_powervs_configs
 
 - name: Drain from a host that reaches the cluster
   delegate_to: "{{ __ocp_powervs_drain_host }}"
-  become: "{{ __ocp_powervs_config.item | default(false) }}"
+  become: "{{ __ocp_powervs_config['__ocp_powervs_as_root'] | default(false) }}"
   vars:
     __ocp_powervs_config: "{{ __ocp_powervs_configs.results | selectattr('stat.exists') | first | default({}) }}"
     # RHEL's sudo leaves that folder out.
@@ -37,16 +39,20 @@
     - name: Evict the pods
       ansible.builtin.command:
         argv: >-
-          {{ __ocp_powervs_oc + ['adm', 'drain', item, '--ignore-daemonsets', '--delete-emptydir-data',
+          {{ __ocp_powervs_oc + ['adm', 'drain', __ocp_powervs_node_name, '--ignore-daemonsets', '--delete-emptydir-data',
              '--timeout=' ~ ocp_powervs_drain_timeout ~ 's', '--dry-run=' ~ ('client' if ansible_check_mode else 'none')] }}
       check_mode: false
       changed_when: true
       loop: "{{ __ocp_powervs_leaving }}"
+      loop_control:
+        loop_var: __ocp_powervs_node_name
 
     # Before the machine, since only that would remind an interrupted run of the node.
     - name: Delete the nodes
       when: not ansible_check_mode
       ansible.builtin.command:
-        argv: "{{ __ocp_powervs_oc + ['delete', 'node', item, '--ignore-not-found'] }}"
+        argv: "{{ __ocp_powervs_oc + ['delete', 'node', __ocp_powervs_node_name, '--ignore-not-found'] }}"
       changed_when: true
       loop: "{{ __ocp_powervs_leaving }}"
+      loop_control:
+        loop_var: __ocp_powervs_node_name

@@ -1,4 +1,10 @@
 ---
+# From here on `default` would take one that fails to render for one that is not set.
+- name: Render every variable
+  ansible.builtin.assert:
+    that: __ocp_powervs_given_values | string is string
+    quiet: true
+
 - name: Refuse variables that do not describe a cluster
   when: __ocp_powervs_faults | length > 0
   ansible.builtin.fail:

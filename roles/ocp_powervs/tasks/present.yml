@@ -23,12 +23,12 @@
     ocp_powervs_cluster: "{{ __ocp_powervs_facts }}"
 
 - name: Add the bastions to the inventory
-  when: item.external_ip is not none
+  when: __ocp_powervs_bastion_host.external_ip is not none
   ansible.builtin.add_host:
-    name: "{{ item.name }}"
+    name: "{{ __ocp_powervs_bastion_host.name }}"
     groups: ocp_bastions
     ansible_connection: ssh
-    ansible_host: "{{ item.external_ip }}"
+    ansible_host: "{{ __ocp_powervs_bastion_host.external_ip }}"
     ansible_user: "{{ ocp_powervs_rhel_username }}"
     ansible_ssh_private_key_file: "{{ __ocp_powervs_private_key if __ocp_powervs_private_key is file else omit }}"
     ansible_ssh_extra_args: -o StrictHostKeyChecking=accept-new
@@ -36,7 +36,8 @@
   changed_when: false
   loop: "{{ ocp_powervs_cluster.bastions }}"
   loop_control:
-    label: "{{ item.name }}"
+    loop_var: __ocp_powervs_bastion_host
+    label: "{{ __ocp_powervs_bastion_host.name }}"
 
 - name: Drain the workers that are to go
   when: ocp_powervs_drain | bool and __ocp_powervs_surplus | select('match', '.*-worker-[0-9]+$') | list | length > 0

@@ -2,17 +2,18 @@
 # yamllint disable rule:line-length
 ---
 __gke_multitenant_options:
-  wait: "{{ gke_multitenant_wait | default(omit) }}"
-  wait_timeout: "{{ gke_multitenant_wait_timeout | default(omit) }}"
-  auth_kind: "{{ gke_multitenant_auth_kind | default(omit) }}"
-  service_account_file: "{{ gke_multitenant_service_account_file | default(omit) }}"
-  service_account_contents: "{{ gke_multitenant_service_account_contents | default(omit) }}"
-  service_account_email: "{{ gke_multitenant_service_account_email | default(omit) }}"
-  access_token: "{{ gke_multitenant_access_token | default(omit) }}"
-  scopes: "{{ gke_multitenant_scopes | default(omit) }}"
-  api_endpoint: "{{ gke_multitenant_api_endpoint | default(omit) }}"
-  ca_cert: "{{ gke_multitenant_ca_cert | default(omit) }}"
-  env_type: "{{ gke_multitenant_env_type | default(omit) }}"
+  wait: "{{ gke_multitenant_wait if query('ansible.builtin.varnames', '^gke_multitenant_wait$') else omit }}"
+  wait_timeout: "{{ gke_multitenant_wait_timeout if query('ansible.builtin.varnames', '^gke_multitenant_wait_timeout$') else omit }}"
+  auth_kind: "{{ gke_multitenant_auth_kind if query('ansible.builtin.varnames', '^gke_multitenant_auth_kind$') else omit }}"
+  service_account_file: "{{ gke_multitenant_service_account_file if query('ansible.builtin.varnames', '^gke_multitenant_service_account_file$') else omit }}"
+  service_account_contents: "{{ gke_multitenant_service_account_contents if query('ansible.builtin.varnames', '^gke_multitenant_service_account_contents$') else omit }}"
+  service_account_email: "{{ gke_multitenant_service_account_email if query('ansible.builtin.varnames', '^gke_multitenant_service_account_email$') else omit }}"
+  access_token: "{{ gke_multitenant_access_token if query('ansible.builtin.varnames', '^gke_multitenant_access_token$') else omit }}"
+  scopes: "{{ gke_multitenant_scopes if query('ansible.builtin.varnames', '^gke_multitenant_scopes$') else omit }}"
+  api_endpoint: "{{ gke_multitenant_api_endpoint if query('ansible.builtin.varnames', '^gke_multitenant_api_endpoint$') else omit }}"
+  ca_cert: "{{ gke_multitenant_ca_cert if query('ansible.builtin.varnames', '^gke_multitenant_ca_cert$') else omit }}"
+  env_type: "{{ gke_multitenant_env_type if query('ansible.builtin.varnames', '^gke_multitenant_env_type$') else omit }}"
+__gke_multitenant_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^gke_multitenant_(prefix|environment|project|folder_id|billing_account_id|labels|vpc_host_project|dns_domain|cluster_defaults|clusters|nodepool_defaults|nodepools|state|deletion_protection|wait|wait_timeout|auth_kind|service_account_file|service_account_contents|service_account_email|access_token|scopes|api_endpoint|ca_cert|env_type)$')) }}"
 __gke_multitenant_connection_keys:
   - project
   - auth_kind

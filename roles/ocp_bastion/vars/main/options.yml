@@ -2,4 +2,5 @@
 # yamllint disable rule:line-length
 ---
 __ocp_bastion_options: {}
+__ocp_bastion_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_bastion_(cluster|dns_forwarders|rhel_subscription_username|rhel_subscription_password|rhel_subscription_org|rhel_subscription_activationkey|rhel_smt|public_mtu|proxy|setup_squid_proxy|chrony_config|chrony_config_servers|nfs_path|enable_local_registry|local_registry_image|ibm_cloud_dl_endpoint_net_cidr)$')) }}"
 __ocp_bastion_connection_keys: []

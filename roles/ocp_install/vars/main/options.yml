@@ -2,4 +2,5 @@
 # yamllint disable rule:line-length
 ---
 __ocp_install_options: {}
+__ocp_install_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_install_(cluster|bastions|pull_secret|pull_secret_file|openshift_install_tarball|openshift_client_tarball|release_image_override|ocp_release_tag|ocp_release_name|cni_network_provider|config|rhcos_kernel_options|installer_log_level|prepare_only|registry_size|upgrade_version|upgrade_channel|ibm_cloud_http_proxy|wait_timeout|upgrade_timeout)$')) }}"
 __ocp_install_connection_keys: []

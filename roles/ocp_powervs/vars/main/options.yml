@@ -2,18 +2,19 @@
 # yamllint disable rule:line-length
 ---
 __ocp_powervs_options:
-  wait_timeout: "{{ ocp_powervs_wait_timeout | default(omit) }}"
-  ibmcloud_api_key: "{{ ocp_powervs_ibmcloud_api_key | default(omit) }}"
-  ibmcloud_region: "{{ ocp_powervs_ibmcloud_region | default(omit) }}"
-  ibmcloud_zone: "{{ ocp_powervs_ibmcloud_zone | default(omit) }}"
-  service_instance_id: "{{ ocp_powervs_service_instance_id | default(omit) }}"
-  api_key: "{{ ocp_powervs_api_key | default(omit) }}"
-  workspace: "{{ ocp_powervs_workspace | default(omit) }}"
-  zone: "{{ ocp_powervs_zone | default(omit) }}"
-  region: "{{ ocp_powervs_region | default(omit) }}"
-  api_endpoint: "{{ ocp_powervs_api_endpoint | default(omit) }}"
-  iam_endpoint: "{{ ocp_powervs_iam_endpoint | default(omit) }}"
-  ca_cert: "{{ ocp_powervs_ca_cert | default(omit) }}"
+  wait_timeout: "{{ ocp_powervs_wait_timeout if query('ansible.builtin.varnames', '^ocp_powervs_wait_timeout$') else omit }}"
+  ibmcloud_api_key: "{{ ocp_powervs_ibmcloud_api_key if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_api_key$') else omit }}"
+  ibmcloud_region: "{{ ocp_powervs_ibmcloud_region if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_region$') else omit }}"
+  ibmcloud_zone: "{{ ocp_powervs_ibmcloud_zone if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_zone$') else omit }}"
+  service_instance_id: "{{ ocp_powervs_service_instance_id if query('ansible.builtin.varnames', '^ocp_powervs_service_instance_id$') else omit }}"
+  api_key: "{{ ocp_powervs_api_key if query('ansible.builtin.varnames', '^ocp_powervs_api_key$') else omit }}"
+  workspace: "{{ ocp_powervs_workspace if query('ansible.builtin.varnames', '^ocp_powervs_workspace$') else omit }}"
+  zone: "{{ ocp_powervs_zone if query('ansible.builtin.varnames', '^ocp_powervs_zone$') else omit }}"
+  region: "{{ ocp_powervs_region if query('ansible.builtin.varnames', '^ocp_powervs_region$') else omit }}"
+  api_endpoint: "{{ ocp_powervs_api_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_api_endpoint$') else omit }}"
+  iam_endpoint: "{{ ocp_powervs_iam_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_iam_endpoint$') else omit }}"
+  ca_cert: "{{ ocp_powervs_ca_cert if query('ansible.builtin.varnames', '^ocp_powervs_ca_cert$') else omit }}"
+__ocp_powervs_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_powervs_(state|cluster_id_prefix|cluster_id|cluster_domain|network_name|dns_forwarders|bastion|bootstrap|master|worker|rhel_image_name|rhcos_image_name|processor_type|system_type|bastion_health_status|stop_new_nodes|start_nodes|storage_type|volume_size|volume_type|volume_shareable|master_volume_size|worker_volume_size|public_key|public_key_file|rhel_username|private_key_file|drain|drain_host|kubeconfig|drain_timeout|wait_timeout|ibmcloud_api_key|ibmcloud_region|ibmcloud_zone|service_instance_id|api_key|workspace|zone|region|api_endpoint|iam_endpoint|ca_cert)$')) }}"
 __ocp_powervs_connection_keys:
   - api_key
   - ibmcloud_api_key
