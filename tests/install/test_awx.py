@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from scripts.pack import ROOT
 
@@ -34,14 +36,19 @@ def questions(role):
     return {question["question_name"]: question for question in survey["spec"]}
 
 
+class UnsafeDumper(yaml.SafeDumper):
+    """As AWX's `safe_dump`, it tags all text, which leaves its quotes to say that it is text."""
+
+
+UnsafeDumper.add_representer(str, lambda dumper, text: dumper.represent_scalar("!unsafe", text))
+
+
 def extra_variables(role, answers):
     """As AWX writes them: blank text is passed on, and no text is a template."""
     asked = questions(role)
     blanks = {name: "" for name, it in asked.items() if it["type"] in ("text", "textarea")}
-    return "".join(
-        f"{asked[name]['variable']}: {'!unsafe' if isinstance(it, str) else ''} {json.dumps(it)}\n"
-        for name, it in (blanks | answers).items()
-    )
+    variables = {asked[name]["variable"]: it for name, it in (blanks | answers).items()}
+    return yaml.dump(variables, Dumper=UnsafeDumper)
 
 
 @contextlib.contextmanager
@@ -125,18 +132,64 @@ def test_static_volumes_takes_answers_as_text_and_publishes_its_claims(each_ansi
 
 def test_a_blank_answer_leaves_the_inventory_and_a_given_one_beats_it(each_ansible, nfs):
     inventory = {f"nfs_provisioner_{name}": it for name, it in nfs.task(EXTERNAL).items()}
-    answers = {"external_path": "/exports/b", "default_class": "false", "storage_class_name": "123"}
+    answers = {"external_path": "/exports/b", "default_class": "false", "storage_class_name": "1a3"}
     answers["mount_options"] = "nfsvers=4.1\r\nhard, noatime\r\n"
     template = (each_ansible, nfs.folder, "nfs_provisioner", bearer_token(nfs), answers, inventory)
     assert launch(*template)["slipway_nfs_provisioner"] == {
         "mode": "external",
         "server": EXTERNAL["external_server"],
         "path": "/exports/b",
-        "storage_class_name": "123",
+        "storage_class_name": "1a3",
     }
-    assert nfs.classes.get("123")["mountOptions"] == ["nfsvers=4.1", "hard", "noatime"]
-    assert launch(*template[:4], {"state": "absent", "storage_class_name": "123"}, inventory)
+    assert nfs.classes.get("1a3")["mountOptions"] == ["nfsvers=4.1", "hard", "noatime"]
+    assert launch(*template[:4], {"state": "absent", "storage_class_name": "1a3"}, inventory)
     assert nfs.made() == set()
+
+
+@pytest.fixture(scope="module")
+def awx_ansible(ansible_from):
+    """The newest core that the execution environment allows."""
+    return ansible_from("mitogen")
+
+
+def test_the_execution_environments_core_keeps_answers_as_text(awx_ansible, ansible, nfs):
+    definition = yaml.safe_load((ROOT / "galaxy/execution-environment.yml").read_text())
+    allowed = Requirement(definition["dependencies"]["ansible_core"]["package_pip"]).specifier
+    assert [core_version(it) in allowed for it in (awx_ansible, ansible)] == [True, False]
+
+    inventory = {f"nfs_provisioner_{name}": it for name, it in nfs.task(EXTERNAL).items()}
+    answers = {"storage_class_name": "0123", "mount_options": "1.30"}
+    launch(awx_ansible, nfs.folder, "nfs_provisioner", bearer_token(nfs), answers, inventory)
+    assert nfs.classes.get("0123")["mountOptions"] == ["1.30"]
+
+
+def core_version(ansible):
+    return re.search(r"core (.+)\]", ansible.run("ansible", "--version").stdout)[1]
+
+
+@pytest.mark.parametrize(
+    ("tools", "answer"), [("venv", "0123"), ("newest-ansible", "1.30"), ("mitogen", "no")]
+)
+def test_text_that_would_arrive_as_anything_else_is_refused(ansible_from, k8s, tools, answer):
+    template = (ansible_from(tools), k8s.folder, "static_volumes", bearer_token(k8s))
+    answers = {"namespace": answer, "volumes": VOLUMES, "state": "absent"}
+    with k8s.requests() as so_far, job(*template, answers) as events:
+        assert "The answer for static_volumes_namespace" in "".join(it["stdout"] for it in events)
+        assert so_far() == []
+
+
+@pytest.mark.parametrize(
+    ("inputs", "saying"),
+    [({"ssl_ca_cert": ""}, "TLS"), ({"verify_ssl": False}, "is not verified")],
+    ids=["blank-authority", "unverified"],
+)
+def test_a_credential_without_an_authority(ansible, k8s, inputs, saying):
+    """The bed's authority is not among the system's."""
+    credential = bearer_token(k8s)
+    credential["inputs"] |= inputs
+    answers = {"namespace": k8s.namespace, "volumes": "{}"}
+    with job(ansible, k8s.folder, "static_volumes", credential, answers) as events:
+        assert saying in "".join(it["stdout"] for it in events)
 
 
 def test_magnum_cluster_runs_as_a_check_a_build_and_a_removal(ansible, magnum):

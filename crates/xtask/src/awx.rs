@@ -8,10 +8,14 @@ use slipway_module::{
 
 use crate::{OLDEST_ANSIBLE, formats::NOTICE, roles};
 
+/// AWX tags every answer `!unsafe`. From this version on Ansible guesses the type of such text,
+/// and reads `0123` as 83.
+const FIRST_ANSIBLE_TO_RETYPE_ANSWERS: &str = "2.19";
 const LONGEST_ANSWER: u32 = 1_000_000;
 
 pub(crate) fn execution_environment() -> Value {
     let tarball = format!("slipway-infra-{}.tar.gz", env!("CARGO_PKG_VERSION"));
+    let core = format!("ansible-core>={OLDEST_ANSIBLE},<{FIRST_ANSIBLE_TO_RETYPE_ANSWERS}");
     json!({
         "version": 3,
         "images": {"base_image": {"name": "quay.io/centos/centos:stream9"}},
@@ -21,7 +25,7 @@ pub(crate) fn execution_environment() -> Value {
                 "package_system": "python3.12",
                 "python_path": "/usr/bin/python3.12",
             },
-            "ansible_core": {"package_pip": format!("ansible-core>={OLDEST_ANSIBLE}")},
+            "ansible_core": {"package_pip": core},
             "ansible_runner": {"package_pip": "ansible-runner"},
             "system": ["openssh-clients"],
             "galaxy": {"collections": [{"name": format!("collections/{tarball}"), "type": "file"}]},
