@@ -31,7 +31,7 @@ impl From<&str> for Pem {
 #[derive(Clone, Default)]
 pub struct Tls {
     pub skips_verification: bool,
-    /// In place of the system's.
+    /// In place of the system's, unless it is blank.
     pub authorities: Option<Pem>,
     pub certificate: Option<Pem>,
     /// If missing, it is beside the certificate.
@@ -63,11 +63,7 @@ impl Tls {
     /// Reads the files, so a later call sees renewed ones.
     pub fn config(&self) -> Result<ClientConfig, String> {
         let crypto = Arc::new(crypto());
-        let authorities = match &self.authorities {
-            _ if self.skips_verification => None,
-            Some(pem) => Some(pem.certificates("certificate authority")?),
-            None => Some(rustls_native_certs::load_native_certs().certs),
-        };
+        let authorities = if self.skips_verification { None } else { Some(self.trusted()?) };
         let builder = ClientConfig::builder_with_provider(crypto.clone())
             .with_safe_default_protocol_versions()
             .map_err(|error| text::root_cause(&error))?
@@ -77,10 +73,24 @@ impl Tls {
         let identity = identity(certificate, self.key.as_ref().unwrap_or(certificate), &crypto)?;
         Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))))
     }
+
+    fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+        const WHAT: &str = "certificate authority";
+        if let Some(pem) = &self.authorities {
+            let text = pem.text(WHAT)?;
+            // AWX writes an empty file for a credential that has no authority of its own.
+            if !text.trim().is_empty() {
+                return certificates_in(&text, &pem.name(WHAT));
+            }
+        }
+        Ok(rustls_native_certs::load_native_certs().certs)
+    }
 }
 
 fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<CertifiedKey, String> {
-    let (chain, name) = (certificate.certificates("client certificate")?, key.name("client key"));
+    const WHAT: &str = "client certificate";
+    let chain = certificates_in(&certificate.text(WHAT)?, &certificate.name(WHAT))?;
+    let name = key.name("client key");
     let der = PrivateKeyDer::from_pem_slice(key.text("client key")?.as_bytes())
         .map_err(|_| format!("{name} holds no unencrypted key in PEM form"))?;
     let signer = crypto.key_provider.load_private_key(der).map_err(|_| {
@@ -97,11 +107,6 @@ fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<Cer
 }
 
 impl Pem {
-    /// A file that cannot be read is not blank.
-    pub fn is_blank(&self) -> bool {
-        self.text("file").is_ok_and(|text| text.trim().is_empty())
-    }
-
     fn name(&self, what: &str) -> String {
         match self {
             Self::File(path) => format!("the {what} {}", input::quotable(&path.to_string_lossy())),
@@ -117,13 +122,12 @@ impl Pem {
             Self::Text(text) => Ok(text.into()),
         }
     }
+}
 
-    fn certificates(&self, what: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-        let text = self.text(what)?;
-        let found: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().collect();
-        if found.is_empty() {
-            return Err(format!("{} holds no certificate in PEM form", self.name(what)));
-        }
-        Ok(found)
+fn certificates_in(text: &str, name: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    let found: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().collect();
+    if found.is_empty() {
+        return Err(format!("{name} holds no certificate in PEM form"));
     }
+    Ok(found)
 }

@@ -3,6 +3,10 @@
 /// Whether a number under this key of a dictionary is likely to have been written in octal. Only
 /// the key can tell: `iops: 504` is the same number.
 pub(super) fn was_octal(key: &str, number: u64) -> bool {
+    // As octal these would be a sticky bit on a mode that nobody uses, so they were typed as is.
+    if (512..=777).contains(&number) {
+        return false;
+    }
     let key = key.to_ascii_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| key.ends_with(ending));
     if key.contains("permission") || ends_with(&["perm", "perms", "umask", "fmask", "dmask"]) {
@@ -13,7 +17,7 @@ pub(super) fn was_octal(key: &str, number: u64) -> bool {
     }
 }
 
-/// The owner can read, and nobody can do more than the owner. The decimal 777 is 01411, and is not.
+/// The owner can read, and nobody can do more. The decimal 1777 is 03361, and is not.
 fn is_usual_mode(number: u64) -> bool {
     let [owner, group, others] = [6, 3, 0].map(|shift| number >> shift & 0o7);
     number <= 0o7777 && owner & 0o4 != 0 && (group | others) & !owner == 0
@@ -29,7 +33,7 @@ mod tests {
             for mode in [0o400, 0o644, 0o700, 0o770, 0o777, 0o1777, 0o2770, 0o2775] {
                 assert!(was_octal(key, mode), "{key}: {mode:o}");
             }
-            for number in [0, 7, 555, 600, 644, 660, 700, 750, 755, 770, 775, 777, 1777, 2770] {
+            for number in (512..=777).chain([0, 7, 1777, 2770]) {
                 assert!(!was_octal(key, number), "{key}: {number}");
             }
         }

@@ -39,8 +39,7 @@ impl Link {
         let skips_verification = config.cluster.insecure_skip_tls_verify == Some(true);
         let tls = Tls {
             skips_verification,
-            // AWX writes an empty file for a credential that has no authority of its own.
-            authorities: config.cluster.authorities()?.filter(|pem| !pem.is_blank()),
+            authorities: config.cluster.authorities()?,
             certificate,
             key,
         };
