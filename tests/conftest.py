@@ -1,3 +1,4 @@
+import functools
 import subprocess
 from collections import Counter
 
@@ -107,13 +108,19 @@ def tarball(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def ansible(tmp_path_factory, tarball):
-    return Ansible(tmp_path_factory.mktemp("home"), tarball)
+def ansible(ansible_from):
+    return ansible_from("venv")
 
 
 @pytest.fixture(scope="session")
 def ansible_from(tmp_path_factory, tarball):
-    return lambda tools: Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / tools / "bin")
+    """One home for each environment, since an install takes seconds."""
+
+    @functools.cache
+    def install(tools):
+        return Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / tools / "bin")
+
+    return install
 
 
 @pytest.fixture(scope="session", params=["oldest-ansible", "newest-ansible"])

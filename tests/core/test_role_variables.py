@@ -28,22 +28,25 @@ def every_ansible(request, ansible_from):
 def test_a_variable_that_fails_to_render_fails_every_role(every_ansible, tmp_path):
     """Ansible's own validation would fail first, but a caller can turn that off."""
     assert sorted(OPTIONAL) == sorted(path.name for path in (ROOT / "roles").iterdir())
+    misspelt = "{{ misspelt }}"
+    cases = [(role, name, misspelt) for role, name in OPTIONAL.items()]
+    cases.append(("ocp_install", "cluster", {"nodes": [{"name": misspelt}]}))
     tasks = [
         {
             "block": [
                 {
                     "include_role": {"name": f"slipway.infra.{role}", "rolespec_validate": False},
-                    "vars": {f"{role}_{name}": "{{ misspelt }}", "static_volumes_volumes": {}},
+                    "vars": {f"{role}_{name}": value, "static_volumes_volumes": {}},
                 }
             ],
             "rescue": [{"meta": "noop"}],
             "vars": {"static_volumes_namespace": "any"},
         }
-        for role, name in OPTIONAL.items()
+        for role, name, value in cases
     ]
     process = every_ansible.play(play(tmp_path, tasks=tasks), "--check")
     failures = [it["msg"] for it in results(process) if it["failed"]]
-    assert ["'misspelt' is undefined" in it for it in failures] == [True] * len(OPTIONAL), failures
+    assert ["'misspelt' is undefined" in it for it in failures] == [True] * len(cases), failures
 
 
 def test_static_volumes_in_the_callers_loop_keeps_the_callers_item(every_ansible, k8s):

@@ -14,7 +14,6 @@ from ..playbooks import play
 from .test_ssh import ASYNC, BECOME, CLAIM, WITH_PYTHON, run
 
 
-@pytest.fixture
 def held_task(k8s):
     """It waits for an old claim to go, and would then create its own."""
     k8s.add_claim("data", metadata={"finalizers": ["example.com/backup"]})
@@ -56,26 +55,26 @@ def assert_stops(k8s):
     assert k8s.claims.names() == []
 
 
-def test_a_module_on_the_controller_stops(each_ansible, k8s, held_task):
-    kill_while_waiting(each_ansible, k8s, held_task, {"ansible_connection": "local"})
+def test_a_module_on_the_controller_stops(each_ansible, k8s):
+    kill_while_waiting(each_ansible, k8s, held_task(k8s), {"ansible_connection": "local"})
     assert_stops(k8s)
 
 
 @pytest.mark.parametrize("variables", [{}, BECOME], ids=["plain", "terminal"])
-def test_a_module_on_a_remote_host_stops(ansible, host, k8s, held_task, variables):
-    kill_while_waiting(ansible, k8s, held_task, host.variables | variables)
+def test_a_module_on_a_remote_host_stops(ansible, host, k8s, variables):
+    kill_while_waiting(ansible, k8s, held_task(k8s), host.variables | variables)
     assert_stops(k8s)
 
 
-def test_a_tasks_timeout_stops_a_module_on_a_remote_host(ansible, host, k8s, held_task):
+def test_a_tasks_timeout_stops_a_module_on_a_remote_host(ansible, host, k8s):
     copy_the_binary = {"slipway.infra.pvc_info": {}}
-    process = run(ansible, host, copy_the_binary, held_task | {"timeout": 3})
+    process = run(ansible, host, copy_the_binary, held_task(k8s) | {"timeout": 3})
     assert [it["failed"] for it in process.results] == [False, True]
     assert_stops(k8s)
 
 
-def test_an_async_job_goes_on(ansible, k8s, held_task):
+def test_an_async_job_goes_on(ansible, k8s):
     variables = {"ansible_connection": "local"} | WITH_PYTHON
-    kill_while_waiting(ansible, k8s, held_task | ASYNC, variables)
+    kill_while_waiting(ansible, k8s, held_task(k8s) | ASYNC, variables)
     k8s.claims.purge("data")
     until(lambda: k8s.claims.get("data"), "the job's claim")
