@@ -179,16 +179,16 @@ def test_text_that_would_arrive_as_anything_else_is_refused(ansible_from, k8s, t
 
 
 @pytest.mark.parametrize(
-    ("inputs", "saying"),
-    [({"ssl_ca_cert": ""}, "TLS"), ({"verify_ssl": False}, "is not verified")],
-    ids=["blank-authority", "unverified"],
+    ("inventory", "saying"),
+    [({}, "is not verified"), ({"static_volumes_validate_certs": True}, "TLS")],
+    ids=["warns", "verifies-if-told"],
 )
-def test_a_credential_without_an_authority(ansible, k8s, inputs, saying):
-    """The bed's authority is not among the system's."""
+def test_a_credential_without_an_authority(ansible, k8s, inventory, saying):
+    """AWX then turns verification off. The bed's authority is not among the system's."""
     credential = bearer_token(k8s)
-    credential["inputs"] |= inputs
-    answers = {"namespace": k8s.namespace, "volumes": "{}"}
-    with job(ansible, k8s.folder, "static_volumes", credential, answers) as events:
+    credential["inputs"]["ssl_ca_cert"] = ""
+    answers = {"namespace": k8s.namespace, "volumes": VOLUMES}
+    with job(ansible, k8s.folder, "static_volumes", credential, answers, inventory) as events:
         assert saying in "".join(it["stdout"] for it in events)
 
 

@@ -54,7 +54,7 @@ impl Tls {
             slipway_module::warn(format!(
                 "The certificate of {} is not verified, so the credentials go to whoever answers \
                  there. Set validate_certs: true, with ca_cert if its authority is a private one. \
-                 In AWX, turn on the credential's Verify SSL.",
+                 In AWX, a credential needs both Verify SSL and its certificate authority.",
                 crate::host_of(url),
             ));
         }
@@ -78,7 +78,7 @@ impl Tls {
         const WHAT: &str = "certificate authority";
         if let Some(pem) = &self.authorities {
             let text = pem.text(WHAT)?;
-            // AWX writes an empty file for a credential that has no authority of its own.
+            // Older AWX writes an empty file for a credential that has no authority of its own.
             if !text.trim().is_empty() {
                 return certificates_in(&text, &pem.name(WHAT));
             }
