@@ -22,7 +22,8 @@
   slipway.infra.magnum_node_group:
     _role_options: >-
       {{ __magnum_cluster_shared
-         | combine({'cluster': __magnum_cluster_settings.name, 'name': __magnum_cluster_group.key}, __magnum_cluster_image, __magnum_cluster_group.value or {}) }}
+         | combine({'cluster': __magnum_cluster_settings.name, 'name': __magnum_cluster_group.key},
+                   __magnum_cluster_image, __magnum_cluster_group.value or {}) }}
   loop: "{{ __magnum_cluster_settings.node_groups | dict2items }}"
   loop_control:
     loop_var: __magnum_cluster_group
