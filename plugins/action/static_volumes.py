@@ -7,4 +7,13 @@ from ..plugin_utils.binary_action import BinaryAction
 
 
 class ActionModule(BinaryAction):
-    pass
+    MODULE = "static_volumes"
+    FILE_OPTIONS = (
+        "ca_cert",
+        "ssl_ca_cert",
+        "client_cert",
+        "cert_file",
+        "client_key",
+        "key_file",
+    )
+    FILE_LIST_OPTIONS = ("kubeconfig",)

@@ -412,6 +412,11 @@ EXAMPLES = r"""
     storage_size: 200Gi
     default_class: true
 
+- name: Name the nodes' subnet, where the network plugin cannot tell nodes from pods
+  slipway.infra.nfs_provisioner:
+    storage_class: gp3
+    allowed_clients: [10.0.0.0/20]
+
 - name: Add a second provisioner, whose directories are readable and kept
   slipway.infra.nfs_provisioner:
     name: nfs-archive

@@ -408,11 +408,12 @@ EXAMPLES = r"""
     create_namespace: true
     size: 10Gi
 
-- name: Grow it in place
+- name: Grow it in place, unless an autoscaler has made it larger already
   slipway.infra.pvc:
     name: uploads
     namespace: shop
     size: 20Gi
+    size_is_minimum: true
 
 - name: Bind to an existing volume that has no class
   slipway.infra.pvc:
@@ -444,10 +445,11 @@ EXAMPLES = r"""
       - name: orders
         size: 50Gi
 
-- name: Delete a claim, unless a pod uses it
+- name: Delete a claim that no workload needs, and keep its data
   slipway.infra.pvc:
     name: uploads
     namespace: shop
+    reclaim_policy: Retain
     state: absent
 """
 

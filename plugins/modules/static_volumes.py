@@ -88,7 +88,9 @@ options:
     type: str
   ca_cert:
     description:
-      - A PEM file of the authorities that may sign the API server's certificate.
+      - >-
+        A PEM file of the authorities that may sign the API server's certificate. An
+        empty file stands for the system's.
       - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
     type: path
     aliases:
