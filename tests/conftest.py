@@ -31,6 +31,7 @@ SITES = {
 
 def pytest_addoption(parser):
     parser.addoption("--all-faults", action="store_true", help="every fault at every request")
+    parser.addoption("--model-steps", type=int, default=200, help="the model test's steps in all")
 
 
 def pytest_terminal_summary(terminalreporter):
