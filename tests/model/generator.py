@@ -34,15 +34,18 @@ class Generator:
         is_controlled = self.claim in self.outside.scaled_up
 
         if not volume:
-            likely = {self.fresh_start: 12, self.provision: 3}
+            likely = {self.fresh_start: 9, self.provision: 3, self.lone_volume: 4}
+        elif not volume.claim_uid:
+            likely = {self.lone_claim: 8, self.provision: 2, self.exposure: 2}
         elif not tenant:
-            likely = {self.fresh_start: 4, self.provision: 4, self.removal: 3}
+            likely = {self.fresh_start: 4, self.provision: 4, self.removal: 3, self.rescue: 2}
         elif tenant.is_terminating:
             likely = {self.rescue: 14} if volume.policy == "Delete" else {self.fresh_start: 8}
         elif is_controlled and all(pod.is_terminating for pod in pods):
             likely = {self.claim_removal: 10, self.pod_event: 2}
         elif not pods:
-            likely = {self.new_user: 12, self.removal: 4}
+            likely = {self.new_user: 9, self.removal: 4}
+            likely[self.exposure] = 5 if volume.policy == "Retain" else 0
         elif volume.policy == "Retain":
             likely = {self.exposure: 7, self.restart: 2}
         else:
@@ -54,7 +57,7 @@ class Generator:
         return Event(self.outside.start_afresh, self.name, self.own_claim, policy)
 
     def exposure(self):
-        if self.chance(0.5):
+        if self.chance(0.3):
             return Event(self.outside.set_policy_to_delete, self.name)
         return self.task(self.any_module(), self.ask(policy="Delete"))
 
@@ -88,6 +91,15 @@ class Generator:
     def provision(self):
         ask = self.ask(claim=self.some_claim(), policy=self.any_policy(), rebind=self.chance(0.6))
         return self.task(self.any_module(), ask)
+
+    def lone_volume(self):
+        ask = self.ask(policy=self.pick({"Delete": 2, "Retain": 1}))
+        return self.task(
+            "persistent_volume", ask._replace(claim=self.pick({self.claim: 2, None: 1}))
+        )
+
+    def lone_claim(self):
+        return self.task("pvc", self.ask(policy=self.any_policy()))
 
     def rescue(self):
         if self.chance(0.5):
@@ -129,20 +141,22 @@ class Generator:
 
     def task(self, module, *asks):
         asks = [self.as_given_to(module, ask) for ask in asks]
-        task = Task(module, asks, wait=self.chance(0.85), check=self.chance(0.1))
+        task = Task(module, asks, wait=self.chance(0.7), check=self.chance(0.1))
         if self.chance(0.3):
             return task, None
-        if self.chance(0.6):
+        if self.now.pods_using(self.claim) and self.chance(0.5):
             # The end of its pods is what a waiting task most often waits for.
             return task, Interruption(WAITING, Event(self.outside.stop_pods, self.claim))
-        event = self.any_event() if self.chance(0.7) else None
+        event = self.pick(
+            {self.any_event(): 3, Event(self.outside.lose_claim, self.claim): 3, None: 2}
+        )
         return task, Interruption(self.random.choice(MOMENTS), event)
 
     def as_given_to(self, module, ask):
         """Without some of the options that the module can do without."""
-        if module == "pvc" and ask.is_absent:
-            volume = self.pick({None: 3, ask.volume: 1})
-            return ask._replace(volume=volume, force=self.chance(0.2))
+        if module == "pvc":
+            volume = self.pick({None: 3, ask.volume: 2})
+            return ask._replace(volume=volume, force=ask.is_absent and self.chance(0.2))
         if module == "persistent_volume" and not ask.rebind:
             is_bare = ask.is_absent or (self.now.volume(ask.volume) and self.chance(0.5))
             return ask._replace(claim=None, path=None) if is_bare else ask

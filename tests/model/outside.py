@@ -69,6 +69,12 @@ class Outside:
                 path = f"{claims.path}/{claim.name}"
                 self.api.request("DELETE", path, {"preconditions": {"uid": uid}})
 
+    def lose_claim(self, claim):
+        """All of it between two of a task's requests: its volume is then Released, or erased."""
+        self.delete_claim(claim)
+        self.stop_pods(claim)
+        self.let_controllers_act()
+
     def start_bare_pod(self, claim):
         name = f"bare-{next(self._numbers)}"
         self._beside(PODS, claim).create(name, spec=pod_spec(BARE_ACCOUNT, claim.name))

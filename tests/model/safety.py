@@ -36,7 +36,9 @@ class Wishes:
 
 def volume_meant(ask, now):
     claim = now.claim(ask.claim)
-    return ask.volume or (claim and claim.volume_name)
+    # The controller binds the volume first, and the claim names it a moment later.
+    bound = [it.key.name for it in now.all(VOLUMES) if claim and it.claim_uid == claim.uid]
+    return ask.volume or next(iter(bound), claim and claim.volume_name)
 
 
 def asks_to_delete(task, claim):
@@ -44,7 +46,8 @@ def asks_to_delete(task, claim):
     return [
         ask
         for ask in task.claim_asks
-        if ask.is_absent and ask.claim == claim.key and ask.volume in (None, claim.volume_name)
+        if ask.is_absent and ask.claim == claim.key
+        if ask.volume in (None, claim.volume_name) or not claim.volume_name
     ]
 
 
@@ -132,5 +135,6 @@ def harm_to_volume(write, trace, history):
         elif task.module == "static_volumes" and before.claim not in (None, asks[0].claim):
             yield f"another's: deleted the volume {after.key}, which belongs to {before.claim}"
     elif before.claim_uid and (before.claim, before.claim_uid) != (after.claim, after.claim_uid):
-        if then.tenant(before) or not any(ask.rebind for ask in asks):
+        may_take = any(ask.rebind for ask in asks) and not then.tenant(before)
+        if not may_take:
             yield f"another's: took the volume {after.key} from {before.claim}"

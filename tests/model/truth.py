@@ -5,7 +5,7 @@ task's last write to the object and the task's end.
 """
 
 from .history import CLAIMS, VOLUMES, Key
-from .safety import asks_to_delete
+from .safety import asks_to_delete, volume_meant
 
 
 def untruths(trace, history):
@@ -22,6 +22,16 @@ def untruths(trace, history):
             yield from untrue_claim(reported, trace, history)
         if not result.get("failed"):
             yield from unearned_success(trace, history)
+    if result and result.get("failed"):
+        yield from aimless_failure(result["msg"], trace.task)
+
+
+def aimless_failure(message, task):
+    """Modules that rejected every task's arguments would keep all the other rules."""
+    volumes = [f"volume {ask.volume}" for ask in task.asks]
+    claims = [f"claim {ask.claim}" for ask in task.asks]
+    if not any(subject in message for subject in volumes + claims):
+        yield f"aimless failure: it names none of the task's objects: {message}"
 
 
 def entries(result, one, many):
@@ -78,10 +88,10 @@ def unearned_success(trace, history):
     for ask in task.claim_asks:
         if not any(claim_is_as_asked(ask, now, task) for now in during):
             yield f"unearned success: the claim {ask.claim} never was as asked"
-        if ask.policy and task.wait and not ask.is_absent:
-            policies = {it.policy for now in during if (it := now.volume(ask.volume))}
+        if ask.policy and not ask.is_absent:
+            policies = {it.policy for now in during for it in volumes_open_to(ask, now)}
             if ask.policy not in policies:
-                yield f"unearned success: the volume {ask.volume} never had {ask.policy}"
+                yield f"unearned success: the volume of {ask.claim} never had {ask.policy}"
 
     reported = {it["name"] for it in entries(trace.result, "persistent_volume", "volumes")}
     reported |= {it["name"] for it in entries(trace.result, "pvc", "claims")}
@@ -89,6 +99,13 @@ def unearned_success(trace, history):
     due |= {ask.claim.name for ask in task.claim_asks if not ask.is_absent}
     if due - reported:
         yield f"incomplete result: it leaves out {due - reported}"
+
+
+def volumes_open_to(ask, now):
+    """Those that the claim has, or may get."""
+    if name := volume_meant(ask, now):
+        return filter(None, [now.volume(name)])
+    return [it for it in now.all(VOLUMES) if it.claim in (None, ask.claim) and not it.claim_uid]
 
 
 def volume_is_as_asked(ask, volume, task):
