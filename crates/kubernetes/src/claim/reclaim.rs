@@ -1,24 +1,24 @@
 //! A claim's `reclaim_policy`, which is a field of its volume.
 
 use serde_json::json;
-use slipway_module::{NOT_YET_KNOWN, Step};
+use slipway_module::{NOT_YET_KNOWN, Step, Verdict};
 
 use super::{
     Claim,
     binding::{self, Route},
     plan::{Planned, Planner},
-    stored::volume_key,
+    stored::{is_bound, volume_key},
 };
 use crate::{
     class::{ClassReclaimPolicy, ClassSettings},
     client::{Key, Write},
     manage::{Managed, Plan},
-    volume::{self, ReclaimPolicy, Volume},
+    volume::{self, ReclaimPolicy, Tenure, Volume},
 };
 
 impl Planner<'_> {
-    /// Plans a change to `Retain` as a protection. A change to `Delete` is returned, since it must
-    /// not be made if the task is refused.
+    /// Plans a change to `Retain` as a protection. Any other step is returned, since it must not
+    /// be taken if the task is refused.
     pub(super) fn reclaim(
         &self,
         claim: Option<&Claim>,
@@ -34,21 +34,40 @@ impl Planner<'_> {
                  this account may not read. Grant get and patch on persistentvolumes."
             ));
         }
-        let bound = claim.and_then(|claim| self.around.volume_of(claim));
-        if policy != ReclaimPolicy::Retain {
-            let differing = bound.filter(|volume| volume.reclaim_policy() != policy);
-            return Ok(
-                differing.map(|it| volume::policy_change(it, policy, key.subject::<Claim>()))
-            );
+        if policy == ReclaimPolicy::Retain {
+            for volume in self.volumes_meant(claim).filter(|volume| volume.erases_data()) {
+                plan.protect(volume::protection(volume, key.subject::<Claim>()));
+            }
         }
-        // It may be reserved for the claim, or the claim may have gone a moment ago.
+        let Some(claim) = claim else { return Ok(None) };
+        let its = self.around.volume_of(claim);
+        Ok(match its.filter(|volume| matches!(volume.tenure(), Tenure::Bound(_))) {
+            Some(volume) => (policy != ReclaimPolicy::Retain && policy != volume.reclaim_policy())
+                .then(|| volume::policy_change(volume, policy, key.subject::<Claim>())),
+            // News of the two arrives in either order: the volume may be bound by now, or the
+            // claim gone, in which case `Delete` would erase the data at once.
+            None => volume_key(claim).filter(|_| is_bound(claim)).map(|name| {
+                let why =
+                    format!("The claim {key} is Bound to volume {name}, which does not say so.");
+                self.postponed(policy, None, Verdict::Pending(why))
+            }),
+        })
+    }
+
+    /// The claim's volume, or else those that are reserved for it. A volume that the task names
+    /// counts even if the claim went a moment ago.
+    fn volumes_meant(&self, claim: Option<&Claim>) -> impl Iterator<Item = &Volume> {
+        let (key, around) = (self.key, self.around);
         let given = self.options.settings.volume_name.as_deref().map(Key::global);
-        let named = claim.and_then(volume_key).or(given).and_then(|name| volumes.get(&name));
-        let its = bound.or(named.filter(|volume| volume.claim().as_ref() == Some(key)));
-        if let Some(volume) = its.filter(|volume| volume.erases_data()) {
-            plan.protect(volume::protection(volume, key.subject::<Claim>()));
-        }
-        Ok(None)
+        let bound = claim.and_then(|claim| around.volume_of(claim));
+        let meant: Vec<&Volume> = match (bound, claim.and_then(volume_key).or(given)) {
+            (Some(bound), _) => vec![bound],
+            (None, Some(name)) => around.volumes.get(&name).into_iter().collect(),
+            (None, None) => {
+                around.offers().naming(key).filter(|it| it.claim_uid().is_none()).collect()
+            }
+        };
+        meant.into_iter().filter(move |volume| volume.claim().as_ref() == Some(key))
     }
 
     /// For a claim without a volume, which is `None` if it is yet to be created.
@@ -83,13 +102,23 @@ impl Planner<'_> {
                  uses it. Use a class that has that policy, or set it in a task after the pod's."
             ));
         }
-        // The step is held until there is a volume, and is then planned again for that one.
-        let mut step = volume::policy_change(&Volume::default(), policy, key.subject::<Claim>());
+        plan.push(self.postponed(policy, expected, prospect.verdict));
+        Ok(())
+    }
+
+    /// A step that is held until the volume is known, and is then planned again for that one.
+    fn postponed(
+        &self,
+        policy: ReclaimPolicy,
+        expected: Option<ReclaimPolicy>,
+        until: Verdict,
+    ) -> Step<Write> {
+        let mut step =
+            volume::policy_change(&Volume::default(), policy, self.key.subject::<Claim>());
         step.change.before["reclaim_policy"] =
             expected.map_or(NOT_YET_KNOWN.into(), |it| json!(it));
-        step.held_by.push(prospect.verdict);
-        plan.push(step);
-        Ok(())
+        step.held_by.push(until);
+        step
     }
 }
 

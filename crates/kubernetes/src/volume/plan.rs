@@ -240,7 +240,12 @@ impl Planner<'_> {
         let claims = &self.volumes.claims;
         let why =
             match claims.get(claim).filter(|it| it.metadata.uid.as_deref() == volume.claim_uid()) {
-                Some(claim) if claim.is_terminating() => manage::still_terminating(claim),
+                Some(claim) if claim.is_terminating() => format!(
+                    "The volume {} stays Bound until its claim is gone, which takes stopping any \
+                     pod that uses it. {}",
+                    self.key,
+                    manage::still_terminating(claim)
+                ),
                 Some(_) if !self.options.follows_its_claim => return (tenure, None),
                 None if !claims.is_known() => return (tenure, None),
                 _ => format!("The controller has yet to release volume {}.", self.key),
