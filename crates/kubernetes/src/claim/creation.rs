@@ -65,7 +65,8 @@ impl Planner<'_> {
         }
         let creation = self.creation(plan)?;
         plan.push(creation.held(manage::still_terminating(doomed)));
-        self.reclaim_once_bound(None, plan)
+        self.reclaim_once_bound(None, plan);
+        Ok(())
     }
 
     /// Deletes a claim of ours that never bound, and creates it as the task now describes it.
@@ -105,6 +106,7 @@ impl Planner<'_> {
         }
         let creation = self.creation(plan)?;
         plan.queue(&[], [manage::delete(claim), creation]);
-        self.reclaim_once_bound(None, plan)
+        self.reclaim_once_bound(None, plan);
+        Ok(())
     }
 }

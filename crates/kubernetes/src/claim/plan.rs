@@ -102,7 +102,8 @@ impl Planner<'_> {
             None => {
                 let creation = self.creation(plan)?;
                 plan.push(creation);
-                self.reclaim_once_bound(None, plan)
+                self.reclaim_once_bound(None, plan);
+                Ok(())
             }
             Some(doomed) if doomed.is_terminating() => self.succeed(doomed, plan),
             Some(claim) => {
@@ -146,7 +147,10 @@ impl Planner<'_> {
         match Difference::immutable(&differences) {
             None => {
                 plan.extend(edit.in_place());
-                if is_bound { Ok(()) } else { self.reclaim_once_bound(Some(claim), plan) }
+                if !is_bound {
+                    self.reclaim_once_bound(Some(claim), plan);
+                }
+                Ok(())
             }
             Some(changes) if is_disposable(claim) => self.remake(claim, &changes, plan),
             Some(changes) if is_bound => Err(format!(

@@ -61,14 +61,12 @@ fn resizing(claim: &Claim, around: &Surroundings) -> Verdict {
     }
     let short = format!("The {} has {has} of the {wants} that it asks for", claim.subject());
     let (status, allocated) = (resize_status(claim), allocation(claim).filter(|it| *it > has));
-    let awaits_node = match status {
-        Some(status) => status.starts_with("NodeResize"),
+    let awaits_node = if let Some(status) = status {
+        status.starts_with("NodeResize")
+    } else {
         // An older resizer records no allocation, but the volume shows how far the disk has got.
-        None => {
-            let disk = around.volume_of(claim).and_then(|volume| volume.size());
-            condition(claim, "FileSystemResizePending").is_some()
-                && disk.is_none_or(|it| *it >= wants)
-        }
+        let disk = around.volume_of(claim).and_then(|volume| volume.size());
+        condition(claim, "FileSystemResizePending").is_some() && disk.is_none_or(|it| *it >= wants)
     };
     if awaits_node {
         return on_the_node(claim, around, &short, allocated.filter(|it| *it < wants));

@@ -6,7 +6,7 @@ use slipway_module::{NOT_YET_KNOWN, Step, Verdict};
 use super::{
     Claim,
     binding::{self, Route},
-    plan::{Planned, Planner},
+    plan::Planner,
     stored::{is_bound, volume_key},
 };
 use crate::{
@@ -71,9 +71,9 @@ impl Planner<'_> {
     }
 
     /// For a claim without a volume, which is `None` if it is yet to be created.
-    pub(super) fn reclaim_once_bound(&self, claim: Option<&Claim>, plan: &mut Plan) -> Planned {
+    pub(super) fn reclaim_once_bound(&self, claim: Option<&Claim>, plan: &mut Plan) {
         let Some(policy) = self.options.reclaim_policy.map(ReclaimPolicy::from) else {
-            return Ok(());
+            return;
         };
         let (key, around) = (self.key, self.around);
         let settings = claim.map_or_else(|| self.options.settings.for_creation(), Managed::of);
@@ -86,7 +86,7 @@ impl Planner<'_> {
         let expected = match prospect.volume {
             // `reclaim` has seen to it.
             Some(volume) if volume.claim().is_some() && policy == ReclaimPolicy::Retain => {
-                return Ok(());
+                return;
             }
             Some(volume) => Some(volume.reclaim_policy()),
             None => of_class
@@ -94,7 +94,7 @@ impl Planner<'_> {
                 .map(ReclaimPolicy::from),
         };
         if expected == Some(policy) {
-            return Ok(());
+            return;
         }
         if prospect.verdict.is_done() {
             plan.needs(format!(
@@ -103,7 +103,6 @@ impl Planner<'_> {
             ));
         }
         plan.push(self.postponed(policy, expected, prospect.verdict));
-        Ok(())
     }
 
     /// A step that is held until the volume is known, and is then planned again for that one.

@@ -203,12 +203,11 @@ fn relate(all: &mut [Pair], stored: &Objects<Claim>) -> HashSet<Key> {
             Some(its) if named.contains(&(pair.claim.0.clone(), its.clone())) => {
                 moved_on.insert(pair.volume.0.clone());
             }
-            Some(_) => {}
             None if stored.get(&pair.claim.0).is_some() => {
                 pair.volume.1.follows_its_claim = true;
                 deleted.insert(pair.claim.0.clone());
             }
-            None => {}
+            _ => {}
         }
     }
     for Pair { claim: (key, options), .. } in all.iter_mut().filter(|pair| !pair.goes()) {
