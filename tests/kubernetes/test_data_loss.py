@@ -119,6 +119,10 @@ def test_a_statefulset_needs_the_claims_of_its_template_up_to_its_replicas(k8s):
     k8s.objects_to("pvc", "StatefulSet db", name="data-db-1", state="absent")
     assert k8s.run("pvc", name="data-db-2", state="absent")["changed"]
 
+    erasing = {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}
+    k8s.objects("statefulsets").patch("db", spec=erasing)
+    k8s.objects_to("pvc", "first set that to Retain", name="data-db-1", state="absent")
+
 
 def test_a_cronjob_needs_its_claim_between_runs(k8s):
     k8s.add_claim("data")
@@ -146,6 +150,28 @@ def test_a_released_volume_of_another_namespace_is_not_deleted(ansible, k8s):
 def test_two_volumes_never_get_one_handle(k8s):
     disk = {"size": "1Gi", "csi": {"driver": "a.example.com", "volume_handle": "disk-1"}}
     twins = [{"name": "a"}, {"name": "b"}]
-    k8s.objects_to("persistent_volume", "volume a has the same", volumes=twins, **disk)
+    k8s.refuses("persistent_volume", "volume a has the same", volumes=twins, **disk)
     k8s.run("persistent_volume", name="a", **disk)
     k8s.objects_to("persistent_volume", "volume a has the same", name="b", **disk)
+
+
+def test_a_volume_that_is_about_to_erase_its_disk_keeps_its_handle(k8s):
+    stored = {"driver": "a.example.com", "volumeHandle": "disk-1"}
+    k8s.add_bound_claim("data", csi=stored, persistentVolumeReclaimPolicy="Delete")
+    k8s.volumes.delete("data")
+    rescue = {
+        "name": "rescue",
+        "size": "1Gi",
+        "csi": {"driver": "a.example.com", "volume_handle": "disk-1"},
+    }
+    k8s.objects_to("persistent_volume", "volume data has the same", "Retain", **rescue)
+    k8s.run("pvc", reclaim_policy="Retain", **ABSENT)
+    assert k8s.run("persistent_volume", **rescue)["changed"]
+
+
+def test_a_nested_directory_is_not_left_to_a_provisioner_that_would_take_another(k8s):
+    nested = {"archiveOnDelete": "false", "pathPattern": "${.PVC.namespace}/${.PVC.name}"}
+    k8s.add_class("files", provisioner="cluster.local/files", parameters=nested)
+    k8s.add_bound_claim("data", storage_class="files", persistentVolumeReclaimPolicy="Delete")
+    k8s.refuses("pvc", "someone else's", "reclaim_policy: Retain", **ABSENT)
+    assert k8s.run("pvc", reclaim_policy="Retain", **ABSENT)["changed"]

@@ -50,10 +50,12 @@ def test_a_snapshot_must_exist_and_fit(k8s):
     assert k8s.claims.get("copy")["spec"]["dataSourceRef"] == source
 
 
-def test_a_free_volume_is_not_taken_for_the_copy(k8s):
+def test_an_existing_volume_is_not_taken_for_the_copy(k8s):
     k8s.claims.patch("data", spec={"volumeName": "elsewhere"})
     k8s.add_volume("empty", storageClassName="disks")
     k8s.refuses("pvc", "free volume empty", storage_class="disks", **CLONE)
+    k8s.volumes.patch("empty", spec={"claimRef": {"namespace": k8s.namespace, "name": "copy"}})
+    k8s.refuses("pvc", "volume empty is reserved for it", storage_class="disks", **CLONE)
 
 
 def test_an_account_that_cannot_check_the_class_needs_force(k8s):

@@ -63,7 +63,9 @@ def test_the_role_takes_connection_variables(ansible, k8s):
 def test_absent_leaves_a_claim_that_is_bound_to_another_volume(ansible, k8s):
     k8s.add_volume("theirs")
     k8s.add_claim("disk", volumeName="theirs")
-    assert "its volume is theirs, not disk" in run_role(ansible, k8s, state="absent").stdout
+    process = run_role(ansible, k8s, state="absent")
+    assert process.returncode == 0, process.stdout
+    assert "stays: its volume is not that of entry disk" in process.results[-1]["warnings"][0]
     assert k8s.claims.names() == ["disk"]
 
 

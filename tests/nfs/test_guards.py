@@ -48,6 +48,16 @@ def test_nested_directories_keep_on_delete_at_retain(nfs):
     nfs.objects_to_deploy(EXTERNAL, "nested", "volume deep")
 
 
+def test_a_shared_directory_keeps_on_delete_at_retain(nfs):
+    nfs.deploy(EXTERNAL, path_pattern="${.PVC.namespace}", on_delete="retain")
+    made_by_it = {"annotations": {"pv.kubernetes.io/provisioned-by": "nfs-client"}}
+    shared = {"server": SERVER, "path": "/exports/a/shop"}
+    for name in ("a", "b"):
+        nfs.add_volume(name, metadata=made_by_it, nfs=shared, storageClassName="nfs-client")
+    deleting = EXTERNAL | {"replace": True, "on_delete": "delete", "path_pattern": ""}
+    nfs.objects_to_deploy(deleting, "nested or shared", "volumes a and b")
+
+
 def test_the_own_server_is_no_external_one(nfs):
     own = {"external_server": nfs.deploy(IN_CLUSTER)["server"], "external_path": "/"}
     nfs.refuses_to_deploy(own | {"force": True}, "own in-cluster server")

@@ -99,7 +99,9 @@ def test_flannel_alone_is_known_to_enforce_nothing(nfs):
 def test_cilium_admits_its_nodes_as_entities(nfs):
     with serving(nfs.api, CILIUM, "ciliumnodes", "CiliumNode", "Cluster"):
         nfs.refuses_to_deploy(IN_CLUSTER, "Cilium without its own kind of policy")
-        nfs.deploy(IN_CLUSTER, allowed_clients=NODES)
+        nfs.deploy(IN_CLUSTER, allowed_clients="0.0.0.0/0")
+        assert policy(nfs)["ingress"] == [{}]
+        assert "another node" in nfs.deploy(IN_CLUSTER, allowed_clients=NODES)["warnings"][0]
         with serving(nfs.api, CILIUM, "ciliumnetworkpolicies", "CiliumNetworkPolicy"):
             policies, nodes = (
                 nfs.deployed("ciliumnetworkpolicies"),
@@ -144,6 +146,18 @@ def test_calico_denies_every_pod_and_admits_the_tunnels(nfs):
             ("Allow", {"nets": ["192.168.0.0/16"]}),
         ]
         assert not nfs.deploy(IN_CLUSTER)["changed"]
+
+
+def test_with_the_kinds_of_two_plugins_each_gets_its_policy(nfs):
+    with (
+        serving(nfs.api, CALICO, "networkpolicies", "NetworkPolicy"),
+        serving(nfs.api, CILIUM, "ciliumnetworkpolicies", "CiliumNetworkPolicy"),
+    ):
+        made = [(it["kind"], it["name"]) for it in nfs.deploy(IN_CLUSTER)["objects"]]
+        assert nfs.api.objects("networkpolicies", nfs.new_namespace, CALICO).names() != []
+        assert nfs.deployed("ciliumnetworkpolicies").names() == [POLICY]
+    policies = [("CiliumNetworkPolicy", POLICY), ("NetworkPolicy", f"default.{POLICY}")]
+    assert [it for it in made if "Policy" in it[0]] == policies
 
 
 def test_openshift_admits_the_host_network(nfs):

@@ -97,14 +97,24 @@ def test_removing_one_class_leaves_the_other_and_the_provisioner(nfs):
     assert nfs.made() == made
 
 
-def test_storage_class_does_not_strand_the_provisioners_volumes(nfs):
+@pytest.mark.parametrize("name", ["nfs-client", "made-by-hand"])
+def test_storage_class_does_not_strand_the_provisioners_volumes(nfs, name):
     nfs.deploy(EXTERNAL)
-    volume = nfs.claim()["metadata"]["name"]
+    nfs.add_class("made-by-hand", provisioner="nfs-client", parameters={"onDelete": "retain"})
+    volume = nfs.claim("data", name)["metadata"]["name"]
     erasing = {"parameters": {"onDelete": "delete"}, "replace": True}
     for task in ({"state": "absent"}, erasing):
-        nfs.objects_to("storage_class", f"volume {volume}", "Retain", name="nfs-client", **task)
+        nfs.objects_to("storage_class", f"volume {volume}", "Retain", name=name, **task)
     nfs.run("pvc", name="data", reclaim_policy="Retain")
-    assert nfs.run("storage_class", name="nfs-client", state="absent")["changed"]
+    assert nfs.run("storage_class", name=name, state="absent")["changed"]
+
+
+def test_a_workload_with_a_name_like_the_servers_keeps_the_backing_claim(nfs):
+    nfs.deploy(IN_CLUSTER)
+    job = {"spec": {"template": {"spec": pod_spec(NFS_SERVER) | {"restartPolicy": "Never"}}}}
+    spec = {"schedule": "0 0 29 2 *", "jobTemplate": job}
+    nfs.deployed("cronjobs").create(f"{NFS_SERVER}-backup", spec=spec)
+    nfs.objects_to_deploy(ERASE, f"CronJob {NFS_SERVER}-backup")
 
 
 def test_other_modules_leave_the_provisioners_marks(nfs):

@@ -215,9 +215,16 @@ impl Planner<'_> {
         };
         if route.provisioner.is_none()
             || !class::may_be_csi(provisioner)
-            || Layout::of_class(class).is_some()
+            || Layout::of_class(class, &around.classes).is_some()
         {
             return Err(not_csi());
+        }
+        if let Some(volume) = around.offers().naming(self.key).find(|it| it.claim_uid().is_none()) {
+            return Err(cannot(format!(
+                "{} is reserved for it, so the controller would bind the two and copy nothing. \
+                 Give the new claim another name",
+                volume.subject(),
+            )));
         }
         if let Some(volume) = around.offers().free_for(settings) {
             return Err(cannot(format!(
@@ -241,7 +248,7 @@ impl Planner<'_> {
         let given = self.options.settings.data_source.as_ref();
         let is_copy = given.is_some_and(|it| matches!(it.qualified_kind().0, CLAIM | SNAPSHOT));
         let is_csi = stored::provisioner(claim).is_none_or(class::may_be_csi)
-            && self.around.class_of(claim).and_then(Layout::of_class).is_none();
+            && self.around.layout_of(claim).is_none();
         if is_copy && !is_csi && stored::is_bound(claim) {
             return Err(format!(
                 "The claim {} was not filled from its data_source: its provisioner cannot clone, and \

@@ -14,7 +14,7 @@ use crate::{
     client::Object,
     manage::{self, Plan},
     volume::Volume,
-    workloads::{Controllers, PodView, pod_names},
+    workloads::{Controllers, PodView, is_of_deployment, pod_names},
 };
 
 impl Planner<'_> {
@@ -33,12 +33,29 @@ impl Planner<'_> {
         let Some(claim) = claim else { return Ok(()) };
         let mut stopping = None;
         if !self.options.force {
+            self.guard_nested_directory(claim)?;
             stopping = self.guard_users(claim, plan)?;
         }
         let deletion = (!claim.is_terminating())
             .then(|| manage::delete(claim).with_consequence(self.fate(claim)));
         plan.queue(stopping.as_slice(), erasure.into_iter().chain(deletion));
         Ok(())
+    }
+
+    /// The NFS provisioner looks for a directory only at the top of its share.
+    fn guard_nested_directory(&self, claim: &Claim) -> Planned {
+        let is_erased = self.around.volume_of(claim).is_some_and(|it| self.will_erase(it));
+        let layout = self.around.layout_of(claim).filter(|_| is_erased && !claim.is_terminating());
+        match layout.filter(Layout::mistakes_directories) {
+            None => Ok(()),
+            Some(Layout { path_pattern, .. }) => Err(format!(
+                "Cannot delete claim {}: its class has the nested pathPattern {path_pattern}, and \
+                 the provisioner would delete or archive a directory of the same last name at the \
+                 top of the share, which may be someone else's. Add reclaim_policy: Retain, and \
+                 remove the directory yourself. Or set force.",
+                self.key,
+            )),
+        }
     }
 
     /// Returns what to wait for, if pods are stopping and nothing will bring them back.
@@ -64,7 +81,7 @@ impl Planner<'_> {
         }
         let controllers = self.around.controllers.as_ref().map(|all| all.of_claim(key));
         let mut starters: Vec<String> = (controllers.iter().flatten())
-            .filter(|it| !self.is_vacating(&it.key.name))
+            .filter(|it| !self.is_vacating(it.kind, &it.key.name))
             .map(|it| format!("{} {}", it.kind, it.key.name))
             .collect();
         // An operator's own kind does not say whether it wants the pod back.
@@ -77,9 +94,15 @@ impl Planner<'_> {
 
         let using = (!users.is_empty()).then(|| format!("it is used by {}", pod_names(users)));
         if !starters.is_empty() {
+            let scaling = if controllers.iter().flatten().any(|it| it.deletes_claims) {
+                "Its persistentVolumeClaimRetentionPolicy deletes its other claims too, so first \
+                 set that to Retain. Then scale it to zero"
+            } else {
+                "Scale that to zero"
+            };
             plan.needs(format!(
-                "Cannot delete claim {key}: {}{} would start a pod with it again. Scale that to \
-                 zero or delete it, and let its pods stop. Or set force.",
+                "Cannot delete claim {key}: {}{} would start a pod with it again. {scaling} \
+                 or delete it, and let its pods stop. Or set force.",
                 using.map(|using| using + ", and ").unwrap_or_default(),
                 text::all_of(starters),
             ));
@@ -98,14 +121,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn is_leaving(&self, pod: &PodView) -> bool {
-        pod.is_terminating() || pod.controller().is_some_and(|owner| self.is_vacating(&owner.name))
+        pod.is_terminating()
+            || pod.controller().is_some_and(|owner| self.is_vacating(&owner.kind, &owner.name))
     }
 
-    /// Takes the name of a Deployment, or of one of its ReplicaSets, which has a suffix.
-    fn is_vacating(&self, controller: &str) -> bool {
-        let unsuffixed = controller.rsplit_once('-').map(|(deployment, _)| deployment);
+    fn is_vacating(&self, kind: &str, name: &str) -> bool {
         let vacating = self.options.context.vacated_by.as_deref();
-        vacating.is_some_and(|name| name == controller || Some(name) == unsuffixed)
+        vacating.is_some_and(|deployment| is_of_deployment(kind, name, deployment))
     }
 
     /// For a claim whose deletion waits only for its pods.
@@ -149,10 +171,11 @@ impl Planner<'_> {
                 "The data of claim {key} stays in volume {name}, whose reclaim policy is Retain."
             ));
         }
-        let class =
-            self.around.class_of(claim).filter(|it| volume.provisioner() == Some(&it.provisioner));
-        match class.and_then(Layout::of_class).map(|it| it.on_delete).zip(volume.spec.nfs.as_ref())
-        {
+        let layout = self
+            .around
+            .layout_of(claim)
+            .filter(|it| volume.provisioner().is_some() && !it.mistakes_directories());
+        match layout.map(|it| it.on_delete).zip(volume.spec.nfs.as_ref()) {
             Some((OnDelete::Retain, nfs)) => Verdict::DoneWithNote(format!(
                 "The data of claim {key} stays in {}:{}.",
                 nfs.server, nfs.path,

@@ -7,7 +7,7 @@ use super::{
     stored::{self, allocation, capacity, class_name, condition, resize_status},
 };
 use crate::{
-    class::{self, Layout},
+    class,
     client::Object,
     manage::{self, Plan},
     values::Size,
@@ -22,7 +22,7 @@ impl Surroundings {
             let source = volume.fixed_source(size)?;
             return Some(format!("no driver can expand {}, of kind {source}", volume.subject()));
         }
-        let is_nfs = self.class_of(claim).and_then(Layout::of_class).is_some();
+        let is_nfs = self.layout_of(claim).is_some();
         let provisioner =
             stored::provisioner(claim).filter(|it| is_nfs || !class::may_be_csi(it))?;
         Some(format!("its provisioner, {provisioner}, cannot expand a volume"))

@@ -19,7 +19,7 @@ use super::{
     stored::{class_name, is_bound, volume_key},
 };
 use crate::{
-    class::Class,
+    class::{Class, Layout},
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
     manage::{Events, Managed},
     volume::Volume,
@@ -165,6 +165,11 @@ impl Surroundings {
 
     pub(super) fn class_of(&self, claim: &Claim) -> Option<&Class> {
         self.classes.get(&Key::global(class_name(claim)?))
+    }
+
+    /// Known if the claim's class is one of the NFS provisioner's.
+    pub(super) fn layout_of(&self, claim: &Claim) -> Option<Layout> {
+        Layout::of_class(self.class_of(claim)?, &self.classes)
     }
 
     /// The volume that is bound to the claim, or is being bound.

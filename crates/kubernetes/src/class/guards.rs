@@ -18,12 +18,14 @@ pub(crate) struct Guard {
 impl Guard {
     pub(crate) fn read(
         reader: &Reader,
-        class: Option<&Class>,
+        key: &Key,
+        classes: &Objects<Class>,
         options: &ClassOptions,
         force: bool,
     ) -> Result<Self, Failure> {
-        let class =
-            class.filter(|it| !force && !it.is_terminating() && Layout::of_class(it).is_some());
+        let class = classes
+            .get(key)
+            .filter(|it| !force && !it.is_terminating() && Layout::of_class(it, classes).is_some());
         let threat = class.and_then(|class| threat(class, options));
         let volumes = threat.map(|_| reader.list(Filter::default()).if_permitted()).transpose()?;
         Ok(Self { threat: threat.zip(volumes) })

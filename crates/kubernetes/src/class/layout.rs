@@ -10,7 +10,7 @@ use slipway_module::fields::Difference;
 
 use super::Class;
 use crate::{
-    client::Object,
+    client::{Object, Objects},
     manage::{NFS_PROVISIONER_LABEL, Plan},
 };
 
@@ -36,13 +36,15 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// `None` unless the class is known to be that provisioner's. Its chart and its own manifests
-    /// always set `archiveOnDelete`.
-    pub(crate) fn of_class(class: &Class) -> Option<Self> {
-        let parameters = class.parameters.clone().unwrap_or_default();
-        let is_its = class.label(NFS_PROVISIONER_LABEL).is_some()
-            || parameters.contains_key("archiveOnDelete");
-        is_its.then(|| Self::of(&parameters))
+    /// `None` unless the class is known to be that provisioner's, by any of `classes` that has the
+    /// same one. Its chart and its own manifests always set `archiveOnDelete`.
+    pub(crate) fn of_class(class: &Class, classes: &Objects<Class>) -> Option<Self> {
+        let mut siblings = classes.iter().filter(|other| other.provisioner == class.provisioner);
+        let is_its = siblings.any(|other| {
+            other.label(NFS_PROVISIONER_LABEL).is_some()
+                || other.parameters.as_ref().is_some_and(|all| all.contains_key("archiveOnDelete"))
+        });
+        is_its.then(|| Self::of(&class.parameters.clone().unwrap_or_default()))
     }
 
     /// Reads the parameters as the provisioner does.
@@ -85,6 +87,11 @@ impl Layout {
         self.on_delete == OnDelete::Retain && !self.path_pattern.is_empty()
     }
 
+    /// On deletion the provisioner looks for only the last part of a nested directory.
+    pub(crate) fn mistakes_directories(&self) -> bool {
+        self.on_delete != OnDelete::Retain && self.expanded(&USUAL).contains('/')
+    }
+
     /// `former` is the layout that the class has now.
     pub(crate) fn check(&self, former: Option<&Self>, plan: &mut Plan) {
         let pattern = &self.path_pattern;
@@ -94,7 +101,7 @@ impl Layout {
         }
         if let Some(hazard) = self.hazard() {
             plan.refuse(format!("The path_pattern {pattern} {hazard}. {advice}."));
-        } else if self.on_delete != OnDelete::Retain && self.expanded(&USUAL).contains('/') {
+        } else if self.mistakes_directories() {
             plan.refuse(format!(
                 "The path_pattern {pattern} can give a nested directory, and on deletion the \
                  provisioner looks for only its last part, at the top of the share, where it may \

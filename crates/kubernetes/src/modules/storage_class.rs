@@ -66,7 +66,7 @@ impl Resource for StorageClass {
 
     fn observe(&self, reader: &Reader) -> Result<Self::Observed, Failure> {
         let classes: Objects<Class> = reader.list(Filter::default())?;
-        let guard = Guard::read(reader, classes.get(&self.key()), &self.options, self.force)?;
+        let guard = Guard::read(reader, &self.key(), &classes, &self.options, self.force)?;
         Ok((classes, guard))
     }
 

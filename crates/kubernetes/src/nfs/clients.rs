@@ -14,7 +14,7 @@ use crate::{
     client::{Filter, IfPermitted, Object, Objects, Raw, Reader},
     manage::Part,
     volume::Volume,
-    workloads::{Controllers, PodSpec, PodView},
+    workloads::{Controllers, PodSpec, PodView, is_of_deployment},
 };
 
 /// The ways to name the server. There are none if there is no server, and no data of one.
@@ -103,9 +103,7 @@ pub(super) fn read(
     let own = found.names.of(Component::Provisioner);
     let mut controllers = controllers.whose_pods(mounts_it);
     controllers.retain(|it| {
-        let deployment = it.key.name.rsplit_once('-').filter(|_| it.kind == "ReplicaSet");
-        it.key.namespace != own.namespace
-            || deployment.map_or(&*it.key.name, |(name, _)| name) != own.name
+        it.key.namespace != own.namespace || !is_of_deployment(it.kind, &it.key.name, &own.name)
     });
     let pods = pods.iter().filter(|pod| {
         mounts_it(&pod.spec)

@@ -1,5 +1,7 @@
 //! What `state: present` refuses: what cannot work, and what existing volumes would not survive.
 
+use std::collections::HashMap;
+
 use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_module::{fields::Settings, text};
 
@@ -63,7 +65,7 @@ impl Change<'_> {
         }
         if !options.force {
             self.guard_the_share(plan);
-            self.guard_nested_directories(plan);
+            self.guard_retained_directories(plan);
         }
     }
 
@@ -213,8 +215,9 @@ impl Change<'_> {
         }
     }
 
-    /// On deletion the provisioner looks for a directory only at the top of the share.
-    fn guard_nested_directories(&self, plan: &mut Plan) {
+    /// On deletion the provisioner looks for a directory only at the top of the share, and does not
+    /// ask whether another volume uses it.
+    fn guard_retained_directories(&self, plan: &mut Plan) {
         let Self { target, dependents, .. } = self;
         if !may_stop_retaining(target) {
             return;
@@ -223,11 +226,18 @@ impl Change<'_> {
         let is_nested = |nfs: &NFSVolumeSource| {
             target.share.holds(nfs, true) && !target.share.holds(nfs, false)
         };
-        let survives =
-            |volume: &Volume| volume.class_name() != class.name || !is_export(volume, is_nested);
+        let mut users = HashMap::<_, usize>::new();
+        for nfs in dependents.all_volumes.iter().filter_map(|volume| volume.spec.nfs.as_ref()) {
+            *users.entry((&nfs.server, &nfs.path)).or_default() += 1;
+        }
+        let is_shared = |nfs: &NFSVolumeSource| users.get(&(&nfs.server, &nfs.path)) > Some(&1);
+        let survives = |volume: &Volume| {
+            volume.class_name() != class.name
+                || !is_export(volume, |nfs| is_nested(nfs) || is_shared(nfs))
+        };
         let action = format!(
-            "give storage class {class} any on_delete but retain, as the provisioner cannot delete \
-             a nested directory"
+            "give storage class {class} any on_delete but retain, as the provisioner cannot safely \
+             delete a directory that is nested or shared"
         );
         dependents.guard(&action, survives, plan);
     }

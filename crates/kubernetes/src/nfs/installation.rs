@@ -224,7 +224,7 @@ impl Installation {
             })
         });
         let policy =
-            self.policies.iter().zip(&self.network).map(|(all, network)| all.wanted(network));
+            self.policies.iter().zip(&self.network).flat_map(|(all, network)| all.wanted(network));
         parts
             .chain(policy)
             .map(Member::of_part)

@@ -20,7 +20,6 @@ use crate::{
 pub(super) struct Kinds {
     pub(super) calico: bool,
     pub(super) cilium: bool,
-    /// GKE's Dataplane V2 is Cilium without its policy kind.
     cilium_group: bool,
 }
 
@@ -38,6 +37,8 @@ impl Kinds {
 
 pub(super) enum Plugin {
     Cilium,
+    /// As in GKE's Dataplane V2.
+    CiliumWithoutItsKind,
     /// A node's tunnel address lies in one of the pools.
     Calico {
         pools: Vec<IpNet>,
@@ -52,45 +53,39 @@ pub(super) enum Plugin {
 }
 
 pub(super) struct Network {
-    pub(super) plugin: Plugin,
+    /// Kinds outlast their plugin, so with both Calico's and Cilium's either may be the one that runs.
+    pub(super) plugins: Vec<Plugin>,
     nodes: Objects<NodeView>,
 }
 
 impl Network {
-    /// Calico's rules need its pools and the nodes only beside `allowed_clients`.
     pub(super) fn read(
         reader: &Reader,
         is_openshift: bool,
         has_allowed_clients: bool,
     ) -> Result<Self, Failure> {
-        let known = |plugin| Ok(Self { plugin, nodes: Objects::default() });
-        let with_nodes = |plugin| Ok(Self { plugin, nodes: reader.list(Filter::default())? });
-        match Kinds::read(reader)? {
-            Kinds { calico: true, cilium_group: true, .. } => {
-                with_nodes(Plugin::Unknown("the cluster has the kinds of both Calico and Cilium"))
-            }
-            Kinds { cilium: true, .. } => known(Plugin::Cilium),
-            Kinds { cilium_group: true, .. } => with_nodes(Plugin::Unknown(
-                "the cluster runs Cilium without its own kind of policy",
-            )),
-            Kinds { calico: true, .. } if has_allowed_clients => {
-                let pools: Objects<Raw<CalicoPool>> = reader.list(Filter::default())?;
-                let ranges = pools
-                    .iter()
-                    .filter_map(|pool| pool.body["spec"]["cidr"].as_str()?.parse().ok());
-                with_nodes(Plugin::Calico { pools: ranges.collect() })
-            }
-            Kinds { calico: true, .. } => known(Plugin::Calico { pools: Vec::new() }),
-            _ if is_openshift => known(Plugin::OpenShift),
-            _ => {
-                let nodes = reader.list(Filter::default())?;
-                let pods = reader.list(Filter {
-                    namespace: Some("kube-system".to_owned()),
-                    ..Filter::default()
-                })?;
-                Ok(Self { plugin: by_node_ranges(&nodes, &pods), nodes })
-            }
+        let kinds = Kinds::read(reader)?;
+        let mut plugins = Vec::new();
+        if kinds.cilium_group {
+            plugins.push(if kinds.cilium { Plugin::Cilium } else { Plugin::CiliumWithoutItsKind });
         }
+        if kinds.calico {
+            let pools = if has_allowed_clients { calico_pools(reader)? } else { Vec::new() };
+            plugins.push(Plugin::Calico { pools });
+        }
+        if plugins.is_empty() && is_openshift {
+            plugins.push(Plugin::OpenShift);
+        }
+        let goes_by_address =
+            |plugin: &Plugin| !matches!(plugin, Plugin::Cilium | Plugin::OpenShift);
+        let needs_nodes =
+            plugins.is_empty() || has_allowed_clients && plugins.iter().any(goes_by_address);
+        let nodes = if needs_nodes { reader.list(Filter::default())? } else { Objects::default() };
+        if plugins.is_empty() {
+            let system = Filter { namespace: Some("kube-system".to_owned()), ..Filter::default() };
+            plugins.push(by_node_ranges(&nodes, &reader.list(system)?));
+        }
+        Ok(Self { plugins, nodes })
     }
 
     /// The nodes with no address in `ranges`, if the plugin's rules go by address.
@@ -105,6 +100,11 @@ impl Network {
         });
         outside.collect()
     }
+}
+
+fn calico_pools(reader: &Reader) -> Result<Vec<IpNet>, Failure> {
+    let pools: Objects<Raw<CalicoPool>> = reader.list(Filter::default())?;
+    Ok(pools.iter().filter_map(|pool| pool.body["spec"]["cidr"].as_str()?.parse().ok()).collect())
 }
 
 /// Nodes may be given ranges that the plugin ignores, which the addresses of `pods` show.

@@ -23,7 +23,7 @@ use crate::{
 /// Ahead of Kubernetes' own policies, which Calico puts at 1000.
 const CALICO_ORDER: u32 = 500;
 
-/// The server's policy in each kind. At most one is wanted.
+/// The server's policy in each kind.
 pub(super) struct Policies {
     standard: Slot<NetworkPolicy>,
     calico: Slot<CalicoPolicy>,
@@ -46,19 +46,22 @@ impl Policies {
         })
     }
 
-    pub(super) fn wanted(&self, network: &Network) -> &dyn Part {
-        match network.plugin {
-            Plugin::Calico { .. } => &self.calico,
-            Plugin::Cilium => &self.cilium,
-            _ => &self.standard,
-        }
+    pub(super) fn wanted(&self, network: &Network) -> Vec<&dyn Part> {
+        let of_plugin = |plugin: &Plugin| -> &dyn Part {
+            match plugin {
+                Plugin::Calico { .. } => &self.calico,
+                Plugin::Cilium => &self.cilium,
+                _ => &self.standard,
+            }
+        };
+        network.plugins.iter().map(of_plugin).collect()
     }
 
     /// Those that have no use on this network, or all if there is no server.
     pub(super) fn unwanted(&self, network: Option<&Network>) -> Vec<&dyn Part> {
-        let wanted = network.map(|network| self.wanted(network).subject());
+        let wanted = network.map(|network| self.wanted(network)).unwrap_or_default();
         let mut all: Vec<&dyn Part> = vec![&self.standard, &self.calico, &self.cilium];
-        all.retain(|policy| Some(policy.subject()) != wanted);
+        all.retain(|policy| wanted.iter().all(|it| it.subject() != policy.subject()));
         all
     }
 
@@ -73,16 +76,17 @@ impl Policies {
     ) {
         check(network, allowed, plan);
         let labels = names.pod_labels(Component::Server);
-        let standard = |peers: Vec<Value>| {
+        let standard = |own: Vec<Value>| {
+            let peers: Vec<Value> =
+                allowed.iter().map(|range| block(range, &[])).chain(own).collect();
             let spec = json!({
                 "podSelector": {"matchLabels": labels, "matchExpressions": null},
                 "policyTypes": ["Ingress"],
-                "ingress": [{"from": peers, "ports": null}],
+                "ingress": [{"from": (!is_open(allowed)).then_some(peers), "ports": null}],
             });
             self.standard.ensure(&json!({"spec": spec}), metadata)
         };
-        let given = allowed.iter().map(|range| block(range, &[]));
-        plan.extend(match &network.plugin {
+        plan.extend(network.plugins.iter().filter_map(|plugin| match plugin {
             Plugin::Cilium => self.cilium.ensure(&for_cilium(&labels, allowed), metadata),
             Plugin::Calico { pools } => {
                 self.calico.ensure(&for_calico(names, pools, allowed), metadata)
@@ -90,43 +94,56 @@ impl Policies {
             Plugin::OpenShift => {
                 let hosts =
                     json!({"matchLabels": {"policy-group.network.openshift.io/host-network": ""}});
-                standard(
-                    given.chain([json!({"namespaceSelector": hosts, "podSelector": {}})]).collect(),
-                )
+                standard(vec![json!({"namespaceSelector": hosts, "podSelector": {}})])
             }
             Plugin::NodeRanges(ranges) | Plugin::Flannel(ranges) => {
                 let outside = allowed.is_empty().then(|| all_but(ranges)).into_iter().flatten();
-                standard(given.chain(outside).chain(ranges.iter().map(own_addresses)).collect())
+                standard(outside.chain(ranges.iter().map(own_addresses)).collect())
             }
-            Plugin::Unknown(_) => standard(given.collect()),
-        });
+            Plugin::CiliumWithoutItsKind | Plugin::Unknown(_) => standard(Vec::new()),
+        }));
     }
 }
 
+/// A range of all addresses stands for every client, also where a plugin matches none by address.
+fn is_open(allowed: &[IpNet]) -> bool {
+    allowed.iter().any(|range| range.prefix_len() == 0)
+}
+
 fn check(network: &Network, allowed: &[IpNet], plan: &mut Plan) {
-    const NO_POLICY: &str = "the network plugin is Flannel, which enforces no policy";
     const EXPOSURE: &str = "the NFS server, which gives root on every volume";
-    match (&network.plugin, allowed) {
-        (Plugin::Unknown(why), []) => plan.refuse(format!(
-            "Cannot keep pods from {EXPOSURE}: {why}. Set allowed_clients to ranges that hold every \
-             node, also those to come. Any pod with an address in them can reach the server too."
-        )),
-        (Plugin::Flannel(_), []) => plan.refuse(format!(
-            "Cannot keep pods from {EXPOSURE}: {NO_POLICY}. Use external_server. Or, if you trust \
-             every pod or enforce policies in another way, set allowed_clients to the nodes' ranges."
-        )),
-        (_, []) => {}
-        (plugin, allowed) => {
-            let outside = network.nodes_outside(allowed);
-            if !outside.is_empty() {
-                plan.refuse(format!(
-                    "The allowed_clients leave out {}, where no pod could mount a volume. Add a \
-                     range that holds every node.",
-                    text::named("node", outside),
-                ));
-            } else if matches!(plugin, Plugin::Flannel(_)) {
-                plan.warn(format!("Any pod may be able to reach {EXPOSURE}: {NO_POLICY}."));
-            }
+    const NO_POLICY: &str = "the network plugin is Flannel, which enforces no policy";
+    const NO_NODES: &str = "the cluster runs Cilium without its own kind of policy, and Cilium does \
+                            not match a node by its address unless policyCIDRMatchMode says so";
+    if is_open(allowed) {
+        return;
+    }
+    let outside = network.nodes_outside(allowed);
+    if !allowed.is_empty() && !outside.is_empty() {
+        return plan.refuse(format!(
+            "The allowed_clients leave out {}, where no pod could mount a volume. Add a range that \
+             holds every node.",
+            text::named("node", outside),
+        ));
+    }
+    let cannot =
+        |why: &str, advice: &str| format!("Cannot keep pods from {EXPOSURE}: {why}. {advice}.");
+    let trusting =
+        "Use external_server. Or, if you trust every pod, set allowed_clients to 0.0.0.0/0";
+    for plugin in &network.plugins {
+        match (plugin, allowed) {
+            (Plugin::Unknown(why), []) => plan.refuse(cannot(
+                why,
+                "Set allowed_clients to ranges that hold every node, also those to come. Any pod \
+                 with an address in them can reach the server too",
+            )),
+            (Plugin::Flannel(_), []) => plan.refuse(cannot(NO_POLICY, trusting)),
+            (Plugin::CiliumWithoutItsKind, []) => plan.refuse(cannot(NO_NODES, trusting)),
+            (Plugin::Flannel(_), _) => plan.warn(format!("Any pod may be able to reach {EXPOSURE}: {NO_POLICY}.")),
+            (Plugin::CiliumWithoutItsKind, _) => plan.warn(format!(
+                "Check that a pod on another node than the NFS server's can mount a volume: {NO_NODES}."
+            )),
+            _ => {}
         }
     }
 }
@@ -152,8 +169,7 @@ fn own_addresses(range: &IpNet) -> Value {
 
 /// Cilium matches no node and no pod by its address.
 fn for_cilium(labels: &Value, allowed: &[IpNet]) -> Value {
-    let is_open = allowed.iter().any(|range| range.prefix_len() == 0);
-    let entities: &[&str] = if is_open { &["all"] } else { &["host", "remote-node"] };
+    let entities: &[&str] = if is_open(allowed) { &["all"] } else { &["host", "remote-node"] };
     let by_address = allowed.iter().map(|range| json!({"fromCIDR": [range.to_string()]}));
     let ingress: Vec<Value> =
         [json!({"fromEntities": entities})].into_iter().chain(by_address).collect();

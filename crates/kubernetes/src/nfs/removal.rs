@@ -156,7 +156,7 @@ impl Removal {
             {
                 plan.warn(format!(
                     "delete_data deletes claim {key}, but not the data: {} has reclaim_policy \
-                     Retain. To erase it, give that volume reclaim_policy: Delete, or delete its disk.",
+                     Retain. To erase it, delete its disk in the storage system, and then the volume.",
                     volume.subject(),
                 ));
             }

@@ -35,7 +35,9 @@ pub(super) fn refusal(found: &Found, key: &Key, volumes: &Objects<Volume>) -> Op
              steps. Or give this provisioner another storage_class_name."
         )
     };
-    if class.is_some_and(|class| class.provisioner == *ours || Layout::of_class(class).is_none()) {
+    if class.is_some_and(|class| {
+        class.provisioner == *ours || Layout::of_class(class, &found.classes).is_none()
+    }) {
         return None;
     }
     if let Some((class, release)) = class.zip(class.and_then(helm_release)) {

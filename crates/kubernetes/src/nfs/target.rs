@@ -112,7 +112,7 @@ impl Target {
             (options.pods.clone(), found.deployed(Component::Provisioner));
         settings.server = Some(self.share.server.clone());
         settings.path = Some(self.share.path.to_string());
-        settings.image = image(options.image.as_ref(), &deployed, defaults::image());
+        settings.image = Some(image(options.image.as_ref(), &deployed, &defaults::image()));
         settings.replicas = options.replicas.or(deployed.replicas.max(Some(1)));
         settings
     }
@@ -120,17 +120,20 @@ impl Target {
 
 pub(super) fn server(options: &NfsOptions, found: &Found, server: &Server) -> Workload {
     let mut settings = options.pods.clone();
-    settings.image =
-        image(server.image.as_ref(), &found.deployed(Component::Server), defaults::server_image());
+    settings.image = Some(image(
+        server.image.as_ref(),
+        &found.deployed(Component::Server),
+        &defaults::server_image(),
+    ));
     settings.replicas = Some(1);
     settings.resources.clone_from(&options.server_resources);
     settings
 }
 
 /// Another image would restart the pod, so the default is only for a new one.
-fn image(given: Option<&Image>, deployed: &Workload, default: Image) -> Option<String> {
+fn image(given: Option<&Image>, deployed: &Workload, default: &Image) -> String {
     let kept = || deployed.image.clone().unwrap_or_else(|| default.to_string());
-    Some(given.map_or_else(kept, ToString::to_string))
+    given.map_or_else(kept, ToString::to_string)
 }
 
 fn class_options(

@@ -15,7 +15,7 @@ use crate::{
 
 pub(crate) struct Pairs {
     all: Vec<Pair>,
-    /// Entries that go, by their volume, whose claim has moved to an entry that stays.
+    /// Entries that go, by their volume, whose claim has another volume and so stays.
     moved_on: HashSet<Key>,
     volumes: Volumes,
     claims: Claims,
@@ -62,6 +62,7 @@ impl Pairs {
         plan.refuse_repeats(self.all.iter().map(|it| it.volume.0.subject::<Volume>()));
         plan.refuse_repeats(self.staying().map(|it| it.claim.0.subject::<Claim>()));
         self.guard_shared_storage(&mut plan);
+        self.warn_of_claims_left(&mut plan);
 
         let plan_volume =
             |it: &Pair, plan: &mut Plan| self.volumes.plan(&it.volume.0, &it.volume.1, plan);
@@ -117,6 +118,17 @@ impl Pairs {
     fn erases_data(&self, Pair { volume: (key, _), claim, .. }: &Pair) -> bool {
         !claim.1.context.volume_is_protected
             && self.volumes.existing.get(key).is_some_and(Volume::erases_data)
+    }
+
+    fn warn_of_claims_left(&self, plan: &mut Plan) {
+        let wanted: HashSet<&Key> = self.staying().map(|it| &it.claim.0).collect();
+        for Pair { entry, volume: (volume, _), claim: (claim, _) } in self.going() {
+            if self.moved_on.contains(volume) && !wanted.contains(claim) {
+                plan.warn(format!(
+                    "The claim {claim} stays: its volume is not that of entry {entry}."
+                ));
+            }
+        }
     }
 
     /// An entry that goes must not erase the storage of one that stays, as after a renaming.
@@ -192,22 +204,16 @@ fn stage<'a>(
 }
 
 /// Tells each pair what the others do to its claim. Returns the volumes of the entries that go and
-/// whose claim is another entry's by now.
+/// whose claim's name belongs to another volume by now.
 fn relate(all: &mut [Pair], stored: &Objects<Claim>) -> HashSet<Key> {
-    let volume_of = |pair: &Pair| stored.get(&pair.claim.0).and_then(claim::volume_key);
-    let named: HashSet<(Key, Key)> =
-        all.iter().map(|it| (it.claim.0.clone(), it.volume.0.clone())).collect();
     let (mut moved_on, mut deleted) = (HashSet::new(), HashSet::new());
     for pair in all.iter_mut().filter(|pair| pair.goes()) {
-        match volume_of(pair).filter(|its| *its != pair.volume.0) {
-            Some(its) if named.contains(&(pair.claim.0.clone(), its.clone())) => {
-                moved_on.insert(pair.volume.0.clone());
-            }
-            None if stored.get(&pair.claim.0).is_some() => {
-                pair.volume.1.follows_its_claim = true;
-                deleted.insert(pair.claim.0.clone());
-            }
-            _ => {}
+        let Some(claim) = stored.get(&pair.claim.0) else { continue };
+        if claim::volume_key(claim).is_some_and(|its| its != pair.volume.0) {
+            moved_on.insert(pair.volume.0.clone());
+        } else {
+            pair.volume.1.follows_its_claim = true;
+            deleted.insert(pair.claim.0.clone());
         }
     }
     for Pair { claim: (key, options), .. } in all.iter_mut().filter(|pair| !pair.goes()) {

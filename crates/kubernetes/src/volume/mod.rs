@@ -8,7 +8,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -60,7 +60,7 @@ pub(crate) struct Volumes {
     /// The claims of those Bound volumes whose release matters.
     claims: Objects<Claim>,
     /// For each CSI volume to create, another that has or will have its handle.
-    duplicates: HashMap<Key, Key>,
+    duplicates: HashMap<Key, Duplicate>,
     /// Where a `claim` without a namespace is.
     namespace: String,
 }
@@ -135,26 +135,36 @@ impl Volumes {
     }
 }
 
+#[derive(Debug)]
+enum Duplicate {
+    OfExisting(Key),
+    OfNew(Key),
+}
+
 fn duplicate_handles<'a>(
     reader: &Reader,
     existing: &Objects<Volume>,
     wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)>,
-) -> Result<HashMap<Key, Key>, Failure> {
-    let (mut new, mut going) = (Vec::new(), HashSet::new());
+) -> Result<HashMap<Key, Duplicate>, Failure> {
+    let (mut new, mut going) = (Vec::new(), HashMap::new());
     for (key, options) in wanted {
         match options.state {
             State::Present if existing.get(key).is_none() => {
                 new.extend(options.settings.handle().map(|handle| (key, handle)));
             }
             State::Present => {}
-            State::Absent => going.extend([key]),
+            State::Absent => going.extend([(key, options.settings.reclaim_policy)]),
         }
     }
     if new.is_empty() {
         return Ok(HashMap::new());
     }
     let all: Objects<Volume> = reader.list(Filter::default()).if_permitted()?;
-    let staying = all.iter().filter(|it| !it.is_terminating() && !going.contains(&it.key()));
+    // One that goes is in the way only if it takes the disk with it.
+    let staying = all.iter().filter(|volume| match going.get(&volume.key()) {
+        Some(policy) => volume.erases_data() && *policy != Some(ReclaimPolicy::Retain),
+        None => volume.erases_data() || !volume.is_terminating(),
+    });
     let mut owners: HashMap<(&str, &str), Key> = staying
         .filter_map(|it| {
             it.spec.csi.as_ref().map(|csi| ((&*csi.driver, &*csi.volume_handle), it.key()))
@@ -162,7 +172,8 @@ fn duplicate_handles<'a>(
         .collect();
     let duplicates = new.into_iter().filter_map(|(key, handle)| {
         let owner = owners.entry(handle).or_insert_with(|| key.clone());
-        (owner != key).then(|| (key.clone(), owner.clone()))
+        let of = if all.get(owner).is_some() { Duplicate::OfExisting } else { Duplicate::OfNew };
+        (owner != key).then(|| (key.clone(), of(owner.clone())))
     });
     Ok(duplicates.collect())
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use slipway_module::{Change, State, Step, Verdict, fields::Difference, text};
 
 use super::{
-    ClaimReference, ReclaimPolicy, Tenure, Volume, VolumeOptions, VolumeSettings, Volumes,
+    ClaimReference, Duplicate, ReclaimPolicy, Tenure, Volume, VolumeOptions, VolumeSettings,
+    Volumes,
 };
 use crate::{
     class::LEGACY_CLASS_ANNOTATION,
@@ -75,12 +76,22 @@ impl Planner<'_> {
         let key = self.key;
         let settings = self.wanted.clone().for_creation();
         settings.check().map_err(|problem| format!("Cannot create volume {key}: {problem}."))?;
-        if let Some(other) = self.volumes.duplicates.get(key) {
-            plan.needs(format!(
+        let clash = |other: &Key| {
+            format!(
                 "Cannot create volume {key}: volume {other} has the same csi volume_handle, so \
-                 Kubernetes would take the two for one, and erasing either would erase both. Give \
-                 each a handle of its own."
-            ));
+                 Kubernetes would take the two for one, and erasing either would erase both."
+            )
+        };
+        match self.volumes.duplicates.get(key) {
+            Some(Duplicate::OfNew(other)) => {
+                return Err(clash(other) + " Give each a handle of its own.");
+            }
+            Some(Duplicate::OfExisting(other)) => plan.needs(
+                clash(other)
+                    + " Give each a handle of its own. If it is the same disk, use that volume, or \
+                       first remove it with reclaim_policy: Retain.",
+            ),
+            None => {}
         }
         Ok(manage::create(key, &settings, &self.options.metadata))
     }

@@ -2,7 +2,7 @@
 //! a claim is in use.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     ops::Range,
     rc::Rc,
 };
@@ -33,6 +33,7 @@ pub(crate) struct Spec {
     template: Template<PodSpec>,
     job_template: Option<Box<Template<Self>>>,
     volume_claim_templates: Vec<ClaimTemplate>,
+    persistent_volume_claim_retention_policy: BTreeMap<String, String>,
     ordinals: Ordinals,
 }
 
@@ -110,6 +111,8 @@ pub(crate) struct Controller {
     pub(crate) kind: &'static str,
     pub(crate) key: Key,
     pub(crate) pod: PodSpec,
+    /// Whether scaling it down, or deleting it, deletes claims.
+    pub(crate) deletes_claims: bool,
     uid: Option<String>,
     owner_uid: Option<String>,
     claim_templates: Vec<String>,
@@ -132,6 +135,11 @@ impl Controller {
             kind: K::KIND,
             key: object.key(),
             pod: job_template.as_ref().map_or(&object.spec, |job| &job.spec).template.spec.clone(),
+            deletes_claims: object
+                .spec
+                .persistent_volume_claim_retention_policy
+                .values()
+                .any(|it| it == "Delete"),
             uid: object.metadata.uid.clone(),
             owner_uid: owners.find(|it| it.controller == Some(true)).map(|it| it.uid.clone()),
             claim_templates: volume_claim_templates

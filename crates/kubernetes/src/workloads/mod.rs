@@ -62,3 +62,11 @@ impl PodSpec {
         })
     }
 }
+
+/// Whether a controller is that Deployment, or one of its ReplicaSets, whose names have a suffix.
+pub(crate) fn is_of_deployment(kind: &str, name: &str, deployment: &str) -> bool {
+    match kind {
+        "ReplicaSet" => name.rsplit_once('-').is_some_and(|(stem, _)| stem == deployment),
+        _ => kind == "Deployment" && name == deployment,
+    }
+}
