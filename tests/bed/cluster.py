@@ -167,6 +167,8 @@ class Cluster:
     def _controllers(self, client, key):
         flags = client | {
             "service-account-private-key-file": key,
+            # Every 20 s it would delete the pods that tests put on a node that does not exist.
+            "controllers": "*,-pod-garbage-collector-controller",
             # Its default is under /usr.
             "flex-volume-plugin-dir": self.folder / "flex",
         }
