@@ -28,6 +28,7 @@ def before_the_first(method, interfere):
 
 def test_a_hung_server_or_plugin_ends_the_run_at_its_time_out(k8s, magnum):
     """Side by side, since each takes its whole time."""
+    k8s.add_class("fast")
     config = k8s.cluster.kubeconfig_for()
     config["users"][0]["user"] = {"exec": {"command": "sleep", "args": ["600"]}}
     stuck_plugin = k8s.start("pvc_info", kubeconfig=config)
