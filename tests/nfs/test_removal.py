@@ -43,7 +43,7 @@ def test_whatever_mounts_the_server_keeps_it_and_its_data(nfs):
 
     # The data outlasts the server, and the volumes still need it.
     nfs.deploy(state="absent", force=True)
-    nfs.objects_to_deploy(ERASE, "by-address")
+    nfs.objects_to_deploy(ERASE, "erase all of its server's data", "by-address")
 
 
 @pytest.mark.parametrize("task", [{"state": "absent", "force": True}, EXTERNAL], ids=str)
@@ -147,6 +147,14 @@ def test_deleting_a_claim_says_what_becomes_of_its_directory(nfs):
     nfs.deploy(EXTERNAL, on_delete="retain", replace=True)
     path, said = deletion()
     assert f"stays in {SERVER}:{path}" in said
+
+
+def test_a_claim_that_is_being_deleted_says_that_its_directory_will_be_archived(nfs):
+    nfs.deploy(EXTERNAL)
+    nfs.claim()
+    nfs.add_pod("web", "data")
+    nfs.claims.delete("data")
+    nfs.refuses("pvc", "Its directory is archived when they stop", name="data")
 
 
 def test_delete_data_says_when_it_deletes_none(nfs):

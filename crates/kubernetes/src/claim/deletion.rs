@@ -137,8 +137,13 @@ impl Planner<'_> {
         };
         let rebinding = "Once the pods are gone, persistent_volume with claim and rebind: true gives it to a new claim.";
         if self.around.volume_of(doomed).is_none_or(|volume| self.will_erase(volume)) {
+            let fate = match self.around.layout_of(doomed).map(|layout| layout.on_delete) {
+                Some(OnDelete::Archive) => "Its directory is archived",
+                Some(OnDelete::Retain) => "Its directory is left without a volume",
+                _ => "Its data goes",
+            };
             format!(
-                "Its data goes when they stop, unless volume {name} has reclaim_policy: Retain. To \
+                "{fate} when they stop, unless volume {name} has reclaim_policy: Retain. To \
                  keep the data, set that first. {rebinding}"
             )
         } else {

@@ -51,8 +51,9 @@ pub(super) fn note_needs<'a>(
         if is_present && must_bind || sets_policy || may_be_remade {
             needs.to_explain.push(claim);
         }
-        needs.classes |=
-            !is_present && is_bound(claim) || differs("size") || settings.data_source.is_some();
+        needs.classes |= (!is_present || is_going) && is_bound(claim)
+            || differs("size")
+            || settings.data_source.is_some();
         needs.features |=
             differs("volume_attributes_class") || differs("size") && settings.size < request(claim);
     }

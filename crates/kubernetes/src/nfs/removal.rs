@@ -121,7 +121,9 @@ impl Removal {
     fn plan_everything(&self, options: &NfsOptions, plan: &mut Plan) {
         let found = &self.found;
         if !options.force && self.has_anything_to_remove() {
-            let action = format!("remove provisioner {}", found.names.provisioner);
+            let erasing =
+                if self.erased.is_some() { " and erase all of its server's data" } else { "" };
+            let action = format!("remove provisioner {}{erasing}", found.names.provisioner);
             self.dependents.guard(&action, |_| false, plan);
             self.dependents.guard_clients(&action, plan);
         }
