@@ -4,7 +4,7 @@ import itertools
 
 from ..bed.node import losing_races
 from .history import CLAIMS, PODS, VOLUMES
-from .site import BARE_ACCOUNT, pod_spec
+from .site import BARE_ACCOUNT, pod_spec_as
 
 SIZE = "1Gi"
 CONTROLLERS = ["deployment", "statefulset", "statefulset with a template"]
@@ -77,7 +77,7 @@ class Outside:
 
     def start_bare_pod(self, claim):
         name = f"bare-{next(self._numbers)}"
-        self._beside(PODS, claim).create(name, spec=pod_spec(BARE_ACCOUNT, claim.name))
+        self._beside(PODS, claim).create(name, spec=pod_spec_as(BARE_ACCOUNT, claim.name))
 
     def start_controller(self, claim, kind):
         """Scales up the claim's controller instead, if it has one."""
@@ -87,7 +87,7 @@ class Outside:
             return
         name, has_template = colour_of(claim), kind == "statefulset with a template"
         labels = {"app": name}
-        pod = pod_spec(name, None if has_template else claim.name)
+        pod = pod_spec_as(name, None if has_template else claim.name)
         spec = {
             "selector": {"matchLabels": labels},
             "template": {"metadata": {"labels": labels}, "spec": pod},

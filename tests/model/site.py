@@ -4,22 +4,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..kubernetes.site import Site
+from ..kubernetes.site import Site, pod_spec
 from .history import CLAIMS, MARKER, PODS, VOLUMES, History
 
 BARE_ACCOUNT = "bare"
 
 
-def pod_spec(account, claim_name=None):
+def pod_spec_as(account, claim_name=None):
     """No kubelet serves its node, so a deleted pod stays Terminating until the test ends it."""
-    mount = {"name": "data", "persistentVolumeClaim": {"claimName": claim_name}}
-    return {
-        "nodeName": "absent-node",
-        "serviceAccountName": account,
-        "automountServiceAccountToken": False,
-        "containers": [{"name": "app", "image": "app"}],
-        "volumes": [mount] if claim_name else [],
-    }
+    own = {"serviceAccountName": account, "automountServiceAccountToken": False}
+    return pod_spec(claim_name) | own
 
 
 class ModelSite(Site):
@@ -36,9 +30,8 @@ class ModelSite(Site):
 
         self.add_volume(MARKER, storageClassName=MARKER)
         self.add_claim(MARKER, storageClassName="", volumeName="none")
-        # With no node, it is never collected as an orphan.
         unscheduled = {"nodeName": None, "schedulerName": "none"}
-        self.pods.create(MARKER, spec=pod_spec(BARE_ACCOUNT) | unscheduled)
+        self.pods.create(MARKER, spec=pod_spec_as(BARE_ACCOUNT) | unscheduled)
         markers = {VOLUMES: self.volumes, CLAIMS: self.claims, PODS: self.pods}
         self.history = History(self.api, markers)
 
@@ -56,7 +49,5 @@ class ModelSite(Site):
         return erased
 
     def clear(self):
-        for found in self.api.objects("statefulsets").list():
-            self.api.beside("statefulsets", found).purge(found["metadata"]["name"])
         super().clear()
         shutil.rmtree(self.disks, ignore_errors=True)

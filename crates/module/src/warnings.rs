@@ -1,5 +1,5 @@
-//! Warnings about the connection. They are process-wide because they must outlast a sign-in that
-//! fails, which leaves no client to ask for them.
+//! Warnings from a client, which has no plan to put them in. They are process-wide because they
+//! must outlast a sign-in that fails, which leaves no client to ask for them.
 
 use std::{
     collections::BTreeSet,

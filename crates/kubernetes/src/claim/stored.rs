@@ -28,7 +28,7 @@ pub(crate) fn is_bound(claim: &Claim) -> bool {
 pub(super) fn is_disposable(claim: &Claim) -> bool {
     phase(claim) == "Pending"
         && claim.annotation("pv.kubernetes.io/bind-completed").is_none()
-        // Only a creation sets the modes.
+        // The modes are immutable, so whoever owns them created the claim.
         && manage::owns(&claim.metadata, &["spec", "accessModes"])
 }
 

@@ -6,7 +6,7 @@
 use std::{any::Any, collections::BTreeMap, fmt, rc::Rc};
 
 use serde_json::{Value, json};
-use slipway_module::{Outcome, text};
+use slipway_module::{Outcome, text, warn};
 
 use super::{
     object::{Decoded, Object},
@@ -81,7 +81,7 @@ impl Sender<'_> {
     ) -> Written {
         for amend in &comparisons.0 {
             let Some((fields, patch)) = amend(stored.object.as_ref()) else { continue };
-            self.transport.warn(format!(
+            warn(format!(
                 "The cluster's admission control changed {} of {} {}. Its values are accepted.",
                 text::all_of(fields),
                 self.kind.noun,

@@ -64,10 +64,6 @@ impl Transport {
         self.warnings.borrow().iter().cloned().collect()
     }
 
-    pub(super) fn warn(&self, warning: String) {
-        self.warnings.borrow_mut().insert(warning);
-    }
-
     /// Returns the reply's body. Writes are retried too: each is a create by name or carries a
     /// precondition, so none can take effect twice.
     pub(super) async fn send(&self, action: &str, request: Request) -> Result<Vec<u8>, Error> {

@@ -73,7 +73,7 @@ impl Write {
         Self::new::<K>(key.clone(), operation)
     }
 
-    /// Has the mutations that `compare` finds in the stored object recorded on it.
+    /// After the write, `compare` finds what admission changed, which is then recorded on the object.
     pub(crate) fn accept<K: Object>(&mut self, compare: impl Fn(&K) -> Vec<Mutation> + 'static) {
         self.comparisons.add(compare);
     }

@@ -17,7 +17,7 @@ use crate::{
     workloads::{Controllers, PodSpec, PodView, is_of_deployment},
 };
 
-/// The ways to name the server. There are none if there is no server, and no data of one.
+/// The server's addresses and Service names. Empty if neither it nor its backing claim exists.
 #[derive(Default)]
 pub(super) struct Hosts {
     addresses: Vec<String>,
@@ -55,10 +55,7 @@ impl Hosts {
     }
 
     pub(super) fn serve(&self, volume: &Volume) -> bool {
-        let of_csi = volume.spec.csi.iter().flat_map(|csi| {
-            csi.volume_attributes.iter().flat_map(|all| all.values()).chain([&csi.volume_handle])
-        });
-        volume.spec.nfs.iter().map(|nfs| &nfs.server).chain(of_csi).any(|it| self.appear_in(it))
+        volume.source_settings().any(|setting| self.appear_in(setting))
     }
 
     /// Each driver has its own way to write a source, such as `host#share` or `host:/share`.

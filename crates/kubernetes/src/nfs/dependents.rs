@@ -58,17 +58,7 @@ impl Dependents {
     }
 
     pub(super) fn any_mounts_from(&self, server: &str) -> bool {
-        self.all_volumes.iter().any(|volume| {
-            let attributes =
-                volume.spec.csi.iter().flat_map(|csi| csi.volume_attributes.iter().flatten());
-            volume
-                .spec
-                .nfs
-                .iter()
-                .map(|nfs| &nfs.server)
-                .chain(attributes.map(|(_, it)| it))
-                .any(|it| it == server)
-        })
+        self.all_volumes.iter().flat_map(Volume::source_settings).any(|it| it == server)
     }
 
     /// Refuses `action` if it would strand a volume. One that the provisioner is about to dispose

@@ -61,7 +61,7 @@ pub(super) fn refusal(found: &Found, key: &Key, volumes: &Objects<Volume>) -> Op
     ))
 }
 
-/// What a class of Helm's is like. `helm uninstall` deletes the class even after a takeover, and the
+/// The settings of a Helm release's class. `helm uninstall` deletes the class even after a takeover, and the
 /// next run makes it again from this.
 #[derive(Serialize, Deserialize)]
 struct Record {

@@ -135,6 +135,14 @@ impl Volume {
         }
     }
 
+    /// The settings of its source that can hold a server's address.
+    pub(crate) fn source_settings(&self) -> impl Iterator<Item = &str> {
+        let of_csi = self.spec.csi.iter().flat_map(|csi| {
+            csi.volume_attributes.iter().flat_map(|all| all.values()).chain([&csi.volume_handle])
+        });
+        self.spec.nfs.iter().map(|nfs| &nfs.server).chain(of_csi).map(String::as_str)
+    }
+
     /// The kind of its source, if nothing in Kubernetes grows that kind to `size`. The kubelet
     /// does follow a local volume whose capacity has been raised.
     pub(crate) fn fixed_source(&self, size: &Size) -> Option<&'static str> {
