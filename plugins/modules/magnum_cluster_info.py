@@ -33,7 +33,7 @@ options:
     type: raw
   auth:
     description:
-      - "Credentials, over those of the cloud: C(auth_url), with C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or with C(token); or with C(application_credential_id) and C(application_credential_secret)."
+      - "Credentials, over those of the cloud: C(auth_url), with C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or with C(token); or with C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can take the place of the project."
     type: dict
   auth_type:
     description:

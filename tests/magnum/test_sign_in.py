@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from ..bed.processes import free_port
+from ..bed.processes import clean_environment, free_port
 from ..bed.relay import Relay
+from ..binaries import Run
 
 INFO = "magnum_cluster_info"
 
@@ -76,13 +77,46 @@ def test_an_empty_file_is_said_to_have_no_clouds(magnum):
     magnum.start(INFO, environment={}, cloud="c").fails("no cloud c", "there: none")
 
 
-@pytest.mark.parametrize("password", ["0123", "no", "1.10", "1e3"])
+@pytest.mark.parametrize("password", ["0123", "no", "1.10", "12e4567", "0x1F", "a{b}"])
 def test_a_password_that_looks_like_something_else_stays_text(magnum, password):
     auth = magnum.cloud.add_project(f"{magnum.auth['username']}-2", password=password)
     lines = [f"      {key}: {value}" for key, value in auth.items()]
-    text = "\r\n".join(["\ufeffclouds:", "  bed:", "    auth:", *lines])
+    text = "\r\n".join(["\ufeffclouds: # Zürich ☁", "  Genève:", "    auth:", *lines])
     (magnum.folder / "clouds.yaml").write_bytes(text.encode())
     assert signs_in(magnum)
+
+
+def test_such_a_password_stays_text_behind_an_anchor_and_a_merge(magnum):
+    auth = magnum.cloud.add_project(f"{magnum.auth['username']}-2", password="1.10")
+    del auth["password"]
+    (magnum.folder / "clouds.yaml").write_text(
+        f"é: &p 1.10 # ü\nx: &x {{password: *p}}\nclouds:\n  c: {{<<: *x, auth: {auth}}}\n"
+    )
+    assert signs_in(magnum)
+
+
+def test_a_profile_at_a_url_is_refused_and_not_fetched(magnum):
+    cloud = {"auth": magnum.auth, "region_name": "RegionOne", "profile": magnum.cloud.auth_url}
+    with magnum.requests() as so_far:
+        magnum.start(INFO, environment={}, cloud=cloud).fails("remove profile")
+        assert so_far() == []
+
+
+@pytest.mark.parametrize(
+    ("line", "saying"),
+    [
+        ("auth: {password:hunter2: x}", "unknown key (not shown)"),
+        ("auth: {password: hunter2, auth_url: 'http://127.0.0.1:1/{password}'}", "is a secret"),
+        ("auth: {password: [hunter2]}", "password must be text"),
+        ("auth: hunter2", "auth must be a dictionary"),
+        ("auth: {client_secret: hunter2}", "client_secret is for a way"),
+        ("profile: hunter2", "not in clouds-public.yaml"),
+    ],
+)
+def test_a_refused_setting_is_not_quoted(tmp_path, line, saying):
+    (tmp_path / "clouds.yaml").write_text(f"clouds:\n  c:\n    {line}\n")
+    result = Run(INFO, {}, clean_environment(tmp_path), tmp_path).fails("cloud c in", saying)
+    assert "hunter2" not in json.dumps(result)
 
 
 def test_a_broken_file_is_named_and_not_quoted(magnum):

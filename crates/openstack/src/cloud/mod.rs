@@ -1,9 +1,19 @@
 //! From the connection options to a signed-in service.
 
+mod catalog;
+mod choice;
 mod config;
+mod entry;
 mod file;
+mod identity;
+mod keys;
 mod keystone;
+mod layers;
 mod options;
+mod overruled;
+mod placeholders;
+mod unread;
+mod yaml;
 
 use std::time::Duration;
 
@@ -11,6 +21,7 @@ use serde_json::Value;
 use slipway_module::Failure;
 use slipway_rest::{Client, Service};
 
+use self::{config::Config, identity::Method};
 pub(crate) use self::{keystone::Keystone, options::Connection};
 
 const USUAL_TIMEOUT: Duration = Duration::from_mins(1);
@@ -30,15 +41,15 @@ pub(crate) fn sign_in(
 ) -> Result<Session, Failure> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let config = config::resolve(options, &variables.collect())?;
-    let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(USUAL_TIMEOUT), explain);
-    let keystone = Keystone::new(&config)?;
-    let token = keystone.sign_in(&client)?;
+    let config = Config::new(options, types, variables.collect())?;
+    let method = Method::of(&config)?;
     let mut warnings = Vec::new();
-    let address = match config.for_service(types, "endpoint_override") {
-        Some(address) => address,
-        None => token.endpoint(types, &config, &mut warnings)?,
-    };
+    unread::check(&config, &mut warnings)?;
+    let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(USUAL_TIMEOUT), explain);
+    let keystone = Keystone::new(&config, method)?;
+    let token = keystone.sign_in(&client)?;
+    overruled::check(&token.details, &config, method, &mut warnings)?;
+    let address = catalog::address(&token.details["catalog"], &config, types[0], &mut warnings)?;
     let address = address.trim_end_matches('/');
     let address = address.strip_suffix(version).unwrap_or(address).to_owned();
     let service = Service::new(client, &address, keystone, token.value);

@@ -18,7 +18,8 @@ pub(crate) struct Connection {
     pub(super) cloud: Option<Cloud>,
     /// Credentials, over those of the cloud: `auth_url`, with `username`, `password`,
     /// `project_name`, `user_domain_name` and `project_domain_name`; or with `token`; or with
-    /// `application_credential_id` and `application_credential_secret`.
+    /// `application_credential_id` and `application_credential_secret`. With a password or a token,
+    /// `trust_id` can take the place of the project.
     #[schemars(extend("x-secret-keys" = SECRETS))]
     pub(super) auth: Option<BTreeMap<String, String>>,
     /// `password`, `token` or `v3applicationcredential`. If omitted, it follows from the

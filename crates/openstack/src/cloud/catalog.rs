@@ -1,0 +1,83 @@
+//! Finding a service's address, in the settings or in Keystone's catalog.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+use slipway_module::{Failure, text};
+
+use super::config::Config;
+
+#[derive(Deserialize)]
+struct Service {
+    r#type: String,
+    name: Option<String>,
+    endpoints: Vec<Endpoint>,
+}
+
+#[derive(Deserialize)]
+struct Endpoint {
+    interface: String,
+    region: Option<String>,
+    url: String,
+}
+
+/// `label` is what messages call the service.
+pub(super) fn address(
+    catalog: &Value,
+    config: &Config,
+    label: &str,
+    warnings: &mut Vec<String>,
+) -> Result<String, Failure> {
+    if let Some(address) = config.of_service("endpoint_override").or(config.of_service("endpoint"))
+    {
+        return Ok(address.to_owned());
+    }
+    let setting = |key| config.of_service(key).or(config.get(key));
+    let (region, name) = (setting("region_name"), config.of_service("service_name"));
+    let interfaces = setting("interface").unwrap_or("public").split(',');
+    let interfaces: Vec<_> = interfaces.map(|name| name.trim_end_matches("URL")).collect();
+    let own_type = config.of_service("service_type");
+    let types = own_type.map_or(config.types.clone(), |own| {
+        let aliases = config.types.iter().filter(|_| config.types.contains(&own));
+        std::iter::once(own).chain(aliases.copied()).collect()
+    });
+
+    let mut services = Vec::<Service>::deserialize(catalog).unwrap_or_default();
+    services.retain(|service| {
+        let own_name = service.name.as_deref().filter(|own| !own.is_empty());
+        types.contains(&&*service.r#type) && name.zip(own_name).is_none_or(|(a, b)| a == b)
+    });
+    let region_of = |endpoint: &Endpoint| endpoint.region.clone().unwrap_or_default();
+    for kind in &types {
+        for interface in &interfaces {
+            let of_kind = services.iter().filter(|service| service.r#type == *kind);
+            let fitting = of_kind.flat_map(|service| &service.endpoints).filter(|endpoint| {
+                endpoint.interface.eq_ignore_ascii_case(interface)
+                    && region.is_none_or(|name| name == region_of(endpoint))
+            });
+            let Some(first) = fitting.clone().next() else { continue };
+            let regions: BTreeSet<String> = fitting.map(region_of).collect();
+            if regions.len() > 1 {
+                let (regions, first) = (text::all_of(regions), region_of(first));
+                warnings
+                    .push(format!("Of the regions {regions}, {first} is used. Set region_name."));
+            }
+            return Ok(first.url.clone());
+        }
+    }
+
+    let label = own_type.unwrap_or(label);
+    let named = name.map(|name| format!(" named {name}")).unwrap_or_default();
+    let all = services.iter().flat_map(|service| &service.endpoints);
+    let offered: Vec<_> = all.map(|it| format!("{} in {}", it.interface, region_of(it))).collect();
+    Err(Failure::new(match offered.as_slice() {
+        [] => format!("The cloud has no {label} service{named} in its catalog."),
+        _ => format!(
+            "The {label} service has no {} address in {}, only: {}. Set region_name or interface.",
+            text::one_of(interfaces),
+            region.unwrap_or("any region"),
+            text::all_of(offered),
+        ),
+    }))
+}

@@ -1,0 +1,97 @@
+//! The names of a cloud's settings.
+
+/// Who signs in, and to what. Of two values for one of these, that inside `auth` counts.
+const INSIDE_WINS: [&str; 11] = [
+    "auth_url",
+    "username",
+    "user_id",
+    "password",
+    "trust_id",
+    "system_scope",
+    "default_domain_id",
+    "default_domain_name",
+    "application_credential_id",
+    "application_credential_name",
+    "application_credential_secret",
+];
+/// For these, openstacksdk takes the value outside `auth`.
+pub(super) const OUTSIDE_WINS: [&str; 9] = [
+    "token",
+    "project_id",
+    "project_name",
+    "domain_id",
+    "domain_name",
+    "user_domain_id",
+    "user_domain_name",
+    "project_domain_id",
+    "project_domain_name",
+];
+pub(super) const PATHS: [&str; 3] = ["cacert", "cert", "key"];
+const CONNECTION: [&str; 7] = [
+    "auth_type",
+    "default_domain",
+    "region_name",
+    "interface",
+    "verify",
+    "insecure",
+    "api_timeout",
+];
+/// These follow a service's type, as in `container_infra_interface`.
+const PER_SERVICE: [&str; 6] =
+    ["endpoint_override", "endpoint", "interface", "region_name", "service_type", "service_name"];
+/// Each of these shows that the cloud is meant for a way to sign in that is not supported.
+pub(super) const UNSUPPORTED: [&str; 17] = [
+    "auth_methods",
+    "passcode",
+    "identity_provider",
+    "protocol",
+    "client_id",
+    "client_secret",
+    "openid_scope",
+    "discovery_endpoint",
+    "access_token",
+    "access_token_endpoint",
+    "access_token_type",
+    "device_authorization_endpoint",
+    "consumer_key",
+    "consumer_secret",
+    "oauth2_endpoint",
+    "oauth2_client_id",
+    "oauth2_client_secret",
+];
+/// keystoneauth takes these inside `auth`, and they change neither who signs in nor where.
+pub(super) const HARMLESS: [&str; 2] = ["reauthenticate", "include_catalog"];
+
+pub(super) fn is_credential(key: &str) -> bool {
+    INSIDE_WINS.contains(&key) || OUTSIDE_WINS.contains(&key)
+}
+
+/// Whether the setting is used in reaching the service that has these types.
+pub(super) fn is_read(key: &str, types: &[&str]) -> bool {
+    let is_for = |kind: &&str| PER_SERVICE.iter().any(|name| key == of_service(kind, name));
+    is_credential(key)
+        || PATHS.contains(&key)
+        || CONNECTION.contains(&key)
+        || types.iter().any(is_for)
+}
+
+pub(super) fn of_service(kind: &str, key: &str) -> String {
+    format!("{}_{key}", kind.replace('-', "_"))
+}
+
+/// The one name for a setting that has two, and whether this spelling beats the other.
+pub(super) fn canonical(key: &str) -> (String, bool) {
+    if let Some(service) = key.strip_suffix("endpoint_type") {
+        return (format!("{service}interface"), true);
+    }
+    let newer = match key {
+        "tenant_id" => "project_id",
+        "tenant_name" => "project_name",
+        "auth_token" => "token",
+        "user_name" => "username",
+        "auth_plugin" => "auth_type",
+        "cloud" => "profile",
+        _ => return (key.to_owned(), !key.ends_with("interface")),
+    };
+    (newer.to_owned(), false)
+}

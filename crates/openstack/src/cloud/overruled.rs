@@ -1,0 +1,70 @@
+//! Settings that lost: an id beats a name, and an application credential beats any project.
+
+use serde_json::Value;
+use slipway_module::Failure;
+
+use super::{config::Config, identity::Method};
+
+/// A setting, where a token shows what came of it, and the ids that beat it.
+type Name = (&'static str, &'static str, &'static [&'static str]);
+
+const PROJECT: [Name; 2] =
+    [("project_id", "/project/id", &[]), ("project_name", "/project/name", &["project_id"])];
+const PROJECT_DOMAIN: Name = (
+    "project_domain_name",
+    "/project/domain/name",
+    &["project_id", "project_domain_id", "domain_id", "default_domain_id"],
+);
+const USER: [Name; 2] = [
+    ("username", "/user/name", &["user_id"]),
+    (
+        "user_domain_name",
+        "/user/domain/name",
+        &["user_id", "user_domain_id", "domain_id", "default_domain_id"],
+    ),
+];
+
+pub(super) fn check(
+    token: &Value,
+    config: &Config,
+    method: Method,
+    warnings: &mut Vec<String>,
+) -> Result<(), Failure> {
+    let is_bound = method == Method::ApplicationCredential;
+    let mut names = PROJECT.to_vec();
+    // A trust's token may be in the name of the user who gave the trust.
+    if !is_bound && !config.has("trust_id") {
+        names.push(PROJECT_DOMAIN);
+        names.extend(USER.iter().filter(|_| method == Method::Password));
+    }
+    for (key, pointer, ids) in names {
+        let Some((given, actual)) =
+            config.get(key).zip(token.pointer(pointer).and_then(Value::as_str))
+        else {
+            continue;
+        };
+        if given.to_lowercase() == actual.to_lowercase() {
+            continue;
+        }
+        let lost = |winner: &str, advice: &str| {
+            let source = config.source(key);
+            format!(
+                "In {source}, {key} is overruled by {winner}, which leads to {actual}. {advice}."
+            )
+        };
+        match ids.iter().find(|id| config.has(id)) {
+            Some(id) if config.is_option(key) && !config.is_option(id) => {
+                let advice = format!("Make {id} empty in the task's auth");
+                return Err(Failure::new(lost(&format!("the cloud's {id}"), &advice)));
+            }
+            // A name beside its id may only be out of date.
+            Some(id) => warnings.push(lost(id, "Remove one")),
+            None if is_bound => {
+                let advice = format!("Remove {key}, or use a credential of that project");
+                return Err(Failure::new(lost("the application credential", &advice)));
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
