@@ -2,168 +2,149 @@
 
 import json
 import subprocess
+from types import SimpleNamespace
 
 import pytest
-import yaml
 
 from ..bed.certificates import Authority, server_context
-from ..bed.openstack.cloud import INSIDE, PREFIX
+from ..bed.openstack.cloud import INSIDE, PREFIX, REGION, http
 from ..bed.processes import clean_environment
 from ..bed.relay import Relay
-from ..magnum.project import Project
-from ..magnum.test_sign_in import as_variables
+from ..binaries import Run
+from ..magnum.project import TEMPLATE, Project
+from .cloud_forms import DIFFERENCES, FORMS, REFUSED, TWIN, A, B, one
 from .credential_forms import signed_by_openssl
 
-A, B, REFUSED = {"project": "a"}, {"project": "b"}, "refused"
-HOME = ".config/openstack/clouds.yaml"
+
+def add_marked_project(cloud, folder, labels):
+    """Returns what the forms need to know of it, so that Keystone is not asked for each."""
+    project = Project(cloud, folder)
+    project.add_template("marker", labels=labels)
+    (user,) = cloud.keystone("GET", f"users?name={project.auth['username']}")["users"]
+    credential = project.application_credential()
+    project.secrets.append(credential["application_credential_secret"])
+    return SimpleNamespace(
+        **vars(project), id=project.id, user_id=user["id"], credential=credential
+    )
 
 
-def clouds(**entries):
-    return yaml.safe_dump({"clouds": entries})
-
-
-def one(auth, **settings):
-    return {"clouds.yaml": clouds(c={"auth": auth, **settings}), "cloud": "c"}
-
-
-def without(auth, *words):
-    return {key: value for key, value in auth.items() if not any(word in key for word in words)}
-
-
-def in_default_domain(auth):
-    return without(auth, "domain") | {"user_domain_name": "Default"}
-
-
-# From two projects' credentials to files, OS_* variables and options; and the project they mean.
-FORMS = {
-    "from-horizon": (A, lambda a, b: one(
-        in_default_domain(a.auth) | {"project_id": a.id},
-        region_name="RegionOne", interface="public", identity_api_version=3,
-    )),
-    "from-devstack": (A, lambda a, b: one(
-        a.auth | {"auth_url": a.cloud.url("keystone")}, identity_api_version="3", region_name=""
-    )),
-    "openrc": (A, lambda a, b: as_variables(a.auth) | {"OS_IDENTITY_API_VERSION": "3"}),
-    "old-openrc": (A, lambda a, b: as_variables(without(a.auth, "project_name")) | {
-        "OS_TENANT_NAME": a.auth["project_name"], "OS_ENDPOINT_TYPE": "internalURL",
-    }),
-    "application-credential": (A, lambda a, b: one(
-        a.application_credential(), auth_type="v3applicationcredential"
-    )),
-    "token": (A, lambda a, b: one(
-        without(a.auth, "user", "password") | {"token": a.token}, auth_type="v3token"
-    )),
-    "default-domain": (A, lambda a, b: one(without(a.auth, "domain"), default_domain_id="default")),
-    "hyphens": (A, lambda a, b: one({key.replace("_", "-"): it for key, it in a.auth.items()})),
-    "outside-auth": (A, lambda a, b: one({}, **a.auth)),
-    "project-outside-auth-wins": (A, lambda a, b: one(
-        a.auth | {"project_name": "wrong"}, project_name=a.auth["project_name"]
-    )),
-    "working-folder-first": (A, lambda a, b: one(a.auth) | {HOME: clouds(c={"auth": b.auth})}),
-    "home": (B, lambda a, b: {HOME: clouds(c={"auth": b.auth}), "OS_CLOUD": "c"}),
-    "xdg": (B, lambda a, b: {
-        "x/openstack/clouds.yml": clouds(c={"auth": b.auth}), "cloud": "c",
-        "XDG_CONFIG_HOME": "{}/x",
-    }),
-    "named-file-first": (B, lambda a, b: one(a.auth) | {
-        "other.json": json.dumps({"clouds": {"c": {"auth": b.auth}}}),
-        "OS_CLIENT_CONFIG_FILE": "other.json",
-    }),
-    "secure-yaml-wins": (B, lambda a, b: one(a.auth) | {"secure.yaml": clouds(c={"auth": b.auth})}),
-    "option-wins": (B, lambda a, b: one(a.auth) | {"auth": b.auth}),
-    "named-cloud-ignores-variables": (A, lambda a, b: one(a.auth) | as_variables(b.auth)),
-    "option-beats-os-cloud": (B, lambda a, b: {
-        "clouds.yaml": clouds(a={"auth": a.auth}, b={"auth": b.auth}), "OS_CLOUD": "a",
-        "cloud": "b",
-    }),
-    "variables-beat-an-only-cloud": (B, lambda a, b: as_variables(b.auth) | {
-        "clouds.yaml": clouds(c={"auth": a.auth}),
-    }),
-    "an-only-cloud": (A, lambda a, b: {"clouds.yaml": clouds(c={"auth": a.auth})}),
-    "profile": (A, lambda a, b: one(without(a.auth, "url"), profile="p") | {
-        "clouds-public.yaml": yaml.safe_dump(
-            {"public-clouds": {"p": {"auth": {"auth_url": a.cloud.auth_url}}}}
-        ),
-    }),
-    "anchors": (B, lambda a, b: {
-        "clouds.yaml": f"x: &x {json.dumps(a.auth)}\nclouds:\n  c:\n    auth:\n      <<: *x\n"
-        + "".join(f"      {k}: '{b.auth[k]}'\n" for k in ("username", "password", "project_name")),
-        "cloud": "c",
-    }),
-    "a-cloud-twice": (B, lambda a, b: {
-        "clouds.yaml": clouds(c={"auth": a.auth}) + clouds(c={"auth": b.auth})[8:], "cloud": "c",
-    }),
-    "first-region": (A, lambda a, b: one(a.auth, regions=["RegionOne", "Two"])),
-    "regions-values": (REFUSED, lambda a, b: one(
-        a.auth, regions=[{"name": "RegionOne", "values": {"interface": "admin"}}]
-    )),
-    "unknown-region": (REFUSED, lambda a, b: one(a.auth) | {"region_name": "Two"}),
-    "endpoint-override": (A, lambda a, b: one(
-        a.auth, interface="admin",
-        container_infrastructure_management_endpoint_override=f"{a.cloud.url('magnum')}/v1",
-    )),
-    "service-interface": (A, lambda a, b: one(
-        a.auth, interface="admin", container_infrastructure_management_interface="internal"
-    )),
-    "service-region": (A, lambda a, b: one(
-        a.auth, region_name="Two", container_infrastructure_management_region_name="RegionOne"
-    )),
-    "unknown-cloud": (REFUSED, lambda a, b: one(a.auth) | {"cloud": "d"}),
-    "wrong-password": (REFUSED, lambda a, b: one(a.auth | {"password": b.auth["password"]})),
-}  # fmt: skip
+def add_twin(project, role):
+    """Returns the name of a new domain, whose user and project have the names of this one's."""
+    cloud, name, password = project.cloud, project.auth["username"], project.auth["password"]
+    domain = cloud.add("domain", name=f"twin-{name}")
+    user = cloud.add("user", name=name, password=password, domain_id=domain)
+    twin = cloud.add("project", name=name, domain_id=domain)
+    cloud.keystone("PUT", f"projects/{twin}/users/{user}/roles/{role}")
+    identity = {"methods": ["password"], "password": {"user": {"id": user, "password": password}}}
+    body = {"auth": {"identity": identity, "scope": {"project": {"id": twin}}}}
+    token = http("POST", f"{cloud.auth_url}/auth/tokens", body)[1]["X-Subject-Token"]
+    marker = TEMPLATE | {"name": "marker", "labels": TWIN}
+    http("POST", f"{cloud.url('magnum')}/v1/clustertemplates", marker, **{"X-Auth-Token": token})
+    return f"twin-{name}"
 
 
 @pytest.fixture(scope="module")
 def projects(cloud, tmp_path_factory):
-    pair = [Project(cloud, tmp_path_factory.mktemp("project")) for _ in (A, B)]
-    for project, labels in zip(pair, (A, B), strict=True):
-        project.add_template("marker", labels=labels)
-    return pair
+    a, b = (add_marked_project(cloud, tmp_path_factory.mktemp("project"), it) for it in (A, B))
+    # A scope that is ignored then leads to A, and not to a refusal.
+    cloud.keystone("PATCH", f"users/{a.user_id}", {"user": {"default_project_id": a.id}})
+
+    (member,) = cloud.keystone("GET", "roles?name=member")["roles"]
+    trust = {"trustor_user_id": b.user_id, "trustee_user_id": a.user_id, "project_id": b.id}
+    trust |= {"impersonation": True, "roles": [{"id": member["id"]}]}
+    b.trust = cloud.keystone("POST", "OS-TRUST/trusts", {"trust": trust}, b.auth)["trust"]["id"]
+
+    service = cloud.add("service", type="private-magnum", name="private")
+    address = {"interface": "admin", "region_id": REGION, "url": f"{cloud.url('magnum')}/v1"}
+    cloud.add("endpoint", service_id=service, **address)
+    a.twin = add_twin(a, member["id"])
+    yield a, b
+    cloud.keystone("DELETE", f"services/{service}")
 
 
-def endings(site, given):
-    """Where openstacksdk and a module end up."""
-    environment = {key: it.format(site.folder) for key, it in given.items() if key.isupper()}
-    options = {key: it for key, it in given.items() if "." not in key and key not in environment}
-    for name in given.keys() - environment.keys() - options.keys():
-        (site.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (site.folder / name).write_text(given[name])
+@pytest.fixture(scope="module")
+def oracle(tmp_path_factory):
+    """One process for all the forms, since importing openstacksdk takes longest."""
+    home = tmp_path_factory.mktemp("oracle")
+    command = [PREFIX / "bin/python", INSIDE / "sdk_oracle.py"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=clean_environment(home), cwd=home, **pipes) as process:
 
-    oracle = [PREFIX / "bin/python", INSIDE / "sdk_oracle.py", json.dumps(options)]
-    whole = clean_environment(site.folder) | environment
-    sdk = subprocess.run(oracle, env=whole, cwd=site.folder, capture_output=True, check=False)
-    run = site.start("magnum_cluster_template", environment=environment, name="marker", **options)
-    result = run.result()
-    print(sdk.stderr.decode()[-600:], result.get("msg"))
-    return (
-        REFUSED if sdk.returncode else json.loads(sdk.stdout),
-        REFUSED if result.get("failed") else result["cluster_template"]["labels"],
-    )
+        def ask(**question):
+            print(json.dumps(question), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield ask
+
+
+@pytest.fixture
+def ends(oracle, projects, tmp_path):
+    """Asserts where openstacksdk and a module end up, and returns the module's result."""
+
+    def check(given, theirs, ours):
+        variables = {k: it.replace("~/", f"{tmp_path}/") for k, it in given.items() if k.isupper()}
+        options = {key: it for key, it in given.items() if "." not in key and key not in variables}
+        for name in given.keys() - variables.keys() - options.keys():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(given[name])
+
+        environment = clean_environment(tmp_path) | variables
+        run = Run("magnum_cluster_template", options | {"name": "marker"}, environment, tmp_path)
+        sdk = oracle(folder=str(tmp_path), environment=environment, options=options)
+        result = run.result()
+        assert sdk.get("labels", REFUSED) == theirs, sdk
+        if isinstance(ours, str):
+            assert ours in result.get("msg", ""), result
+            assert result["failed"]
+        else:
+            assert result.get("cluster_template", {}).get("labels") == ours, result
+        secrets = [secret for project in projects for secret in project.secrets]
+        assert [it for it in secrets if it in json.dumps(result) + run.log] == []
+        return result
+
+    return check
+
+
+def agreed(ending):
+    return REFUSED if isinstance(ending, str) else ending, ending
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_a_module_ends_as_openstacksdk_does(magnum, projects, name):
+def test_a_module_ends_as_openstacksdk_does(ends, projects, name):
     expected, form = FORMS[name]
-    assert endings(magnum, form(*projects)) == (expected, expected)
+    warned = {
+        "a-domains-id-beats-a-name": "user_domain_name is overruled by domain_id",
+        "so-does-the-default-domains": "is overruled by default_domain_id",
+        "project-id-beats-name": "project_name is overruled by project_id",
+        "a-vendor-that-adds-nothing": "Only the cloud's own settings",
+    }
+    warnings = " ".join(ends(form(*projects), *agreed(expected)).get("warnings", []))
+    assert warned[name] in warnings if name in warned else not warnings
+
+
+@pytest.mark.parametrize("name", DIFFERENCES)
+def test_a_deliberate_difference_is_one(ends, projects, name):
+    theirs, ours, form = DIFFERENCES[name]
+    assert theirs != agreed(ours)[0]
+    ends(form(*projects), theirs, ours)
 
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
-    [({"cacert": "ca.crt"}, A), ({"verify": False}, A), ({}, REFUSED)],
-    ids=["trusted", "unverified", "unknown"],
+    [({"cacert": "ca.crt"}, A), ({"verify": "ca.crt"}, A), ({"verify": False}, A), ({}, "TLS")],
+    ids=["trusted", "trusted-by-verify", "unverified", "unknown"],
 )
-def test_a_self_signed_server(magnum, projects, settings, expected):
-    own = Authority(magnum.folder)
+def test_a_self_signed_server(ends, projects, tmp_path, settings, expected):
+    own = Authority(tmp_path)
     tls = server_context(own.certificate, own.key_file)
-    with Relay(magnum.cloud.ports["keystone"], tls) as front:
+    with Relay(projects[0].cloud.ports["keystone"], tls) as front:
         auth = projects[0].auth | {"auth_url": f"{front.url}/v3"}
-        given = one(auth, auth_type="v3password", **settings)
-        assert endings(magnum, given) == (expected, expected)
+        ends(one(auth, auth_type="v3password", **settings), *agreed(expected))
 
 
-def test_an_x509_v1_client_certificate(magnum, projects):
-    certificate, key = signed_by_openssl(magnum, "genrsa -out client.key 2048")
-    address = magnum.cloud.url("keystone_tls").replace("http", "https")
-    files = {"cert": certificate, "key": key, "cacert": magnum.authority.certificate}
-    given = one(projects[0].auth | {"auth_url": address}, **{k: str(v) for k, v in files.items()})
-    assert endings(magnum, given) == (A, A)
+def test_an_x509_v1_client_certificate(ends, projects):
+    a, _ = projects
+    certificate, key = signed_by_openssl(a, "genrsa -out client.key 2048")
+    address = a.cloud.url("keystone_tls").replace("http", "https")
+    files = {"cert": certificate, "key": key, "cacert": a.authority.certificate}
+    ends(one(a.auth | {"auth_url": address}, **{k: str(v) for k, v in files.items()}), A, A)
