@@ -25,10 +25,10 @@ def heading(text):
     print(f"\n=== {text}", flush=True)
 
 
-def run_example(ansible, connection, name):
+def run_example(ansible, connection, name, *options):
     """Runs it in check mode, for real, and again."""
     example, changed = f"slipway.infra.examples.{name}", []
-    for flags in (["--check", "--diff"], [], []):
+    for flags in ([*options, "--check", "--diff"], options, options):
         heading(" ".join(["ansible-playbook", example, *flags]))
         process = ansible.play(example, *flags, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", **connection)
         print(process.stdout, process.stderr, sep="", end="", flush=True)
@@ -54,12 +54,12 @@ def show_storage(ansible, cluster):
 
 def show_magnum(ansible, cloud):
     clouds_yaml = ansible.home / "clouds.yaml"
-    clouds_yaml.write_text(json.dumps({"clouds": {"eqiad1": {"auth": cloud.add_project("demo")}}}))
+    clouds_yaml.write_text(json.dumps({"clouds": {"lab": {"auth": cloud.add_project("demo")}}}))
     connection = {"OS_CLIENT_CONFIG_FILE": str(clouds_yaml)}
-    run_example(ansible, connection, "magnum_cluster")
+    run_example(ansible, connection, "magnum_cluster", "--extra-vars=datacenter=lab")
 
     heading("openstack coe cluster list")
-    listing = cloud.cli("coe", "cluster", "list", **connection, OS_CLOUD="eqiad1")
+    listing = cloud.cli("coe", "cluster", "list", **connection, OS_CLOUD="lab")
     print(listing, end="")
     assert "CREATE_COMPLETE" in listing
     heading("The cluster is CREATE_COMPLETE, and the second run changed nothing.")
@@ -100,9 +100,7 @@ def main(tarball):
         with Cluster(Path(state)) as cluster, Node(cluster.api, EXPORTS):
             add_disk_class(cluster.api, BACKING_CLASS)
             show_storage(ansible, cluster)
-        heading(
-            "Starting the real Keystone and Magnum on loopback. Their driver builds no servers."
-        )
+        heading("Starting the real Keystone, Magnum and capi-helm on loopback. No server is built.")
         with Cloud(Path(state)) as cloud:
             show_magnum(ansible, cloud)
         heading("Starting a stand-in for Google Cloud on loopback. Nothing reaches Google.")

@@ -11,8 +11,9 @@ description:
     Creates, resizes, upgrades and deletes a cluster, and waits until Magnum has
     finished. Work that is already under way is joined. A cluster that has failed fails
     the task, with Magnum's reason.
-  - "A cluster is never rebuilt in order to change it: what is fixed at creation is refused."
+  - "A cluster is never rebuilt in order to change it: what is fixed at creation is refused. So is what the cloud's driver would accept and not apply."
   - It takes every option of C(openstack.cloud.coe_cluster).
+  - Give only one of cluster_template and returned_template.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -35,19 +36,30 @@ options:
     description:
       - >-
         The template, by name or id. Needed to create the cluster. Another one upgrades
-        it in place.
+        it in place. That is refused if it would downgrade Kubernetes or skip a minor
+        version, or if the template changes something that the cloud's driver would not
+        apply.
     type: str
     aliases:
       - cluster_template_id
+  ignore_template_changes:
+    description:
+      - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
+    type: list
+    elements: str
   node_count:
     description:
       - >-
         How many nodes the default worker group has. Another number resizes it. A new
-        cluster gets 1 if this is omitted; omit it where an autoscaler decides.
+        cluster gets 1 if this is omitted; omit it where an autoscaler decides. After a
+        failed update, the same number retries it once.
     type: int
   nodes_to_remove:
     description:
-      - The servers to remove first when C(node_count) is lowered.
+      - >-
+        The servers to remove first when C(node_count) is lowered, by name, id or
+        address. The task is refused if one is not in the group, or if the driver would not
+        honour the list.
     type: list
     elements: str
   max_batch_size:
@@ -57,7 +69,7 @@ options:
     default: 1
   master_count:
     description:
-      - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted."
+      - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted. Another number resizes them, except with the Heat driver."
     type: int
   flavor:
     description:
@@ -89,7 +101,9 @@ options:
     type: str
   floating_ip_enabled:
     description:
-      - Whether each node gets a floating address, in place of the template's choice.
+      - >-
+        Whether the API server gets a floating address, and with the Heat driver each
+        node too, in place of the template's choice.
     type: bool
     aliases:
       - is_floating_ip_enabled
@@ -119,8 +133,8 @@ options:
   create_timeout:
     description:
       - >-
-        The minutes after which Magnum gives up creating the cluster. Its own default
-        is 60.
+        The minutes after which the Heat driver gives up creating the cluster. Magnum's
+        default is 60. The other drivers never give up.
     type: int
   recreate_failed:
     description:
@@ -129,6 +143,13 @@ options:
         cluster is ever rebuilt.
     type: bool
     default: false
+  returned_template:
+    description:
+      - >-
+        In place of C(cluster_template), what a C(magnum_cluster_template) task
+        returned under that name. Check mode then judges the upgrade by the template as it would
+        be.
+    type: dict
   wait:
     description:
       - >-
@@ -316,14 +337,21 @@ cluster:
         - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), where Magnum watches that.
       type: str
       returned: success
+    health_status_reason:
+      description:
+        - What that rests on, by part of the cluster.
+      type: dict
+      returned: success
     api_address:
       description:
-        - The URL of its API server.
+        - The URL of its API server. Null until it has one.
       type: str
       returned: success
     coe_version:
       description:
-        - Its version of Kubernetes.
+        - >-
+          Its version of Kubernetes. With the Heat driver, go by the label C(kube_tag)
+          instead.
       type: str
       returned: success
     cluster_template_id:

@@ -174,14 +174,21 @@ clusters:
         - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), where Magnum watches that.
       type: str
       returned: success
+    health_status_reason:
+      description:
+        - What that rests on, by part of the cluster.
+      type: dict
+      returned: success
     api_address:
       description:
-        - The URL of its API server.
+        - The URL of its API server. Null until it has one.
       type: str
       returned: success
     coe_version:
       description:
-        - Its version of Kubernetes.
+        - >-
+          Its version of Kubernetes. With the Heat driver, go by the label C(kube_tag)
+          instead.
       type: str
       returned: success
     cluster_template_id:

@@ -102,8 +102,8 @@ options:
   floating_ip_enabled:
     description:
       - >-
-        Whether each node gets a floating address. A new template has this on if it is
-        omitted.
+        Whether the API server gets a floating address, and with the Heat driver each
+        node too. A new template has this on if it is omitted.
     type: bool
     aliases:
       - is_floating_ip_enabled

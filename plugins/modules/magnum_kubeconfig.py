@@ -12,7 +12,8 @@ description:
     writes a kubeconfig that only its owner can read. The key is never returned.
   - >-
     The file is kept while its certificate is valid for the cluster and not near
-    its end. A file that holds other clusters too is never replaced.
+    its end. A file that holds other clusters too is never replaced, and one with any
+    other credentials is copied first.
 author:
   - Slipway contributors (!UNKNOWN)
 options:

@@ -9,7 +9,9 @@ short_description: Manage a node group of a Magnum cluster
 description:
   - >-
     Creates, resizes, upgrades and deletes a group of workers, and waits until
-    Magnum has finished. A cluster that is busy is waited for first.
+    Magnum has finished. A cluster that is busy is waited for first, but a shrink, a
+    deletion or the retry of a failed update goes ahead. What the cloud's driver would
+    accept and not apply is refused.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -37,15 +39,18 @@ options:
     description:
       - >-
         How many nodes it has. Another number resizes it. A new group gets 1, or
-        C(min_node_count), if this is omitted; omit it where an autoscaler decides.
+        C(min_node_count), if this is omitted; omit it where an autoscaler decides. After a
+        failed update, the same number retries it once.
     type: int
   min_node_count:
     description:
-      - The fewest nodes that it may have.
+      - The fewest nodes that it may have. With autoscaling, capi-helm needs at least 1.
     type: int
   max_node_count:
     description:
-      - The most nodes that it may have. 0 is no limit.
+      - >-
+        The most nodes that it may have. 0 is no limit, which Cluster API's autoscaling
+        cannot take.
     type: int
   flavor:
     description:
@@ -56,28 +61,35 @@ options:
   image:
     description:
       - >-
-        The nodes' image, in place of the template's. An existing group can move only
-        to the image of its cluster's template, which upgrades it.
+        The nodes' image, in place of the template's. capi-helm takes no other than the
+        template's. An existing group's changes only when Cluster API upgrades its
+        cluster.
     type: str
     aliases:
       - image_id
   role:
     description:
       - >-
-        A word for the group's purpose, which becomes a label on its nodes. A new group
-        gets C(worker) if this is omitted.
+        A word for the group's purpose, which Heat and vexxhost make a label on its
+        nodes. A new group gets C(worker) if this is omitted.
     type: str
   docker_volume_size:
     description:
-      - The size in GB of each node's volume for containers.
+      - >-
+        The size in GB of each node's volume for containers. Only Heat takes another
+        than the cluster's.
     type: int
   node_labels:
     description:
-      - Kubernetes labels for the nodes, as a whole. They need API version 1.14.
+      - >-
+        Kubernetes labels for the nodes, as a whole. No known driver applies them, so
+        any are refused. C({}) clears those that are stored.
     type: dict
   node_taints:
     description:
-      - Kubernetes taints for the nodes. They need API version 1.14.
+      - >-
+        Kubernetes taints for the nodes. They are refused like C(node_labels), and
+        C([]) clears them.
     type: list
     elements: dict
     suboptions:
@@ -103,7 +115,7 @@ options:
     description:
       - >-
         Settings for Magnum's driver, in place of all the cluster's. They are fixed at
-        creation.
+        creation. capi-helm takes no others than the cluster's.
     type: dict
   merge_labels:
     description:
@@ -112,9 +124,25 @@ options:
     default: false
   nodes_to_remove:
     description:
-      - The servers to remove first when C(node_count) is lowered.
+      - >-
+        The servers to remove first when C(node_count) is lowered, by name, id or
+        address. The task is refused if one is not in the group, or if the driver would not
+        honour the list.
     type: list
     elements: str
+  upgrade:
+    description:
+      - "Upgrade the group to its cluster's version of Kubernetes, unless the task gives it an C(image) or the label C(kube_tag). Only Heat up to Magnum 17 needs this: the Cluster API drivers upgrade every group with the cluster."
+    type: bool
+    default: false
+  corrections_only:
+    description:
+      - >-
+        Act only to delete the group, to mend it after a failure, or to shrink it while
+        its cluster is stuck or has failed. Run such a task before the cluster's, which
+        would wait or fail.
+    type: bool
+    default: false
   max_batch_size:
     description:
       - How many nodes an upgrade replaces at a time.

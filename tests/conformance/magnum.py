@@ -24,6 +24,12 @@ def with_group(magnum):
     magnum.add_group(max_node_count=2)
 
 
+def with_failed_workers(magnum):
+    magnum.cloud.set(broken=["default-worker"])
+    magnum.add_cluster()
+    magnum.cloud.set(broken=[])
+
+
 def with_open_file(magnum):
     magnum.add_cluster()
     magnum.run("magnum_kubeconfig", **FILE)
@@ -46,6 +52,8 @@ CASES = [
     cluster(
         "recreate", prepare=Project.add_failed_cluster, args=CLUSTER | {"recreate_failed": True}
     ),
+    cluster("masters", prepare=Project.add_cluster, args={"name": "shop", "master_count": 3}),
+    cluster("retry", prepare=with_failed_workers, args={"name": "shop", "node_count": 1}),
     cluster("delete", prepare=Project.add_cluster, args={"name": "shop", "state": "absent"}),
     group("create", prepare=Project.add_cluster, args=GROUP | {"min_node_count": 2}),
     group(

@@ -9,18 +9,30 @@ from ..bed.openstack.cloud import http
 from ..bed.processes import until
 from ..sites import ModuleRunner
 
-SMALL, LARGE = "g4.cores1.ram2.disk20", "g4.cores2.ram4.disk20"
-OLD_IMAGE, NEW_IMAGE = "Fedora-CoreOS-34", "Fedora-CoreOS-38"
+SMALL, LARGE = "g4.cores2.ram4.disk20", "g4.cores4.ram8.disk20"
+# Their names do not give their versions away.
+OLD_IMAGE, NEW_IMAGE = "ubuntu-autumn", "ubuntu-winter"
+OLD_VERSION, NEW_VERSION = "v1.31.4", "v1.32.1"
 TEMPLATE = {
     "coe": "kubernetes",
     "image_id": OLD_IMAGE,
     "flavor_id": SMALL,
     "master_flavor_id": SMALL,
     "external_network_id": "wan-transport-eqiad",
-    "labels": {"kube_tag": "v1", "runtime": "containerd"},
+    "labels": {"kube_tag": OLD_VERSION, "runtime": "containerd"},
+}
+NEXT = {"image_id": NEW_IMAGE, "labels": TEMPLATE["labels"] | {"kube_tag": NEW_VERSION}}
+COREOS = {"image_id": "Fedora-CoreOS-38"}
+# The Magnum release for each driver, and what its templates have. Only capi-helm is the real one.
+DRIVERS = {
+    "capi-helm": (23, {}),
+    "vexxhost": (23, {"driver": "k8s_cluster_api_ubuntu"}),
+    "heat": (20, COREOS),
+    "heat-17": (17, COREOS),
+    "unknown": (23, {"driver": "k8s_other_v1"}),
 }
 CLUSTER = {"name": "shop", "cluster_template": "v1"}
-VOLATILE = {"id", "created_at", "updated_at", "links"}
+VOLATILE = {"id", "created_at", "updated_at", "links", "stack_id", "cluster_id"}
 
 
 class Project(ModuleRunner):
@@ -33,6 +45,12 @@ class Project(ModuleRunner):
         clouds_yaml.write_text(json.dumps({"clouds": {"bed": {"auth": self.auth}}}))
         self.connection = {"OS_CLIENT_CONFIG_FILE": str(clouds_yaml), "OS_CLOUD": "bed"}
         self.authority = cloud.authority
+        self.template, self.next_template = TEMPLATE, TEMPLATE | NEXT
+
+    def use(self, driver):
+        release, fields = DRIVERS[driver]
+        self.cloud.set(release=release)
+        self.template, self.next_template = TEMPLATE | fields, TEMPLATE | NEXT | fields
 
     def clear(self):
         self.cloud.reset()
@@ -63,10 +81,10 @@ class Project(ModuleRunner):
             0
         ]["id"]
 
-    def application_credential(self):
+    def application_credential(self, **fields):
         (user,) = self.cloud.keystone("GET", f"users?name={self.auth['username']}")["users"]
         path, kind = f"users/{user['id']}/application_credentials", "application_credential"
-        made = self.cloud.keystone("POST", path, {kind: {"name": "ci"}}, self.auth)[kind]
+        made = self.cloud.keystone("POST", path, {kind: {"name": "ci"} | fields}, self.auth)[kind]
         return {"auth_url": self.cloud.auth_url} | {
             f"{kind}_{it}": made[it] for it in ("id", "name", "secret")
         }
@@ -95,11 +113,26 @@ class Project(ModuleRunner):
     def group(self, name):
         return self.api("GET", f"clusters/shop/nodegroups/{name}")
 
-    def add_template(self, name="v1", **fields):
-        return self.api("POST", "clustertemplates", TEMPLATE | {"name": name} | fields)["uuid"]
+    def release(self):
+        """The values with which capi-helm last ran Helm."""
+        name = self.group("default-master")["stack_id"]
+        return json.loads((self.cloud.folder / f"releases/{name}.json").read_text())
 
-    def add_next_template(self):
-        return self.add_template("v2", image_id=NEW_IMAGE, labels={"kube_tag": "v2"})
+    def built(self, group="default-worker"):
+        """The `servers` that a stand-in driver has for the group, and their `version`."""
+        file = self.cloud.folder / f"servers/{self.cluster()['uuid']}.json"
+        return json.loads(file.read_text())[group]
+
+    def resize(self, count, group="default-worker", ending="UPDATE_IN_PROGRESS"):
+        self.api("POST", "clusters/shop/actions/resize", {"node_count": count, "nodegroup": group})
+        until(lambda: self.group(group)["status"] == ending, ending)
+        self.await_status(ending)
+
+    def add_template(self, name="v1", **fields):
+        return self.api("POST", "clustertemplates", self.template | {"name": name} | fields)["uuid"]
+
+    def add_next_template(self, **fields):
+        return self.add_template("v2", **self.next_template | fields)
 
     def add_cluster(self, name="shop", template=None, ending="CREATE_COMPLETE", **fields):
         template = template or self.templates().get("v1", {}).get("uuid") or self.add_template()

@@ -2,9 +2,10 @@
 
 import pytest
 
-from .project import CLUSTER, LARGE, Project
+from .project import CLUSTER, LARGE, NEW_VERSION, OLD_VERSION, Project
 
 MODULE = "magnum_cluster"
+PUBLIC_API = "master_lb_floating_ip_enabled"
 
 
 def test_a_create_returns_at_create_complete_and_a_rerun_changes_nothing(magnum):
@@ -14,12 +15,16 @@ def test_a_create_returns_at_create_complete_and_a_rerun_changes_nothing(magnum)
     cluster = magnum.run(MODULE, **task)["cluster"]
     assert cluster["id"] == magnum.cluster()["uuid"]
     assert (cluster["status"], cluster["cluster_template_id"]) == ("CREATE_COMPLETE", template)
-    assert (cluster["node_count"], len(cluster["node_addresses"])) == (2, 2)
+    assert cluster["node_count"] == magnum.release()["nodeGroups"][0]["machineCount"] == 2
+    assert (cluster["health_status"], cluster["health_status_reason"]["cluster"]) == (
+        "HEALTHY",
+        "Ready",
+    )
     assert (cluster["api_address"], cluster["is_floating_ip_enabled"]) == (
         "https://192.0.2.1:6443",
         False,
     )
-    assert cluster["stack_id"] == f"stack-{cluster['id']}"
+    assert cluster["stack_id"] == magnum.cluster()["cluster_id"]
     assert magnum.writes(MODULE, **task) == ({"changed": False, "cluster": cluster}, [])
 
 
@@ -35,7 +40,7 @@ def test_merged_labels_compare_as_they_took_effect_before_and_after_an_upgrade(m
     magnum.add_next_template()
     task = CLUSTER | {"labels": {"heal": True}, "merge_labels": True}
     labels = magnum.run(MODULE, **task)["cluster"]["labels"]
-    assert labels == {"kube_tag": "v1", "runtime": "containerd", "heal": "true"}
+    assert labels == {"kube_tag": OLD_VERSION, "runtime": "containerd", "heal": "true"}
     assert not magnum.run(MODULE, **task)["changed"]
     task["cluster_template"] = "v2"
     assert [magnum.run(MODULE, **task)["changed"] for _ in range(2)] == [True, False]
@@ -60,15 +65,19 @@ def test_a_new_template_upgrades_in_place_and_a_new_count_resizes(magnum):
     ]
     now = magnum.cluster()
     assert (now["uuid"], now["status"]) == (uuid, "UPDATE_COMPLETE")
-    assert (now["cluster_template_id"], now["coe_version"], now["node_count"]) == (new, "v2", 3)
+    assert (now["cluster_template_id"], now["coe_version"], now["node_count"]) == (
+        new,
+        NEW_VERSION,
+        3,
+    )
 
 
 def test_a_cluster_shrinks_before_it_is_upgraded(magnum):
-    magnum.add_cluster(node_count=3, labels={"kube_tag": "v1"})
+    magnum.add_cluster(node_count=3)
     magnum.add_next_template()
-    task = {"name": "shop", "cluster_template": "v2", "labels": {"kube_tag": "v2"}, "node_count": 0}
-    _, (resize, upgrade) = magnum.writes(MODULE, **task, nodes_to_remove="a, b", max_batch_size=2)
-    assert (resize.body["node_count"], resize.body["nodes_to_remove"]) == (0, ["a", "b"])
+    task = {"name": "shop", "cluster_template": "v2", "node_count": 0}
+    _, (resize, upgrade) = magnum.writes(MODULE, **task, max_batch_size=2)
+    assert resize.body["node_count"] == 0
     assert upgrade.body["max_batch_size"] == 2
 
 
@@ -86,17 +95,15 @@ def test_node_count_is_the_default_groups_and_not_the_sum(magnum):
 @pytest.mark.parametrize(
     ("args", "saying"),
     [
-        ({"master_count": 3}, "master_count from 1 to 3"),
-        ({"flavor": LARGE, "keypair": "operator"}, "and keypair from nothing to operator"),
-        ({"labels": {"kube_tag": "v9"}}, "labels from {kube_tag: v1} to {kube_tag: v9}"),
+        ({"keypair": "operator"}, ["keypair from nothing to operator", "Only a new cluster"]),
+        ({"flavor": LARGE}, [f"to {LARGE}", "add a node group"]),
+        ({"labels": {"kube_tag": "v1.40.0"}}, ["{kube_tag: v1.40.0}", "a cluster_template"]),
     ],
     ids=str,
 )
 def test_what_is_fixed_at_creation_is_refused(magnum, args, saying):
     magnum.add_cluster()
-    magnum.refuses(
-        MODULE, "cluster shop", saying, "Make a new cluster", **CLUSTER, node_count=2, **args
-    )
+    magnum.refuses(MODULE, "cluster shop", *saying, **CLUSTER, node_count=2, **args)
 
 
 def test_what_magnum_would_reject_is_refused_in_check_mode_too(magnum):
@@ -105,6 +112,42 @@ def test_what_magnum_would_reject_is_refused_in_check_mode_too(magnum):
     magnum.refuses(MODULE, "needs master_lb_enabled", **CLUSTER, master_count=3)
     magnum.refuses(MODULE, "starts with a letter", **CLUSTER | {"name": "../a b"})
     magnum.refuses(MODULE, "give its cluster_template", name="shop")
+
+
+@pytest.mark.parametrize(
+    ("template", "task", "is_public"),
+    [
+        ({}, {"floating_ip_enabled": False}, False),
+        ({"floating_ip_enabled": False}, {"labels": {"a": "b"}}, False),
+        ({"floating_ip_enabled": False}, {"labels": {"a": "b"}, "merge_labels": True}, False),
+        ({"floating_ip_enabled": False}, {"labels": {PUBLIC_API: True}}, True),
+        ({"floating_ip_enabled": False}, {"floating_ip_enabled": True}, True),
+    ],
+    ids=str,
+)
+def test_without_floating_addresses_a_new_api_server_is_private(magnum, template, task, is_public):
+    magnum.add_template(**template)
+    labels = magnum.run(MODULE, **CLUSTER, **task)["cluster"]["labels"]
+    assert magnum.release()["apiServer"]["associateFloatingIP"] == is_public
+    assert ("runtime" in labels) == task.get("merge_labels", "labels" not in task)
+    assert magnum.run(MODULE, **CLUSTER, **task).keys() == {"changed", "cluster"}
+
+
+@pytest.mark.parametrize("driver", ["capi-helm", "vexxhost", "heat"])
+def test_an_existing_api_server_that_is_public_all_the_same_is_warned_of(magnum, driver):
+    magnum.use(driver)
+    magnum.add_cluster(floating_ip_enabled=False)
+    result = magnum.run(MODULE, name="shop")
+    assert ("API server of cluster shop is public" in str(result)) == (driver != "heat")
+
+
+def test_only_an_unrestricted_application_credential_can_create_a_cluster(magnum):
+    magnum.add_template()
+    restricted = {"cloud": {"auth": magnum.application_credential()}, "environment": {}}
+    magnum.refuses(MODULE, "restricted application credential", **CLUSTER, **restricted)
+    auth = magnum.application_credential(name="builder", unrestricted=True)
+    assert magnum.run(MODULE, **CLUSTER, cloud={"auth": auth}, environment={})["changed"]
+    assert magnum.run(MODULE, **CLUSTER, node_count=2, **restricted)["changed"]
 
 
 def test_a_missing_template_stops_only_a_real_run(magnum):
@@ -139,7 +182,7 @@ def test_another_projects_namesakes_are_left_alone(magnum):
     assert admin.run("magnum_cluster_info", name=name)["clusters"] == []
     assert len(admin.run("magnum_cluster_info", name=name, all_projects=True)["clusters"]) == 1
     assert not magnum.run("magnum_cluster_template", name=name, state="absent")["changed"]
-    own = magnum.add_template(name)
+    own = magnum.add_template(name, **magnum.next_template)
     assert (
         magnum.run(MODULE, name=name, cluster_template=name)["cluster"]["cluster_template_id"]
         == own

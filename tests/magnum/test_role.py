@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ..playbooks import play, role_play
-from .project import LARGE, NEW_IMAGE, OLD_IMAGE, SMALL, TEMPLATE
+from .project import LARGE, NEW_VERSION, NEXT, SMALL, TEMPLATE
 
 VARIABLES = {
     "name": "shop",
@@ -23,12 +23,26 @@ def succeeds(process):
     return process.stdout
 
 
+def writes(ansible, magnum, **variables):
+    """How many the role sends, once a second run has been seen to send none."""
+    with magnum.requests() as so_far:
+        succeeds(run_role(ansible, magnum, **variables))
+        count = sum(request.is_write for request in so_far())
+        assert "changed=0" in succeeds(run_role(ansible, magnum, **variables))
+        assert sum(request.is_write for request in so_far()) == count
+    return count
+
+
 @pytest.mark.parametrize(
-    ("site", "image", "master_flavor", "network"),
-    [("eqiad1", NEW_IMAGE, LARGE, "eqiad"), ("codfw1dev", OLD_IMAGE, SMALL, "codfw")],
+    ("site", "image", "master_flavor", "network", "labels"),
+    [
+        ("eqiad1", "Fedora-CoreOS-38", SMALL, "eqiad", 10),
+        ("codfw1dev", "Fedora-CoreOS-34", "g4.cores1.ram2.disk20", "codfw", 10),
+        ("lab", "ubuntu-kube-v1.32.1", SMALL, "eqiad", 1),
+    ],
 )
 def test_the_example_builds_at_each_data_centre(
-    ansible, magnum, site, image, master_flavor, network
+    ansible, magnum, site, image, master_flavor, network, labels
 ):
     file = magnum.folder / "sites.yaml"
     file.write_text(json.dumps({"clouds": {site: {"auth": magnum.auth}}}))
@@ -37,19 +51,100 @@ def test_the_example_builds_at_each_data_centre(
     template = magnum.templates()["tf-infra-test-127"]
     assert (template["image_id"], template["master_flavor_id"]) == (image, master_flavor)
     assert template["external_network_id"] == f"wan-transport-{network}"
-    assert (template["floating_ip_enabled"], len(template["labels"])) == (False, 10)
+    assert (template["floating_ip_enabled"], len(template["labels"])) == (False, labels)
     assert magnum.cluster()["status"] == "CREATE_COMPLETE"
+    assert (template["driver"] == "k8s_capi_helm_v1") == (site == "lab")
+    again = ansible.play(*example, OS_CLIENT_CONFIG_FILE=str(file))
+    assert ("changed=0" in succeeds(again), again.stderr) == (True, "")
+
+
+def test_an_upgrade_a_resize_and_a_removal_each_happen_once(ansible, magnum):
+    succeeds(run_role(ansible, magnum))
+    variables = {"template": TEMPLATE | NEXT}
+    # The old template is renamed, the new one made, and the cluster upgraded.
+    assert writes(ansible, magnum, **variables) == 3
+    assert f"v{magnum.release()['kubernetesVersion']}" == NEW_VERSION
+
+    variables |= {"node_count": 3, "node_groups": {"batch": {"node_count": 1}}}
+    assert writes(ansible, magnum, **variables) == 2
+    assert [group["machineCount"] for group in magnum.release()["nodeGroups"]] == [3, 1]
+    assert (
+        writes(ansible, magnum, **variables | {"node_groups": {"batch": {"state": "absent"}}}) == 1
+    )
+    assert len(magnum.release()["nodeGroups"]) == 1
+    assert writes(ansible, magnum, **variables, state="absent") == 3
+
+
+@pytest.mark.parametrize(
+    ("driver", "edit", "saying"),
+    [
+        ("capi-helm", {"flavor_id": LARGE}, "add a node group"),
+        ("capi-helm", {"labels": TEMPLATE["labels"] | {"runtime": "crio"}}, "the label runtime"),
+        ("heat", {"labels": NEXT["labels"]}, "upgrades nothing"),
+    ],
+    ids=["flavor", "label", "heat"],
+)
+def test_an_edit_that_would_not_reach_the_cluster_changes_no_template(
+    ansible, magnum, driver, edit, saying
+):
+    magnum.use(driver)
+    magnum.add_cluster(template=magnum.add_template("shop"))
+    before = magnum.templates()
+    process = run_role(ansible, magnum, template=magnum.template | edit)
+    assert (process.returncode, saying in process.stdout) == (2, True), process.stdout
+    assert magnum.templates() == before
+
+
+def test_reverting_an_edit_that_has_replaced_the_template_is_enough(ansible, magnum):
+    magnum.use("heat")
+    proxy = {"http_proxy": "http://nodes:hunter22@proxy.example.com"}
+    magnum.add_cluster(template=magnum.add_template("shop", **proxy))
+    magnum.run("magnum_cluster_template", name="shop", labels=NEXT["labels"], replace=True)
+    variables = {"template": magnum.template | proxy, "node_groups": {}, "kubeconfig": None}
+    assert "changed=1" in succeeds(run_role(ansible, magnum, "--check", **variables))
+    assert writes(ansible, magnum, **variables) == 1
+
+
+def test_with_heat_17_the_groups_are_upgraded_after_the_cluster(ansible, magnum):
+    magnum.use("heat-17")
+    magnum.add_cluster(template=magnum.add_template("shop"))
+    magnum.add_group(node_count=2)
+    succeeds(run_role(ansible, magnum, template=magnum.next_template))
+    assert magnum.built("batch")["version"] == NEW_VERSION
+
+
+@pytest.mark.parametrize(
+    ("driver", "ending", "cure"),
+    [
+        ("capi-helm", "UPDATE_IN_PROGRESS", {"node_count": 2}),
+        ("heat", "UPDATE_FAILED", {"state": "absent"}),
+    ],
+)
+def test_a_group_that_holds_up_its_cluster_is_corrected_first(
+    ansible, magnum, driver, ending, cure
+):
+    magnum.use(driver)
+    magnum.add_cluster(template=magnum.add_template("shop"))
+    magnum.add_group()
+    magnum.cloud.set(most_nodes=5)
+    magnum.resize(50, "batch", ending)
+    variables = {"template": magnum.template, "node_groups": {"batch": cure}, "wait_timeout": 20}
+    succeeds(run_role(ansible, magnum, **variables, node_count=2))
+    cluster = magnum.cluster()
+    assert (cluster["status"], cluster["node_count"]) == (
+        "UPDATE_COMPLETE",
+        2 + cure.get("node_count", 0),
+    )
 
 
 def test_editing_the_template_upgrades_and_absent_removes_everything(each_ansible, magnum):
     succeeds(run_role(each_ansible, magnum))
     uuid = magnum.cluster()["uuid"]
-    edited = {"template": TEMPLATE | {"image_id": NEW_IMAGE, "labels": {"kube_tag": "v2"}}}
-    assert "changed=3" in succeeds(run_role(each_ansible, magnum, **edited))
+    edited = {"template": TEMPLATE | NEXT}
+    assert "changed=2" in succeeds(run_role(each_ansible, magnum, **edited))
     cluster = magnum.cluster()
-    assert (cluster["uuid"], cluster["coe_version"]) == (uuid, "v2")
+    assert (cluster["uuid"], cluster["coe_version"]) == (uuid, NEW_VERSION)
     assert cluster["cluster_template_id"] == magnum.templates()["shop"]["uuid"]
-    assert magnum.group("batch")["image_id"] == NEW_IMAGE
 
     predicted = succeeds(run_role(each_ansible, magnum, "--check", state="absent", **edited))
     assert "changed=3" in predicted

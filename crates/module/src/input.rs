@@ -8,7 +8,7 @@ use std::{
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
-use serde_saphyr::{DuplicateKeyPolicy, Error};
+use serde_saphyr::{DuplicateKeyPolicy, Error, NonFiniteFloatPolicy};
 
 use crate::{
     limits::{MOST_BYTES, MOST_DEPTH, MOST_YAML_NODES},
@@ -39,6 +39,8 @@ pub fn yaml<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
             enforce_alias_anchor_ratio: false,
         },
         duplicate_keys: DuplicateKeyPolicy::LastWins,
+        // Else an id such as `12e4567` is refused as too large a number.
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         with_snippet: false,
     };
     let first = serde_saphyr::read_with_options(&mut text.as_bytes(), options).next();

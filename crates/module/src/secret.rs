@@ -85,7 +85,8 @@ pub fn conceal_password_in(url: &str) {
     }
 }
 
-pub(crate) fn redact(text: &mut String) {
+/// Masks every secret in a text, as it will be in any output.
+pub fn redact(text: &mut String) {
     for ((_, secret), shown) in secrets().iter() {
         if text.contains(secret) {
             *text = text.replace(secret, shown);

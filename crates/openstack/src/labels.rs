@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use slipway_module::fields::Difference;
 
-/// The one label that an upgrade is sure to rewrite.
 pub(crate) const KUBE_TAG: &str = "kube_tag";
+pub(crate) const PUBLIC_API: &str = "master_lb_floating_ip_enabled";
+pub(crate) const AUTOSCALING: &str = "auto_scaling_enabled";
+/// The autoscaler's bounds for the default workers.
+pub(crate) const MIN_NODES: &str = "min_node_count";
+pub(crate) const MAX_NODES: &str = "max_node_count";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Labels(pub(crate) BTreeMap<String, String>);
@@ -22,6 +26,24 @@ fn same(current: &str, wanted: &str) -> bool {
 impl Labels {
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(String::as_str)
+    }
+
+    pub(crate) fn flag(&self, key: &str) -> Option<bool> {
+        slipway_module::boolean(&self.get(key)?.into())
+    }
+
+    pub(crate) fn number(&self, key: &str) -> Option<u32> {
+        self.get(key)?.trim().parse().ok()
+    }
+
+    /// Whether both lack the label, or both give it the same meaning.
+    pub(crate) fn agree_on(&self, key: &str, other: &Self) -> bool {
+        other.get(key).map_or(self.get(key).is_none(), |value| self.has(key, value))
+    }
+
+    pub(crate) fn over(self, mut base: Self) -> Self {
+        base.0.extend(self.0);
+        base
     }
 
     fn has(&self, key: &str, value: &str) -> bool {
@@ -56,9 +78,28 @@ pub(crate) struct Inherited {
 }
 
 impl Inherited {
+    /// The labels of the template or cluster, even of a template that is hidden.
+    pub(crate) fn of_parent(&self) -> Labels {
+        let mut shared = self.labels.clone();
+        shared.0.retain(|key, _| self.labels_added.get(key).is_none());
+        self.labels_skipped.clone().over(self.labels_overridden.clone().over(shared))
+    }
+
+    pub(crate) fn agrees_with_parent_on(&self, key: &str) -> bool {
+        self.labels.agree_on(key, &self.of_parent())
+    }
+
+    /// Takes the given `kube_tag` for the stored one, if `is_true` of it. Only Heat stores the tag
+    /// of an upgrade, so the stored one may be long out of date.
+    pub(crate) fn accept_tag(&mut self, given: &Labels, is_true: impl Fn(&str) -> bool) {
+        if let Some(tag) = given.get(KUBE_TAG).filter(|tag| is_true(tag)) {
+            self.labels.0.insert(KUBE_TAG.to_owned(), tag.to_owned());
+        }
+    }
+
     /// How these differ from what creating with `given` would have made. `is_pristine` says that no
     /// upgrade has been through them: after one, what came from the old parent cannot be told from
-    /// what was given, and `kube_tag` is the parent's.
+    /// what was given.
     pub(crate) fn difference(
         &self,
         given: &Labels,
@@ -70,7 +111,6 @@ impl Inherited {
         let inherits = merges || given.0.is_empty();
 
         let unmet = given.0.iter().filter(|(key, value)| !self.labels.has(key, value));
-        let unmet = unmet.filter(|(key, _)| is_pristine || *key != KUBE_TAG || is_own(key));
         let skipped = self.labels_skipped.0.iter().filter(|_| inherits && is_pristine);
         let skipped = skipped.filter(|(key, _)| given.get(key).is_none());
         let wanted: BTreeMap<_, _> = unmet.chain(skipped).collect();
@@ -128,7 +168,7 @@ mod tests {
     #[test]
     fn what_an_upgrade_shifts_is_no_difference() {
         let own = json!({"kube_tag": "v2", "of_the_old_template": "1", "heal": "true"});
-        assert_eq!(differs(&own, json!({"heal": "true", "kube_tag": "v1"}), true, false), None);
+        assert_eq!(differs(&own, json!({"heal": "true"}), true, false), None);
         assert!(differs(&own, json!({"heal": "false"}), true, false).is_some());
     }
 }

@@ -1,7 +1,8 @@
 //! Keystone, clouds.yaml and the Magnum modules.
 //!
 //! `modules` holds each module's options. The judgement is in `template`, `cluster`, `group` and
-//! `kubeconfig`. `cloud` signs in, and `magnum` reads and writes.
+//! `kubeconfig`, with what clusters and groups share in `scaling` and `upgrade`. `cloud` signs in.
+//! `magnum` reads and writes, and its `driver` is the table of what each cluster driver does.
 
 mod cloud;
 mod cluster;
@@ -11,7 +12,9 @@ mod labels;
 mod magnum;
 mod modules;
 mod role;
+mod scaling;
 mod template;
+mod upgrade;
 mod wait;
 
 pub use modules::{

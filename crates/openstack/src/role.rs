@@ -10,8 +10,10 @@ pub const MAGNUM_CLUSTER_ROLE: Role = Role::new::<Variables, Magnum>("magnum_clu
 
 /// Build a Magnum cluster with its template, node groups and kubeconfig
 ///
-/// Editing the template's settings while the cluster uses it makes a new template, and upgrades the
-/// cluster to it. `absent` removes the kubeconfig, the cluster with its groups, and the templates.
+/// Editing the template's image or version of Kubernetes while the cluster uses it makes a new
+/// template, and upgrades the cluster to it. An edit that the cloud's driver would not apply is
+/// refused before the template changes. `absent` removes the kubeconfig, the cluster with its groups,
+/// and the templates.
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "the role's tasks read these variables, and Rust only declares them")]
 struct Variables {
@@ -23,7 +25,7 @@ struct Variables {
     #[serde(default)]
     template: Map<String, Value>,
     /// More node groups by name. Each value holds options of the `magnum_node_group` module. A group
-    /// without an `image` follows the template's.
+    /// without an `image` is upgraded with the cluster. Those with `state: absent` are removed first.
     #[serde(default)]
     node_groups: Map<String, Value>,
     /// Where to write a kubeconfig for the cluster. None is written if this is omitted.

@@ -6,9 +6,10 @@ argument_specs:
     short_description: Build a Magnum cluster with its template, node groups and kubeconfig
     description:
       - >-
-        Editing the template's settings while the cluster uses it makes a new template,
-        and upgrades the cluster to it. C(absent) removes the kubeconfig, the cluster
-        with its groups, and the templates.
+        Editing the template's image or version of Kubernetes while the cluster uses it
+        makes a new template, and upgrades the cluster to it. An edit that the cloud's
+        driver would not apply is refused before the template changes. C(absent) removes
+        the kubeconfig, the cluster with its groups, and the templates.
     options:
       magnum_cluster_name:
         description:
@@ -29,17 +30,28 @@ argument_specs:
         description:
           - >-
             The template, by name or id. Needed to create the cluster. Another one upgrades
-            it in place.
+            it in place. That is refused if it would downgrade Kubernetes or skip a minor
+            version, or if the template changes something that the cloud's driver would not
+            apply.
         type: str
+      magnum_cluster_ignore_template_changes:
+        description:
+          - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
+        type: list
+        elements: str
       magnum_cluster_node_count:
         description:
           - >-
             How many nodes the default worker group has. Another number resizes it. A new
-            cluster gets 1 if this is omitted; omit it where an autoscaler decides.
+            cluster gets 1 if this is omitted; omit it where an autoscaler decides. After a
+            failed update, the same number retries it once.
         type: int
       magnum_cluster_nodes_to_remove:
         description:
-          - The servers to remove first when C(node_count) is lowered.
+          - >-
+            The servers to remove first when C(node_count) is lowered, by name, id or
+            address. The task is refused if one is not in the group, or if the driver would not
+            honour the list.
         type: list
         elements: str
       magnum_cluster_max_batch_size:
@@ -49,7 +61,7 @@ argument_specs:
         default: 1
       magnum_cluster_master_count:
         description:
-          - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted."
+          - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted. Another number resizes them, except with the Heat driver."
         type: int
       magnum_cluster_flavor:
         description:
@@ -77,7 +89,9 @@ argument_specs:
         type: str
       magnum_cluster_floating_ip_enabled:
         description:
-          - Whether each node gets a floating address, in place of the template's choice.
+          - >-
+            Whether the API server gets a floating address, and with the Heat driver each
+            node too, in place of the template's choice.
         type: bool
       magnum_cluster_master_lb_enabled:
         description:
@@ -103,8 +117,8 @@ argument_specs:
       magnum_cluster_create_timeout:
         description:
           - >-
-            The minutes after which Magnum gives up creating the cluster. Its own default
-            is 60.
+            The minutes after which the Heat driver gives up creating the cluster. Magnum's
+            default is 60. The other drivers never give up.
         type: int
       magnum_cluster_recreate_failed:
         description:
@@ -123,9 +137,7 @@ argument_specs:
         default: {}
       magnum_cluster_node_groups:
         description:
-          - >-
-            More node groups by name. Each value holds options of the C(magnum_node_group)
-            module. A group without an C(image) follows the template's.
+          - "More node groups by name. Each value holds options of the C(magnum_node_group) module. A group without an C(image) is upgraded with the cluster. Those with C(state: absent) are removed first."
         type: dict
         default: {}
       magnum_cluster_kubeconfig:

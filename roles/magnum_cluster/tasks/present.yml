@@ -1,4 +1,32 @@
 ---
+# These come first, since a cluster that a group has stalled or failed takes nothing else.
+- name: Remove absent node groups, and correct failed ones
+  slipway.infra.magnum_node_group:
+    _role_options: "{{ __magnum_cluster_of_groups | combine({'name': __magnum_cluster_group.key}, __magnum_cluster_group.value or {}) }}"
+    corrections_only: true
+  loop: "{{ __magnum_cluster_settings.node_groups | dict2items }}"
+  loop_control:
+    loop_var: __magnum_cluster_group
+    label: "{{ __magnum_cluster_group.key }}"
+  register: __magnum_cluster_corrections
+
+- name: Work out what the template would become
+  when: __magnum_cluster_has_template | bool
+  slipway.infra.magnum_cluster_template:
+    _role_options: "{{ __magnum_cluster_of_template }}"
+  check_mode: true
+  diff: false
+  changed_when: false
+  register: __magnum_cluster_preview
+
+- name: Refuse a template that the cluster cannot take
+  when: __magnum_cluster_has_template | bool
+  slipway.infra.magnum_cluster:
+    _role_options: "{{ __magnum_cluster_of_cluster | combine({'returned_template': __magnum_cluster_preview.cluster_template}) }}"
+  check_mode: true
+  diff: false
+  changed_when: false
+
 - name: Provide the template
   when: __magnum_cluster_has_template | bool
   slipway.infra.magnum_cluster_template:
@@ -7,26 +35,22 @@
 
 - name: Provide the cluster
   vars:
-    __magnum_cluster_by_id: >-
-      {{ {'cluster_template': magnum_cluster_template_result.cluster_template.id} if __magnum_cluster_has_template | bool else {} }}
+    __magnum_cluster_own_template: >-
+      {{ {'returned_template': magnum_cluster_template_result.cluster_template} if __magnum_cluster_has_template | bool else {} }}
   slipway.infra.magnum_cluster:
-    _role_options: "{{ __magnum_cluster_of_cluster | combine(__magnum_cluster_by_id) }}"
+    _role_options: "{{ __magnum_cluster_of_cluster | combine(__magnum_cluster_own_template) }}"
   register: magnum_cluster_result
 
-# The cluster's own upgrade takes in its default groups, and no others.
+# Check mode has only predicted a correction, and would predict it a second time.
 - name: Provide the node groups
-  vars:
-    __magnum_cluster_image: >-
-      {{ {'image': magnum_cluster_template_result.cluster_template.image_id}
-         if __magnum_cluster_has_template | bool and not __magnum_cluster_group.key.startswith('default-') else {} }}
+  when: not (ansible_check_mode and __magnum_cluster_corrections.results[__magnum_cluster_index] is changed)
   slipway.infra.magnum_node_group:
-    _role_options: >-
-      {{ __magnum_cluster_shared
-         | combine({'cluster': __magnum_cluster_settings.name, 'name': __magnum_cluster_group.key},
-                   __magnum_cluster_image, __magnum_cluster_group.value or {}) }}
+    _role_options: "{{ __magnum_cluster_of_groups | combine({'name': __magnum_cluster_group.key}, __magnum_cluster_group.value or {}) }}"
+    upgrade: "{{ __magnum_cluster_has_template | bool }}"
   loop: "{{ __magnum_cluster_settings.node_groups | dict2items }}"
   loop_control:
     loop_var: __magnum_cluster_group
+    index_var: __magnum_cluster_index
     label: "{{ __magnum_cluster_group.key }}"
 
 - name: Write the kubeconfig

@@ -1,4 +1,5 @@
-"""An OpenStack cloud: the real Keystone, and Magnum's real API and conductor.
+"""An OpenStack cloud: the real Keystone, Magnum's real API and conductor, and the real capi-helm
+driver beside stand-ins for the others.
 
 They run in a Python environment of their own, from the code in `inside`.
 """
@@ -30,12 +31,22 @@ KNOBS = {
     "certificate_days": 365,
     # Before the conductor takes up a request.
     "conductor_seconds": 0,
-    # Between the driver's work on the node groups and on their cluster.
-    "driver_seconds": 0,
+    # The Magnum release to play, as far as the drivers and a template's `driver` go.
+    "release": 23,
+    # Between a Cluster API driver's naming of a cluster and its installing it.
+    "install_seconds": 0,
+    # Between the removal of a cluster's node groups and its own.
+    "removal_seconds": 0,
     # Keeps every operation in progress.
     "held": False,
     # How each kind of operation ends, if not in success: {"CREATE": "CREATE_FAILED"}.
     "endings": {},
+    # A larger group fails with Heat, and is never ready with Cluster API.
+    "most_nodes": 1000,
+    # What fails under capi-helm: node groups by name, and "addon".
+    "broken": [],
+    # An upgrade is accepted and completes, and the masters stay as they were.
+    "upgrades_stall": False,
 }
 
 
@@ -169,6 +180,9 @@ class Cloud:
             api={"api_paste_config": PREFIX / "etc/magnum/api-paste.ini"},
             certificates={"cert_manager_type": "x509keypair"},
             cluster={"temp_cache_dir": self.folder / "certificates"},
+            cinder_client={"region_name": REGION},
+            drivers={"default_driver": "k8s_capi_helm_v1"},
+            keystone_auth=as_admin,
             keystone_authtoken=as_admin | {"interface": "public"},
         )
 
@@ -185,6 +199,7 @@ class Cloud:
         lookups = self.url("lookups")
         for kind, url in {
             "container-infra": f"{self.url('magnum')}/v1",
+            "block-storage": f"{lookups}/volume/v3",
             "compute": f"{lookups}/compute/v2.1",
             "image": f"{lookups}/image",
             "network": f"{lookups}/network",

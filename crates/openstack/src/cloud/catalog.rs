@@ -22,8 +22,35 @@ struct Endpoint {
     url: String,
 }
 
-/// `label` is what messages call the service.
-pub(super) fn address(
+pub(crate) struct ServiceKind {
+    /// What messages call it.
+    pub(crate) name: &'static str,
+    /// Its types in a catalog, the official one first.
+    pub(crate) types: &'static [&'static str],
+    /// What some catalogs have at the end of its address, and some do not.
+    pub(crate) version: &'static str,
+}
+
+pub(crate) struct Catalog {
+    pub(super) services: Value,
+    pub(super) config: Config,
+}
+
+impl Catalog {
+    /// Without the version.
+    pub(crate) fn address(
+        &self,
+        kind: &ServiceKind,
+        warnings: &mut Vec<String>,
+    ) -> Result<String, Failure> {
+        let config = self.config.for_service(kind.types)?;
+        let address = find(&self.services, &config, kind.name, warnings)?;
+        let address = address.trim_end_matches('/');
+        Ok(address.strip_suffix(kind.version).unwrap_or(address).to_owned())
+    }
+}
+
+fn find(
     catalog: &Value,
     config: &Config,
     label: &str,
@@ -38,7 +65,7 @@ pub(super) fn address(
     let interfaces = setting("interface").unwrap_or("public").split(',');
     let interfaces: Vec<_> = interfaces.map(|name| name.trim_end_matches("URL")).collect();
     let own_type = config.of_service("service_type");
-    let types = own_type.map_or(config.types.clone(), |own| {
+    let types = own_type.map_or(config.types.to_vec(), |own| {
         let aliases = config.types.iter().filter(|_| config.types.contains(&own));
         std::iter::once(own).chain(aliases.copied()).collect()
     });

@@ -1,6 +1,6 @@
 //! One cloud's settings, checked and ready to use.
 
-use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::Value;
 use slipway_module::{Failure, secret};
@@ -17,32 +17,33 @@ use super::{
 /// Masking a password such as `admin` would garble names and paths. No message quotes one anyway.
 const SHORTEST_MASKED: usize = 8;
 
-pub(super) struct Config<'a> {
+#[derive(Clone)]
+pub(super) struct Config {
     pub(super) merged: Merged,
     /// The settings that are read, as text.
     texts: BTreeMap<String, String>,
     /// The service's types, the most preferred first.
-    pub(super) types: Vec<&'a str>,
+    pub(super) types: &'static [&'static str],
     home: Option<String>,
 }
 
-impl<'a> Config<'a> {
+impl Config {
     pub(super) fn new(
         options: &Connection,
-        types: &[&'a str],
+        types: &'static [&'static str],
         environment: Environment,
     ) -> Result<Self, Failure> {
         let home = environment.get("HOME").cloned();
         let merged = layers::merge(options, environment)?;
         let secrets = SECRETS.iter().filter_map(|key| merged.settings.get(*key)?.as_str());
         secrets.filter(|secret| secret.len() >= SHORTEST_MASKED).for_each(secret::conceal);
-        // openstacksdk prefers a service's official type, which its aliases abbreviate.
-        let mut types = types.to_vec();
-        types.sort_by_key(|kind| Reverse(kind.len()));
+        Self { merged, texts: BTreeMap::new(), types, home }.for_service(types)
+    }
 
-        let mut config = Self { merged, texts: BTreeMap::new(), types, home };
-        let read =
-            config.merged.settings.iter().filter(|(key, _)| keys::is_read(key, &config.types));
+    /// The same cloud, with the settings of the service that has these types.
+    pub(super) fn for_service(&self, types: &'static [&'static str]) -> Result<Self, Failure> {
+        let mut config = Self { types, ..self.clone() };
+        let read = config.merged.settings.iter().filter(|(key, _)| keys::is_read(key, types));
         let texts = read.map(|(key, value)| Ok((key.clone(), config.as_text(key, value)?)));
         config.texts = texts.collect::<Result<_, Failure>>()?;
         config.texts.retain(|_, text| !text.is_empty());

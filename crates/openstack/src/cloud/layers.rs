@@ -15,6 +15,7 @@ use super::{
 
 pub(super) const OPTIONS: &str = "the task's options";
 
+#[derive(Clone)]
 pub(super) struct Merged {
     pub(super) settings: Layer,
     /// Where the cloud came from, for messages.

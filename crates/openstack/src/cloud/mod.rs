@@ -21,27 +21,28 @@ use serde_json::Value;
 use slipway_module::Failure;
 use slipway_rest::{Client, Service};
 
+pub(crate) use self::{
+    catalog::{Catalog, ServiceKind},
+    keystone::Keystone,
+    options::Connection,
+};
 use self::{config::Config, identity::Method};
-pub(crate) use self::{keystone::Keystone, options::Connection};
 
 const USUAL_TIMEOUT: Duration = Duration::from_mins(1);
 
 pub(crate) struct Session {
     pub(crate) service: Service<Keystone>,
     pub(crate) project_id: String,
+    pub(crate) catalog: Catalog,
+    /// Whether it comes from an application credential that may not make credentials.
+    pub(crate) is_restricted: bool,
     pub(crate) warnings: Vec<String>,
 }
 
-/// `types` are the service's names in the catalog. Its address is given without `version`, which
-/// some catalogs have and some do not.
-pub(crate) fn sign_in(
-    options: &Connection,
-    types: &[&str],
-    version: &str,
-) -> Result<Session, Failure> {
+pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Session, Failure> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let config = Config::new(options, types, variables.collect())?;
+    let config = Config::new(options, kind.types, variables.collect())?;
     let method = Method::of(&config)?;
     let mut warnings = Vec::new();
     unread::check(&config, &mut warnings)?;
@@ -49,11 +50,11 @@ pub(crate) fn sign_in(
     let keystone = Keystone::new(&config, method)?;
     let token = keystone.sign_in(&client)?;
     overruled::check(&token.details, &config, method, &mut warnings)?;
-    let address = catalog::address(&token.details["catalog"], &config, types[0], &mut warnings)?;
-    let address = address.trim_end_matches('/');
-    let address = address.strip_suffix(version).unwrap_or(address).to_owned();
+    let is_restricted = token.details["application_credential"]["restricted"] == true;
+    let catalog = Catalog { services: token.details["catalog"].clone(), config };
+    let address = catalog.address(kind, &mut warnings)?;
     let service = Service::new(client, &address, keystone, token.value);
-    Ok(Session { service, project_id: token.project_id, warnings })
+    Ok(Session { service, project_id: token.project_id, catalog, is_restricted, warnings })
 }
 
 /// Magnum's errors, whose detail may be empty, and Keystone's.

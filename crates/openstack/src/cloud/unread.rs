@@ -16,7 +16,7 @@ pub(super) fn check(config: &Config, warnings: &mut Vec<String>) -> Result<(), F
 /// A misspelt project would otherwise leave the task in the user's default one.
 fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
     let is_known = |key: &str| {
-        keys::is_read(key, &config.types) || HARMLESS.contains(&key) || UNSUPPORTED.contains(&key)
+        keys::is_read(key, config.types) || HARMLESS.contains(&key) || UNSUPPORTED.contains(&key)
     };
     let Some(key) = config.merged.inside_auth.iter().find(|key| config.has(key) && !is_known(key))
     else {

@@ -40,10 +40,7 @@ pub(super) fn value(node: &Spanned<Node>, source: &str) -> Value {
 
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // The parser takes an id such as `12e4567` for too large a number, but can go on after it.
-        deserializer.deserialize_any(NodeVisitor).or_else(|error| {
-            if error.to_string().contains("non-finite") { Ok(Self::Typed) } else { Err(error) }
-        })
+        deserializer.deserialize_any(NodeVisitor)
     }
 }
 

@@ -1,17 +1,13 @@
 //! The steps that a cluster needs, or why they are refused.
 
-use serde_json::{Value, json};
-use slipway_module::{
-    Change, NOT_YET_KNOWN, State, View,
-    fields::{self, Difference, Settings},
-};
+use serde_json::json;
+use slipway_module::{Change, State, Verdict, fields::Difference, text};
 
-use super::{ClusterOptions, Found, resize, settings::ClusterSettings, upgrade};
+use super::{ClusterOptions, Found, privacy};
 use crate::{
     Plan, Step,
-    group::Bounds,
-    labels::{Inherited, KUBE_TAG},
-    magnum::{self, Cluster, Effect, Feature, Operation, Write, is_id, with_api_fields},
+    magnum::{self, Cluster, Effect, Feature, Operation},
+    scaling::{Bounds, Resizer, Unwanted, autoscaling},
 };
 
 impl ClusterOptions {
@@ -34,73 +30,9 @@ impl ClusterOptions {
         plan
     }
 
-    fn create(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
-        let name = self.name.trim();
-        let refusal = |why: &str| format!("Cannot create cluster {name}: {why}.");
-        self.check_creation(found).map_err(refusal)?;
-        if self.node_count == Some(0) {
-            found.version.allows(Feature::NO_NODES)?;
-        }
-        let template = self.template_name().ok_or_else(|| refusal("give its cluster_template"))?;
-
-        let more = fields::show(&json!({
-            "node_count": self.node_count,
-            "labels": self.labels,
-            "merge_labels": self.merge_labels.then_some(true),
-            "create_timeout": self.create_timeout,
-        }));
-        let mut view = View::from_iter([("cluster_template".to_owned(), template.into())]);
-        view.extend(
-            self.settings.view().into_iter().chain(more.as_object().cloned().unwrap_or_default()),
-        );
-        let mut body: Value = with_api_fields(&more, &self.settings);
-        (body["name"], body["cluster_template_id"]) =
-            (name.into(), self.template_id(found, plan).into());
-        let write = Write::CreateCluster { name: name.to_owned(), fields: body };
-        plan.push(Step::new(Change::creation(format!("cluster {name}"), view), write));
-        Ok(())
-    }
-
-    /// What Magnum would reject, so that check mode rejects it too, and a rebuild does not start.
-    fn check_creation(&self, found: &Found) -> Result<(), &'static str> {
-        let name = self.name.trim();
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-        let masters = self.settings.master_count.unwrap_or(1);
-        let by_template = found
-            .template
-            .as_ref()
-            .and_then(|template| template.fields["master_lb_enabled"].as_bool());
-        if is_id(name) {
-            Err("that is an id, and a new cluster needs a name")
-        } else if !name.starts_with(|c: char| c.is_ascii_alphabetic())
-            || !name.chars().all(is_plain)
-        {
-            Err("a name starts with a letter, and has only letters, digits, '_', '.' and '-'")
-        } else if masters.is_multiple_of(2) {
-            Err("master_count must be odd")
-        } else if masters > 1 && self.settings.master_lb_enabled.or(by_template) == Some(false) {
-            Err("a master_count above 1 needs master_lb_enabled")
-        } else {
-            Ok(())
-        }
-    }
-
-    fn template_id<'a>(&self, found: &'a Found, plan: &mut Plan) -> &'a str {
-        match (&found.template, self.template_name().unwrap_or_default()) {
-            (Some(template), _) => return &template.uuid,
-            (None, NOT_YET_KNOWN) => {
-                plan.needs("The cluster's template does not exist yet.".to_owned());
-            }
-            (None, name) => plan.needs(format!(
-                "There is no cluster template {name}: create it, or correct cluster_template."
-            )),
-        }
-        NOT_YET_KNOWN
-    }
-
     fn rebuild(&self, cluster: &Cluster, found: &Found, plan: &mut Plan) -> Result<(), String> {
         let never_ran = cluster.status.is("CREATE_FAILED");
-        if !(never_ran && self.recreate_failed) || found.has_built {
+        if !(never_ran && self.recreate_failed) || found.sent.work {
             let cure = match (never_ran, self.recreate_failed) {
                 (true, false) => "Mend the cause, and set recreate_failed: true to build it again.",
                 (true, true) => "Mend the cause, and run again.",
@@ -108,7 +40,7 @@ impl ClusterOptions {
                     "Magnum can now only delete it: mend the cause, and use state: absent."
                 }
             };
-            return Err(format!("{} {cure}", cluster.trouble()));
+            return Err(format!("{} {cure}", cluster.describe()));
         }
         delete(cluster, found, plan)?;
         plan.next_stage();
@@ -116,124 +48,110 @@ impl ClusterOptions {
     }
 
     fn change(&self, cluster: &Cluster, found: &Found, plan: &mut Plan) -> Result<(), String> {
-        let has_failed = cluster.status.is_failure();
-        let failure = || {
-            format!(
-                "{} Mend the cause. Magnum clears the status after the next resize that succeeds.",
-                cluster.trouble(),
-            )
-        };
-        if has_failed && found.has_built {
-            return Err(failure());
+        let shrinks = found.workers.as_ref().is_some_and(|it| it.shrinks_to(self.node_count));
+        if cluster.has_failed() && found.sent.work && !shrinks {
+            return Err(self.failure(cluster));
         }
         self.check_fixed_fields(cluster, found)?;
+        let mut resize = self.resize_workers(cluster, found)?;
+        let later = [self.resize_masters(cluster, found)?, self.upgrade(cluster, found, plan)?];
 
-        let resize = self.resize(cluster, found)?;
-        let upgrade = self.upgrade(cluster, found, plan)?;
-        if has_failed
-            && resize.is_none()
-            && (upgrade.is_none() || cluster.status.is("UPDATE_FAILED"))
-        {
-            return Err(failure());
+        // A shrink goes first so that no node is upgraded only to be removed. After a failure
+        // Magnum takes nothing but a resize.
+        let mut first = resize.take_if(|_| shrinks || cluster.has_failed());
+        if first.is_none() && cluster.has_failed() {
+            let is_asked_for = self.node_count.is_some() || later.iter().any(Option::is_some);
+            let workers =
+                found.workers.as_ref().filter(|_| is_asked_for && !is_failed_by_extras(cluster));
+            let group = workers.ok_or_else(|| self.failure(cluster))?;
+            first =
+                Some(Resizer { cluster, group, version: found.version }.retry(cluster.subject())?);
         }
-        // No node is upgraded only to be removed, or added only to be upgraded.
-        let shrinks = found
-            .workers
-            .as_ref()
-            .is_some_and(|workers| Some(workers.node_count()) > self.node_count);
-        let steps = if shrinks || has_failed { [resize, upgrade] } else { [upgrade, resize] };
-        // Magnum accepts a resize of a busy cluster, and then drops it.
+        plan.hold_for([cluster.readiness_for_corrections()]);
+        plan.extend(first);
         plan.hold_for([cluster.idleness()]);
-        for step in steps.into_iter().flatten() {
-            plan.push(step);
+        for step in later.into_iter().chain([resize]).flatten() {
             plan.next_stage();
+            plan.push(step);
         }
+        plan.warnings.extend(privacy::warning(cluster));
+        plan.warnings.extend(cluster.failed_extra_groups().map(|it| cluster.describe_group(it)));
         Ok(())
     }
 
-    fn check_fixed_fields(&self, cluster: &Cluster, found: &Found) -> Result<(), String> {
-        let current: ClusterSettings = with_api_fields(&cluster.fields, &());
-        let mut differences = current.differences(&self.settings);
-        if let Some(mut labels) = self.labels.clone() {
-            let inherited: Inherited = with_api_fields(&cluster.fields, &());
-            // The upgrade is what changes that label.
-            let coming =
-                found.template.as_ref().filter(|template| template.uuid != cluster.template_id);
-            if coming.is_some_and(|template| {
-                template.fields["labels"][KUBE_TAG].as_str() == labels.get(KUBE_TAG)
-            }) && let Some((wanted, has)) =
-                labels.0.get_mut(KUBE_TAG).zip(inherited.labels.get(KUBE_TAG))
-            {
-                has.clone_into(wanted);
-            }
-            differences.extend(inherited.difference(
-                &labels,
-                self.merge_labels,
-                cluster.status.is_pristine(),
-            ));
-        }
-        Difference::immutable(&differences).map_or(Ok(()), |changes| {
-            Err(format!(
-                "Cannot change {}, {changes}: that is fixed when a cluster is created. Make a new \
-                 cluster, or leave the option out.",
-                cluster.subject(),
-            ))
-        })
+    fn failure(&self, cluster: &Cluster) -> String {
+        let count = cluster.default_workers().map_or(1, magnum::Group::node_count);
+        let cure = if is_failed_by_extras(cluster) {
+            let groups =
+                text::named("node group", cluster.failed_extra_groups().map(|it| &it.name));
+            format!("correct or remove {groups} with magnum_node_group")
+        } else if self.node_count.is_some() {
+            "run again, which retries it once. A lower node_count is accepted too".to_owned()
+        } else {
+            format!("run again with node_count: {count}, which retries it once")
+        };
+        format!("{} Mend the cause, and {cure}.", cluster.describe())
     }
 
-    fn resize(&self, cluster: &Cluster, found: &Found) -> Result<Option<Step>, String> {
-        let Some((workers, count)) = found.workers.as_ref().zip(self.node_count) else {
+    fn resize_workers(&self, cluster: &Cluster, found: &Found) -> Result<Option<Step>, String> {
+        let wanted = found.workers.as_ref().zip(self.node_count);
+        let Some((group, count)) = wanted.filter(|(it, count)| it.node_count() != *count) else {
             return Ok(None);
         };
-        let bounds = Bounds::of(workers);
+        let bounds = Bounds::of(group);
         if !bounds.admit(count) {
             return Err(format!(
                 "Cannot resize {} to {count}: its node group {} is kept to {bounds}. Change that with \
                  magnum_node_group.",
                 cluster.subject(),
-                workers.name,
+                group.name,
             ));
         }
-        let write = resize(cluster, workers, count, self.nodes_to_remove.as_ref(), found.version)?;
-        Ok(Some(Step::new(
-            change(cluster, "node_count", workers.node_count().into(), count.into()),
-            write,
-        )))
+        autoscaling::check_resize(cluster, group, bounds)?;
+        let resizer = Resizer { cluster, group, version: found.version };
+        resize_step(resizer, "node_count", count, &found.unwanted).map(Some)
     }
 
-    fn upgrade(
-        &self,
-        cluster: &Cluster,
-        found: &Found,
-        plan: &mut Plan,
-    ) -> Result<Option<Step>, String> {
-        let current = cluster.template_id.as_str();
-        // A template that has been hidden is in no list, and its id is all there is to go by.
-        let Some(wanted) = self.template_name().filter(|name| !name.eq_ignore_ascii_case(current))
-        else {
-            return Ok(None);
-        };
-        let id = self.template_id(found, plan);
-        if id == current {
-            return Ok(None);
-        }
-        let is_by_name = !is_id(wanted) && wanted != NOT_YET_KNOWN;
-        let before = found.current_template.as_deref().filter(|_| is_by_name).unwrap_or(current);
-        let write = upgrade(cluster, None, id, self.max_batch_size, found.version)?;
-        Ok(Some(Step::new(
-            change(cluster, "cluster_template", before.into(), wanted.into()),
-            write,
-        )))
+    fn resize_masters(&self, cluster: &Cluster, found: &Found) -> Result<Option<Step>, String> {
+        let wanted = self.settings.master_count.filter(|it| cluster.fields["master_count"] != *it);
+        let Some(count) = wanted else { return Ok(None) };
+        found.version.allows(Feature::MASTERS)?;
+        let step = found.masters.as_ref().map(|group| {
+            let resizer = Resizer { cluster, group, version: found.version };
+            resize_step(resizer, "master_count", count, &Unwanted::default())
+        });
+        step.transpose()
     }
 }
 
-fn change(cluster: &Cluster, field: &'static str, current: Value, wanted: Value) -> Change {
-    Change::update(cluster.subject(), &[Difference { field, current, wanted, in_place: true }])
+/// Resizing the default workers would not mend that.
+fn is_failed_by_extras(cluster: &Cluster) -> bool {
+    cluster.failed_extra_groups().next().is_some()
+        && !cluster.groups.iter().any(|group| group.is_default() && group.status.is_failure())
+}
+
+fn resize_step(
+    resizer: Resizer<'_>,
+    option: &'static str,
+    count: u32,
+    unwanted: &Unwanted,
+) -> Result<Step, String> {
+    let difference = Difference::in_place(option, json!(resizer.group.node_count()), json!(count));
+    Ok(Step::new(
+        Change::update(resizer.cluster.subject(), &[difference]),
+        resizer.to(count, unwanted)?,
+    ))
 }
 
 fn delete(cluster: &Cluster, found: &Found, plan: &mut Plan) -> Result<(), String> {
-    if found.has_deleted && cluster.status.is("DELETE_FAILED") {
-        return Err(format!("{} Mend the cause, and run again.", cluster.trouble()));
+    if found.sent.deletion && cluster.status.is("DELETE_FAILED") {
+        return Err(format!("{} Mend the cause, and run again.", cluster.describe()));
+    }
+    if cluster.is_being_installed() && !found.has_outlasted_an_install {
+        plan.hold_for([Verdict::Pending(format!(
+            "The driver is still starting on {}. Deleting it now could leave servers behind.",
+            cluster.subject(),
+        ))]);
     }
     if !cluster.status.is_going() {
         let request = magnum::delete(

@@ -1,4 +1,4 @@
-//! The fields of a cluster that are fixed when it is created. They are read under the options'
+//! The fields of a cluster that are given when it is created. They are read under the options'
 //! names or the API's, and written under the API's.
 
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use slipway_module::fields;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(super) struct ClusterSettings {
     /// How many masters there are: an odd number, which above 1 needs `master_lb_enabled`. A new
-    /// cluster gets 1 if this is omitted.
+    /// cluster gets 1 if this is omitted. Another number resizes them, except with the Heat driver.
     pub(super) master_count: Option<u32>,
     /// The workers' flavor, in place of the template's.
     #[serde(rename(serialize = "flavor_id"), alias = "flavor_id")]
@@ -27,9 +27,10 @@ pub(super) struct ClusterSettings {
     fixed_network: Option<String>,
     /// The nodes' subnet, in place of the template's.
     fixed_subnet: Option<String>,
-    /// Whether each node gets a floating address, in place of the template's choice.
+    /// Whether the API server gets a floating address, and with the Heat driver each node too, in
+    /// place of the template's choice.
     #[schemars(extend("x-aliases" = ["is_floating_ip_enabled"]))]
-    floating_ip_enabled: Option<bool>,
+    pub(super) floating_ip_enabled: Option<bool>,
     /// Whether the masters are behind a load balancer, in place of the template's choice.
     #[schemars(extend("x-aliases" = ["is_master_lb_enabled"]))]
     pub(super) master_lb_enabled: Option<bool>,
@@ -38,7 +39,7 @@ pub(super) struct ClusterSettings {
 }
 
 fields!(ClusterSettings {
-    master_count: Immutable,
+    master_count: InPlace,
     flavor: Immutable,
     master_flavor: Immutable,
     keypair: Immutable,

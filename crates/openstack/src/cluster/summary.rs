@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use slipway_module::{NOT_YET_KNOWN, State};
+use slipway_module::{Changes, NOT_YET_KNOWN, State};
 
 use super::{ClusterOptions, Found};
 use crate::{
@@ -31,9 +31,11 @@ pub(crate) struct ClusterSummary {
     faults: BTreeMap<String, Option<String>>,
     /// `HEALTHY`, `UNHEALTHY` or `UNKNOWN`, where Magnum watches that.
     health_status: Option<String>,
-    /// The URL of its API server.
+    /// What that rests on, by part of the cluster.
+    health_status_reason: BTreeMap<String, Option<String>>,
+    /// The URL of its API server. Null until it has one.
     api_address: Option<String>,
-    /// Its version of Kubernetes.
+    /// Its version of Kubernetes. With the Heat driver, go by the label `kube_tag` instead.
     coe_version: Option<String>,
     /// The id of its template.
     cluster_template_id: Option<String>,
@@ -92,21 +94,36 @@ impl ClusterSummary {
             "node_count": cluster.default_workers().map(Group::node_count),
             "total_node_count": cluster.fields["node_count"],
         });
-        with_api_fields(&cluster.fields, &own)
+        let failed = cluster.groups.iter().filter(|group| group.status.is_failure());
+        let reason = |group: &Group| group.fields["status_reason"].as_str().map(str::to_owned);
+        Self {
+            api_address: cluster.api_address().map(str::to_owned),
+            faults: failed.map(|group| (group.name.clone(), reason(group))).collect(),
+            ..with_api_fields(&cluster.fields, &own)
+        }
     }
 }
 
 impl ClusterOptions {
-    pub(crate) fn summary(&self, found: &Found) -> Option<ClusterSummary> {
-        let foreseen = || {
-            let own = json!({"id": NOT_YET_KNOWN, "uuid": NOT_YET_KNOWN, "name": self.name.trim(), "labels": self.labels});
+    pub(crate) fn summary(&self, found: &Found, changes: &Changes) -> Option<ClusterSummary> {
+        let stored = found.cluster.as_ref().map(ClusterSummary::of);
+        let name = stored.as_ref().map_or(self.name.trim(), |it| &it.name);
+        if self.state == State::Absent || !changes.predict(&format!("cluster {name}")) {
+            return stored.filter(|_| self.state == State::Present);
+        }
+        let mut summary = stored.unwrap_or_else(|| {
+            let (name, (labels, _)) = (self.name.trim(), self.labels_to_send(found));
+            let own =
+                json!({"id": NOT_YET_KNOWN, "uuid": NOT_YET_KNOWN, "name": name, "labels": labels});
             with_api_fields(&own, &self.settings)
-        };
-        let mut summary = found.cluster.as_ref().map_or_else(foreseen, ClusterSummary::of);
+        });
         summary.node_count = self.node_count.or(summary.node_count);
-        if let Some(template) = &found.template {
+        summary.master_count = self.settings.master_count.or(summary.master_count);
+        let takes_template =
+            self.plan(found).steps().any(|step| step.change.after.contains_key("cluster_template"));
+        if let Some(template) = found.template.as_ref().filter(|_| takes_template) {
             summary.cluster_template_id = Some(template.uuid.clone());
         }
-        (self.state == State::Present).then_some(summary)
+        Some(summary)
     }
 }

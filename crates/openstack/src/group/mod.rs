@@ -1,20 +1,23 @@
 //! Node groups.
 
-mod bounds;
+mod change;
 mod plan;
 mod settings;
 mod summary;
+mod support;
+mod upgrade;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_module::{Failure, State, Verdict};
 
 use self::settings::GroupSettings;
-pub(crate) use self::{bounds::Bounds, summary::GroupSummary};
+pub(crate) use self::summary::GroupSummary;
 use crate::{
-    cluster::one,
     labels::Labels,
-    magnum::{Cluster, Feature, Group, Reader, Version},
+    magnum::{Cluster, Feature, Group, Reader, Sent, Version},
+    scaling::Unwanted,
+    upgrade::usual_batch_size,
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -29,14 +32,25 @@ pub(crate) struct GroupOptions {
     #[serde(flatten)]
     settings: GroupSettings,
     /// Settings for Magnum's driver, in place of all the cluster's. They are fixed at creation.
+    /// capi-helm takes no others than the cluster's.
     labels: Option<Labels>,
     /// Add `labels` to the cluster's, rather than replacing them.
     #[serde(default)]
     merge_labels: bool,
-    /// The servers to remove first when `node_count` is lowered.
+    /// The servers to remove first when `node_count` is lowered, by name, id or address. The task is
+    /// refused if one is not in the group, or if the driver would not honour the list.
     nodes_to_remove: Option<Vec<String>>,
+    /// Upgrade the group to its cluster's version of Kubernetes, unless the task gives it an `image`
+    /// or the label `kube_tag`. Only Heat up to Magnum 17 needs this: the Cluster API drivers
+    /// upgrade every group with the cluster.
+    #[serde(default)]
+    upgrade: bool,
+    /// Act only to delete the group, to mend it after a failure, or to shrink it while its cluster
+    /// is stuck or has failed. Run such a task before the cluster's, which would wait or fail.
+    #[serde(default)]
+    corrections_only: bool,
     /// How many nodes an upgrade replaces at a time.
-    #[serde(default = "one")]
+    #[serde(default = "usual_batch_size")]
     #[schemars(range(min = 1))]
     max_batch_size: u32,
 }
@@ -44,46 +58,66 @@ pub(crate) struct GroupOptions {
 pub(crate) struct Found {
     cluster: Option<Cluster>,
     group: Option<Group>,
-    /// The image of the cluster's template, if the task gives the group another than it has.
-    template_image: Option<String>,
+    unwanted: Unwanted,
     version: Version,
-    has_built: bool,
-    has_deleted: bool,
+    sent: Sent,
 }
 
 impl GroupOptions {
     pub(crate) fn read(&self, reader: &Reader) -> Result<Found, Failure> {
         reader.version.allows(Feature::GROUPS).map_err(Failure::new)?;
-        let cluster = reader.cluster(self.cluster.trim())?;
-        let group = cluster
-            .as_ref()
-            .map(|cluster| reader.group(cluster, self.name.trim()))
-            .transpose()?
-            .flatten();
-        let other_image = group
-            .as_ref()
-            .zip(self.settings.image.as_ref())
-            .is_some_and(|(it, image)| it.fields["image_id"] != *image);
-        let templates = if other_image { reader.templates()? } else { Vec::new() };
-        let template = templates
-            .iter()
-            .find(|it| cluster.as_ref().is_some_and(|cluster| cluster.template_id == it.uuid));
-        Ok(Found {
-            template_image: template
-                .and_then(|template| Some(template.fields["image_id"].as_str()?.to_owned())),
-            cluster,
-            group,
-            version: reader.version,
-            has_built: reader.has_built,
-            has_deleted: reader.has_deleted,
-        })
+        let mut cluster = reader.cluster(self.cluster.trim())?;
+        let (mut group, mut unwanted) = (None, Unwanted::default());
+        if let Some(cluster) = &mut cluster {
+            group = reader.group(cluster, self.name.trim())?;
+            if self.state == State::Present {
+                cluster.identify(&reader.templates()?);
+            }
+        }
+        if let Some((cluster, group)) = cluster.as_ref().zip(group.as_ref()) {
+            let count = self.settings.node_count.filter(|_| self.state == State::Present);
+            unwanted =
+                Unwanted::read(reader, cluster, group, count, self.nodes_to_remove.as_ref())?;
+        }
+        Ok(Found { unwanted, cluster, group, version: reader.version, sent: reader.sent })
     }
 
-    /// It waits for the cluster too, which takes no other work meanwhile.
+    /// It waits for the cluster too, unless that is held up by another group.
     pub(crate) fn assess(&self, found: &Found) -> Verdict {
         let is_long_gone =
-            self.state == State::Absent && found.group.is_none() && !found.has_deleted;
-        found.cluster.as_ref().filter(|_| !is_long_gone).map_or(Verdict::Done, Cluster::idleness)
+            self.state == State::Absent && found.group.is_none() && !found.sent.deletion;
+        let cluster = found.cluster.as_ref().filter(|_| !is_long_gone && self.is_due(found));
+        let Some(cluster) = cluster else { return Verdict::Done };
+        let is_unfinished =
+            |group: &Group| group.status.is_in_progress() || group.status.is_going();
+        let is_done = found.group.as_ref().is_none_or(|group| !is_unfinished(group))
+            && cluster.group(self.name.trim()).is_none_or(|group| !is_unfinished(group));
+        let is_held_up = cluster.status.is("UPDATE_IN_PROGRESS")
+            && cluster.groups.iter().any(|it| it.status.is_in_progress() || it.status.is_failure());
+        if is_done && is_held_up {
+            Verdict::Done
+        } else if is_done
+            && cluster.status.is_failure()
+            && (found.sent.work || !self.corrections_only)
+        {
+            Verdict::DoneWithWarning(cluster.describe())
+        } else {
+            cluster.idleness()
+        }
+    }
+
+    /// False if `corrections_only` leaves the group alone.
+    fn is_due(&self, found: &Found) -> bool {
+        let needs_correction = |(cluster, group): (&Cluster, &Group)| {
+            let is_troubled = cluster.status.is("UPDATE_IN_PROGRESS") || cluster.has_failed();
+            !cluster.status.is_dead_end()
+                && (cluster.has_failed_at(group)
+                    || is_troubled && group.shrinks_to(self.settings.node_count))
+        };
+        !self.corrections_only
+            || self.state == State::Absent
+            || found.sent.work
+            || found.cluster.as_ref().zip(found.group.as_ref()).is_some_and(needs_correction)
     }
 
     fn subject(&self) -> String {

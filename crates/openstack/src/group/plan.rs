@@ -2,35 +2,28 @@
 
 use serde_json::{Value, json};
 use slipway_module::{
-    Change, State,
-    fields::{self, Difference, Settings},
+    Change, State, Verdict,
+    fields::{self, Settings},
 };
 use slipway_rest::Request;
 
-use super::{
-    Bounds, Found, GroupOptions,
-    bounds::{self, Move},
-    settings::GroupSettings,
-};
+use super::{Found, GroupOptions};
 use crate::{
     Plan, Step,
-    cluster::{resize, upgrade},
-    labels::Inherited,
-    magnum::{
-        self, Cluster, Effect, Feature, Group, Operation, Write, is_id, json_patch, with_api_fields,
-    },
+    magnum::{self, Cluster, Effect, Feature, Group, Operation, Write, is_id, with_api_fields},
+    scaling::{Bounds, autoscaling},
 };
 
 impl GroupOptions {
     pub(crate) fn plan(&self, found: &Found) -> Plan {
         let mut plan = Plan::default();
-        self.steps(found, &mut plan).unwrap_or_else(|refusal| plan.refuse(refusal));
+        if self.is_due(found) {
+            self.steps(found, &mut plan).unwrap_or_else(|refusal| plan.refuse(refusal));
+        }
         plan
     }
 
     fn steps(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
-        // Magnum refuses a group to a cluster without an address, and drops a resize of a busy one.
-        plan.hold_for(found.cluster.iter().map(Cluster::idleness));
         let both = found.cluster.as_ref().zip(found.group.as_ref());
         if self.state == State::Absent {
             return both
@@ -42,7 +35,7 @@ impl GroupOptions {
         }
         match (&found.cluster, both) {
             (Some(cluster), _) if cluster.status.is_dead_end() || cluster.status.is_going() => {
-                Err(format!("Cannot provide {}. {}", self.subject(), cluster.trouble()))
+                Err(format!("Cannot provide {}. {}", self.subject(), cluster.describe()))
             }
             (_, Some((cluster, group))) if !group.status.is_going() => {
                 self.change(cluster, group, found, plan)
@@ -56,7 +49,20 @@ impl GroupOptions {
         let mut settings = self.settings.clone();
         settings.max_node_count.take_if(|max| *max == 0);
         let count = *settings.node_count.get_or_insert(settings.min_node_count.unwrap_or(1).max(1));
-        self.check_bounds(count, Bounds::given(&settings))?;
+        let mut consequence = Verdict::Done;
+        if let Some(cluster) = &found.cluster {
+            // Magnum refuses a group to a cluster without an address.
+            plan.hold_for([cluster.idleness()]);
+            self.check_support(cluster, None, plan);
+            if let Some(autoscaler) = autoscaling::autoscaler(cluster) {
+                // Magnum's own default is 0. A group that is given no bounds keeps its size.
+                let least = if settings.max_node_count.is_some() { 0 } else { count };
+                let min =
+                    settings.min_node_count.get_or_insert(least.max(autoscaler.lowest_minimum));
+                consequence = autoscaling::starting_size(&subject, count, *min);
+            }
+        }
+        self.check_bounds(count, settings.bounds())?;
         if count == 0 {
             found.version.allows(Feature::NO_NODES)?;
         }
@@ -78,11 +84,7 @@ impl GroupOptions {
             Request::post(format!("create {subject}"), format!("v1/clusters/{id}/nodegroups"), body)
         };
         let write = if let Some(cluster) = &found.cluster {
-            Operation::on(
-                cluster,
-                request(&cluster.uuid),
-                Effect::Group(name.to_owned(), json!({})),
-            )
+            Operation::on(cluster, request(&cluster.uuid), Effect::new_group(name))
         } else {
             plan.needs(format!(
                 "There is no cluster {}: create it, or correct cluster.",
@@ -90,62 +92,14 @@ impl GroupOptions {
             ));
             Write::Now(request(""))
         };
-        plan.push(Step::new(Change::creation(subject, view.collect()), write));
+        plan.push(
+            Step::new(Change::creation(subject, view.collect()), write)
+                .with_consequence(consequence),
+        );
         Ok(())
     }
 
-    fn change(
-        &self,
-        cluster: &Cluster,
-        group: &Group,
-        found: &Found,
-        plan: &mut Plan,
-    ) -> Result<(), String> {
-        let subject = self.subject();
-        let current = GroupSettings::of(group);
-        let target = current.updated(&self.settings);
-        let mut differences = current.differences(&self.settings);
-        if let Some(labels) = &self.labels {
-            let inherited: Inherited = with_api_fields(&group.fields, &());
-            // Its cluster's labels may have moved, whatever its own status.
-            differences.extend(inherited.difference(labels, self.merge_labels, false));
-        }
-        let cannot_go_on = group.status.is_dead_end() || found.has_built || differences.is_empty();
-        if group.status.is_failure() && cannot_go_on {
-            let cure = if group.status.is_dead_end() {
-                "remove it with state: absent"
-            } else {
-                "resize it"
-            };
-            return Err(format!("{} Mend the cause, and {cure}.", group.trouble(&subject)));
-        }
-        if let Some(changes) = Difference::immutable(&differences) {
-            return Err(format!(
-                "Cannot change {subject}, {changes}: that is fixed when a group is created. Make a \
-                 new group, and then remove this one."
-            ));
-        }
-        let goal = (target.node_count.unwrap_or_default(), Bounds::given(&target));
-        self.check_bounds(goal.0, goal.1)?;
-
-        let mut editor = Editor { options: self, cluster, group, found, now: current, plan };
-        editor.edit(|next| next.image.clone_from(&target.image))?;
-        editor.edit(|next| {
-            (next.node_labels, next.node_taints) =
-                (target.node_labels.clone(), target.node_taints.clone());
-        })?;
-        for step in bounds::moves((group.node_count(), Bounds::of(group)), goal) {
-            editor.edit(|next| match step {
-                Move::Resize(count) => next.node_count = Some(count),
-                Move::Bound(Bounds { min, max }) => {
-                    (next.min_node_count, next.max_node_count) = (Some(min), Some(max));
-                }
-            })?;
-        }
-        Ok(())
-    }
-
-    fn check_bounds(&self, count: u32, bounds: Bounds) -> Result<(), String> {
+    pub(super) fn check_bounds(&self, count: u32, bounds: Bounds) -> Result<(), String> {
         if bounds.admit(count) {
             return Ok(());
         }
@@ -169,79 +123,18 @@ impl GroupOptions {
                 "Cannot delete {subject}: a default group goes only with its cluster. Resize it instead."
             ));
         }
-        if found.has_deleted && group.status.is_failure() && cluster.idleness().is_done() {
-            return Err(format!("{} Mend the cause, and run again.", group.trouble(&subject)));
-        }
-        if !group.status.is_going() && !cluster.status.is_going() {
-            let request = magnum::delete(format!("delete {subject}"), &path(cluster, group));
-            plan.push(Step::new(
-                Change::deletion(subject),
-                Operation::on(cluster, request, Effect::Work),
+        if found.sent.deletion && group.status.is("DELETE_FAILED") {
+            return Err(format!(
+                "{} Mend the cause, and run again.",
+                cluster.describe_group(group)
             ));
         }
+        if !group.status.is_going() && !cluster.status.is_going() {
+            let request = magnum::delete(format!("delete {subject}"), &cluster.path_of(group));
+            let write = Operation::on(cluster, request, Effect::deletion_of(group));
+            plan.hold_for([cluster.readiness_for_corrections()]);
+            plan.push(Step::new(Change::deletion(subject), write));
+        }
         Ok(())
     }
-}
-
-/// Adds a stage for each edit, with the request that such an edit takes.
-struct Editor<'a> {
-    options: &'a GroupOptions,
-    cluster: &'a Cluster,
-    group: &'a Group,
-    found: &'a Found,
-    now: GroupSettings,
-    plan: &'a mut Plan,
-}
-
-impl Editor<'_> {
-    fn edit(&mut self, edit: impl FnOnce(&mut GroupSettings)) -> Result<(), String> {
-        let Self { options, cluster, group, found, .. } = *self;
-        let subject = options.subject();
-        let mut next = self.now.clone();
-        edit(&mut next);
-        let differences = self.now.differences(&next);
-        let write = match differences.first() {
-            None => return Ok(()),
-            Some(Difference { field: "node_count", .. }) => {
-                let count = next.node_count.unwrap_or_default();
-                resize(cluster, group, count, options.nodes_to_remove.as_ref(), found.version)?
-            }
-            Some(change @ Difference { field: "image", .. }) => {
-                if next.image != found.template_image || group.is_default() {
-                    self.plan.needs(format!(
-                        "Cannot change {subject}, {change}: a group can move only to the image of \
-                         its cluster's template. Upgrade the cluster to a template with that image."
-                    ));
-                }
-                upgrade(
-                    cluster,
-                    Some(group),
-                    &cluster.template_id,
-                    options.max_batch_size,
-                    found.version,
-                )?
-            }
-            Some(_) => {
-                let (before, mut after) = (json!(self.now), json!(next));
-                let request = magnum::patch(
-                    format!("change {subject}"),
-                    &path(cluster, group),
-                    json_patch(&before, &after),
-                );
-                after
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|fields| fields.retain(|field, value| before[field] != *value));
-                Operation::on(cluster, request, Effect::Group(group.name.clone(), after))
-            }
-        };
-        self.plan.push(Step::new(Change::update(subject, &differences), write));
-        self.plan.next_stage();
-        self.now = next;
-        Ok(())
-    }
-}
-
-fn path(cluster: &Cluster, group: &Group) -> String {
-    format!("clusters/{}/nodegroups/{}", cluster.uuid, group.uuid)
 }

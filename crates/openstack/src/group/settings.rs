@@ -7,35 +7,41 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_module::{fields, fields::same_members};
 
-use crate::magnum::{Group, with_api_fields};
+use crate::{
+    magnum::{Group, with_api_fields},
+    scaling::Bounds,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(super) struct GroupSettings {
     /// How many nodes it has. Another number resizes it. A new group gets 1, or `min_node_count`,
-    /// if this is omitted; omit it where an autoscaler decides.
+    /// if this is omitted; omit it where an autoscaler decides. After a failed update, the same
+    /// number retries it once.
     pub(super) node_count: Option<u32>,
-    /// The fewest nodes that it may have.
+    /// The fewest nodes that it may have. With autoscaling, capi-helm needs at least 1.
     pub(super) min_node_count: Option<u32>,
-    /// The most nodes that it may have. 0 is no limit.
+    /// The most nodes that it may have. 0 is no limit, which Cluster API's autoscaling cannot take.
     pub(super) max_node_count: Option<u32>,
     /// The nodes' flavor, in place of the cluster's.
     #[serde(rename(serialize = "flavor_id"), alias = "flavor_id")]
     #[schemars(extend("x-aliases" = ["flavor_id"]))]
     flavor: Option<String>,
-    /// The nodes' image, in place of the template's. An existing group can move only to the image
-    /// of its cluster's template, which upgrades it.
+    /// The nodes' image, in place of the template's. capi-helm takes no other than the template's.
+    /// An existing group's changes only when Cluster API upgrades its cluster.
     #[serde(rename(serialize = "image_id"), alias = "image_id")]
     #[schemars(extend("x-aliases" = ["image_id"]))]
     pub(super) image: Option<String>,
-    /// A word for the group's purpose, which becomes a label on its nodes. A new group gets
-    /// `worker` if this is omitted.
+    /// A word for the group's purpose, which Heat and vexxhost make a label on its nodes. A new
+    /// group gets `worker` if this is omitted.
     pub(super) role: Option<String>,
-    /// The size in GB of each node's volume for containers.
+    /// The size in GB of each node's volume for containers. Only Heat takes another than the
+    /// cluster's.
     #[schemars(range(min = 1))]
     docker_volume_size: Option<u32>,
-    /// Kubernetes labels for the nodes, as a whole. They need API version 1.14.
+    /// Kubernetes labels for the nodes, as a whole. No known driver applies them, so any are
+    /// refused. `{}` clears those that are stored.
     pub(super) node_labels: Option<BTreeMap<String, String>>,
-    /// Kubernetes taints for the nodes. They need API version 1.14.
+    /// Kubernetes taints for the nodes. They are refused like `node_labels`, and `[]` clears them.
     pub(super) node_taints: Option<Vec<Taint>>,
 }
 
@@ -44,7 +50,7 @@ fields!(GroupSettings {
     min_node_count: InPlace,
     max_node_count: InPlace,
     flavor: Immutable,
-    image: InPlace,
+    image: Immutable,
     role: Immutable,
     docker_volume_size: Immutable,
     node_labels: InPlace,
@@ -70,5 +76,9 @@ impl GroupSettings {
         settings.node_labels.get_or_insert_default();
         settings.node_taints.get_or_insert_default();
         settings
+    }
+
+    pub(super) fn bounds(&self) -> Bounds {
+        Bounds { min: self.min_node_count.unwrap_or(0), max: self.max_node_count.unwrap_or(0) }
     }
 }

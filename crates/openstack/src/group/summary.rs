@@ -3,12 +3,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use slipway_module::{NOT_YET_KNOWN, State};
+use slipway_module::{Changes, NOT_YET_KNOWN, State};
 
 use super::{Found, GroupOptions, settings::Taint};
 use crate::{
     labels::Labels,
-    magnum::{Group, with_api_fields},
+    magnum::{Cluster, Group, with_api_fields},
 };
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -49,23 +49,34 @@ pub(crate) struct GroupSummary {
 }
 
 impl GroupSummary {
-    pub(crate) fn of(group: &Group) -> Self {
-        with_api_fields(&fields(group), &())
+    pub(crate) fn of(cluster: &Cluster, group: &Group) -> Self {
+        with_api_fields(&fields(cluster, group), &())
     }
 }
 
-fn fields(group: &Group) -> Value {
-    with_api_fields(
-        &group.fields,
-        &json!({"id": group.uuid, "name": group.name, "status": group.status.to_string()}),
-    )
+fn fields(cluster: &Cluster, group: &Group) -> Value {
+    let has_clusters_image = cluster.driver.is_known() && cluster.driver.ignores_in_groups("image");
+    let own = json!({
+        "id": group.uuid,
+        "name": group.name,
+        "status": group.status.to_string(),
+        "image_id": cluster.image().filter(|_| has_clusters_image),
+    });
+    with_api_fields(&group.fields, &own)
 }
 
 impl GroupOptions {
-    pub(crate) fn summary(&self, found: &Found) -> Option<GroupSummary> {
+    pub(crate) fn summary(&self, found: &Found, changes: &Changes) -> Option<GroupSummary> {
+        let both = found.cluster.as_ref().zip(found.group.as_ref());
+        let stored = both.map(|(cluster, group)| fields(cluster, group));
         let foreseen =
             || json!({"id": NOT_YET_KNOWN, "name": self.name.trim(), "labels": self.labels});
-        let fields = found.group.as_ref().map_or_else(foreseen, fields);
-        (self.state == State::Present).then(|| with_api_fields(&fields, &self.settings))
+        match self.state {
+            State::Absent => None,
+            State::Present if changes.predict(&self.subject()) => {
+                Some(with_api_fields(&stored.unwrap_or_else(foreseen), &self.settings))
+            }
+            State::Present => stored.map(|fields| with_api_fields(&fields, &())),
+        }
     }
 }

@@ -30,18 +30,27 @@ impl Identity {
     }
 }
 
+/// Both are PEM.
+pub(super) fn is_issued_by(certificate: &[u8], authority: &str) -> bool {
+    let verify = || {
+        let own = CertificateDer::from_pem_slice(certificate).ok()?;
+        let issuer = CertificateDer::from_pem_slice(authority.as_bytes()).ok()?;
+        let (_, issuer) = parse_x509_certificate(&issuer).ok()?;
+        parse_x509_certificate(&own).ok()?.1.verify_signature(Some(issuer.public_key())).ok()
+    };
+    verify().is_some()
+}
+
 /// All three are PEM. The error says what the credentials are.
 pub(super) fn check(certificate: &[u8], key: &[u8], authority: &str) -> Result<(), &'static str> {
     const UNREADABLE: &str = "missing or unreadable";
     let own = CertificateDer::from_pem_slice(certificate).map_err(|_| UNREADABLE)?;
-    let issuer = CertificateDer::from_pem_slice(authority.as_bytes()).map_err(|_| UNREADABLE)?;
     let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| UNREADABLE)?;
     let (_, parsed) = parse_x509_certificate(&own).map_err(|_| UNREADABLE)?;
-    let (_, issuer) = parse_x509_certificate(&issuer).map_err(|_| UNREADABLE)?;
 
-    parsed
-        .verify_signature(Some(issuer.public_key()))
-        .map_err(|_| "not signed for this cluster")?;
+    if !is_issued_by(certificate, authority) {
+        return Err("not signed for this cluster");
+    }
     CertifiedKey::from_der(vec![own.clone()], key, &slipway_net::crypto())
         .map_err(|_| "with the wrong key")?;
     let validity = parsed.validity();

@@ -43,25 +43,45 @@ impl Existing {
         self.entries("clusters").count()
     }
 
-    pub(super) fn is_for(&self, name_or_id: &str) -> bool {
-        self.id.as_deref() == Some(name_or_id)
-            || self.entries("clusters").any(|entry| entry["name"] == name_or_id)
+    /// Only a name, which another project's cluster may have too.
+    pub(super) fn mentions(&self, name: &str) -> bool {
+        self.entries("clusters").any(|entry| entry["name"] == name)
+    }
+
+    pub(super) fn was_written_for(&self, cluster_id: &str) -> bool {
+        self.id.as_deref().is_some_and(|id| id.eq_ignore_ascii_case(cluster_id))
+    }
+
+    /// Whether the only credentials in it come from this authority, which can issue more. `None` is
+    /// for a cluster without TLS.
+    pub(super) fn has_only_credentials_of(&self, authority: Option<&str>) -> bool {
+        let is_replaceable = |entry: &Value| {
+            let mut fields = entry["user"].as_object().into_iter().flatten();
+            fields.all(|(field, value)| match &**field {
+                "client-key-data" => entry["user"]["client-certificate-data"].is_string(),
+                "client-certificate-data" => {
+                    authority.is_some_and(|it| credentials::is_issued_by(&decoded(value), it))
+                }
+                _ => false,
+            })
+        };
+        self.entries("users").count() == 1 && self.entries("users").all(is_replaceable)
+    }
+
+    /// The authority that it trusts for this server, in PEM.
+    pub(super) fn authority_for(&self, server: &str) -> Option<String> {
+        let data = &self.cluster_at(server)?["cluster"]["certificate-authority-data"];
+        Some(String::from_utf8_lossy(&decoded(data)).into_owned())
     }
 
     /// Why it will not do for this server, if so.
     pub(super) fn fault(&self, server: &str, authority: Option<&str>) -> Option<&'static str> {
-        let Some(cluster) =
-            self.entries("clusters").find(|entry| entry["cluster"]["server"] == server)
+        let Some((cluster, trusted)) = self.cluster_at(server).zip(self.authority_for(server))
         else {
             return Some("not for this API server");
         };
         let authority = authority?;
-        let decoded = |data: &Value| {
-            BASE64_STANDARD.decode(data.as_str().unwrap_or_default()).unwrap_or_default()
-        };
-        if decoded(&cluster["cluster"]["certificate-authority-data"]).trim_ascii()
-            != authority.trim().as_bytes()
-        {
+        if trusted.trim() != authority.trim() {
             return Some("for another certificate authority");
         }
         let context =
@@ -74,7 +94,15 @@ impl Existing {
             .err()
     }
 
+    fn cluster_at(&self, server: &str) -> Option<&Value> {
+        self.entries("clusters").find(|entry| entry["cluster"]["server"] == server)
+    }
+
     fn entries(&self, list: &str) -> impl Iterator<Item = &Value> {
         self.config[list].as_array().into_iter().flatten()
     }
+}
+
+fn decoded(data: &Value) -> Vec<u8> {
+    BASE64_STANDARD.decode(data.as_str().unwrap_or_default()).unwrap_or_default()
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Change, Failure, State, View};
+use slipway_module::{Change, Failure, State, Verdict, View};
 
 pub(crate) use self::{credentials::Identity, write::FileChange};
 use self::{
@@ -52,7 +52,7 @@ impl KubeconfigOptions {
         let has_tls = |cluster: &&Cluster| {
             cluster.api_address().is_some_and(|address| !address.starts_with("http://"))
         };
-        let with_tls = cluster.as_ref().filter(has_tls).filter(|_| self.state == State::Present);
+        let with_tls = cluster.as_ref().filter(has_tls).filter(|it| !it.status.is_going());
         let authority = with_tls.map(|cluster| reader.authority(cluster)).transpose()?;
         Ok(Found { file: Existing::read(&path)?, path, cluster, authority })
     }
@@ -70,7 +70,19 @@ impl KubeconfigOptions {
     fn provide(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
         let Found { path, file, authority, .. } = found;
         let server = self.server(found, plan)?;
-        let fault = file.as_ref().map(|file| file.fault(server, authority.as_deref()));
+        let trusted = authority_still_in_use(found, server);
+        if trusted.is_some() {
+            plan.warn(format!(
+                "Magnum has a new certificate authority for cluster {}, but its driver cannot \
+                 rotate one, so the cluster would reject any new credentials. Keep {} safe: it \
+                 stays as it is. Ask the cloud's operator to repair the cluster, and only then delete the file.",
+                self.cluster.trim(),
+                path.display(),
+            ));
+        }
+        let fault = file.as_ref().map(|file| {
+            file.fault(server, trusted.as_ref().or(authority.as_ref()).map(String::as_str))
+        });
         let (change, keeps_a_copy) = match file.as_ref().zip(fault) {
             None => (Change::creation(subject(found), view("cluster", self.cluster.trim())), false),
             Some((file, None)) => {
@@ -95,15 +107,9 @@ impl KubeconfigOptions {
                     before: view("credentials", fault),
                     after: view("credentials", "valid"),
                 };
-                (change, !file.is_blank && !self.is_its(file, found))
+                (change, !file.is_blank && !is_replaceable(file, found))
             }
         };
-        if keeps_a_copy {
-            plan.warn(format!(
-                "{} is not this cluster's kubeconfig. A copy is kept beside it, ending in .old.",
-                path.display()
-            ));
-        }
         let cluster = found.cluster.as_ref();
         let contents = Contents {
             id: cluster.map(|cluster| cluster.uuid.clone()).unwrap_or_default(),
@@ -111,10 +117,8 @@ impl KubeconfigOptions {
             server: server.to_owned(),
             authority: authority.clone(),
         };
-        plan.push(Step::new(
-            change,
-            Write::Kubeconfig(FileChange::Issue { path: path.clone(), contents, keeps_a_copy }),
-        ));
+        let write = FileChange::Issue { path: path.clone(), contents, keeps_a_copy };
+        plan.push(step(change, write, found, keeps_a_copy));
         Ok(())
     }
 
@@ -133,7 +137,7 @@ impl KubeconfigOptions {
             None => {
                 return Err(format!(
                     "There is no API server to write a kubeconfig for. {}",
-                    cluster.trouble()
+                    cluster.describe()
                 ));
             }
         }
@@ -142,23 +146,60 @@ impl KubeconfigOptions {
 
     fn remove(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
         let Some(file) = &found.file else { return Ok(()) };
-        if file.cluster_count() != 1 || !self.is_its(file, found) {
-            let (path, cluster) = (found.path.display(), self.cluster.trim());
+        let (path, given) = (found.path.display(), self.cluster.trim());
+        let cluster = found.cluster.as_ref();
+        let is_its = file.was_written_for(cluster.map_or(given, |cluster| &cluster.uuid))
+            || is_replaceable(file, found);
+        let has_its_name = file.mentions(cluster.map_or(given, |cluster| &cluster.name));
+        if file.cluster_count() != 1 || !is_its && !has_its_name {
             return Err(format!(
-                "Cannot delete {path}: it is not a kubeconfig of cluster {cluster} alone."
+                "Cannot delete {path}: it is not a kubeconfig of cluster {given} alone."
             ));
         }
-        plan.push(Step::new(
-            Change::deletion(subject(found)),
-            Write::Kubeconfig(FileChange::Remove(found.path.clone())),
-        ));
+        let trusts_its_authority = cluster.and_then(Cluster::api_address).is_some_and(|server| {
+            file.authority_for(server).as_deref().map(str::trim)
+                == found.authority.as_deref().map(str::trim)
+        });
+        if !is_its && !trusts_its_authority && found.authority.is_some() {
+            plan.warn(format!("{path} is for another cluster of the same name, so it stays."));
+            return Ok(());
+        }
+        // Once the cluster has gone, nothing tells its file from that of a namesake.
+        let write = FileChange::Remove { path: found.path.clone(), keeps_a_copy: !is_its };
+        plan.push(step(Change::deletion(subject(found)), write, found, !is_its));
         Ok(())
     }
+}
 
-    fn is_its(&self, file: &Existing, found: &Found) -> bool {
-        file.is_for(self.cluster.trim())
-            || found.cluster.as_ref().is_some_and(|cluster| file.is_for(&cluster.name))
+/// Whether all the credentials in the file are the cluster's, and so can be had again.
+fn is_replaceable(file: &Existing, found: &Found) -> bool {
+    let is_ours = found.cluster.as_ref().is_some_and(|it| file.was_written_for(&it.uuid));
+    let authority = found.authority.as_deref();
+    (authority.is_some() || is_ours) && file.has_only_credentials_of(authority)
+}
+
+/// Magnum stores a new authority before it learns that a Cluster API driver cannot rotate one. The
+/// cluster goes on with the old, so a file that is valid for that is the last way in.
+fn authority_still_in_use(found: &Found, server: &str) -> Option<String> {
+    let (cluster, file) = found.cluster.as_ref().zip(found.file.as_ref())?;
+    let trusted = file.authority_for(server)?;
+    let is_superseded = found.authority.as_ref().is_some_and(|now| now.trim() != trusted.trim());
+    let is_last_way_in = is_superseded
+        && cluster.driver.is_cluster_api == Some(true)
+        && file.was_written_for(&cluster.uuid)
+        && file.fault(server, Some(&trusted)).is_none();
+    is_last_way_in.then_some(trusted)
+}
+
+fn step(change: Change, write: FileChange, found: &Found, keeps_a_copy: bool) -> Step {
+    let step = Step::new(change, Write::Kubeconfig(write));
+    if !keeps_a_copy {
+        return step;
     }
+    step.with_consequence(Verdict::DoneWithWarning(format!(
+        "{} holds what this cluster cannot issue again. A copy is kept beside it, ending in .old.",
+        found.path.display(),
+    )))
 }
 
 fn subject(found: &Found) -> String {

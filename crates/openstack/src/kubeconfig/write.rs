@@ -21,7 +21,7 @@ use super::{
 pub(crate) enum FileChange {
     Issue { path: PathBuf, contents: Contents, keeps_a_copy: bool },
     Protect(PathBuf),
-    Remove(PathBuf),
+    Remove { path: PathBuf, keeps_a_copy: bool },
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +46,10 @@ impl FileChange {
             Self::Protect(path) => {
                 (path, fs::set_permissions(path, Permissions::from_mode(PRIVATE)))
             }
-            Self::Remove(path) => (path, fs::remove_file(path)),
+            Self::Remove { path, keeps_a_copy } => {
+                let copied = if *keeps_a_copy { keep_a_copy(path) } else { Ok(()) };
+                (path, copied.and_then(|()| fs::remove_file(path)))
+            }
         };
         done.map_err(|error| Failure::new(format!("Cannot write {}: {error}.", path.display())))
     }
@@ -88,14 +91,21 @@ fn replace(path: &Path, text: &str, keeps_a_copy: bool) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     if keeps_a_copy {
-        let prefix = format!("{}.", path.file_name().unwrap_or_default().display());
-        let (mut copy, _) =
-            Builder::new().prefix(&prefix).suffix(".old").tempfile_in(folder)?.keep()?;
-        copy.write_all(&fs::read(path)?)?;
+        keep_a_copy(path)?;
     }
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
+    Ok(())
+}
+
+fn keep_a_copy(path: &Path) -> io::Result<()> {
+    let prefix = format!("{}.", path.file_name().unwrap_or_default().display());
+    let folder = path.parent().unwrap_or(path);
+    let mut copy = Builder::new().prefix(&prefix).suffix(".old").tempfile_in(folder)?;
+    copy.write_all(&fs::read(path)?)?;
+    copy.as_file().sync_all()?;
+    copy.keep()?;
     Ok(())
 }

@@ -9,7 +9,7 @@ use slipway_rest::{Error, Request};
 
 use super::{
     Reader,
-    operation::await_start,
+    operation::{INSTALL_TIMEOUT, await_start, comes_true},
     write::{Written, delete, failure, now},
 };
 
@@ -63,7 +63,7 @@ pub(super) fn cluster(reader: &mut Reader, name: &str, fields: &Value) -> Writte
 
     let request = Request::post(format!("create cluster {name}"), "v1/clusters", fields.clone());
     let posted = post(reader, &request)?;
-    reader.has_built = true;
+    reader.sent.work = true;
     let (mut id, doubt) = posted.map_or_else(|doubt| (None, Some(doubt)), |id| (Some(id), None));
     // First comes a 404, and then a cluster without node groups, whose node_count is 0.
     await_start(&request.action, doubt, || {
@@ -85,13 +85,9 @@ pub(super) fn cluster(reader: &mut Reader, name: &str, fields: &Value) -> Writte
 /// Another run asked first. Ours is seconds old, and nobody has been told its id.
 fn withdraw(reader: &mut Reader, name: &str, id: &str) -> Written {
     let request = delete(format!("delete the duplicate cluster {id}"), &format!("clusters/{id}"));
-    // Deleted before its driver has begun, it could leave servers behind.
-    await_start(&format!("create cluster {name}"), None, || {
-        Ok(reader.cluster_by_id(id)?.is_none_or(|cluster| {
-            !cluster.status.is_in_progress()
-                || cluster.fields["stack_id"].is_string()
-                || cluster.fields["cluster_id"].is_string()
-        }))
+    // After the time-out the driver has been interrupted, and will make nothing more.
+    comes_true(INSTALL_TIMEOUT, || {
+        Ok(reader.cluster_by_id(id)?.is_none_or(|cluster| !cluster.is_being_installed()))
     })?;
     reader.service.call(&request).map_err(|error| Outcome::FailedPartway(error.into()))?;
     await_start(&request.action, None, || {

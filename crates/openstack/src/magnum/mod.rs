@@ -1,7 +1,11 @@
 //! Magnum's API.
 
+mod condition;
 mod create;
+mod driver;
+mod fields;
 mod model;
+mod neighbours;
 mod operation;
 mod reader;
 mod status;
@@ -14,9 +18,12 @@ use slipway_module::{Api, Failure, schema::Format};
 use slipway_rest::Pace;
 
 pub(crate) use self::{
-    model::{Cluster, Group, Template, json_patch, with_api_fields},
+    driver::{Autoscaler, Driver, ExtraGroups, Masters, ServerNames, VersionSource},
+    fields::{json_patch, with_api_fields},
+    model::{Cluster, Group, Template},
+    neighbours::Server,
     operation::{Effect, Operation},
-    reader::{Reader, is_id, only_one},
+    reader::{Reader, Sent, is_id, only_one},
     status::Status,
     version::{Feature, Version},
     write::{Write, delete, patch},

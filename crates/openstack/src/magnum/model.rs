@@ -1,12 +1,10 @@
 //! Magnum's objects. Each keeps its JSON, from which settings and results are read.
 
-use std::collections::BTreeMap;
+use serde::Deserialize;
+use serde_json::Value;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
-use slipway_module::{Verdict, text};
-
-use super::Status;
+use super::{Driver, Status};
+use crate::labels::Labels;
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Template {
@@ -31,6 +29,11 @@ pub(crate) struct Cluster {
     /// Empty until they are read.
     #[serde(skip)]
     pub(crate) groups: Vec<Group>,
+    /// `None` until it is read, and if it is hidden.
+    #[serde(skip)]
+    pub(crate) template: Option<Template>,
+    #[serde(skip, default = "Driver::unknown")]
+    pub(crate) driver: &'static Driver,
 }
 
 /// From a list it has only a few fields.
@@ -44,54 +47,75 @@ pub(crate) struct Group {
     pub(crate) fields: Value,
 }
 
+impl Template {
+    pub(crate) fn text(&self, field: &str) -> Option<&str> {
+        self.fields[field].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn labels(&self) -> Labels {
+        labels(&self.fields)
+    }
+}
+
 impl Cluster {
     pub(crate) fn subject(&self) -> String {
         format!("cluster {}", self.name)
     }
 
+    pub(crate) fn subject_of(&self, group: &Group) -> String {
+        format!("node group {}/{}", self.name, group.name)
+    }
+
+    pub(crate) fn path_of(&self, group: &Group) -> String {
+        format!("clusters/{}/nodegroups/{}", self.uuid, group.uuid)
+    }
+
+    /// Finds its template, and from that or from its own id, its driver.
+    pub(crate) fn identify(&mut self, templates: &[Template]) {
+        self.template = templates.iter().find(|it| it.uuid == self.template_id).cloned();
+        let named = self.template.as_ref().and_then(Driver::of_template);
+        let driver = named.unwrap_or(Driver::of_stack(self.stack_id().unwrap_or_default()));
+        self.driver = driver.in_cloud_with(templates);
+    }
+
+    /// The driver's own id for it, which API version 1.13 renames.
+    pub(crate) fn stack_id(&self) -> Option<&str> {
+        self.fields["stack_id"].as_str().or(self.fields["cluster_id"].as_str())
+    }
+
+    /// capi-helm reports `https://:0` until there is one.
     pub(crate) fn api_address(&self) -> Option<&str> {
-        self.fields["api_address"].as_str().filter(|address| !address.is_empty())
+        self.fields["api_address"].as_str().filter(|it| !it.is_empty() && !it.contains("//:"))
+    }
+
+    /// That of its template, which a new group gets.
+    pub(crate) fn image(&self) -> Option<&str> {
+        let of_template = self.template.as_ref().and_then(|template| template.text("image_id"));
+        of_template.or_else(|| self.default_workers()?.image())
+    }
+
+    pub(crate) fn labels_in_effect(&self) -> Labels {
+        let beneath = self.template.as_ref().filter(|_| self.driver.reads_template_labels);
+        labels(&self.fields).over(beneath.map(Template::labels).unwrap_or_default())
+    }
+
+    /// If so, it can only have come to that template by an upgrade.
+    pub(crate) fn is_older_than_its_template(&self) -> bool {
+        let template = self.template.as_ref().and_then(|template| template.text("created_at"));
+        self.fields["created_at"].as_str().zip(template).is_some_and(|(own, its)| own < its)
     }
 
     /// The cluster's own `node_count` is the sum of all its worker groups.
     pub(crate) fn default_workers(&self) -> Option<&Group> {
-        self.groups.iter().find(|group| group.is_default() && group.fields["role"] != "master")
+        self.groups.iter().find(|group| group.is_default() && !group.is_masters())
+    }
+
+    pub(crate) fn masters(&self) -> Option<&Group> {
+        self.groups.iter().find(|group| group.is_masters())
     }
 
     pub(crate) fn group(&self, name_or_id: &str) -> Option<&Group> {
         self.groups.iter().find(|group| group.name == name_or_id || group.uuid == name_or_id)
-    }
-
-    /// Pending while Magnum is at work on it. A group's status changes a moment before the
-    /// cluster's, and can be left in progress when the cluster fails.
-    pub(crate) fn idleness(&self) -> Verdict {
-        let busy = self
-            .groups
-            .iter()
-            .find(|group| group.status.is_in_progress() && !self.status.is_failure());
-        match busy {
-            _ if self.status.is_in_progress() || self.status.is_going() => {
-                Verdict::Pending(format!("The {} is {}.", self.subject(), self.status))
-            }
-            Some(group) => Verdict::Pending(format!(
-                "The node group {}/{} is {}.",
-                self.name, group.name, group.status
-            )),
-            None => Verdict::Done,
-        }
-    }
-
-    /// The status, with all that Magnum says about it.
-    pub(crate) fn trouble(&self) -> String {
-        let faults = BTreeMap::<String, Option<String>>::deserialize(&self.fields["faults"])
-            .unwrap_or_default();
-        let faults: Vec<_> = faults
-            .iter()
-            .filter_map(|(part, fault)| Some(format!("{part} ({})", fault.as_ref()?)))
-            .collect();
-        let faults =
-            (!faults.is_empty()).then(|| format!(" Its faults: {}.", text::all_of(faults)));
-        trouble(&self.subject(), &self.status, &self.fields) + &faults.unwrap_or_default()
     }
 }
 
@@ -100,50 +124,23 @@ impl Group {
         self.fields["is_default"] == true
     }
 
+    pub(crate) fn is_masters(&self) -> bool {
+        self.fields["role"] == "master"
+    }
+
+    pub(crate) fn image(&self) -> Option<&str> {
+        self.fields["image_id"].as_str()
+    }
+
     pub(crate) fn node_count(&self) -> u32 {
         u32::deserialize(&self.fields["node_count"]).unwrap_or_default()
     }
 
-    pub(crate) fn trouble(&self, subject: &str) -> String {
-        trouble(subject, &self.status, &self.fields)
+    pub(crate) fn shrinks_to(&self, count: Option<u32>) -> bool {
+        count.is_some_and(|count| count < self.node_count())
     }
 }
 
-fn trouble(subject: &str, status: &Status, fields: &Value) -> String {
-    let reason = fields["status_reason"].as_str().unwrap_or("Magnum gives no reason");
-    format!("The {subject} is {status}: {}.", reason.trim().trim_end_matches('.'))
-}
-
-/// Reads `fields` as `T`, once `changes` are laid over them.
-pub(crate) fn with_api_fields<T: DeserializeOwned + Default>(
-    fields: &Value,
-    changes: &impl Serialize,
-) -> T {
-    let changes = json!(changes);
-    let both = [fields, &changes].into_iter().filter_map(Value::as_object).flatten();
-    let set =
-        both.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.clone(), value.clone()));
-    serde_json::from_value(set.collect()).unwrap_or_default()
-}
-
-/// The operations that make one set of API fields into another. An empty text clears its field.
-pub(crate) fn json_patch(current: &impl Serialize, wanted: &impl Serialize) -> Vec<Value> {
-    let (current, wanted) = (json!(current), json!(wanted));
-    let changed =
-        wanted.as_object().into_iter().flatten().filter(|(field, value)| current[field] != **value);
-    let operations = changed.map(|(field, value)| {
-        // `replace` works on a null field too, whereas `add` fails on one that is set.
-        let replace =
-            |value: Value| json!({"op": "replace", "path": format!("/{field}"), "value": value});
-        match value {
-            // A template that is in use can have its tags emptied, but not removed.
-            _ if value == "" && field != "tags" => {
-                json!({"op": "remove", "path": format!("/{field}")})
-            }
-            Value::String(_) | Value::Number(_) => replace(value.clone()),
-            // A patch takes only text and integers. Magnum parses the rest out of text.
-            _ => replace(value.to_string().into()),
-        }
-    });
-    operations.collect()
+fn labels(fields: &Value) -> Labels {
+    Labels::deserialize(&fields["labels"]).unwrap_or_default()
 }

@@ -1,17 +1,27 @@
 //! Reads, and finding things by name.
 
-use std::{cell::RefCell, time::Duration};
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use slipway_module::{Failure, secret, text};
 use slipway_rest::{Error, Pace, Request, Service, StatusCode};
 
-use super::{Cluster, Feature, Group, Template, Version, operation::START_TIMEOUT};
-use crate::cloud::{self, Connection, Keystone, Session};
+use super::{
+    Cluster, Feature, Group, Template, Version,
+    operation::{INSTALL_TIMEOUT, START_TIMEOUT},
+};
+use crate::cloud::{self, Catalog, Connection, Keystone, ServiceKind, Session};
 
-const SERVICE_TYPES: [&str; 3] =
-    ["container-infra", "container-infrastructure-management", "container-infrastructure"];
+const MAGNUM: ServiceKind = ServiceKind {
+    name: "container-infra",
+    types: &["container-infrastructure-management", "container-infrastructure", "container-infra"],
+    version: "/v1",
+};
 /// How long Magnum, or a rival run, may take between two of its steps.
 const MOMENT: Duration = Duration::from_secs(5);
 
@@ -20,23 +30,34 @@ pub(crate) fn is_id(text: &str) -> bool {
         && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
 
+/// What this run has asked of Magnum. What fails after that is not tried again.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sent {
+    /// A creation or any change.
+    pub(crate) work: bool,
+    pub(crate) deletion: bool,
+    pub(crate) upgrades: u32,
+}
+
 pub(crate) struct Reader {
     pub(super) service: Service<Keystone>,
+    pub(super) catalog: Catalog,
     pub(crate) project_id: String,
+    /// Whether the credentials may not make others.
+    pub(crate) is_restricted: bool,
     pub(crate) version: Version,
     /// The cluster that the run's name stands for. Once found, it is read by its id.
     pub(super) known_cluster: RefCell<Option<String>>,
-    /// Whether this run has asked Magnum to build or change something, and to delete something.
-    /// What fails after that is not tried again.
-    pub(crate) has_built: bool,
-    pub(crate) has_deleted: bool,
+    pub(crate) sent: Sent,
+    pub(super) image_versions: RefCell<HashMap<String, Result<String, String>>>,
     pub(super) warnings: Vec<String>,
+    connected_at: Instant,
 }
 
 impl Reader {
     pub(super) fn connect(options: &Connection) -> Result<Self, Failure> {
-        let Session { mut service, project_id, warnings } =
-            cloud::sign_in(options, &SERVICE_TYPES, "/v1")?;
+        let Session { mut service, project_id, catalog, is_restricted, warnings } =
+            cloud::sign_in(options, &MAGNUM)?;
         let reply = service.call(&Request::get("read Magnum's API version", ""))?;
         let root: Value = reply.json()?;
         let newest = root["versions"][0]["max_version"]
@@ -47,13 +68,21 @@ impl Reader {
         let known_cluster = RefCell::default();
         Ok(Self {
             service,
+            catalog,
             project_id,
+            is_restricted,
             version,
             known_cluster,
-            has_built: false,
-            has_deleted: false,
+            sent: Sent::default(),
+            image_versions: RefCell::default(),
             warnings,
+            connected_at: Instant::now(),
         })
+    }
+
+    /// After that long, a driver that seemed to be installing a cluster must have been interrupted.
+    pub(crate) fn has_outlasted_an_install(&self) -> bool {
+        self.connected_at.elapsed() > INSTALL_TIMEOUT
     }
 
     pub(crate) fn is_own(&self, project_id: Option<&String>) -> bool {
@@ -115,24 +144,26 @@ impl Reader {
                 found => return Ok(found),
             }
         }
-        // Of two runs that create it at once, the later withdraws its cluster.
-        let mut named = settled(
-            MOMENT,
-            || self.clusters_named(name_or_id),
-            |named| named.iter().flatten().filter(|cluster| !cluster.status.is_going()).count() > 1,
-        )?;
+        // Of two runs that create it at once, the later withdraws its cluster, once the driver has
+        // installed it.
+        let rivals = |named: &Result<Vec<Cluster>, Error>| {
+            let staying = named.iter().flatten().filter(|cluster| !cluster.status.is_going());
+            staying.skip(1).map(|cluster| cluster.status.clone()).collect::<Vec<_>>()
+        };
+        let read = || self.clusters_named(name_or_id);
+        let once_installed = || {
+            settled(START_TIMEOUT, read, |named| {
+                rivals(named).iter().any(|it| it.is("CREATE_IN_PROGRESS"))
+            })
+        };
+        let mut named = settled(MOMENT, once_installed, |named| !rivals(named).is_empty())?;
         if named.iter().any(|cluster| !cluster.status.is_going()) {
             named.retain(|cluster| !cluster.status.is_going());
             only_one("clusters", name_or_id, named.iter().map(|cluster| &cluster.uuid))?;
         }
         let Some(cluster) = named.into_iter().next() else { return Ok(None) };
         self.known_cluster.replace(Some(cluster.uuid.clone()));
-        // A list leaves out the faults.
-        Ok(if cluster.status.is_failure() {
-            self.cluster_by_id(&cluster.uuid)?
-        } else {
-            self.with_groups(cluster)?
-        })
+        Ok(self.with_groups(cluster)?)
     }
 
     pub(crate) fn cluster_by_id(&self, id: &str) -> Result<Option<Cluster>, Error> {
@@ -143,19 +174,33 @@ impl Reader {
 
     /// `None` if it has gone meanwhile.
     fn with_groups(&self, mut cluster: Cluster) -> Result<Option<Cluster>, Error> {
+        cluster.identify(&[]);
         if self.version.allows(Feature::GROUPS).is_err() {
-            let fields = json!({"is_default": true, "role": "worker", "node_count": cluster.fields["node_count"]});
+            let fields = json!({
+                "is_default": true,
+                "role": "worker",
+                "node_count": cluster.fields["node_count"],
+                "stack_id": cluster.stack_id(),
+            });
             let (name, status) = ("default-worker".to_owned(), cluster.status.clone());
             cluster.groups = vec![Group { uuid: String::new(), name, status, fields }];
             return Ok(Some(cluster));
         }
         let action = format!("list the node groups of {}", cluster.subject());
-        let groups = unless_gone(self.list(
-            &action,
-            &format!("clusters/{}/nodegroups", cluster.uuid),
-            "nodegroups",
-        ))?;
-        Ok(groups.map(|groups| Cluster { groups, ..cluster }))
+        let path = format!("clusters/{}/nodegroups", cluster.uuid);
+        let Some(groups) = unless_gone(self.list::<Group>(&action, &path, "nodegroups"))? else {
+            return Ok(None);
+        };
+        for listed in groups {
+            // A list leaves out the reason.
+            let group = if listed.status.is_failure() {
+                self.whole_group(&cluster, &listed)?
+            } else {
+                Some(listed)
+            };
+            cluster.groups.extend(group);
+        }
+        Ok(Some(cluster))
     }
 
     /// All the fields of one of a cluster's groups.
@@ -164,13 +209,18 @@ impl Reader {
         cluster: &Cluster,
         name_or_id: &str,
     ) -> Result<Option<Group>, Error> {
-        match cluster.group(name_or_id) {
-            Some(Group { uuid, name, .. }) if !uuid.is_empty() => {
-                let action = format!("read node group {}/{name}", cluster.name);
-                self.get(action, &format!("clusters/{}/nodegroups/{uuid}", cluster.uuid))
-            }
-            other => Ok(other.cloned()),
+        cluster.group(name_or_id).map_or(Ok(None), |listed| self.whole_group(cluster, listed))
+    }
+
+    pub(crate) fn whole_group(
+        &self,
+        cluster: &Cluster,
+        listed: &Group,
+    ) -> Result<Option<Group>, Error> {
+        if listed.uuid.is_empty() {
+            return Ok(Some(listed.clone()));
         }
+        self.get(format!("read {}", cluster.subject_of(listed)), &cluster.path_of(listed))
     }
 
     /// The authority of a cluster's API server, in PEM.

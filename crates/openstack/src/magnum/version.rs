@@ -12,6 +12,7 @@ impl Feature {
     pub(crate) const RESIZE: Self = Self("a change of node_count", 7);
     pub(crate) const UPGRADE: Self = Self("an upgrade", 8);
     pub(crate) const GROUPS: Self = Self("node groups", 9);
+    pub(crate) const MASTERS: Self = Self("a change of master_count", 11);
     pub(crate) const NO_NODES: Self = Self("node_count: 0", 10);
     pub(crate) const NODE_MARKS: Self = Self("node_labels and node_taints", 14);
 }

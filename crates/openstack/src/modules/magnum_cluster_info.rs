@@ -50,13 +50,16 @@ impl Query for MagnumClusterInfo {
             is_in_sight && name.is_none_or(|name| name == cluster.name)
                 || name.is_some_and(|id| id.eq_ignore_ascii_case(&cluster.uuid))
         };
+        let listed: Vec<_> = reader.clusters()?.into_iter().filter(is_wanted).collect();
+        let templates = if listed.is_empty() { Vec::new() } else { reader.templates()? };
         let mut clusters = Vec::new();
-        for listed in reader.clusters()?.into_iter().filter(is_wanted) {
-            let Some(cluster) = reader.cluster_by_id(&listed.uuid)? else { continue };
+        for Cluster { uuid, .. } in listed {
+            let Some(mut cluster) = reader.cluster_by_id(&uuid)? else { continue };
+            cluster.identify(&templates);
             let mut node_groups = Vec::new();
             for group in &cluster.groups {
-                node_groups
-                    .extend(reader.group(&cluster, &group.name)?.as_ref().map(GroupSummary::of));
+                let group = reader.whole_group(&cluster, group)?;
+                node_groups.extend(group.map(|group| GroupSummary::of(&cluster, &group)));
             }
             clusters.push(Found { summary: ClusterSummary::of(&cluster), node_groups });
         }

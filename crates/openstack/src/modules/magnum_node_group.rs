@@ -12,7 +12,8 @@ use crate::{
 /// Manage a node group of a Magnum cluster
 ///
 /// Creates, resizes, upgrades and deletes a group of workers, and waits until Magnum has finished.
-/// A cluster that is busy is waited for first.
+/// A cluster that is busy is waited for first, but a shrink, a deletion or the retry of a failed
+/// update goes ahead. What the cloud's driver would accept and not apply is refused.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct MagnumNodeGroup {
     #[serde(flatten)]
@@ -38,6 +39,8 @@ impl Resource for MagnumNodeGroup {
     type Observed = Found;
     type Action = Write;
 
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
     fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
         self.options.read(reader)
     }
@@ -50,8 +53,8 @@ impl Resource for MagnumNodeGroup {
         vec![self.options.assess(found)]
     }
 
-    fn report(&self, found: &Found, _: &Changes) -> Output {
-        Output { node_group: self.options.summary(found) }
+    fn report(&self, found: &Found, changes: &Changes) -> Output {
+        Output { node_group: self.options.summary(found, changes) }
     }
 
     fn patience(&self) -> Patience {

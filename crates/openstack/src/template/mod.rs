@@ -6,8 +6,10 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use slipway_module::Failure;
+use serde_json::{Map, Value};
+use slipway_module::{Failure, NOT_YET_KNOWN, View, fields::Settings, secret};
 
+use self::settings::TemplateSettings;
 pub(crate) use self::{plan::TemplateOptions, summary::TemplateSummary};
 use crate::magnum::{Cluster, Reader, Template, only_one};
 
@@ -63,6 +65,32 @@ pub(crate) fn find<'a>(
     }
     only_one("cluster templates", name_or_id, candidates.iter().map(|template| &template.uuid))?;
     Ok(candidates.pop())
+}
+
+/// The template that a task has returned. In check mode, that is how it would be.
+pub(crate) fn from_result(result: &Map<String, Value>) -> Template {
+    let text = |key| result.get(key).and_then(Value::as_str).unwrap_or(NOT_YET_KNOWN).to_owned();
+    let fields = result.iter().map(|(key, value)| (key.trim_start_matches("is_"), value.clone()));
+    Template { uuid: text("id"), name: text("name"), project_id: None, fields: fields.collect() }
+}
+
+/// The settings that shape a cluster, by option name. The labels and the driver are left out.
+pub(crate) fn cluster_settings(template: &Template) -> View {
+    let mut view = TemplateSettings::of(&template.fields).view();
+    view.retain(|name, value| {
+        value != "" && !matches!(&**name, "labels" | "driver" | "tags" | "public" | "hidden")
+    });
+    view
+}
+
+/// A template that a task has returned has its proxy's password masked.
+pub(crate) fn is_same(stored: &Value, wanted: &Value) -> bool {
+    let masked = stored.as_str().map(|text| {
+        let mut text = text.to_owned();
+        secret::redact(&mut text);
+        text
+    });
+    stored == wanted || masked.is_some_and(|text| *wanted == text)
 }
 
 /// With a part of its own id in its name, no other template can be mistaken for a retired one.

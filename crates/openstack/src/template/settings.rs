@@ -54,7 +54,8 @@ pub(super) struct TemplateSettings {
     /// The size in GB of each node's volume for images and containers.
     #[schemars(range(min = 1))]
     docker_volume_size: Option<u32>,
-    /// Whether each node gets a floating address. A new template has this on if it is omitted.
+    /// Whether the API server gets a floating address, and with the Heat driver each node too. A
+    /// new template has this on if it is omitted.
     #[schemars(extend("x-aliases" = ["is_floating_ip_enabled"]))]
     floating_ip_enabled: Option<bool>,
     /// Whether the masters are behind a load balancer, which more than one needs.

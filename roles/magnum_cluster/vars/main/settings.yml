@@ -15,6 +15,8 @@ __magnum_cluster_of_cluster: >-
 __magnum_cluster_of_template: >-
   {{ __magnum_cluster_shared | combine({'name': __magnum_cluster_settings.name, 'replace': true}, __magnum_cluster_settings.template) }}
 
+__magnum_cluster_of_groups: "{{ __magnum_cluster_shared | combine({'cluster': __magnum_cluster_settings.name}) }}"
+
 __magnum_cluster_of_kubeconfig: >-
   {{ __magnum_cluster_shared | combine({'cluster': __magnum_cluster_settings.name, 'path': __magnum_cluster_settings.kubeconfig}) }}
 

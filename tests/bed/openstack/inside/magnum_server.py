@@ -13,18 +13,52 @@ from serving import allow_concurrent_readers, in_background, knob, serve
 HANDLERS = ["ca_conductor", "cluster_conductor", "conductor_listener", "nodegroup_conductor"]
 # The requests that the API does not wait for.
 CASTS = ("cluster_create", "cluster_resize", "cluster_delete", "nodegroup_")
-# Magnum has no such lock, so its status job can overwrite DELETE_IN_PROGRESS. That is rare where a
-# build takes minutes, and common here.
+# Magnum has no such lock, so its status job can overwrite what a request has just stored. That is
+# rare where the job runs every 10 s, and common here.
 STATUSES = threading.Lock()
+ENTRY_POINTS = """[magnum.drivers]
+k8s_fedora_coreos_v1 = heat:Driver
+k8s_cluster_api_ubuntu = vexxhost:Driver
+k8s_other_v1 = vexxhost:Unknown
+"""
 
 
-def register_driver():
+def register_stand_ins():
     """Magnum finds drivers among the installed packages."""
-    package = Path("packages/bed_driver-0.dist-info").resolve()
+    package = Path("packages/bed_drivers-0.dist-info").resolve()
     package.mkdir(parents=True)
-    (package / "METADATA").write_text("Name: bed-driver\nVersion: 0\n")
-    (package / "entry_points.txt").write_text("[magnum.drivers]\nbed = driver:Driver\n")
+    (package / "METADATA").write_text("Name: bed-drivers\nVersion: 0\n")
+    (package / "entry_points.txt").write_text(ENTRY_POINTS)
     sys.path.append(str(package.parent))
+
+
+def show_drivers_by_release():
+    """Before Magnum 18 a template has no `driver`, and before 23 it is usually null."""
+    from magnum.api.controllers.v1.cluster_template import ClusterTemplate
+    from wsme import Unset
+
+    convert = ClusterTemplate.convert_with_links
+
+    def converted(stored):
+        template = convert(stored)
+        if knob("release") < 23:
+            template.driver = Unset if knob("release") < 18 else None
+        return template
+
+    ClusterTemplate.convert_with_links = converted
+
+
+def slow_the_last_step():
+    """A deleted cluster's record goes a moment after those of its node groups."""
+    from magnum.objects import Cluster
+
+    destroy = Cluster.destroy
+
+    def destroyed(cluster):
+        time.sleep(knob("removal_seconds"))
+        destroy(cluster)
+
+    Cluster.destroy = destroyed
 
 
 class Delayed:
@@ -37,18 +71,18 @@ class Delayed:
         method = getattr(self.handler, name)
 
         def delayed(*args, **kwargs):
-            time.sleep(knob("conductor_seconds"))
-            with STATUSES if name == "cluster_delete" else contextlib.nullcontext():
+            time.sleep(knob("conductor_seconds") if name.startswith(CASTS) else 0)
+            with contextlib.nullcontext() if name == "cluster_create" else STATUSES:
                 return method(*args, **kwargs)
 
-        return delayed if name.startswith(CASTS) else method
+        return delayed if name.startswith(("cluster_", "nodegroup_")) else method
 
 
 def sync_statuses():
-    """Magnum's own periodic job, whose timer is fixed at 10 s."""
+    """Magnum's own periodic jobs. That for statuses is fixed at 10 s."""
     from magnum import objects
     from magnum.common.context import make_admin_context
-    from magnum.service.periodic import ClusterUpdateJob
+    from magnum.service.periodic import ClusterHealthUpdateJob, ClusterUpdateJob
     from oslo_service.loopingcall import LoopingCallDone
 
     busy = {"status": [f"{verb}_IN_PROGRESS" for verb in ("CREATE", "UPDATE", "DELETE")]}
@@ -58,6 +92,9 @@ def sync_statuses():
         try:
             with STATUSES:
                 for cluster in objects.Cluster.list(context, filters=busy):
+                    with contextlib.suppress(LoopingCallDone):
+                        if cluster.stack_id:
+                            ClusterHealthUpdateJob(context, cluster).update_health_status()
                     with contextlib.suppress(LoopingCallDone):
                         ClusterUpdateJob(context, cluster).update_status()
         except Exception:
@@ -80,17 +117,21 @@ def apply_knobs():
 
 
 def main():
-    register_driver()
+    register_stand_ins()
     # Magnum's other modules need its settings by the time that they are imported.
     from magnum.common.service import prepare_service
 
     prepare_service(["magnum", "--config-file", str(Path("magnum.conf").resolve())])
+    import capi_helm
     import sqlalchemy
     from magnum.api.app import load_app
     from magnum.common.rpc_service import Service
     from magnum.conf import CONF
     from magnum.db.sqlalchemy.models import Base
 
+    capi_helm.install()
+    show_drivers_by_release()
+    slow_the_last_step()
     allow_concurrent_readers("magnum.db")
     sqlalchemy.event.listen(
         sqlalchemy.Engine, "before_cursor_execute", without_transactions, retval=True

@@ -3,32 +3,27 @@
 
 use std::fmt;
 
-use super::settings::GroupSettings;
+use serde::Deserialize;
+
 use crate::magnum::Group;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Bounds {
-    pub(super) min: u32,
+    pub(crate) min: u32,
     /// 0 is no limit.
-    pub(super) max: u32,
+    pub(crate) max: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Move {
+pub(crate) enum Move {
     Bound(Bounds),
     Resize(u32),
 }
 
 impl Bounds {
     pub(crate) fn of(group: &Group) -> Self {
-        Self::given(&GroupSettings::of(group))
-    }
-
-    pub(super) fn given(settings: &GroupSettings) -> Self {
-        Self {
-            min: settings.min_node_count.unwrap_or(0),
-            max: settings.max_node_count.unwrap_or(0),
-        }
+        let bound = |field: &str| u32::deserialize(&group.fields[field]).unwrap_or(0);
+        Self { min: bound("min_node_count"), max: bound("max_node_count") }
     }
 
     pub(crate) fn admit(self, count: u32) -> bool {
@@ -50,7 +45,7 @@ impl fmt::Display for Bounds {
 }
 
 /// The way from one count and its bounds to another, which must lie within its own.
-pub(super) fn moves(
+pub(crate) fn moves(
     (count, bounds): (u32, Bounds),
     (new_count, new_bounds): (u32, Bounds),
 ) -> Vec<Move> {

@@ -1,0 +1,57 @@
+//! Refuses a change to what is fixed when a cluster is created.
+
+use slipway_module::fields::{Difference, Settings};
+
+use super::{ClusterOptions, Found, settings::ClusterSettings, upgrade::alternative};
+use crate::{
+    labels::{Inherited, KUBE_TAG, Labels, PUBLIC_API},
+    magnum::{Cluster, with_api_fields},
+    upgrade::{self, KubeVersion},
+};
+
+impl ClusterOptions {
+    pub(super) fn check_fixed_fields(
+        &self,
+        cluster: &Cluster,
+        found: &Found,
+    ) -> Result<(), String> {
+        let current: ClusterSettings = with_api_fields(&cluster.fields, &());
+        let mut differences = current.differences(&self.settings);
+        differences
+            .extend(self.labels.iter().filter_map(|it| self.label_difference(it, cluster, found)));
+        Difference::immutable(&differences).map_or(Ok(()), |changes| {
+            let fixed = differences.iter().filter(|it| !it.in_place);
+            let is_version = fixed.clone().any(|it| it.wanted.get(KUBE_TAG).is_some());
+            Err(format!(
+                "Cannot change {}, {changes}: that is fixed when a cluster is created. Leave the \
+                 option out. {}",
+                cluster.subject(),
+                if is_version && cluster.driver.upgrade.is_some() {
+                    "For another version of Kubernetes, give a cluster_template that has it.".into()
+                } else {
+                    alternative(cluster.driver, fixed.map(|it| it.field))
+                },
+            ))
+        })
+    }
+
+    fn label_difference(
+        &self,
+        given: &Labels,
+        cluster: &Cluster,
+        found: &Found,
+    ) -> Option<Difference> {
+        let mut stored: Inherited = with_api_fields(&cluster.fields, &());
+        if cluster.fields["floating_ip_enabled"] == false && given.get(PUBLIC_API).is_none() {
+            // We add that one ourselves.
+            stored.labels.0.retain(|key, value| key != PUBLIC_API || value != "false");
+        }
+        stored.accept_tag(given, |tag| is_or_will_be_reached(tag, cluster, found));
+        stored.difference(given, self.merge_labels, cluster.status.is_pristine())
+    }
+}
+
+fn is_or_will_be_reached(tag: &str, cluster: &Cluster, found: &Found) -> bool {
+    let Some(version) = KubeVersion::parse(tag) else { return false };
+    found.target_version(cluster) == Ok(version) || upgrade::has_reached(cluster, version)
+}

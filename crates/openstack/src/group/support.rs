@@ -1,0 +1,81 @@
+//! Refuses the options of a node group that its cluster's driver would store and not apply.
+
+use serde_json::{Value, json};
+use slipway_module::fields::Settings;
+
+use super::{GroupOptions, settings::GroupSettings};
+use crate::{
+    Plan,
+    labels::KUBE_TAG,
+    magnum::{Cluster, Group},
+    scaling::autoscaling,
+    upgrade::{self, KubeVersion},
+};
+
+impl GroupOptions {
+    /// `group` is `None` for a new one. What an existing group has stored already brings only a
+    /// warning, since nothing would be written.
+    pub(super) fn check_support(&self, cluster: &Cluster, group: Option<&Group>, plan: &mut Plan) {
+        let stored = group.map(GroupSettings::of);
+        let differences = stored.as_ref().map(|stored| stored.differences(&self.settings));
+        let is_written = |options: &[&str]| {
+            differences.as_ref().is_none_or(|all| all.iter().any(|it| options.contains(&it.field)))
+        };
+        let subject = self.subject();
+
+        for option in self.ignored_options(cluster) {
+            let why = format!("{} apply a node group's {option}", cluster.driver.does_not());
+            let cure = match option {
+                "image" => {
+                    "All nodes have the image of the cluster's template: upgrade the cluster \
+                            to a template with that one, or leave the option out"
+                }
+                "node_labels" | "node_taints" => "Set them in Kubernetes, and leave the option out",
+                _ => "The cluster's own apply: leave the option out",
+            };
+            if !is_written(&[option]) {
+                plan.warn(format!("In {subject}, {option} has no effect: {why}. {cure}."));
+            } else if option == "image" {
+                plan.needs(format!("Cannot provide {subject}: {why}. {cure}."));
+            } else {
+                plan.refuse(format!("Cannot provide {subject}: {why}. {cure}."));
+            }
+        }
+
+        let bounds = (self.settings.min_node_count, self.settings.max_node_count);
+        match autoscaling::objection(cluster, group, bounds) {
+            Some(why) if is_written(&["min_node_count", "max_node_count"]) => {
+                plan.refuse(format!("Cannot provide {subject}: {why}."));
+            }
+            Some(why) => plan.warn(format!("The bounds of {subject} have no effect: {why}.")),
+            None => {}
+        }
+    }
+
+    /// Those that ask for something other than what the nodes get anyway.
+    fn ignored_options(&self, cluster: &Cluster) -> Vec<&'static str> {
+        let given = self.settings.view();
+        let asks_for_more = |option: &&str| {
+            let usual = match *option {
+                "labels" => return self.has_own_labels(cluster),
+                "image" => json!(cluster.image()),
+                "node_labels" => json!({}),
+                "node_taints" => json!([]),
+                other => cluster.fields[other].clone(),
+            };
+            given.get(*option).is_some_and(|value: &Value| *value != usual)
+        };
+        cluster.driver.ignored_in_groups.iter().copied().filter(asks_for_more).collect()
+    }
+
+    fn has_own_labels(&self, cluster: &Cluster) -> bool {
+        let (given, usual) = (self.labels.clone().unwrap_or_default(), cluster.labels_in_effect());
+        given.0.iter().any(|(key, value)| {
+            !(given.agree_on(key, &usual) || key == KUBE_TAG && is_reached(cluster, value))
+        })
+    }
+}
+
+pub(super) fn is_reached(cluster: &Cluster, tag: &str) -> bool {
+    KubeVersion::parse(tag).is_some_and(|version| upgrade::has_reached(cluster, version))
+}

@@ -1,0 +1,99 @@
+//! Whether a cluster is busy or has failed, in sentences with all that Magnum says about it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use slipway_module::{Verdict, text};
+
+use super::{Cluster, Group, Status};
+
+impl Cluster {
+    /// Pending while Magnum is at work on it. A group's status changes a moment before the
+    /// cluster's, and can be left in progress when the cluster fails.
+    pub(crate) fn idleness(&self) -> Verdict {
+        let has_busy_group = self.groups.iter().any(|group| group.status.is_in_progress());
+        let is_busy = self.status.is_in_progress() || self.status.is_going();
+        if is_busy || has_busy_group && !self.status.is_failure() {
+            Verdict::Pending(self.describe())
+        } else {
+            Verdict::Done
+        }
+    }
+
+    /// Pending while Magnum would drop a resize, or spoil the creation by deleting a group. It takes
+    /// both during an update, which with Cluster API may never end without them.
+    pub(crate) fn readiness_for_corrections(&self) -> Verdict {
+        if self.status.is("UPDATE_IN_PROGRESS") || !self.status.is_in_progress() {
+            Verdict::Done
+        } else {
+            self.idleness()
+        }
+    }
+
+    /// Whether the driver may yet create servers that a delete would now miss. The conductor gives
+    /// the groups the cluster's id once the driver has returned.
+    pub(crate) fn is_being_installed(&self) -> bool {
+        self.status.is("CREATE_IN_PROGRESS")
+            && self.api_address().is_none()
+            && self.default_workers().is_none_or(|group| !group.fields["stack_id"].is_string())
+    }
+
+    /// A group that is left in progress when its cluster fails goes no further.
+    pub(crate) fn has_failed_at(&self, group: &Group) -> bool {
+        group.status.is_failure() || group.status.is_in_progress() && self.status.is_failure()
+    }
+
+    /// capi-helm completes a cluster whose default workers have failed. The masters' status counts
+    /// only at rest, since Heat leaves it as it was for the first seconds of a retry.
+    pub(crate) fn has_failed(&self) -> bool {
+        let counts = |group: &&Group| {
+            group.is_default() && (!group.is_masters() || !self.status.is_in_progress())
+        };
+        self.status.is_failure()
+            || !self.status.is("CREATE_IN_PROGRESS")
+                && self.groups.iter().filter(counts).any(|group| group.status.is_failure())
+    }
+
+    pub(crate) fn failed_extra_groups(&self) -> impl Iterator<Item = &Group> {
+        self.groups.iter().filter(|group| !group.is_default() && group.status.is_failure())
+    }
+
+    /// Its status, its groups that are not complete, and its health.
+    pub(crate) fn describe(&self) -> String {
+        let unfinished = |group: &&Group| {
+            group.status.is_failure() || group.status.is_in_progress() && !self.status.is_going()
+        };
+        let groups: Vec<_> = self.groups.iter().filter(unfinished).collect();
+        let is_unexplained =
+            self.status.is_failure() && !groups.iter().any(|group| group.status.is_failure());
+        let guess = self.driver.unexplained_failure.filter(|_| is_unexplained);
+        let mut sentences = vec![sentence(&self.subject(), &self.status, &self.fields, guess)];
+        sentences.extend(groups.iter().map(|group| self.describe_group(group)));
+        sentences.extend(self.ill_health());
+        sentences.join(" ")
+    }
+
+    pub(crate) fn describe_group(&self, group: &Group) -> String {
+        let guess = "Magnum gives no reason, so check its servers and the project's quotas";
+        let guess = group.status.is_failure().then_some(guess);
+        sentence(&self.subject_of(group), &group.status, &group.fields, guess)
+    }
+
+    fn ill_health(&self) -> Option<String> {
+        let parts = BTreeMap::<String, String>::deserialize(&self.fields["health_status_reason"]);
+        let parts = parts.unwrap_or_default().into_iter();
+        let ill = parts.filter(|(_, state)| !matches!(&**state, "Ready" | "True" | "ok"));
+        let ill: Vec<_> = ill.map(|(part, state)| format!("{part} ({state})")).collect();
+        (self.fields["health_status"] == "UNHEALTHY" && !ill.is_empty())
+            .then(|| format!("At its last health check it was UNHEALTHY: {}.", text::all_of(ill)))
+    }
+}
+
+fn sentence(subject: &str, status: &Status, fields: &Value, guess: Option<&str>) -> String {
+    let stored = fields["status_reason"].as_str().map(|text| text.trim().trim_end_matches('.'));
+    match stored.filter(|text| !text.is_empty()).or(guess) {
+        Some(reason) => format!("The {subject} is {status}: {reason}."),
+        None => format!("The {subject} is {status}."),
+    }
+}

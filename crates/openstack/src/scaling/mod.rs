@@ -1,0 +1,92 @@
+//! Resizing, which goes through the cluster for any of its groups.
+
+pub(crate) mod autoscaling;
+mod bounds;
+mod removal;
+
+use serde_json::json;
+use slipway_module::{Change, Failure, fields::Difference};
+use slipway_rest::Request;
+
+pub(crate) use self::bounds::{Bounds, Move, moves};
+use crate::{
+    Step,
+    magnum::{Cluster, Effect, Feature, Group, Masters, Operation, Reader, Server, Version, Write},
+};
+
+/// A task's `nodes_to_remove`, with the servers to look for them among.
+#[derive(Default)]
+pub(crate) struct Unwanted {
+    entries: Vec<String>,
+    servers: Vec<Server>,
+}
+
+impl Unwanted {
+    /// Empty unless the group is to shrink.
+    pub(crate) fn read(
+        reader: &Reader,
+        cluster: &Cluster,
+        group: &Group,
+        count: Option<u32>,
+        entries: Option<&Vec<String>>,
+    ) -> Result<Self, Failure> {
+        let entries = entries.into_iter().flatten().filter(|_| group.shrinks_to(count));
+        let entries: Vec<_> =
+            entries.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+        let needs_servers = !entries.is_empty() && cluster.driver.server_names.is_some();
+        Ok(Self { entries, servers: if needs_servers { reader.servers()? } else { Vec::new() } })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Resizer<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) group: &'a Group,
+    pub(crate) version: Version,
+}
+
+impl Resizer<'_> {
+    pub(crate) fn to(self, count: u32, unwanted: &Unwanted) -> Result<Write, String> {
+        let Self { cluster, group, version } = self;
+        version.allows(if count == 0 { Feature::NO_NODES } else { Feature::RESIZE })?;
+        let refusal =
+            |why| format!("Cannot resize {} to {count}: {why}", cluster.subject_of(group));
+        if group.is_masters() && count != group.node_count() {
+            check_masters(cluster, count).map_err(refusal)?;
+        }
+        let mut body = json!({"node_count": count});
+        if !unwanted.entries.is_empty() {
+            let ids = removal::server_ids(cluster, group, count, unwanted).map_err(refusal)?;
+            body["nodes_to_remove"] = json!(ids);
+        }
+        if !group.uuid.is_empty() {
+            body["nodegroup"] = group.uuid.as_str().into();
+        }
+        let action = format!("resize {}", cluster.subject_of(group));
+        let request =
+            Request::post(action, format!("v1/clusters/{}/actions/resize", cluster.uuid), body);
+        Ok(Operation::on(cluster, request, Effect::on(group, json!({"node_count": count}))))
+    }
+
+    /// A resize to the same count has the driver try again what has failed.
+    pub(crate) fn retry(self, subject: String) -> Result<Step, String> {
+        let Self { cluster, group, .. } = self;
+        let failed = if group.status.is_failure() { &group.status } else { &cluster.status };
+        let status =
+            Difference::in_place("status", json!(failed.to_string()), json!("UPDATE_COMPLETE"));
+        let write = self.to(group.node_count(), &Unwanted::default())?;
+        Ok(Step::new(Change::update(subject, &[status]), write))
+    }
+}
+
+fn check_masters(cluster: &Cluster, count: u32) -> Result<(), String> {
+    let cure = "Make a new cluster, or leave the count as it is.";
+    match cluster.driver.masters {
+        Masters::Fixed => Err(format!("{} resize masters. {cure}", cluster.driver.does_not())),
+        _ if count.is_multiple_of(2) => Err("the number of masters must be odd.".to_owned()),
+        Masters::ResizableBehindLoadBalancer if cluster.fields["master_lb_enabled"] != true => {
+            Err(format!("that needs master_lb_enabled, which is fixed at creation. {cure}"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! What upgrading a cluster and upgrading one of its groups share.
+
+mod version;
+
+use serde_json::json;
+use slipway_rest::Request;
+
+pub(crate) use self::version::KubeVersion;
+use crate::{
+    labels::KUBE_TAG,
+    magnum::{Cluster, Effect, Feature, Group, Operation, Version, Write},
+};
+
+/// How many nodes an upgrade replaces at a time, unless a task says.
+pub(crate) fn usual_batch_size() -> u32 {
+    1
+}
+
+/// Heat reports a default as `coe_version`, and Cluster API leaves `kube_tag` as it was.
+pub(crate) fn running_version(cluster: &Cluster) -> Option<KubeVersion> {
+    let reported = cluster.fields["coe_version"].as_str().and_then(KubeVersion::parse);
+    reported.filter(|_| cluster.driver.is_cluster_api != Some(false)).or_else(|| tagged(cluster))
+}
+
+pub(crate) fn tagged(cluster: &Cluster) -> Option<KubeVersion> {
+    cluster.fields["labels"][KUBE_TAG].as_str().and_then(KubeVersion::parse)
+}
+
+/// Whether the cluster runs this version, or may have been upgraded past it.
+pub(crate) fn has_reached(cluster: &Cluster, version: KubeVersion) -> bool {
+    let running = running_version(cluster).filter(|_| cluster.driver.upgrade.is_some());
+    running.is_some_and(|it| it == version || it > version && !cluster.status.is_pristine())
+}
+
+/// Without a group, it upgrades the masters, the default workers and, with most drivers, the rest.
+pub(crate) fn request(
+    cluster: &Cluster,
+    group: Option<&Group>,
+    template_id: &str,
+    max_batch_size: u32,
+    version: Version,
+) -> Result<Write, String> {
+    version.allows(Feature::UPGRADE)?;
+    // Magnum documents `max_batch_size` as optional, and answers 500 without it.
+    let mut body = json!({"cluster_template": template_id, "max_batch_size": max_batch_size});
+    if let Some(group) = group {
+        body["nodegroup"] = group.uuid.as_str().into();
+    }
+    let subject = group.map_or_else(|| cluster.subject(), |group| cluster.subject_of(group));
+    let path = format!("v1/clusters/{}/actions/upgrade", cluster.uuid);
+    Ok(Operation::on(
+        cluster,
+        Request::post(format!("upgrade {subject}"), path, body),
+        Effect::Upgrade,
+    ))
+}
