@@ -47,6 +47,13 @@ options:
       - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
     type: list
     elements: str
+  replace_group_images:
+    description:
+      - >-
+        Permit an upgrade that gives the template's image to node groups that have
+        their own, as the vexxhost driver does.
+    type: bool
+    default: false
   node_count:
     description:
       - >-

@@ -131,6 +131,17 @@ def test_one_stuck_group_does_not_hold_up_the_correction_of_another(magnum):
     assert [group["name"] for group in magnum.release()["nodeGroups"]] == ["default-worker"]
 
 
+def test_no_correction_brings_back_a_group_that_is_being_deleted(magnum):
+    magnum.add_cluster(node_count=2)
+    magnum.add_group()
+    magnum.cloud.set(held=True)
+    magnum.run(GROUPS, **GROUP, state="absent", wait=False)
+    run = magnum.start_waiting(MODULE, **CLUSTER, node_count=1, timeout=20)
+    magnum.cloud.set(held=False)
+    run.succeeds()
+    assert [group["name"] for group in magnum.release()["nodeGroups"]] == ["default-worker"]
+
+
 def test_a_failed_group_fails_its_own_task_and_warns_the_clusters(magnum):
     magnum.add_cluster()
     magnum.cloud.set(broken=["batch"])
@@ -146,7 +157,7 @@ def test_a_cluster_that_a_group_has_failed_names_it_and_the_groups_task_retries(
     magnum.add_group()
     magnum.cloud.set(most_nodes=2)
     magnum.resize(3, "batch", "UPDATE_FAILED")
-    magnum.refuses(MODULE, "node group batch with magnum_node_group", **CLUSTER, node_count=1)
+    magnum.objects_to(MODULE, "node group batch with magnum_node_group", **CLUSTER, node_count=2)
     magnum.refuses(GROUPS, "run again with node_count: 3", **GROUP)
     magnum.cloud.set(most_nodes=3)
     assert magnum.run(GROUPS, **GROUP, node_count=3)["diff"]["before"] == {

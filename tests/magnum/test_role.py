@@ -105,6 +105,20 @@ def test_reverting_an_edit_that_has_replaced_the_template_is_enough(ansible, mag
     assert writes(ansible, magnum, **variables) == 1
 
 
+@pytest.mark.parametrize("was_interrupted", [False, True])
+def test_a_template_that_is_yet_to_be_made_is_judged_as_it_will_be(
+    ansible, magnum, was_interrupted
+):
+    magnum.use("vexxhost")
+    old = magnum.add_template(**({"dns_nameserver": "192.0.2.53"} if was_interrupted else {}))
+    magnum.add_cluster()
+    if was_interrupted:
+        rename = {"op": "replace", "path": "/name", "value": f"shop-{old[:8]}"}
+        magnum.api("PATCH", f"clustertemplates/{old}", [rename])
+    succeeds(run_role(ansible, magnum, template=magnum.next_template, node_groups={}))
+    assert magnum.built()["version"] == NEW_VERSION
+
+
 def test_with_heat_17_the_groups_are_upgraded_after_the_cluster(ansible, magnum):
     magnum.use("heat-17")
     magnum.add_cluster(template=magnum.add_template("shop"))

@@ -106,5 +106,5 @@ def test_under_an_autoscaler_only_the_bounds_move_the_count(magnum):
     assert "only recorded" in magnum.run(GROUPS, **GROUP, node_count=2, **bounds)["warnings"][0]
     assert len(magnum.built("batch")["servers"]) == 1
     magnum.refuses(GROUPS, "autoscaler sets its number of nodes", **GROUP, node_count=3)
-    magnum.run(GROUPS, **GROUP, node_count=3, min_node_count=3)
+    magnum.run(GROUPS, **GROUP, min_node_count=3)
     assert len(magnum.built("batch")["servers"]) == 3

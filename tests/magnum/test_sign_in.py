@@ -158,3 +158,21 @@ def test_a_proxy_is_used_unless_no_proxy_says_otherwise(magnum):
         assert proxy.tunnels == []
         assert signs_in(magnum, {"http_proxy": proxy.url}, auth=magnum.auth)
         assert set(proxy.tunnels) == {magnum.cloud.ports[name] for name in ("keystone", "magnum")}
+
+
+def test_a_domain_beside_an_application_credential_asks_for_no_scope(magnum):
+    assert signs_in(magnum, auth=magnum.application_credential() | {"domain_name": "Default"})
+
+
+def test_a_profile_that_is_not_at_hand_cannot_choose_among_regions(magnum):
+    cloud = magnum.cloud
+    (service,) = cloud.keystone("GET", "services?type=container-infra")["services"]
+    region = cloud.add("region", id=magnum.auth["username"])
+    address = {"interface": "public", "url": cloud.url("magnum")}
+    endpoint = cloud.add("endpoint", service_id=service["id"], region_id=region, **address)
+    try:
+        settings = {"auth": magnum.auth, "profile": "p"}
+        magnum.start(INFO, environment={}, cloud=settings).fails("among the regions")
+        assert signs_in(magnum, cloud=settings, region_name=region)
+    finally:
+        cloud.keystone("DELETE", f"endpoints/{endpoint}")

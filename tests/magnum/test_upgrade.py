@@ -50,12 +50,35 @@ def test_a_groups_image_and_tag_follow_the_cluster(magnum, driver):
     assert (writes, result["node_group"]["image_id"]) == ([], NEW_IMAGE)
 
 
-def test_an_upgrade_that_takes_a_groups_own_image_says_so_beforehand(magnum):
+def test_an_upgrade_takes_a_groups_own_image_only_if_the_task_permits_it(magnum):
     magnum.use("vexxhost")
     magnum.add_cluster()
     magnum.add_group(image_id="ubuntu-plain")
     magnum.add_next_template()
-    assert "node group batch" in magnum.run(MODULE, check=True, **UPGRADE)["warnings"][0]
+    magnum.refuses(MODULE, "would rebuild node group batch", **UPGRADE)
+    magnum.run(MODULE, **UPGRADE, replace_group_images=True)
+    assert magnum.group("batch")["image_id"] == NEW_IMAGE
+
+
+def test_what_would_reach_the_cluster_and_break_it_cannot_be_ignored(magnum):
+    magnum.add_cluster()
+    for name, fields in {
+        "dns_nameserver": {"dns_nameserver": "192.0.2.53"},
+        "auto_scaling_enabled": tagged(OLD_VERSION, auto_scaling_enabled="true"),
+        "master_lb_floating_ip_enabled": tagged(OLD_VERSION, master_lb_floating_ip_enabled="no"),
+    }.items():
+        magnum.add_template(name, **fields)
+        task = {"name": "shop", "cluster_template": name, "ignore_template_changes": name}
+        magnum.refuses(MODULE, f"{name} from nothing", "every later update", **task)
+
+
+def test_with_heat_17_a_version_that_is_not_known_has_to_be_confirmed(magnum):
+    magnum.use("heat-17")
+    magnum.add_cluster(labels={"a": "b"})
+    magnum.add_next_template()
+    magnum.refuses(MODULE, "could be a downgrade", **UPGRADE, labels={"a": "b"})
+    task = UPGRADE | {"labels": {"a": "b", "kube_tag": NEW_VERSION}}
+    assert [magnum.run(MODULE, **task)["changed"] for _ in range(2)] == [True, False]
 
 
 def test_the_version_is_the_images_where_the_driver_takes_it_from_there(magnum):
@@ -82,11 +105,14 @@ def test_what_an_upgrade_would_not_apply_is_refused_until_the_task_settles_it(ma
     magnum.use(driver)
     magnum.add_cluster()
     edits = tagged(NEW_VERSION, runtime="crio")
-    magnum.add_next_template(flavor_id=LARGE, dns_nameserver="192.0.2.53", **edits)
+    magnum.add_next_template(flavor_id=LARGE, docker_volume_size=20, **edits)
     saying = [f"flavor from {SMALL} to {LARGE}", "the label runtime from containerd to crio"]
-    advice = ["add a node group", "dns_nameserver, flavor and runtime in ignore_template_changes"]
+    advice = [
+        "add a node group",
+        "docker_volume_size, flavor and runtime in ignore_template_changes",
+    ]
     magnum.refuses(MODULE, *saying, *advice, **UPGRADE)
-    task = UPGRADE | {"flavor": SMALL, "ignore_template_changes": "dns_nameserver, runtime"}
+    task = UPGRADE | {"flavor": SMALL, "ignore_template_changes": "docker_volume_size, runtime"}
     assert [magnum.run(MODULE, **task)["changed"] for _ in range(2)] == [True, False]
     assert running(magnum, driver) == NEW_VERSION
 
@@ -133,11 +159,13 @@ def test_a_driver_that_no_template_names_is_known_by_the_clusters_id(magnum, dri
 
 
 def test_a_cluster_leaves_a_template_that_has_been_hidden(magnum):
+    magnum.cloud.set(release=20)
     admin = Project(magnum.cloud, magnum.folder, magnum.cloud.admin)
     hidden = admin.add_template(magnum.auth["username"], public=True)
     magnum.add_cluster(template=hidden)
     admin.run("magnum_cluster_template", name=hidden, hidden=True)
-    assert not magnum.run(MODULE, name="shop", cluster_template=hidden)["changed"]
+    for name in (hidden, magnum.auth["username"]):
+        assert not magnum.run(MODULE, name="shop", cluster_template=name)["changed"]
     magnum.add_template("large", **magnum.next_template | {"flavor_id": LARGE})
     magnum.refuses(MODULE, "flavor from", name="shop", cluster_template="large")
     magnum.add_next_template()
@@ -175,8 +203,13 @@ def test_an_upgrade_that_completes_with_no_effect_fails(magnum, driver, saying, 
 def test_a_version_that_may_be_the_clusters_own_is_not_upgraded_unasked(magnum):
     magnum.use("vexxhost")
     magnum.add_cluster(template=magnum.add_next_template(), **tagged(OLD_VERSION))
-    assert magnum.run(MODULE, **UPGRADE, node_count=2, **tagged(OLD_VERSION))["changed"]
+    warnings = magnum.run(MODULE, **UPGRADE, node_count=2)["warnings"]
+    assert f"repeat it with kube_tag: {NEW_VERSION}" in warnings[0]
+    assert magnum.run(MODULE, **UPGRADE, **tagged(OLD_VERSION)).keys() == {"changed", "cluster"}
+    magnum.add_template("v3", **magnum.next_template | {"image_id": "ubuntu-plain"})
+    magnum.refuses(
+        MODULE, "its labels hold it", name="shop", cluster_template="v3", **tagged(OLD_VERSION)
+    )
     assert running(magnum, "vexxhost") == OLD_VERSION
-    magnum.refuses(MODULE, f"repeat it with kube_tag: {NEW_VERSION}", **UPGRADE)
     magnum.run(MODULE, **UPGRADE, labels={"kube_tag": NEW_VERSION}, merge_labels=True)
     assert running(magnum, "vexxhost") == NEW_VERSION

@@ -209,9 +209,7 @@ FORMS = {
     "harmless-key": (A, lambda a, b: one(a.auth | {"reauthenticate": True})),
 
     # Other ways to sign in.
-    "password-and-token": ("given password and token", lambda a, b: one(a.auth) | {
-        "auth": token(b),
-    }),
+    "password-and-token": ("given password and token", lambda a, b: one(a.auth | token(b))),
     "the-tasks-token-and-the-clouds-type": ("the cloud's auth_type", lambda a, b: (
         one(a.auth, auth_type="password") | {"auth": token(b)}
     )),
@@ -309,7 +307,7 @@ clouds:
     "a-vendor-that-adds-nothing": (A, lambda a, b: one(
         a.auth, profile="elastx", region_name="RegionOne"
     )),
-    "a-vendors-region": ("or set region_name", lambda a, b: one(a.auth, profile="elastx")),
+    "an-unknown-profile": (A, lambda a, b: one(a.auth, profile="p")),
 
     # Regions.
     "region-name-list": (A, lambda a, b: one(a.auth, region_name=["RegionOne", "Two"])),
@@ -419,13 +417,16 @@ DIFFERENCES = {
     "a-vendors-domains": (A, "user_domain_name and project_domain_name", lambda a, b: one(
         without(a.auth, "domain"), profile="auro", region_name="RegionOne"
     )),
-    "an-unknown-profile": (A, "not in clouds-public.yaml", lambda a, b: one(a.auth, profile="p")),
+    "a-vendors-region": (REFUSED, A, lambda a, b: one(a.auth, profile="elastx")),
     "no-keystone": (A, "admin_token is not supported", lambda a, b: one(
         {"endpoint": f"{a.cloud.url('magnum')}/v1", "token": a.token}, auth_type="admin_token"
     )),
 
     # What can mean only one thing is taken.
     "no-auth-type": (REFUSED, A, lambda a, b: one(a.credential)),
+    "the-tasks-secret-over-the-clouds": (REFUSED, A, lambda a, b: one(user(b)) | {
+        "auth": a.credential,
+    }),
     "no-domain": (REFUSED, A, lambda a, b: one(without(a.auth, "domain"))),
     "a-credential-and-its-project": (REFUSED, A, lambda a, b: one(
         a.credential | {"project_id": a.id}, auth_type="v3applicationcredential"

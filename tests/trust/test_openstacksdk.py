@@ -116,6 +116,7 @@ def test_a_module_ends_as_openstacksdk_does(ends, projects, name):
         "a-domains-id-beats-a-name": "user_domain_name is overruled by domain_id",
         "so-does-the-default-domains": "is overruled by default_domain_id",
         "project-id-beats-name": "project_name is overruled by project_id",
+        "an-unknown-profile": "Only the cloud's own settings",
         "a-vendor-that-adds-nothing": "Only the cloud's own settings",
     }
     warnings = " ".join(ends(form(*projects), *agreed(expected)).get("warnings", []))

@@ -78,15 +78,9 @@ pub(crate) struct Inherited {
 }
 
 impl Inherited {
-    /// The labels of the template or cluster, even of a template that is hidden.
-    pub(crate) fn of_parent(&self) -> Labels {
-        let mut shared = self.labels.clone();
-        shared.0.retain(|key, _| self.labels_added.get(key).is_none());
-        self.labels_skipped.clone().over(self.labels_overridden.clone().over(shared))
-    }
-
-    pub(crate) fn agrees_with_parent_on(&self, key: &str) -> bool {
-        self.labels.agree_on(key, &self.of_parent())
+    /// Whether the label is one that the template or cluster lacks, or has with another value.
+    pub(crate) fn is_own(&self, key: &str) -> bool {
+        self.labels_added.get(key).or(self.labels_overridden.get(key)).is_some()
     }
 
     /// Takes the given `kube_tag` for the stored one, if `is_true` of it. Only Heat stores the tag
@@ -106,8 +100,6 @@ impl Inherited {
         merges: bool,
         is_pristine: bool,
     ) -> Option<Difference> {
-        let is_own =
-            |key: &str| self.labels_added.get(key).or(self.labels_overridden.get(key)).is_some();
         let inherits = merges || given.0.is_empty();
 
         let unmet = given.0.iter().filter(|(key, value)| !self.labels.has(key, value));
@@ -116,7 +108,7 @@ impl Inherited {
         let wanted: BTreeMap<_, _> = unmet.chain(skipped).collect();
 
         let is_extra =
-            |key: &str| given.get(key).is_none() && is_own(key) && (is_pristine || !inherits);
+            |key: &str| given.get(key).is_none() && self.is_own(key) && (is_pristine || !inherits);
         let current =
             self.labels.0.iter().filter(|(key, _)| wanted.contains_key(key) || is_extra(key));
         let current: BTreeMap<_, _> = current.collect();

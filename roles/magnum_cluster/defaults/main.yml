@@ -2,6 +2,7 @@
 # yamllint disable rule:line-length
 ---
 magnum_cluster_state: present
+magnum_cluster_replace_group_images: false
 magnum_cluster_max_batch_size: 1
 magnum_cluster_merge_labels: false
 magnum_cluster_recreate_failed: false

@@ -39,6 +39,13 @@ argument_specs:
           - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
         type: list
         elements: str
+      magnum_cluster_replace_group_images:
+        description:
+          - >-
+            Permit an upgrade that gives the template's image to node groups that have
+            their own, as the vexxhost driver does.
+        type: bool
+        default: false
       magnum_cluster_node_count:
         description:
           - >-

@@ -31,7 +31,7 @@ KNOBS = {
     "certificate_days": 365,
     # Before the conductor takes up a request.
     "conductor_seconds": 0,
-    # The Magnum release to play, as far as the drivers and a template's `driver` go.
+    # The Magnum release to play, as far as the drivers and the reading of templates go.
     "release": 23,
     # Between a Cluster API driver's naming of a cluster and its installing it.
     "install_seconds": 0,

@@ -87,6 +87,12 @@ fn find(
             let regions: BTreeSet<String> = fitting.map(region_of).collect();
             if regions.len() > 1 {
                 let (regions, first) = (text::all_of(regions), region_of(first));
+                if config.merged.missing_profile.is_some() {
+                    return Err(Failure::new(format!(
+                        "The cloud's profile would choose among the regions {regions}, but it is \
+                         not in clouds-public.yaml. Set region_name."
+                    )));
+                }
                 warnings
                     .push(format!("Of the regions {regions}, {first} is used. Set region_name."));
             }

@@ -36,6 +36,10 @@ impl Method {
             config.is_option("auth_type")
                 || held.iter().all(|other| other == method || !config.is_option(other.secret()))
         };
+        let own: Vec<_> = held.iter().filter(|method| config.is_option(method.secret())).collect();
+        if let (None, [only]) = (named, &own[..]) {
+            return Ok(**only);
+        }
         match (named, &held[..]) {
             (Some(method), _) if is_settled(&method) => Ok(method),
             (None, []) => Ok(Self::Password),
@@ -98,8 +102,9 @@ impl Method {
     pub(super) fn scope(self, config: &Config) -> Result<Option<Value>, Failure> {
         let first = |keys: [&'static str; 2]| keys.into_iter().find(|key| config.has(key));
         let project = first(["project_id", "project_name"]);
-        // Beside a project, a domain only says where the user and the project are.
-        let domain_scope = first(["domain_id", "domain_name"]).filter(|_| project.is_none());
+        // Beside a project or an application credential, a domain only says where the user is.
+        let domain_scope = first(["domain_id", "domain_name"])
+            .filter(|_| project.is_none() && self != Self::ApplicationCredential);
         if config.has("system_scope") {
             let fault = "asks for the whole system, but Magnum works in a project. Remove it";
             return Err(config.fault("system_scope", fault));

@@ -38,10 +38,11 @@ fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
 }
 
 /// A vendor's profile may hold an address, regions and domains. One at a URL may hold anything.
+/// The region matters only if the catalog has several, so it is checked there.
 fn do_without_profile(config: &Config, warnings: &mut Vec<String>) -> Result<(), Failure> {
     let Some(profile) = &config.merged.missing_profile else { return Ok(()) };
-    let mut open: Vec<_> = ["auth_url", "region_name"].map(str::to_owned).into();
-    open.retain(|key| !config.has(key));
+    let mut open: Vec<_> =
+        (!config.has("auth_url")).then(|| "auth_url".to_owned()).into_iter().collect();
     for (kind, name) in [("user", "username"), ("project", "project_name")] {
         let mut ids = ["id", "domain_id", "domain_name"].iter();
         if config.has(name) && !ids.any(|key| config.has(&format!("{kind}_{key}"))) {

@@ -1,11 +1,14 @@
 //! Refuses a change to what is fixed when a cluster is created.
 
-use slipway_module::fields::{Difference, Settings};
+use slipway_module::{
+    fields::{Difference, Settings},
+    text,
+};
 
-use super::{ClusterOptions, Found, settings::ClusterSettings, upgrade::alternative};
+use super::{ClusterOptions, Found, settings::ClusterSettings};
 use crate::{
     labels::{Inherited, KUBE_TAG, Labels, PUBLIC_API},
-    magnum::{Cluster, with_api_fields},
+    magnum::{Cluster, Driver, with_api_fields},
     upgrade::{self, KubeVersion},
 };
 
@@ -54,4 +57,19 @@ impl ClusterOptions {
 fn is_or_will_be_reached(tag: &str, cluster: &Cluster, found: &Found) -> bool {
     let Some(version) = KubeVersion::parse(tag) else { return false };
     found.target_version(cluster) == Ok(version) || upgrade::has_reached(cluster, version)
+}
+
+/// How to get settings that an existing cluster cannot be given.
+pub(super) fn alternative<'a>(driver: &Driver, names: impl Iterator<Item = &'a str>) -> String {
+    let (of_groups, others): (Vec<_>, Vec<_>) = names.partition(|name| {
+        matches!(*name, "flavor" | "image" | "docker_volume_size")
+            && !driver.ignores_in_groups(name)
+    });
+    let for_workers =
+        format!("For workers with another {}, add a node group.", text::all_of(&of_groups));
+    match (of_groups.is_empty(), others.is_empty()) {
+        (true, _) => "Only a new cluster can differ in that.".to_owned(),
+        (false, true) => for_workers,
+        (false, false) => format!("{for_workers} The rest takes a new cluster."),
+    }
 }

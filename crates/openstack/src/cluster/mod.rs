@@ -38,6 +38,10 @@ pub(crate) struct ClusterOptions {
     /// The settings and labels, by name, that a new template may change although the cluster will
     /// keep its own: `flavor`, `calico_tag`.
     ignore_template_changes: Option<Vec<String>>,
+    /// Permit an upgrade that gives the template's image to node groups that have their own, as
+    /// the vexxhost driver does.
+    #[serde(default)]
+    replace_group_images: bool,
     /// How many nodes the default worker group has. Another number resizes it. A new cluster gets 1
     /// if this is omitted; omit it where an autoscaler decides. After a failed update, the same
     /// number retries it once.
@@ -102,12 +106,14 @@ impl ClusterOptions {
         if self.state == State::Absent {
             return Ok(found);
         }
-        let templates = reader.templates_for(name.unwrap_or_default())?;
+        let mut templates = reader.templates_for(name.unwrap_or_default())?;
+        if let Some(cluster) = &mut found.cluster {
+            reader.identify(cluster, &mut templates)?;
+        }
         if let Some(name) = name {
             found.template = template::find(reader, &templates, name, true)?.cloned();
         }
-        let Some(cluster) = &mut found.cluster else { return Ok(found) };
-        cluster.identify(&templates);
+        let Some(cluster) = &found.cluster else { return Ok(found) };
 
         let in_full = |listed: Option<&Group>, count: Option<u32>, is_needed: bool| {
             let differs = |group: &&Group| count.is_some_and(|count| count != group.node_count());

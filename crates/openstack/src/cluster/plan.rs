@@ -59,10 +59,11 @@ impl ClusterOptions {
         // A shrink goes first so that no node is upgraded only to be removed. After a failure
         // Magnum takes nothing but a resize.
         let mut first = resize.take_if(|_| shrinks || cluster.has_failed());
-        if first.is_none() && cluster.has_failed() {
+        if cluster.has_failed() && is_failed_by_extras(cluster) && !shrinks {
+            plan.needs(self.failure(cluster));
+        } else if cluster.has_failed() && first.is_none() {
             let is_asked_for = self.node_count.is_some() || later.iter().any(Option::is_some);
-            let workers =
-                found.workers.as_ref().filter(|_| is_asked_for && !is_failed_by_extras(cluster));
+            let workers = found.workers.as_ref().filter(|_| is_asked_for);
             let group = workers.ok_or_else(|| self.failure(cluster))?;
             first =
                 Some(Resizer { cluster, group, version: found.version }.retry(cluster.subject())?);

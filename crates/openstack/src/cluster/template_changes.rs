@@ -1,14 +1,15 @@
-//! Sorts the differences between two templates by what an upgrade does with them.
+//! Sorts the differences between two templates by what an upgrade does with them, and explains
+//! those that stand in its way.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use slipway_module::{View, fields::Settings, text};
 
-use super::{ClusterOptions, settings::ClusterSettings};
+use super::{ClusterOptions, fixed::alternative, settings::ClusterSettings};
 use crate::{
-    labels::{Inherited, KUBE_TAG, Labels},
-    magnum::{Cluster, Template, VersionSource, with_api_fields},
+    labels::{AUTOSCALING, KUBE_TAG, Labels, MAX_NODES, MIN_NODES, PUBLIC_API},
+    magnum::{Cluster, Driver, Template, VersionSource, with_api_fields},
     template,
     upgrade::KubeVersion,
 };
@@ -18,13 +19,22 @@ pub(super) struct TemplateChanges {
     /// Whether an upgrade would change anything in the cluster.
     pub(super) has_effect: bool,
     /// What a new cluster would get, and this one would not.
-    pub(super) dropped: Vec<Dropped>,
+    dropped: Vec<Edit>,
+    /// What the driver would pass on, although it is fixed when a cluster is created.
+    harmful: Vec<Edit>,
 }
 
-pub(super) struct Dropped {
+struct Edit {
     /// Of a setting or a label.
-    pub(super) name: String,
-    pub(super) description: String,
+    name: String,
+    description: String,
+}
+
+impl Edit {
+    fn new(name: &str, subject: &str, has: &Value, wanted: &Value) -> Self {
+        let description = format!("{subject} from {} to {}", text::value(has), text::value(wanted));
+        Self { name: name.to_owned(), description }
+    }
 }
 
 impl TemplateChanges {
@@ -42,35 +52,63 @@ impl TemplateChanges {
         changes
     }
 
+    /// Why the upgrade must be refused, if so.
+    pub(super) fn check(&self, driver: &Driver) -> Result<(), String> {
+        let describe = |edits: &[Edit]| text::all_of(edits.iter().map(|it| &it.description));
+        if !self.harmful.is_empty() {
+            return Err(format!(
+                "{} would try to change {}, which can fail this and every later update. Give the \
+                 template its former values, or make a new cluster.",
+                driver.name,
+                describe(&self.harmful),
+            ));
+        }
+        if self.dropped.is_empty() {
+            return Ok(());
+        }
+        let names = || self.dropped.iter().map(|it| it.name.as_str());
+        let (cause, is_from_image) = match &driver.upgrade {
+            None => {
+                (format!("from Magnum 18 on {} upgrades nothing, so cannot", driver.name), false)
+            }
+            Some(it) => (
+                format!("in an upgrade {}", driver.does_not()),
+                it.version_from != VersionSource::Label,
+            ),
+        };
+        let hint = if is_from_image && names().any(|name| name == KUBE_TAG) {
+            " The version of Kubernetes is that of the image."
+        } else {
+            ""
+        };
+        Err(format!(
+            "{cause} change {}.{hint} Give the template its former values. {} To go on without the \
+             change, list {} in ignore_template_changes.",
+            describe(&self.dropped),
+            alternative(driver, names()),
+            text::all_of(names()),
+        ))
+    }
+
     fn sort_settings(&mut self, options: &ClusterOptions, cluster: &Cluster, wanted: &Template) {
         let copied = with_api_fields::<ClusterSettings>(&cluster.fields, &()).view();
         let after = template::cluster_settings(wanted);
-        // All that is known of a hidden template is what the cluster has taken from it.
-        let guess = |(name, wanted): (&String, &Value)| {
-            let taken = if name == "image" {
-                Some(json!(cluster.image()))
-            } else {
-                copied.get(name).cloned()
-            };
-            (name.clone(), taken.unwrap_or(wanted.clone()))
-        };
-        let before = cluster
-            .template
-            .as_ref()
-            .map_or_else(|| after.iter().map(guess).collect(), template::cluster_settings);
-        self.has_effect = cluster.template.is_none() && cluster.driver.upgrade.is_some();
+        let before = cluster.template.as_ref().map(template::cluster_settings).unwrap_or_default();
         let given = options.settings.view();
         for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let value = |view: &View| view.get(name).cloned().unwrap_or_default();
             let (old, new) = (value(&before), value(&after));
             let has = if is_copied(name) { value(&copied) } else { old.clone() };
-            if template::is_same(&old, &new) || has == new || given.contains_key(name) {
+            // Only a template that is yet to be created lacks this, and the cloud will choose one.
+            let is_open = name == "network_driver" && new.is_null();
+            if is_open || template::is_same(&old, &new) || has == new || given.contains_key(name) {
                 continue;
             }
-            if applies(cluster, name) {
-                self.has_effect = true;
-            } else {
-                self.drop_change(name, name, &has, &new);
+            let edit = Edit::new(name, name, &has, &new);
+            match &cluster.driver.upgrade {
+                Some(upgrade) if upgrade.applies.contains(&&**name) => self.has_effect = true,
+                Some(upgrade) if upgrade.breaks_on.contains(&&**name) => self.harmful.push(edit),
+                _ => self.dropped.push(edit),
             }
         }
     }
@@ -82,8 +120,9 @@ impl TemplateChanges {
         after: &Labels,
         target: Option<KubeVersion>,
     ) {
-        let inherited: Inherited = with_api_fields(&cluster.fields, &());
-        let (own, before) = (&inherited.labels, inherited.of_parent());
+        let (own, has) = (cluster.labels(), cluster.labels_in_effect());
+        let applied = cluster.driver.upgrade.as_ref().map_or(&[][..], |upgrade| upgrade.applies);
+        let before = cluster.template.as_ref().map(Template::labels).unwrap_or_default();
         let source = cluster.driver.upgrade.as_ref().map(|upgrade| upgrade.version_from);
         for key in before.0.keys().chain(after.0.keys()).collect::<BTreeSet<_>>() {
             if before.agree_on(key, after) {
@@ -91,37 +130,38 @@ impl TemplateChanges {
             }
             let new = after.get(key);
             let is_version = key == KUBE_TAG && source.is_some();
+            let edit =
+                Edit::new(key, &format!("the label {key}"), &json!(has.get(key)), &json!(new));
+            let shows_through = cluster.driver.reads_template_labels && own.get(key).is_none();
             if is_version && new.is_none_or(|tag| KubeVersion::parse(tag) == target) {
                 // Where the image decides, the tag only has to tell the truth.
                 self.has_effect |= new.is_some() && source != Some(VersionSource::Image);
-            } else if applies(cluster, key)
-                || cluster.driver.reads_template_labels && own.get(key).is_none() && !is_version
-            {
+            } else if shows_through && is_harmful_label(key, &has, after) {
+                self.harmful.push(edit);
+            } else if applied.contains(&&**key) || shows_through && !is_version {
                 self.has_effect = true;
             } else if !own.agree_on(key, after) && options.inherits_label(key) {
-                self.drop_change(
-                    key,
-                    &format!("the label {key}"),
-                    &json!(own.get(key)),
-                    &json!(new),
-                );
+                self.dropped.push(edit);
             }
         }
     }
+}
 
-    fn drop_change(&mut self, name: &str, subject: &str, has: &Value, wanted: &Value) {
-        let description = format!("{subject} from {} to {}", text::value(has), text::value(wanted));
-        self.dropped.push(Dropped { name: name.to_owned(), description });
+/// The API server's address cannot move, and an autoscaler rejects the bounds that groups have by
+/// default.
+fn is_harmful_label(key: &str, before: &Labels, after: &Labels) -> bool {
+    let flags = |key, default| [before, after].map(|labels| labels.flag(key).unwrap_or(default));
+    match key {
+        PUBLIC_API => matches!(flags(key, true), [true, false] | [false, true]),
+        AUTOSCALING => flags(key, false) == [false, true],
+        MIN_NODES | MAX_NODES => before.flag(AUTOSCALING) == Some(true),
+        _ => false,
     }
 }
 
 /// Whether Magnum copies the setting from the template to a new cluster.
 fn is_copied(name: &str) -> bool {
     ClusterSettings::FIELDS.iter().any(|field| field.name == name)
-}
-
-fn applies(cluster: &Cluster, name: &str) -> bool {
-    cluster.driver.upgrade.as_ref().is_some_and(|upgrade| upgrade.applies.contains(&name))
 }
 
 impl ClusterOptions {

@@ -1,16 +1,13 @@
 //! Whether a cluster needs an upgrade, and whether one would do what the task asks.
 
 use serde_json::json;
-use slipway_module::{Change, NOT_YET_KNOWN, Verdict, fields::Difference, text};
+use slipway_module::{Change, NOT_YET_KNOWN, fields::Difference, text};
 
-use super::{
-    ClusterOptions, Found,
-    template_changes::{Dropped, TemplateChanges},
-};
+use super::{ClusterOptions, Found, template_changes::TemplateChanges};
 use crate::{
     Plan, Step,
     labels::KUBE_TAG,
-    magnum::{Cluster, Driver, ExtraGroups, Template, VersionSource, is_id},
+    magnum::{Cluster, Driver, ExtraGroups, Group, Template, VersionSource, is_id},
     upgrade::{self, KubeVersion, running_version, tagged},
 };
 
@@ -36,6 +33,14 @@ impl Found {
             Some(VersionSource::ImageOrElseLabel) => of_image().or_else(|_| of_label()),
         }
     }
+
+    /// Whether the cluster is known to have been moved to its template, and not created with it.
+    fn shows_an_upgrade(&self, cluster: &Cluster) -> bool {
+        // The image is looked up only if it is not the cluster's first.
+        self.sent.upgrades > 0
+            || cluster.is_older_than_its_template()
+            || self.image_version.as_ref().is_some_and(Result::is_ok)
+    }
 }
 
 impl ClusterOptions {
@@ -49,8 +54,6 @@ impl ClusterOptions {
         let current = cluster.template_id.as_str();
         let refusal = |why: String| format!("Cannot upgrade {}: {why}", cluster.subject());
         let (id, difference) = match &found.template {
-            // A template that has been hidden is in no list, and its id is all there is to go by.
-            None if name.eq_ignore_ascii_case(current) => return Ok(None),
             None => (found.template_id(plan), template_difference(cluster, name)),
             Some(wanted) if self.needs_upgrade(cluster, wanted, found).map_err(refusal)? => {
                 if found.sent.upgrades > 0 && wanted.uuid != current {
@@ -62,14 +65,13 @@ impl ClusterOptions {
                 }
                 (wanted.uuid.as_str(), template_difference(cluster, name))
             }
-            Some(_) => match self.unfinished_upgrade(cluster, found)? {
+            Some(_) => match self.unfinished_upgrade(cluster, found, plan)? {
                 Some(difference) => (current, difference),
                 None => return Ok(None),
             },
         };
         let write = upgrade::request(cluster, None, id, self.max_batch_size, found.version)?;
-        let step = Step::new(Change::update(cluster.subject(), &[difference]), write);
-        Ok(Some(step.with_consequence(lost_images(cluster))))
+        Ok(Some(Step::new(Change::update(cluster.subject(), &[difference]), write)))
     }
 
     fn needs_upgrade(
@@ -94,13 +96,65 @@ impl ClusterOptions {
             let target = target.map_err(|why| {
                 format!("{} needs the template's version of Kubernetes. {why}", driver.name)
             })?;
-            check_step(cluster, target)?;
+            self.check_version(cluster, target)?;
+            self.check_group_images(cluster, wanted)?;
         }
-        if changes.dropped.is_empty() {
-            Ok(changes.has_effect)
-        } else {
-            Err(explain(driver, &changes.dropped))
+        changes.check(driver).map(|()| changes.has_effect)
+    }
+
+    /// The `kube_tag` in the task's own labels.
+    fn given_version(&self) -> Option<KubeVersion> {
+        KubeVersion::parse(self.labels.as_ref()?.get(KUBE_TAG)?)
+    }
+
+    fn check_version(&self, cluster: &Cluster, target: KubeVersion) -> Result<(), String> {
+        let (given, is_at_rest) = (self.given_version(), cluster.idleness().is_done());
+        let Some(running) = running_version(cluster) else {
+            return if is_at_rest && given != Some(target) {
+                Err(format!(
+                    "Magnum does not say which Kubernetes it runs, so {target} could be a \
+                     downgrade. Look with `kubectl version`, and then give kube_tag: {target} in labels."
+                ))
+            } else {
+                Ok(())
+            };
+        };
+        // During an upgrade a cluster still reports its old version, so a gap is judged afterwards.
+        if is_at_rest || target < running {
+            running.check_step_to(target)?;
         }
+        // A tag that only repeats the old template's was never meant to hold the cluster back.
+        let inherited = cluster.template.as_ref().map(Template::labels).unwrap_or_default();
+        let inherited = inherited.get(KUBE_TAG).and_then(KubeVersion::parse);
+        if given == Some(running) && target != running && inherited.is_some_and(|it| it > running) {
+            return Err(format!(
+                "its labels hold it at Kubernetes {running}, and an upgrade would bring {target}. \
+                 Give kube_tag: {target} in labels, or keep the template as it was."
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_group_images(&self, cluster: &Cluster, wanted: &Template) -> Result<(), String> {
+        let driver = cluster.driver;
+        let usual = [cluster.default_workers().and_then(Group::image), wanted.text("image_id")];
+        let special: Vec<_> =
+            cluster.groups.iter().filter(|it| !usual.contains(&it.image())).collect();
+        let moves_groups =
+            driver.upgrade.as_ref().is_some_and(|it| it.extra_groups == ExtraGroups::WithCluster);
+        if special.is_empty()
+            || !moves_groups
+            || driver.ignores_in_groups("image")
+            || self.replace_group_images
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "{} would rebuild {} on the template's image, in place of its own. If that will do, \
+             set replace_group_images: true, and take image from the group's options.",
+            driver.name,
+            text::named("node group", special.iter().map(|group| &group.name)),
+        ))
     }
 
     /// The Cluster API drivers record the new template before they act, so it proves nothing.
@@ -108,84 +162,44 @@ impl ClusterOptions {
         &self,
         cluster: &Cluster,
         found: &Found,
+        plan: &mut Plan,
     ) -> Result<Option<Difference>, String> {
         let versions = running_version(cluster).zip(found.target_version(cluster).ok());
-        let Some((running, target)) = versions.filter(|(running, target)| running < target) else {
-            return Ok(None);
-        };
+        let is_under_way = !cluster.idleness().is_done() && !cluster.has_failed();
+        let behind = versions.filter(|(running, target)| running < target && !is_under_way);
+        let Some((running, target)) = behind else { return Ok(None) };
         let state = format!(
             "The {} runs Kubernetes {running}, although its template has {target}.",
             cluster.subject(),
         );
-        let given = self.labels.as_ref().and_then(|it| KubeVersion::parse(it.get(KUBE_TAG)?));
-        // It may have been created with a version of its own.
-        let may_be_its_own = found.image_version.as_ref().is_none_or(Result::is_err)
-            && tagged(cluster) == Some(running)
-            && found.sent.upgrades == 0
-            && !cluster.is_older_than_its_template();
-        let is_asked_for = given == Some(target);
-        if !cluster.idleness().is_done() && !cluster.has_failed()
-            || !is_asked_for && (cluster.status.is_pristine() || may_be_its_own && given.is_some())
-        {
-            Ok(None)
-        } else if may_be_its_own && !is_asked_for {
-            Err(format!(
-                "{state} If an upgrade has failed, repeat it with kube_tag: {target} in labels and \
-                 merge_labels: true. To stay as it is, give kube_tag: {running} there."
-            ))
-        } else if found.sent.upgrades >= MOST_UPGRADES {
-            Err(format!("{state} {} Look at its masters, and run again.", cluster.describe()))
-        } else {
-            let refusal = |why| format!("Cannot finish upgrading {}: {why}", cluster.subject());
-            running.check_step_to(target).map_err(refusal)?;
-            let [running, target] = [running, target].map(|version| json!(version.to_string()));
-            Ok(Some(Difference::in_place("coe_version", running, target)))
+        if self.given_version() != Some(target) {
+            // Heat stores the tag of any upgrade, so with Heat the cluster was created with this.
+            if cluster.status.is_pristine() || cluster.driver.is_cluster_api == Some(false) {
+                return Ok(None);
+            }
+            if !found.shows_an_upgrade(cluster) && tagged(cluster) == Some(running) {
+                let question = format!(
+                    "{state} If an upgrade has failed, repeat it with kube_tag: {target} in labels \
+                     and merge_labels: true. To stay as it is, give kube_tag: {running} there."
+                );
+                match self.given_version() {
+                    None if cluster.has_failed() => return Err(question),
+                    None => plan.warn(question),
+                    Some(_) => {}
+                }
+                return Ok(None);
+            }
         }
-    }
-}
-
-/// While an upgrade is under way the cluster still reports its old version, so a gap is judged
-/// afterwards.
-fn check_step(cluster: &Cluster, target: KubeVersion) -> Result<(), String> {
-    let running =
-        running_version(cluster).filter(|it| cluster.idleness().is_done() || target < *it);
-    running.map_or(Ok(()), |running| running.check_step_to(target))
-}
-
-fn explain(driver: &Driver, dropped: &[Dropped]) -> String {
-    let changes = text::all_of(dropped.iter().map(|it| &it.description));
-    let names = || dropped.iter().map(|it| it.name.as_str());
-    let cause = match &driver.upgrade {
-        None => format!("from Magnum 18 on {} upgrades nothing, so cannot change", driver.name),
-        Some(_) => format!("in an upgrade {} change", driver.does_not()),
-    };
-    let from_image =
-        driver.upgrade.as_ref().is_some_and(|it| it.version_from != VersionSource::Label);
-    let hint = if from_image && names().any(|name| name == KUBE_TAG) {
-        " The version of Kubernetes is that of the image."
-    } else {
-        ""
-    };
-    format!(
-        "{cause} {changes}.{hint} Give the template its former values. {} To go on without the \
-         change, list {} in ignore_template_changes.",
-        alternative(driver, names()),
-        text::all_of(names()),
-    )
-}
-
-/// How to get settings that an existing cluster cannot be given.
-pub(super) fn alternative<'a>(driver: &Driver, names: impl Iterator<Item = &'a str>) -> String {
-    let (of_groups, others): (Vec<_>, Vec<_>) = names.partition(|name| {
-        matches!(*name, "flavor" | "image" | "docker_volume_size")
-            && !driver.ignores_in_groups(name)
-    });
-    let for_workers =
-        format!("For workers with another {}, add a node group.", text::all_of(&of_groups));
-    match (of_groups.is_empty(), others.is_empty()) {
-        (true, _) => "Only a new cluster can differ in that.".to_owned(),
-        (false, true) => for_workers,
-        (false, false) => format!("{for_workers} The rest takes a new cluster."),
+        if found.sent.upgrades >= MOST_UPGRADES {
+            return Err(format!(
+                "{state} {} Look at its masters, and run again.",
+                cluster.describe()
+            ));
+        }
+        let refusal = |why| format!("Cannot finish upgrading {}: {why}", cluster.subject());
+        running.check_step_to(target).map_err(refusal)?;
+        let [running, target] = [running, target].map(|version| json!(version.to_string()));
+        Ok(Some(Difference::in_place("coe_version", running, target)))
     }
 }
 
@@ -194,20 +208,4 @@ fn template_difference(cluster: &Cluster, wanted: &str) -> Difference {
     let named = cluster.template.as_ref().filter(|_| is_by_name);
     let current = named.map_or(&cluster.template_id, |template| &template.name);
     Difference::in_place("cluster_template", json!(current), json!(wanted))
-}
-
-fn lost_images(cluster: &Cluster) -> Verdict {
-    let driver = cluster.driver;
-    let moves_groups =
-        driver.upgrade.as_ref().is_some_and(|it| it.extra_groups == ExtraGroups::WithCluster);
-    let usual = cluster.default_workers().and_then(|group| group.image());
-    let special: Vec<_> = cluster.groups.iter().filter(|group| group.image() != usual).collect();
-    if !moves_groups || driver.ignores_in_groups("image") || special.is_empty() {
-        return Verdict::Done;
-    }
-    Verdict::DoneWithWarning(format!(
-        "In an upgrade {} gives every node group the template's image, in place of that of {}.",
-        driver.name,
-        text::named("node group", special.iter().map(|group| &group.name)),
-    ))
 }

@@ -87,8 +87,7 @@ impl GroupOptions {
         if let Some(labels) = &self.labels {
             let mut stored: Inherited = with_api_fields(&group.fields, &());
             // With Heat a group has a version of its own, which it shares only once upgraded.
-            let shares_version =
-                driver.is_cluster_api != Some(false) || stored.agrees_with_parent_on(KUBE_TAG);
+            let shares_version = driver.is_cluster_api != Some(false) || !stored.is_own(KUBE_TAG);
             stored.accept_tag(labels, |tag| shares_version && is_reached(cluster, tag));
             // Its cluster's labels may have moved, whatever its own status.
             differences.extend(stored.difference(labels, self.merge_labels, false));
@@ -108,7 +107,7 @@ impl GroupOptions {
         Difference::immutable(&differences).map_or(Ok(()), |changes| {
             Err(format!(
                 "Cannot change {subject}, {changes}: that is fixed when a group is created. Make a \
-                 new group, and then remove this one."
+                 new group, and remove this one in a later run."
             ))
         })
     }
@@ -117,7 +116,14 @@ impl GroupOptions {
     fn edits(&self, cluster: &Cluster, group: &Group, found: &Found) -> Result<Vec<Step>, String> {
         let mut now = GroupSettings::of(group);
         let target = now.updated(&self.settings);
-        let (count, bounds) = (target.node_count.unwrap_or_default(), target.bounds());
+        let (mut count, bounds) = (target.node_count.unwrap_or_default(), target.bounds());
+        if self.settings.node_count.is_none()
+            && autoscaling::autoscaler(cluster).is_some()
+            && bounds != Bounds::of(group)
+        {
+            // The stored count means nothing then, but Magnum wants it within the bounds.
+            count = bounds.nearest_to(count);
+        }
         // Magnum itself lets the label min_node_count put the default workers out of bounds.
         if (count, bounds) != (group.node_count(), Bounds::of(group)) {
             self.check_bounds(count, bounds)?;

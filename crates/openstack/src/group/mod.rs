@@ -71,7 +71,7 @@ impl GroupOptions {
         if let Some(cluster) = &mut cluster {
             group = reader.group(cluster, self.name.trim())?;
             if self.state == State::Present {
-                cluster.identify(&reader.templates()?);
+                reader.identify(cluster, &mut reader.templates()?)?;
             }
         }
         if let Some((cluster, group)) = cluster.as_ref().zip(group.as_ref()) {

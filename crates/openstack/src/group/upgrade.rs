@@ -45,15 +45,14 @@ impl GroupOptions {
         found: &Found,
     ) -> Result<Option<Step>, String> {
         let [current, wanted] = [&group.fields, &cluster.fields].map(|it| &it["labels"][KUBE_TAG]);
-        let is_the_templates =
-            with_api_fields::<Inherited>(&cluster.fields, &()).agrees_with_parent_on(KUBE_TAG);
+        let is_the_templates = !with_api_fields::<Inherited>(&cluster.fields, &()).is_own(KUBE_TAG);
         let [from, to] = [current, wanted].map(|tag| tag.as_str().and_then(KubeVersion::parse));
         let behind = from.zip(to).filter(|(from, to)| from <= to && current != wanted);
         let Some((from, to)) = behind.filter(|_| is_the_templates) else { return Ok(None) };
         from.check_step_to(to).map_err(|_| {
             format!(
                 "Cannot upgrade {} from Kubernetes {from} to {to}, which skips a minor version. \
-                 Make a new group, and then remove this one.",
+                 Make a new group, and remove this one in a later run.",
                 self.subject(),
             )
         })?;

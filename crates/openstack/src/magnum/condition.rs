@@ -22,9 +22,11 @@ impl Cluster {
     }
 
     /// Pending while Magnum would drop a resize, or spoil the creation by deleting a group. It takes
-    /// both during an update, which with Cluster API may never end without them.
+    /// both during an update, which with Cluster API may never end without them. But
+    /// while a group is being deleted, any other request has capi-helm build it again.
     pub(crate) fn readiness_for_corrections(&self) -> Verdict {
-        if self.status.is("UPDATE_IN_PROGRESS") || !self.status.is_in_progress() {
+        let is_deleting = self.groups.iter().any(|group| group.status.is("DELETE_IN_PROGRESS"));
+        if !is_deleting && (self.status.is("UPDATE_IN_PROGRESS") || !self.status.is_in_progress()) {
             Verdict::Done
         } else {
             self.idleness()

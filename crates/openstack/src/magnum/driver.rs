@@ -33,6 +33,9 @@ pub(crate) struct Upgrade {
     pub(crate) version_from: VersionSource,
     /// The template's settings and labels that it applies, beside the version.
     pub(crate) applies: &'static [&'static str],
+    /// Those that it passes on to a cluster that cannot take them. That can fail the upgrade once
+    /// the template is recorded, and every update after it.
+    pub(crate) breaks_on: &'static [&'static str],
     pub(crate) extra_groups: ExtraGroups,
 }
 
@@ -95,6 +98,7 @@ const HEAT_UP_TO_MAGNUM_17: Driver = Driver {
     upgrade: Some(Upgrade {
         version_from: VersionSource::Label,
         applies: &["ostree_commit", "ostree_remote"],
+        breaks_on: &[],
         extra_groups: ExtraGroups::OneByOne,
     }),
     ..HEAT
@@ -105,6 +109,7 @@ const CAPI_HELM: Driver = Driver {
     upgrade: Some(Upgrade {
         version_from: VersionSource::Image,
         applies: &["image", "network_driver", "capi_helm_chart_version"],
+        breaks_on: &["dns_nameserver", "external_network"],
         extra_groups: ExtraGroups::WithCluster,
     }),
     reads_template_labels: true,
@@ -123,7 +128,8 @@ const VEXXHOST: Driver = Driver {
     name: "the vexxhost driver",
     upgrade: Some(Upgrade {
         version_from: VersionSource::Label,
-        applies: &["image"],
+        applies: &["image", "http_proxy", "https_proxy", "no_proxy"],
+        breaks_on: &["dns_nameserver", "external_network", "network_driver"],
         extra_groups: ExtraGroups::WithCluster,
     }),
     reads_template_labels: false,
@@ -141,6 +147,7 @@ const UNKNOWN: Driver = Driver {
     upgrade: Some(Upgrade {
         version_from: VersionSource::ImageOrElseLabel,
         applies: &["image"],
+        breaks_on: &["dns_nameserver", "external_network", "network_driver"],
         extra_groups: ExtraGroups::Unknown,
     }),
     reads_template_labels: false,

@@ -29,7 +29,7 @@ pub(crate) struct Cluster {
     /// Empty until they are read.
     #[serde(skip)]
     pub(crate) groups: Vec<Group>,
-    /// `None` until it is read, and if it is hidden.
+    /// `None` until it is read.
     #[serde(skip)]
     pub(crate) template: Option<Template>,
     #[serde(skip, default = "Driver::unknown")]
@@ -71,7 +71,7 @@ impl Cluster {
     }
 
     /// Finds its template, and from that or from its own id, its driver.
-    pub(crate) fn identify(&mut self, templates: &[Template]) {
+    pub(super) fn identify(&mut self, templates: &[Template]) {
         self.template = templates.iter().find(|it| it.uuid == self.template_id).cloned();
         let named = self.template.as_ref().and_then(Driver::of_template);
         let driver = named.unwrap_or(Driver::of_stack(self.stack_id().unwrap_or_default()));
@@ -90,13 +90,16 @@ impl Cluster {
 
     /// That of its template, which a new group gets.
     pub(crate) fn image(&self) -> Option<&str> {
-        let of_template = self.template.as_ref().and_then(|template| template.text("image_id"));
-        of_template.or_else(|| self.default_workers()?.image())
+        self.template.as_ref()?.text("image_id")
+    }
+
+    pub(crate) fn labels(&self) -> Labels {
+        labels(&self.fields)
     }
 
     pub(crate) fn labels_in_effect(&self) -> Labels {
         let beneath = self.template.as_ref().filter(|_| self.driver.reads_template_labels);
-        labels(&self.fields).over(beneath.map(Template::labels).unwrap_or_default())
+        self.labels().over(beneath.map(Template::labels).unwrap_or_default())
     }
 
     /// If so, it can only have come to that template by an upgrade.

@@ -103,12 +103,25 @@ impl Reader {
     pub(crate) fn templates(&self) -> Result<Vec<Template>, Error> {
         let templates: Vec<Template> =
             self.list("list cluster templates", "clustertemplates/detail", "clustertemplates")?;
-        for template in &templates {
-            for proxy in ["http_proxy", "https_proxy"] {
-                secret::conceal_password_in(template.fields[proxy].as_str().unwrap_or_default());
-            }
-        }
+        templates.iter().for_each(conceal_passwords);
         Ok(templates)
+    }
+
+    /// Gives the cluster its template and its driver. A template that has been hidden is in no
+    /// list, so it is read by its id and added to `templates`.
+    pub(crate) fn identify(
+        &self,
+        cluster: &mut Cluster,
+        templates: &mut Vec<Template>,
+    ) -> Result<(), Error> {
+        let id = &cluster.template_id;
+        if !templates.iter().any(|template| template.uuid == *id) {
+            let hidden =
+                self.get(format!("read cluster template {id}"), &format!("clustertemplates/{id}"))?;
+            templates.extend(hidden.inspect(conceal_passwords));
+        }
+        cluster.identify(templates);
+        Ok(())
     }
 
     /// Oldest first, without their groups. An administrator gets those of every project.
@@ -253,6 +266,12 @@ impl Reader {
             let items = Vec::deserialize(&page[key]).map_err(|_| reply.garbled())?;
             Ok((items, page["next"].as_str().map(str::to_owned)))
         })
+    }
+}
+
+fn conceal_passwords(template: &Template) {
+    for proxy in ["http_proxy", "https_proxy"] {
+        secret::conceal_password_in(template.text(proxy).unwrap_or_default());
     }
 }
 

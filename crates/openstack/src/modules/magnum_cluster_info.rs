@@ -51,11 +51,11 @@ impl Query for MagnumClusterInfo {
                 || name.is_some_and(|id| id.eq_ignore_ascii_case(&cluster.uuid))
         };
         let listed: Vec<_> = reader.clusters()?.into_iter().filter(is_wanted).collect();
-        let templates = if listed.is_empty() { Vec::new() } else { reader.templates()? };
+        let mut templates = if listed.is_empty() { Vec::new() } else { reader.templates()? };
         let mut clusters = Vec::new();
         for Cluster { uuid, .. } in listed {
             let Some(mut cluster) = reader.cluster_by_id(&uuid)? else { continue };
-            cluster.identify(&templates);
+            reader.identify(&mut cluster, &mut templates)?;
             let mut node_groups = Vec::new();
             for group in &cluster.groups {
                 let group = reader.whole_group(&cluster, group)?;

@@ -21,7 +21,7 @@ pub(crate) fn check_resize(cluster: &Cluster, group: &Group, bounds: Bounds) -> 
     }
     Err(format!(
         "Cannot resize {}: the cluster's autoscaler sets its number of nodes, and {} pass \
-         node_count on. Leave node_count out, and set min_node_count and max_node_count.",
+         node_count on. Leave node_count out, and set the group's min_node_count and max_node_count.",
         cluster.subject_of(group),
         cluster.driver.does_not(),
     ))

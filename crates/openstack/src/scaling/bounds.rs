@@ -30,6 +30,10 @@ impl Bounds {
         self.min <= count && (self.max == 0 || count <= self.max)
     }
 
+    pub(crate) fn nearest_to(self, count: u32) -> u32 {
+        if self.max == 0 { count.max(self.min) } else { count.max(self.min).min(self.max) }
+    }
+
     fn widened_for(self, count: u32) -> Self {
         Self { min: self.min.min(count), max: if self.max == 0 { 0 } else { self.max.max(count) } }
     }

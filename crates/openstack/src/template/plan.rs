@@ -71,7 +71,9 @@ impl TemplateOptions {
             .steps()
             .any(|step| matches!(step.action, Write::ReplaceTemplate { .. }));
         let id = template.filter(|_| !is_replaced).map_or(NOT_YET_KNOWN, |template| &template.uuid);
-        let mut fields = template.map_or(json!({}), |template| template.fields.clone());
+        let base = template.or(self.predecessor(found));
+        let mut fields =
+            base.map_or_else(TemplateSettings::magnums_defaults, |it| it.fields.clone());
         let wanted = TemplateSettings::of(&fields).updated(&self.settings);
         let mut changes =
             wanted.to_create(template.map_or(self.name.trim(), |template| &template.name));
@@ -84,10 +86,14 @@ impl TemplateOptions {
         TemplateSettings::of(&template.fields).differences(&self.settings)
     }
 
+    /// A replacement that was interrupted has moved the old one aside, and no more.
+    fn predecessor<'a>(&self, found: &'a Found) -> Option<&'a Template> {
+        found.retired.last().filter(|_| self.replace)
+    }
+
     fn create(&self, found: &Found, plan: &mut Plan) {
         let name = self.name.trim();
-        // A replacement that was interrupted has moved the old one aside, and no more.
-        let settings = match found.retired.last().filter(|_| self.replace) {
+        let settings = match self.predecessor(found) {
             Some(old) => TemplateSettings::of(&old.fields).updated(&self.settings),
             None => self.settings.clone(),
         };

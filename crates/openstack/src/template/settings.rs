@@ -3,7 +3,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use slipway_module::{View, fields, fields::show};
 
 use crate::{labels::Labels, magnum::with_api_fields};
@@ -132,6 +132,19 @@ fields!(TemplateSettings {
 });
 
 impl TemplateSettings {
+    /// What a new template gets for the fields that it omits. `network_driver` is up to the cloud.
+    pub(super) fn magnums_defaults() -> Value {
+        json!({
+            "server_type": "vm",
+            "floating_ip_enabled": true,
+            "master_lb_enabled": false,
+            "registry_enabled": false,
+            "tls_disabled": false,
+            "public": false,
+            "hidden": false,
+        })
+    }
+
     /// A field that can be cleared reads as an empty string when it is.
     pub(super) fn of(fields: &Value) -> Self {
         let mut settings: Self = with_api_fields(fields, &());

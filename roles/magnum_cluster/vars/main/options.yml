@@ -6,6 +6,7 @@ __magnum_cluster_options:
   state: "{{ magnum_cluster_state if query('ansible.builtin.varnames', '^magnum_cluster_state$') else omit }}"
   cluster_template: "{{ magnum_cluster_cluster_template if query('ansible.builtin.varnames', '^magnum_cluster_cluster_template$') else omit }}"
   ignore_template_changes: "{{ magnum_cluster_ignore_template_changes if query('ansible.builtin.varnames', '^magnum_cluster_ignore_template_changes$') else omit }}"
+  replace_group_images: "{{ magnum_cluster_replace_group_images if query('ansible.builtin.varnames', '^magnum_cluster_replace_group_images$') else omit }}"
   node_count: "{{ magnum_cluster_node_count if query('ansible.builtin.varnames', '^magnum_cluster_node_count$') else omit }}"
   nodes_to_remove: "{{ magnum_cluster_nodes_to_remove if query('ansible.builtin.varnames', '^magnum_cluster_nodes_to_remove$') else omit }}"
   max_batch_size: "{{ magnum_cluster_max_batch_size if query('ansible.builtin.varnames', '^magnum_cluster_max_batch_size$') else omit }}"
@@ -40,7 +41,7 @@ __magnum_cluster_options:
   api_timeout: "{{ magnum_cluster_api_timeout if query('ansible.builtin.varnames', '^magnum_cluster_api_timeout$') else omit }}"
   sdk_log_path: "{{ magnum_cluster_sdk_log_path if query('ansible.builtin.varnames', '^magnum_cluster_sdk_log_path$') else omit }}"
   sdk_log_level: "{{ magnum_cluster_sdk_log_level if query('ansible.builtin.varnames', '^magnum_cluster_sdk_log_level$') else omit }}"
-__magnum_cluster_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^magnum_cluster_(name|state|cluster_template|ignore_template_changes|node_count|nodes_to_remove|max_batch_size|master_count|flavor|master_flavor|keypair|docker_volume_size|fixed_network|fixed_subnet|floating_ip_enabled|master_lb_enabled|discovery_url|labels|merge_labels|create_timeout|recreate_failed|template|node_groups|kubeconfig|sites|site|wait|wait_timeout|cloud|auth|auth_type|region_name|interface|validate_certs|ca_cert|client_cert|client_key|api_timeout|sdk_log_path|sdk_log_level)$')) }}"
+__magnum_cluster_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^magnum_cluster_(name|state|cluster_template|ignore_template_changes|replace_group_images|node_count|nodes_to_remove|max_batch_size|master_count|flavor|master_flavor|keypair|docker_volume_size|fixed_network|fixed_subnet|floating_ip_enabled|master_lb_enabled|discovery_url|labels|merge_labels|create_timeout|recreate_failed|template|node_groups|kubeconfig|sites|site|wait|wait_timeout|cloud|auth|auth_type|region_name|interface|validate_certs|ca_cert|client_cert|client_key|api_timeout|sdk_log_path|sdk_log_level)$')) }}"
 __magnum_cluster_connection_keys:
   - cloud
   - auth

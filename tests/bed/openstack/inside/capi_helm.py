@@ -97,7 +97,9 @@ class ManagementCluster:
         return [{"metadata": {"name": "dashboard"}, "status": {"phase": phase}}]
 
     def get_all_machines_by_label(self, labels, namespace):
-        return []
+        """Asked only of a group that is being deleted, whose machines take a while to go."""
+        release = RELEASES.get(labels["capi.stackhpc.com/cluster"])
+        return [{}] if release and not has_rolled_out(release.changed_at) else []
 
     def ensure_namespace(self, namespace):
         pass

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import lookups
-from serving import allow_concurrent_readers, in_background, knob, serve
+from serving import allow_concurrency, in_background, knob, serve
 
 CONFIG = ["--config-file", str(Path("keystone.conf").resolve())]
 
@@ -16,7 +16,7 @@ def manage(*words):
 
 
 def main():
-    allow_concurrent_readers("keystone.db")
+    allow_concurrency("keystone.db")
     manage("db_sync")
     manage(
         "bootstrap",

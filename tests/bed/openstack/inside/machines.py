@@ -10,6 +10,7 @@ from serving import knob
 
 # How long any change takes to roll out.
 ROLLOUT_SECONDS = 0.4
+CLOCK = {"now": 0}
 ADDRESSES = (f"10.0.{n // 250}.{n % 250 + 1}" for n in itertools.count())
 
 
@@ -28,8 +29,14 @@ def new_server(name):
     return {"id": str(uuid.uuid4()), "name": name, "addresses": addresses}
 
 
+def advance():
+    """Time stands still between these calls, so that a cluster's health agrees with its status."""
+    if not knob("held"):
+        CLOCK["now"] = time.monotonic()
+
+
 def has_rolled_out(since):
-    return not knob("held") and time.monotonic() > since + ROLLOUT_SECONDS
+    return CLOCK["now"] > since + ROLLOUT_SECONDS
 
 
 def fail_if_told(verb):

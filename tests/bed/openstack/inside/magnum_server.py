@@ -8,7 +8,8 @@ import threading
 import time
 from pathlib import Path
 
-from serving import allow_concurrent_readers, in_background, knob, serve
+import machines
+from serving import allow_concurrency, in_background, knob, serve
 
 HANDLERS = ["ca_conductor", "cluster_conductor", "conductor_listener", "nodegroup_conductor"]
 # The requests that the API does not wait for.
@@ -46,6 +47,24 @@ def show_drivers_by_release():
         return template
 
     ClusterTemplate.convert_with_links = converted
+
+
+def show_hidden_templates_by_release():
+    """Before Magnum 23 anyone can read a hidden template by its id."""
+    from magnum.common.context import make_admin_context
+    from magnum.db.sqlalchemy.api import Connection
+
+    read = Connection.get_cluster_template_by_uuid
+
+    def read_by_release(database, context, uuid):
+        if knob("release") < 23 and not context.is_admin:
+            template = read(database, make_admin_context(all_tenants=True), uuid)
+            if template.public:
+                template.hidden = False
+                return template
+        return read(database, context, uuid)
+
+    Connection.get_cluster_template_by_uuid = read_by_release
 
 
 def slow_the_last_step():
@@ -91,6 +110,7 @@ def sync_statuses():
         context = make_admin_context(all_tenants=True)
         try:
             with STATUSES:
+                machines.advance()
                 for cluster in objects.Cluster.list(context, filters=busy):
                     with contextlib.suppress(LoopingCallDone):
                         if cluster.stack_id:
@@ -99,11 +119,6 @@ def sync_statuses():
                         ClusterUpdateJob(context, cluster).update_status()
         except Exception:
             logging.exception("cannot sync the statuses")
-
-
-def without_transactions(connection, cursor, statement, parameters, *_):
-    """SQLite fails a transaction that began as a read, if another has written since."""
-    return "SELECT 1" if statement == "BEGIN" else statement, parameters
 
 
 def apply_knobs():
@@ -131,11 +146,9 @@ def main():
 
     capi_helm.install()
     show_drivers_by_release()
+    show_hidden_templates_by_release()
     slow_the_last_step()
-    allow_concurrent_readers("magnum.db")
-    sqlalchemy.event.listen(
-        sqlalchemy.Engine, "before_cursor_execute", without_transactions, retval=True
-    )
+    allow_concurrency("magnum.db")
     Base.metadata.create_all(sqlalchemy.create_engine(CONF.database.connection))
     modules = [importlib.import_module(f"magnum.conductor.handlers.{name}") for name in HANDLERS]
     handlers = [Delayed(module.Handler()) for module in modules]

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from pathlib import Path
 
+from sqlalchemy import Engine, event
 from werkzeug.serving import make_server
 
 
@@ -14,8 +15,14 @@ def knob(name):
     return json.loads(Path("knobs.json").read_text())[name]
 
 
-def allow_concurrent_readers(database):
+def without_transactions(connection, cursor, statement, parameters, *_):
+    """SQLite fails a transaction that began as a read, if another has written since."""
+    return "SELECT 1" if statement == "BEGIN" else statement, parameters
+
+
+def allow_concurrency(database):
     sqlite3.connect(database).execute("PRAGMA journal_mode=WAL")
+    event.listen(Engine, "before_cursor_execute", without_transactions, retval=True)
 
 
 def in_background(work, *args):

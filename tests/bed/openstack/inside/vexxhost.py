@@ -23,7 +23,7 @@ class Pool:
     def __init__(self, cluster, group):
         self.name = f"{cluster.stack_id}-{group.name}-{suffix()}"
         self.servers, self.marked, self.version = {}, set(), None
-        self.wanted_version = cluster.labels.get("kube_tag")
+        self.wanted_version = cluster.labels.get("kube_tag", "v1.25.3")
         self.scale(cluster, group)
 
     def scale(self, cluster, group):
