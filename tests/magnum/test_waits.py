@@ -94,7 +94,7 @@ def test_a_run_killed_just_after_its_create_leads_to_no_second_cluster(magnum):
 def test_of_two_runs_that_both_create_the_later_withdraws(magnum):
     magnum.add_template()
     others = releases(magnum)
-    magnum.cloud.set(conductor_seconds=3, install_seconds=2)
+    magnum.cloud.set(conductor_seconds=3, install_seconds=5)
     with magnum.requests() as so_far:
         runs = [magnum.start(MODULE, **CLUSTER) for _ in range(2)]
         results = [run.succeeds() for run in runs]
@@ -109,6 +109,10 @@ def test_a_delete_waits_until_the_driver_has_installed_what_it_must_remove(magnu
     others = releases(magnum)
     magnum.cloud.set(install_seconds=2)
     magnum.add_cluster(ending="CREATE_IN_PROGRESS")
+    until(
+        lambda: (magnum.cloud.folder / f"installs/{magnum.cluster()['cluster_id']}.json").exists(),
+        "Helm to start",
+    )
     magnum.run(MODULE, name="shop", state="absent")
     assert (magnum.clusters(), releases(magnum) - others) == ([], set())
 

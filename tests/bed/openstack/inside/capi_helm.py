@@ -30,7 +30,9 @@ class Release:
 class Helm:
     def install_or_upgrade(self, name, chart, values, **_):
         old = RELEASES.get(name)
-        time.sleep(0 if old else knob("install_seconds"))
+        if not old:
+            publish("installs", name, "begun")
+            time.sleep(knob("install_seconds"))
         fail_if_told("UPDATE" if old else "CREATE")
         RELEASES[name] = Release(values, time.monotonic(), old and old.version)
         publish("releases", name, values)
