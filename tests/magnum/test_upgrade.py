@@ -117,6 +117,18 @@ def test_what_an_upgrade_would_not_apply_is_refused_until_the_task_settles_it(ma
     assert running(magnum, driver) == NEW_VERSION
 
 
+def test_what_an_earlier_upgrade_did_not_apply_is_warned_of(magnum):
+    magnum.add_cluster()
+    new = magnum.add_next_template(flavor_id=LARGE, **tagged(NEW_VERSION, runtime="crio"))
+    magnum.api(
+        "POST", "clusters/shop/actions/upgrade", {"cluster_template": new, "max_batch_size": 1}
+    )
+    (warning,) = magnum.run(MODULE, **UPGRADE)["warnings"]
+    assert "does not have its template's flavor and runtime" in warning
+    assert magnum.release()["nodeGroups"][0]["machineFlavor"] == SMALL
+    assert "warnings" not in magnum.run(MODULE, **UPGRADE, ignore_template_changes="flavor,runtime")
+
+
 def test_capi_helm_applies_a_label_that_the_cluster_lacks(magnum):
     magnum.add_cluster()
     magnum.add_template("v2", **tagged(OLD_VERSION, monitoring_enabled="true"))

@@ -165,6 +165,30 @@ fn is_copied(name: &str) -> bool {
 }
 
 impl ClusterOptions {
+    /// A warning of what earlier upgrades have left as it was, although the template says otherwise.
+    pub(super) fn unapplied_changes(&self, cluster: &Cluster, wanted: &Template) -> Option<String> {
+        let copied = with_api_fields::<ClusterSettings>(&cluster.fields, &()).view();
+        let (settings, labels) = (template::cluster_settings(wanted), wanted.labels());
+        let (given, has) = (self.settings.view(), cluster.labels_in_effect());
+        let of_settings = settings.iter().filter(|(name, value)| {
+            is_copied(name) && !given.contains_key(*name) && copied.get(*name) != Some(value)
+        });
+        let of_labels = labels.0.keys().filter(|key| {
+            *key != KUBE_TAG && self.inherits_label(key) && !has.agree_on(key, &labels)
+        });
+        let names = of_settings.map(|(name, _)| name).chain(of_labels);
+        let names: Vec<_> = names.map(String::as_str).filter(|name| !self.ignores(name)).collect();
+        (cluster.is_older_than_its_template() && !names.is_empty()).then(|| {
+            format!(
+                "The {} does not have its template's {}, which no upgrade applies. {} Or list that \
+                 in ignore_template_changes.",
+                cluster.subject(),
+                text::all_of(&names),
+                alternative(cluster.driver, names.iter().copied()),
+            )
+        })
+    }
+
     fn ignores(&self, name: &str) -> bool {
         self.ignore_template_changes.iter().flatten().any(|entry| entry.trim() == name)
     }

@@ -65,9 +65,12 @@ impl ClusterOptions {
                 }
                 (wanted.uuid.as_str(), template_difference(cluster, name))
             }
-            Some(_) => match self.unfinished_upgrade(cluster, found, plan)? {
+            Some(wanted) => match self.unfinished_upgrade(cluster, found, plan)? {
                 Some(difference) => (current, difference),
-                None => return Ok(None),
+                None => {
+                    plan.warnings.extend(self.unapplied_changes(cluster, wanted));
+                    return Ok(None);
+                }
             },
         };
         let write = upgrade::request(cluster, None, id, self.max_batch_size, found.version)?;
