@@ -131,6 +131,16 @@ def test_one_stuck_group_does_not_hold_up_the_correction_of_another(magnum):
     assert [group["name"] for group in magnum.release()["nodeGroups"]] == ["default-worker"]
 
 
+def test_under_an_autoscaler_a_minimum_that_cannot_be_reached_can_be_lowered(magnum):
+    magnum.use("vexxhost")
+    magnum.add_cluster(labels={"auto_scaling_enabled": "true"})
+    magnum.add_group(min_node_count=1, max_node_count=60)
+    magnum.cloud.set(most_nodes=5)
+    magnum.start(GROUPS, **GROUP, min_node_count=50, timeout=4).fails("wait_timeout", changed=True)
+    magnum.run(GROUPS, **GROUP, min_node_count=2, timeout=20)
+    assert len(magnum.built("batch")["servers"]) == 2
+
+
 def test_no_correction_brings_back_a_group_that_is_being_deleted(magnum):
     magnum.add_cluster(node_count=2)
     magnum.add_group()

@@ -65,13 +65,13 @@ impl ClusterOptions {
                 }
                 (wanted.uuid.as_str(), template_difference(cluster, name))
             }
-            Some(wanted) => match self.unfinished_upgrade(cluster, found, plan)? {
-                Some(difference) => (current, difference),
-                None => {
+            Some(wanted) => {
+                let Some(difference) = self.unfinished_upgrade(cluster, found, plan)? else {
                     plan.warnings.extend(self.unapplied_changes(cluster, wanted));
                     return Ok(None);
-                }
-            },
+                };
+                (current, difference)
+            }
         };
         let write = upgrade::request(cluster, None, id, self.max_batch_size, found.version)?;
         Ok(Some(Step::new(Change::update(cluster.subject(), &[difference]), write)))

@@ -49,7 +49,7 @@ impl GroupOptions {
         }
 
         let would_be_dropped = starts_with_patch && group.status.is("CREATE_IN_PROGRESS");
-        let is_correction = (has_failed || shrinks) && !would_be_dropped;
+        let is_correction = (has_failed || self.asks_for_fewer(group)) && !would_be_dropped;
         plan.hold_for([if is_correction {
             cluster.readiness_for_corrections()
         } else {

@@ -16,7 +16,7 @@ pub(crate) use self::summary::GroupSummary;
 use crate::{
     labels::Labels,
     magnum::{Cluster, Feature, Group, Reader, Sent, Version},
-    scaling::Unwanted,
+    scaling::{Bounds, Unwanted},
     upgrade::usual_batch_size,
 };
 
@@ -88,12 +88,14 @@ impl GroupOptions {
             self.state == State::Absent && found.group.is_none() && !found.sent.deletion;
         let cluster = found.cluster.as_ref().filter(|_| !is_long_gone && self.is_due(found));
         let Some(cluster) = cluster else { return Verdict::Done };
-        let is_unfinished =
-            |group: &Group| group.status.is_in_progress() || group.status.is_going();
-        let is_done = found.group.as_ref().is_none_or(|group| !is_unfinished(group))
-            && cluster.group(self.name.trim()).is_none_or(|group| !is_unfinished(group));
+        let is_done = found
+            .group
+            .as_ref()
+            .is_none_or(|it| !it.status.is_in_progress() && !it.status.is_going());
+        let own = cluster.group(self.name.trim()).map(|group| &group.name);
+        let mut others = cluster.groups.iter().filter(|group| Some(&group.name) != own);
         let is_held_up = cluster.status.is("UPDATE_IN_PROGRESS")
-            && cluster.groups.iter().any(|it| it.status.is_in_progress() || it.status.is_failure());
+            && others.any(|group| group.status.is_in_progress() || group.status.is_failure());
         if is_done && is_held_up {
             Verdict::Done
         } else if is_done
@@ -111,13 +113,18 @@ impl GroupOptions {
         let needs_correction = |(cluster, group): (&Cluster, &Group)| {
             let is_troubled = cluster.status.is("UPDATE_IN_PROGRESS") || cluster.has_failed();
             !cluster.status.is_dead_end()
-                && (cluster.has_failed_at(group)
-                    || is_troubled && group.shrinks_to(self.settings.node_count))
+                && (cluster.has_failed_at(group) || is_troubled && self.asks_for_fewer(group))
         };
         !self.corrections_only
             || self.state == State::Absent
             || found.sent.work
             || found.cluster.as_ref().zip(found.group.as_ref()).is_some_and(needs_correction)
+    }
+
+    /// Under an autoscaler, a lower minimum is the only way to ask for fewer nodes.
+    fn asks_for_fewer(&self, group: &Group) -> bool {
+        group.shrinks_to(self.settings.node_count)
+            || self.settings.min_node_count.is_some_and(|min| min < Bounds::of(group).min)
     }
 
     fn subject(&self) -> String {
