@@ -55,8 +55,8 @@ impl ClusterOptions {
 }
 
 fn is_or_will_be_reached(tag: &str, cluster: &Cluster, found: &Found) -> bool {
-    let Some(version) = KubeVersion::parse(tag) else { return false };
-    found.target_version(cluster) == Ok(version) || upgrade::has_reached(cluster, version)
+    let target = found.target_version(cluster);
+    target.is_ok_and(|it| KubeVersion::parse(tag) == Some(it)) || upgrade::has_reached(cluster, tag)
 }
 
 /// How to get settings that an existing cluster cannot be given.

@@ -135,7 +135,7 @@ impl ClusterOptions {
 
 /// A cluster that still has its first template and image has no upgrade to begin or to finish.
 fn image_to_look_up<'a>(cluster: &Cluster, wanted: &'a Template) -> Option<&'a str> {
-    let source = cluster.driver.upgrade.as_ref()?.version_from;
+    let source = cluster.driver.version_source()?;
     let image = wanted.text("image_id").filter(|_| source != VersionSource::Label)?;
     let first_image = cluster.masters().and_then(Group::image);
     (wanted.uuid != cluster.template_id || first_image != Some(image)).then_some(image)

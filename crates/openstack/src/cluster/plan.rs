@@ -7,7 +7,7 @@ use super::{ClusterOptions, Found, privacy};
 use crate::{
     Plan, Step,
     magnum::{self, Cluster, Effect, Feature, Operation},
-    scaling::{Bounds, Resizer, Unwanted, autoscaling},
+    scaling::{self, Bounds, Resizer, Unwanted, autoscaling},
 };
 
 impl ClusterOptions {
@@ -86,10 +86,8 @@ impl ClusterOptions {
             let groups =
                 text::named("node group", cluster.failed_extra_groups().map(|it| &it.name));
             format!("correct or remove {groups} with magnum_node_group")
-        } else if self.node_count.is_some() {
-            "run again, which retries it once. A lower node_count is accepted too".to_owned()
         } else {
-            format!("run again with node_count: {count}, which retries it once")
+            scaling::retry_advice(self.node_count, count)
         };
         format!("{} Mend the cause, and {cure}.", cluster.describe())
     }

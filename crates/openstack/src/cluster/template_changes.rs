@@ -123,7 +123,7 @@ impl TemplateChanges {
         let (own, has) = (cluster.labels(), cluster.labels_in_effect());
         let applied = cluster.driver.upgrade.as_ref().map_or(&[][..], |upgrade| upgrade.applies);
         let before = cluster.template.as_ref().map(Template::labels).unwrap_or_default();
-        let source = cluster.driver.upgrade.as_ref().map(|upgrade| upgrade.version_from);
+        let source = cluster.driver.version_source();
         for key in before.0.keys().chain(after.0.keys()).collect::<BTreeSet<_>>() {
             if before.agree_on(key, after) {
                 continue;

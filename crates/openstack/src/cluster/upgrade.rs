@@ -7,7 +7,7 @@ use super::{ClusterOptions, Found, template_changes::TemplateChanges};
 use crate::{
     Plan, Step,
     labels::KUBE_TAG,
-    magnum::{Cluster, Driver, ExtraGroups, Group, Template, VersionSource, is_id},
+    magnum::{Cluster, Driver, Group, Template, VersionSource, is_id},
     upgrade::{self, KubeVersion, running_version, tagged},
 };
 
@@ -26,7 +26,7 @@ impl Found {
             parse(labels.get(KUBE_TAG).ok_or("The template has no label kube_tag.")?)
         };
         let of_image = || parse(&self.image_version.clone().unwrap_or(Err(String::new()))?);
-        match cluster.driver.upgrade.as_ref().map(|upgrade| upgrade.version_from) {
+        match cluster.driver.version_source() {
             None => Err(String::new()),
             Some(VersionSource::Label) => of_label(),
             Some(VersionSource::Image) => of_image(),
@@ -143,10 +143,8 @@ impl ClusterOptions {
         let usual = [cluster.default_workers().and_then(Group::image), wanted.text("image_id")];
         let special: Vec<_> =
             cluster.groups.iter().filter(|it| !usual.contains(&it.image())).collect();
-        let moves_groups =
-            driver.upgrade.as_ref().is_some_and(|it| it.extra_groups == ExtraGroups::WithCluster);
         if special.is_empty()
-            || !moves_groups
+            || !driver.upgrades_groups_with_cluster()
             || driver.ignores_in_groups("image")
             || self.replace_group_images
         {

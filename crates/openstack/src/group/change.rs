@@ -6,12 +6,13 @@ use slipway_module::{
     fields::{Difference, Settings},
 };
 
-use super::{Found, GroupOptions, settings::GroupSettings, support::is_reached};
+use super::{Found, GroupOptions, settings::GroupSettings};
 use crate::{
     Plan, Step,
     labels::{Inherited, KUBE_TAG},
-    magnum::{self, Cluster, Effect, ExtraGroups, Group, Operation, json_patch, with_api_fields},
+    magnum::{self, Cluster, Effect, Group, Operation, json_patch, with_api_fields},
     scaling::{self, Bounds, Move, Resizer, autoscaling},
+    upgrade::has_reached,
 };
 
 impl GroupOptions {
@@ -68,10 +69,8 @@ impl GroupOptions {
     fn failure(&self, cluster: &Cluster, group: &Group) -> String {
         let cure = if group.status.is_dead_end() && !group.is_default() {
             "remove the group with state: absent".to_owned()
-        } else if self.settings.node_count.is_some() {
-            "run again, which retries it once. A lower node_count is accepted too".to_owned()
         } else {
-            format!("run again with node_count: {}, which retries it once", group.node_count())
+            scaling::retry_advice(self.settings.node_count, group.node_count())
         };
         format!("{} Mend the cause, and {cure}.", cluster.describe())
     }
@@ -88,16 +87,14 @@ impl GroupOptions {
             let mut stored: Inherited = with_api_fields(&group.fields, &());
             // With Heat a group has a version of its own, which it shares only once upgraded.
             let shares_version = driver.is_cluster_api != Some(false) || !stored.is_own(KUBE_TAG);
-            stored.accept_tag(labels, |tag| shares_version && is_reached(cluster, tag));
+            stored.accept_tag(labels, |tag| shares_version && has_reached(cluster, tag));
             // Its cluster's labels may have moved, whatever its own status.
             differences.extend(stored.difference(labels, self.merge_labels, false));
         }
         // Where the driver ignores the group's image, the stored one means nothing.
         differences.retain(|it| it.field != "image" || !driver.ignores_in_groups("image"));
-        let moves_with_cluster =
-            driver.upgrade.as_ref().is_some_and(|it| it.extra_groups == ExtraGroups::WithCluster);
-        let is_yet_to_come =
-            moves_with_cluster && self.settings.image.as_deref() != cluster.image();
+        let is_yet_to_come = driver.upgrades_groups_with_cluster()
+            && self.settings.image.as_deref() != cluster.image();
         for image in differences.extract_if(.., |it| it.field == "image" && is_yet_to_come) {
             plan.needs(format!(
                 "Cannot change {subject}, {image}: a group's image changes only with its cluster's. \

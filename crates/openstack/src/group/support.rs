@@ -9,7 +9,7 @@ use crate::{
     labels::KUBE_TAG,
     magnum::{Cluster, Group},
     scaling::autoscaling,
-    upgrade::{self, KubeVersion},
+    upgrade::has_reached,
 };
 
 impl GroupOptions {
@@ -71,11 +71,7 @@ impl GroupOptions {
     fn has_own_labels(&self, cluster: &Cluster) -> bool {
         let (given, usual) = (self.labels.clone().unwrap_or_default(), cluster.labels_in_effect());
         given.0.iter().any(|(key, value)| {
-            !(given.agree_on(key, &usual) || key == KUBE_TAG && is_reached(cluster, value))
+            !(given.agree_on(key, &usual) || key == KUBE_TAG && has_reached(cluster, value))
         })
     }
-}
-
-pub(super) fn is_reached(cluster: &Cluster, tag: &str) -> bool {
-    KubeVersion::parse(tag).is_some_and(|version| upgrade::has_reached(cluster, version))
 }

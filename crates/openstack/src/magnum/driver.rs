@@ -195,6 +195,15 @@ impl Driver {
         self.name != UNKNOWN.name
     }
 
+    /// `None` if it refuses every upgrade.
+    pub(crate) fn version_source(&self) -> Option<VersionSource> {
+        self.upgrade.as_ref().map(|upgrade| upgrade.version_from)
+    }
+
+    pub(crate) fn upgrades_groups_with_cluster(&self) -> bool {
+        self.upgrade.as_ref().is_some_and(|it| it.extra_groups == ExtraGroups::WithCluster)
+    }
+
     pub(crate) fn ignores_in_groups(&self, option: &str) -> bool {
         self.ignored_in_groups.contains(&option)
     }

@@ -79,6 +79,15 @@ impl Resizer<'_> {
     }
 }
 
+/// How a user retries a failed update. Only a task that gives `node_count` does so.
+pub(crate) fn retry_advice(given_count: Option<u32>, current_count: u32) -> String {
+    if given_count.is_some() {
+        "run again, which retries it once. A lower node_count is accepted too".to_owned()
+    } else {
+        format!("run again with node_count: {current_count}, which retries it once")
+    }
+}
+
 fn check_masters(cluster: &Cluster, count: u32) -> Result<(), String> {
     let cure = "Make a new cluster, or leave the count as it is.";
     match cluster.driver.masters {

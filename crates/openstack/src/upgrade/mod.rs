@@ -26,8 +26,9 @@ pub(crate) fn tagged(cluster: &Cluster) -> Option<KubeVersion> {
     cluster.fields["labels"][KUBE_TAG].as_str().and_then(KubeVersion::parse)
 }
 
-/// Whether the cluster runs this version, or may have been upgraded past it.
-pub(crate) fn has_reached(cluster: &Cluster, version: KubeVersion) -> bool {
+/// Whether the cluster runs the version of this `kube_tag`, or may have been upgraded past it.
+pub(crate) fn has_reached(cluster: &Cluster, tag: &str) -> bool {
+    let Some(version) = KubeVersion::parse(tag) else { return false };
     let running = running_version(cluster).filter(|_| cluster.driver.upgrade.is_some());
     running.is_some_and(|it| it == version || it > version && !cluster.status.is_pristine())
 }
