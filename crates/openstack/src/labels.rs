@@ -83,8 +83,8 @@ impl Inherited {
         self.labels_added.get(key).or(self.labels_overridden.get(key)).is_some()
     }
 
-    /// Takes the given `kube_tag` for the stored one, if `is_true` of it. Only Heat stores the tag
-    /// of an upgrade, so the stored one may be long out of date.
+    /// Replaces the stored `kube_tag` with the given one, if `is_true` accepts that. Only Heat
+    /// stores the tag of an upgrade, so the stored one may be long out of date.
     pub(crate) fn accept_tag(&mut self, given: &Labels, is_true: impl Fn(&str) -> bool) {
         if let Some(tag) = given.get(KUBE_TAG).filter(|tag| is_true(tag)) {
             self.labels.0.insert(KUBE_TAG.to_owned(), tag.to_owned());

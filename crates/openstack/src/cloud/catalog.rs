@@ -37,7 +37,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// Without the version.
+    /// The service's address, without the version at its end.
     pub(crate) fn address(
         &self,
         kind: &ServiceKind,

@@ -126,7 +126,7 @@ impl Found {
         NOT_YET_KNOWN
     }
 
-    /// One of the template's.
+    /// A boolean field of the task's template.
     fn flag(&self, field: &str) -> Option<bool> {
         self.template.as_ref()?.fields[field].as_bool()
     }

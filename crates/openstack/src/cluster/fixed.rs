@@ -46,7 +46,7 @@ impl ClusterOptions {
     ) -> Option<Difference> {
         let mut stored: Inherited = with_api_fields(&cluster.fields, &());
         if cluster.fields["floating_ip_enabled"] == false && given.get(PUBLIC_API).is_none() {
-            // We add that one ourselves.
+            // The module adds this label at creation, so the task need not give it.
             stored.labels.0.retain(|key, value| key != PUBLIC_API || value != "false");
         }
         stored.accept_tag(given, |tag| is_or_will_be_reached(tag, cluster, found));

@@ -123,7 +123,7 @@ impl ClusterOptions {
     }
 }
 
-/// Resizing the default workers would not mend that.
+/// Whether only extra groups have failed, which a resize of the default workers would not mend.
 fn is_failed_by_extras(cluster: &Cluster) -> bool {
     cluster.failed_extra_groups().next().is_some()
         && !cluster.groups.iter().any(|group| group.is_default() && group.status.is_failure())

@@ -88,7 +88,7 @@ impl Cluster {
         self.fields["api_address"].as_str().filter(|it| !it.is_empty() && !it.contains("//:"))
     }
 
-    /// That of its template, which a new group gets.
+    /// Its template's image, which a new group gets.
     pub(crate) fn image(&self) -> Option<&str> {
         self.template.as_ref()?.text("image_id")
     }
@@ -102,7 +102,7 @@ impl Cluster {
         self.labels().over(beneath.map(Template::labels).unwrap_or_default())
     }
 
-    /// If so, it can only have come to that template by an upgrade.
+    /// A cluster that is older than its template must have been upgraded to it.
     pub(crate) fn is_older_than_its_template(&self) -> bool {
         let template = self.template.as_ref().and_then(|template| template.text("created_at"));
         self.fields["created_at"].as_str().zip(template).is_some_and(|(own, its)| own < its)

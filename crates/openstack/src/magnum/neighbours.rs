@@ -59,7 +59,7 @@ impl Reader {
         Err(Failure::new(fault))
     }
 
-    /// All the project's.
+    /// All the project's servers.
     pub(crate) fn servers(&self) -> Result<Vec<Server>, Failure> {
         let request = Request::get("list servers", "servers/detail").at(self.address_of(&NOVA)?);
         Ok(self.service.pages(&request, |reply| {
@@ -71,7 +71,7 @@ impl Reader {
         })?)
     }
 
-    /// Where the region is in doubt, that has been warned of for Magnum.
+    /// A warning about the region is dropped, since the search for Magnum has given it already.
     fn address_of(&self, kind: &ServiceKind) -> Result<String, Failure> {
         self.catalog.address(kind, &mut Vec::new())
     }
