@@ -110,6 +110,11 @@ rules:
     resources: [signers]
     resourceNames: [kubernetes.io/kube-apiserver-client-kubelet, kubernetes.io/kubelet-serving]
     verbs: [approve]
+  # For `room_for_routers`.
+  - {apiGroups: [operator.openshift.io], resources: [ingresscontrollers], verbs: [get]}
+  - {apiGroups: [config.openshift.io], resources: [schedulers], verbs: [get, patch]}
+  # For `leaving`, in the namespace openshift-image-registry.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 ---
 # Bind this in the cluster.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -118,3 +123,10 @@ metadata: {name: slipway-openshift-version}
 rules:
   - {apiGroups: [config.openshift.io], resources: [clusterversions], verbs: [list, watch, patch]}
   - {apiGroups: [config.openshift.io], resources: [clusteroperators], verbs: [list, watch]}
+  - {apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigpools], verbs: [list, watch]}
+  # For `version`, in the namespace openshift-image-registry.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  # Optional: with these, a wait covers a change of proxy that the pools have yet to notice.
+  # A machine config holds the pull secret.
+  - {apiGroups: [config.openshift.io], resources: [proxies], verbs: [list]}
+  - {apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigs], verbs: [get, list, watch]}

@@ -3,9 +3,13 @@
 ---
 requires_ansible: ">=2.16.0"
 action_groups:
+  bastion:
+    - ocp_bastion_plan
+    - ocp_install_plan
   gcp:
     - gcp_project
     - gke_cluster
+    - gke_multitenant_plan
     - gke_node_pool
   k8s:
     - nfs_provisioner
@@ -23,6 +27,7 @@ action_groups:
     - magnum_kubeconfig
     - magnum_node_group
   powervs:
+    - ocp_powervs_plan
     - powervs_instance
     - powervs_network
     - powervs_network_interface

@@ -1,6 +1,7 @@
 import functools
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +33,13 @@ SITES = {
 def pytest_addoption(parser):
     parser.addoption("--all-faults", action="store_true", help="every fault at every request")
     parser.addoption("--model-steps", type=int, default=200, help="the model test's steps in all")
+    parser.addoption("--gke-recordings", type=Path, help="a folder of the real GKE's traffic")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path.name == "test_recordings.py" and not config.getoption("gke_recordings"):
+        return True
+    return None
 
 
 def pytest_terminal_summary(terminalreporter):

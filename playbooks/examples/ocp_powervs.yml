@@ -8,9 +8,7 @@
     ocp_powervs_cluster_id_prefix: shop
     ocp_powervs_cluster_domain: example.com
     ocp_powervs_network_name: ocp-net
-    ocp_powervs_rhel_image_name: CentOS-Stream-9
     ocp_powervs_rhcos_image_name: rhcos-4.20
-    ocp_powervs_system_type: s1022
     ocp_powervs_public_key_file: ~/.ssh/id_ed25519.pub
     ocp_powervs_private_key_file: ~/.ssh/id_ed25519
     ocp_powervs_worker:

@@ -40,6 +40,8 @@ options:
         description:
           - As O(project), for this entry.
         type: str
+        aliases:
+          - project_id
       location:
         description:
           - As O(location), for this entry.
@@ -156,6 +158,10 @@ options:
         description:
           - As O(cluster_autoscaling), for this entry.
         type: dict
+      creation_defaults:
+        description:
+          - As O(creation_defaults), for this entry.
+        type: dict
       network_project:
         description:
           - As O(network_project), for this entry.
@@ -245,7 +251,7 @@ options:
     description:
       - >-
         Whether the control plane has only its private address. It turns on the list of
-        C(master_authorized_ranges).
+        C(master_authorized_ranges), which can then hold only internal ranges.
     type: bool
   master_authorized_ranges:
     description:
@@ -255,7 +261,9 @@ options:
     type: dict
   release_channel:
     description:
-      - The channel that GKE upgrades the cluster along. C(UNSPECIFIED) is none.
+      - >-
+        The channel that GKE upgrades the cluster along. C(UNSPECIFIED) is none, which
+        GKE refuses to new customers.
     type: str
     choices:
       - RAPID
@@ -296,8 +304,8 @@ options:
   cloudrun_config:
     description:
       - >-
-        Whether the Cloud Run add-on is on. It is in GKE's API, but current versions
-        are reported to refuse it.
+        Whether the Cloud Run add-on is on. GKE has retired it, so it can only be
+        turned off.
     type: bool
   vertical_pod_autoscaling:
     description:
@@ -331,6 +339,151 @@ options:
             The most memory in the cluster, in GB. It is needed to turn auto-provisioning
             on.
         type: int
+  creation_defaults:
+    description:
+      - >-
+        Settings for a cluster that is being created, where the task does not give
+        them. They never change a cluster that exists.
+    type: dict
+    suboptions:
+      description:
+        description:
+          - A description, which is fixed at creation.
+        type: str
+      network:
+        description:
+          - The VPC network, by name, path or URL. It is fixed at creation.
+        type: str
+        aliases:
+          - vpc
+      subnetwork:
+        description:
+          - The nodes' subnet, by name, path or URL. It is fixed at creation.
+        type: str
+        aliases:
+          - subnet
+      pods_range:
+        description:
+          - The name of the subnet's secondary range for pods. It is fixed at creation.
+        type: str
+        aliases:
+          - pods
+      services_range:
+        description:
+          - The name of the subnet's secondary range for Services. It is fixed at creation.
+        type: str
+        aliases:
+          - services
+      master_range:
+        description:
+          - >-
+            The /28 of the control plane's private address. It needs C(private_nodes), and
+            is fixed at creation.
+        type: str
+      max_pods_per_node:
+        description:
+          - The most pods on a node, for pools that do not say. It is fixed at creation.
+        type: int
+      dataplane_v2:
+        description:
+          - Whether the cluster's network is Dataplane V2. It is fixed at creation.
+        type: bool
+      private_nodes:
+        description:
+          - Whether the nodes of new pools have only private addresses.
+        type: bool
+      private_endpoint:
+        description:
+          - >-
+            Whether the control plane has only its private address. It turns on the list of
+            C(master_authorized_ranges), which can then hold only internal ranges.
+        type: bool
+      master_authorized_ranges:
+        description:
+          - >-
+            The address ranges that may reach the control plane, each under a name. An
+            empty dictionary lets no outside address in.
+        type: dict
+      release_channel:
+        description:
+          - >-
+            The channel that GKE upgrades the cluster along. C(UNSPECIFIED) is none, which
+            GKE refuses to new customers.
+        type: str
+        choices:
+          - RAPID
+          - REGULAR
+          - STABLE
+          - EXTENDED
+          - UNSPECIFIED
+          - NONE
+      version:
+        description:
+          - "The least version of the control plane, in quotes: C(\"1.34\"), C(\"1.34.1\") or C(\"1.34.1-gke.100\"). An older one is upgraded, and a newer one is left as it is."
+        type: str
+        aliases:
+          - min_master_version
+      workload_identity:
+        description:
+          - >-
+            Whether pods can act as IAM principals, through the project's workload pool.
+            Pools that exist already are not affected.
+        type: bool
+      database_encryption_key:
+        description:
+          - >-
+            The Cloud KMS key that Secrets are encrypted with, or C("") to stop encrypting
+            them.
+        type: str
+      dns_domain:
+        description:
+          - >-
+            The domain of the cluster's Services, in Cloud DNS with VPC scope. Once set, it
+            cannot be changed. On a cluster that has nodes, DNS may fail until they have all
+            been re-created.
+        type: str
+      enable_binary_authorization:
+        description:
+          - Whether the project's Binary Authorization policy is enforced.
+        type: bool
+      cloudrun_config:
+        description:
+          - >-
+            Whether the Cloud Run add-on is on. GKE has retired it, so it can only be
+            turned off.
+        type: bool
+      vertical_pod_autoscaling:
+        description:
+          - Whether vertical pod autoscaling is on.
+        type: bool
+      cluster_autoscaling:
+        description:
+          - "Node auto-provisioning: GKE adds and removes pools of its own, within these totals."
+        type: dict
+        suboptions:
+          enabled:
+            description:
+              - Whether it is on.
+            type: bool
+            default: true
+          cpu_min:
+            description:
+              - The fewest cores in the cluster.
+            type: int
+          cpu_max:
+            description:
+              - The most cores in the cluster. It is needed to turn auto-provisioning on.
+            type: int
+          memory_min:
+            description:
+              - The least memory in the cluster, in GB.
+            type: int
+          memory_max:
+            description:
+              - >-
+                The most memory in the cluster, in GB. It is needed to turn auto-provisioning
+                on.
+            type: int
   network_project:
     description:
       - "The project of a C(network) or C(subnetwork) that is given by name: the Shared VPC's host. It is the cluster's own project if omitted."
@@ -510,7 +663,10 @@ cluster:
       returned: success
     ca_cert:
       description:
-        - The authority of that server's certificate, in PEM form, for their C(ca_cert).
+        - >-
+          The authority of that server's certificate, in PEM form, for their C(ca_cert).
+          It is empty for a cluster with only a DNS endpoint, whose certificate the
+          system's authorities sign.
       type: str
       returned: success
     kubeconfig:
@@ -570,7 +726,10 @@ clusters:
       returned: success
     ca_cert:
       description:
-        - The authority of that server's certificate, in PEM form, for their C(ca_cert).
+        - >-
+          The authority of that server's certificate, in PEM form, for their C(ca_cert).
+          It is empty for a cluster with only a DNS endpoint, whose certificate the
+          system's authorities sign.
       type: str
       returned: success
     kubeconfig:

@@ -57,6 +57,10 @@ options:
         choices:
           - present
           - absent
+      respect_disruption_budgets:
+        description:
+          - As O(respect_disruption_budgets), for this entry.
+        type: bool
       node_count:
         description:
           - As O(node_count), for this entry.
@@ -130,6 +134,10 @@ options:
         description:
           - As O(node_service_account), for this entry.
         type: str
+      creation_defaults:
+        description:
+          - As O(creation_defaults), for this entry.
+        type: dict
       node_labels:
         description:
           - As O(node_labels), for this entry.
@@ -152,6 +160,13 @@ options:
     choices:
       - present
       - absent
+  respect_disruption_budgets:
+    description:
+      - >-
+        Whether a deletion waits for the pods' disruption budgets. GKE waits for up to
+        an hour.
+    type: bool
+    default: true
   node_count:
     description:
       - >-
@@ -264,6 +279,112 @@ options:
     description:
       - The address of the nodes' service account. It is fixed at creation.
     type: str
+  creation_defaults:
+    description:
+      - >-
+        Settings for a pool that is being created, where the task does not give them.
+        They never change a pool that exists.
+    type: dict
+    suboptions:
+      node_type:
+        description:
+          - >-
+            The nodes' machine type, such as C(e2-standard-4). Another one re-creates them
+            in turn.
+        type: str
+        aliases:
+          - machine_type
+      disk_size_gb:
+        description:
+          - >-
+            The size of each node's boot disk in GB. Another one re-creates the nodes in
+            turn.
+        type: int
+      disk_type:
+        description:
+          - >-
+            The type of that disk, such as C(pd-balanced). Another one re-creates the nodes
+            in turn.
+        type: str
+      image_type:
+        description:
+          - >-
+            The nodes' image, such as C(COS_CONTAINERD). Another one re-creates them in
+            turn.
+        type: str
+      version:
+        description:
+          - >-
+            The least version of the nodes, in quotes, and no newer than the control
+            plane's. Older nodes are re-created in turn, and newer ones are left as they are.
+        type: str
+      node_locations:
+        description:
+          - >-
+            The zones of the nodes. A new pool gets the cluster's if this is omitted. The
+            nodes of a zone that is left out are deleted.
+        type: list
+        elements: str
+      node_tags:
+        description:
+          - The nodes' network tags, for firewall rules.
+        type: list
+        elements: str
+      node_taints:
+        description:
+          - >-
+            The nodes' taints, each as C(key=value:NoSchedule). Those that GKE adds for
+            Arm, Windows, a sandbox or an accelerator stay.
+        type: list
+        elements: str
+      autoscaling:
+        description:
+          - Lets the cluster autoscaler decide the number of nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description:
+              - Whether it is on.
+            type: bool
+            default: true
+          min_node_count:
+            description:
+              - The fewest nodes in each zone.
+            type: int
+          max_node_count:
+            description:
+              - The most nodes in each zone. It is needed to turn autoscaling on.
+            type: int
+      auto_repair:
+        description:
+          - >-
+            Whether GKE repairs a node that is not well. A new pool has it on if this is
+            omitted.
+        type: bool
+      auto_upgrade:
+        description:
+          - >-
+            Whether GKE upgrades the nodes by itself, as a release channel requires. A new
+            pool has it on if this is omitted.
+        type: bool
+      max_pods_per_node:
+        description:
+          - The most pods on a node. It is fixed at creation.
+        type: int
+      preemptible:
+        description:
+          - Whether the nodes are preemptible machines. It is fixed at creation.
+        type: bool
+      spot:
+        description:
+          - >-
+            Whether the nodes are Spot machines, which succeed those. It is fixed at
+            creation.
+        type: bool
+      node_service_account:
+        description:
+          - The address of the nodes' service account. It is fixed at creation.
+        type: str
   node_labels:
     description:
       - >-

@@ -11,7 +11,8 @@ description:
     Approves the kubelets' client and serving certificate requests, and waits until
     the nodes are Ready. A request must be for one of the nodes, come from that node
     or from OpenShift's bootstrapper, and name nothing else. Any other is left
-    pending, with a warning.
+    pending, with a warning. A node whose certificate expired while it was switched off is
+    let in again.
   - >-
     It was tested on Kubernetes' API server, and has never been run against real
     OpenShift.
@@ -44,6 +45,22 @@ options:
     description:
       - A domain that may follow their names.
     type: str
+  room_for_routers:
+    description:
+      - >-
+        Whether to let pods onto the masters if there are too few workers for the two
+        default routers. That is never undone.
+    type: bool
+    default: false
+  leaving:
+    description:
+      - >-
+        The names of nodes that are about to be drained and deleted. They do not count
+        as workers, and the task fails if one holds the only copy of the image registry's
+        images.
+    type: list
+    elements: str
+    default: []
   wait:
     description:
       - Whether to go on approving until every node is Ready.

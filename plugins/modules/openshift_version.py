@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openshift_version
 short_description: Upgrade an OpenShift cluster, or wait until it is ready
 description:
-  - "With no options it only waits for the cluster's version and operators. An upgrade is never forced: it must be one that the cluster's channel recommends, and none of its operators objects to."
+  - "With no options it only waits for the cluster's version, operators and nodes. An upgrade is never forced: it must be one that the cluster's channel recommends, and none of its operators objects to."
   - >-
     It was tested on Kubernetes' API server with OpenShift's kinds, and has never
     been run against real OpenShift.
@@ -26,11 +26,19 @@ options:
     description:
       - The update channel, such as C(stable-4.20).
     type: str
+  ephemeral_registry:
+    description:
+      - >-
+        Whether to upgrade even if the image registry is on C(emptyDir), and so loses
+        its images.
+    type: bool
+    default: false
   wait:
     description:
       - >-
-        Whether to wait until the version is complete, and every operator is available
-        and neither degraded nor progressing, even if nothing was changed.
+        Whether to wait until the version is complete, every operator is available and
+        neither degraded nor progressing, and the nodes of each pool that is not paused
+        have been updated, even if nothing was changed.
     type: bool
     default: true
   wait_timeout:

@@ -169,7 +169,7 @@ options:
       - proc_type
   system_type:
     description:
-      - The machine that it runs on, such as C(s1022). It is fixed at creation.
+      - "The machine that it runs on, such as C(s1022). It is fixed at creation. By default it is one that the datacenter offers: C(s1022), or else C(s1122), or else any but Power9."
     type: str
     aliases:
       - sys_type
@@ -335,7 +335,7 @@ attributes:
 EXAMPLES = r"""
 - name: Make two instances side by side, and wait until they are healthy
   slipway.infra.powervs_instance:
-    image: CentOS-Stream-9
+    image: RHEL9-SP6
     memory: 16
     processors: 0.5
     system_type: s1022

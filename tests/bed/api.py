@@ -25,15 +25,17 @@ GROUPS = {
         "validatingadmissionpolicybindings",
     ],
     "certificates.k8s.io/v1": ["certificatesigningrequests"],
-    "config.openshift.io/v1": ["clusteroperators", "clusterversions", "proxies"],
+    "config.openshift.io/v1": ["clusteroperators", "clusterversions", "proxies", "schedulers"],
+    "machineconfiguration.openshift.io/v1": ["machineconfigpools", "machineconfigs"],
+    "operator.openshift.io/v1": ["ingresscontrollers"],
     "imageregistry.operator.openshift.io/v1": ["configs"],
     "flowcontrol.apiserver.k8s.io/v1": ["flowschemas", "prioritylevelconfigurations"],
     "storage.k8s.io/v1": ["csidrivers", "storageclasses"],
 }
 
 
-def now():
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def now(minutes_ago=0):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 60 * minutes_ago))
 
 
 class ApiError(Exception):

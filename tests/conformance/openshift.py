@@ -14,6 +14,13 @@ NOW = {"wait": False}
 CASES = [
     Case("approve", "openshift", "openshift_nodes", NOW | {"nodes": [WORKER]}, with_requests),
     Case(
+        "routers",
+        "openshift",
+        "openshift_nodes",
+        NOW | {"nodes": [], "room_for_routers": True, "leaving": ["worker-1"]},
+        OpenShift.install,
+    ),
+    Case(
         "upgrade",
         "openshift",
         "openshift_version",

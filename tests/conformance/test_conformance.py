@@ -96,4 +96,6 @@ def test_every_module_and_role_has_a_case():
     roles = {(path.name, True) for path in (ROOT / "roles").iterdir()}
     # These change a host, and are held to the same rules in tests/bastion.
     roles -= {("ocp_bastion", True), ("ocp_install", True)}
+    # A role's plan is run by that role alone.
+    modules -= {(f"{path.name}_plan", False) for path in (ROOT / "roles").iterdir()}
     assert modules | roles <= {(case.name, case.is_role) for case in CASES}

@@ -4,12 +4,13 @@ import pytest
 
 from ..bed.google.clusters import IP_ENDPOINTS
 from ..bed.google.documents import at
-from .site import CLUSTER, KEY, PROJECT, REGION
+from .site import CLUSTER, KEY, POOL, PROJECT, REGION
 
 LIST = f"{IP_ENDPOINTS}.authorizedNetworksConfig"
 DNS = "networkConfig.dnsConfig"
 SUBNETS = f"projects/{PROJECT}/regions/{REGION}/subnetworks"
 LIMITS = {"cpu_min": 1, "cpu_max": 8, "memory_min": 2, "memory_max": 32}
+OFFICE = {"master_authorized_ranges": {"lan": "10.1.0.0/16", "office": "8.8.8.0/24"}}
 # An option's value, another value, and the fields that the first sets.
 FIXED = {
     "description": ("Ours", "Theirs", {"description": "Ours"}),
@@ -93,11 +94,6 @@ IN_PLACE = {
         (True, {"binaryAuthorization.evaluationMode": "PROJECT_SINGLETON_POLICY_ENFORCE"}),
         (False, {"binaryAuthorization.evaluationMode": "DISABLED"}),
     ],
-    "cloudrun_config": [
-        "desiredAddonsConfig",
-        (True, {"addonsConfig.cloudRunConfig": {}}),
-        (False, {"addonsConfig.cloudRunConfig.disabled": True}),
-    ],
     "workload_identity": [
         "desiredWorkloadIdentityConfig",
         (True, {"workloadIdentityConfig.workloadPool": f"{PROJECT}.svc.id.goog"}),
@@ -153,7 +149,6 @@ def test_updates_go_one_at_a_time_with_access_first_and_auto_provisioning_last(g
         "DatabaseEncryption",
         "DnsConfig",
         "BinaryAuthorization",
-        "AddonsConfig",
         "VerticalPodAutoscaling",
         "ClusterAutoscaling",
     ]
@@ -238,24 +233,77 @@ def test_a_network_is_the_same_by_name_path_or_url(gke):
         ({"cluster_autoscaling": LIMITS | {"cpu_min": 9}}, "no lower than its cpu_min"),
         ({"labels": {"Team": "a"}}, "lower-case"),
         ({"location": None}, "give its location"),
+        ({"cloudrun_config": True}, "retired the Cloud Run add-on"),
+        ({"private_endpoint": True} | OFFICE, "8.8.8.0/24 is public"),
     ],
 )
 def test_what_gke_would_refuse_is_refused_in_check_mode_too(gke, options, saying):
     gke.refuses("gke_cluster", saying, **CLUSTER | options)
 
 
-def test_what_gke_is_only_reported_to_refuse_gets_a_warning(gke):
-    def warnings(**options):
-        return " ".join(
-            gke.run("gke_cluster", check=True, **CLUSTER, **options).get("warnings", [])
-        )
+def test_a_private_endpoint_and_a_public_range_are_refused_whichever_comes_second(gke):
+    gke.run("gke_cluster", **CLUSTER, **OFFICE)
+    gke.refuses(
+        "gke_cluster", "8.8.8.0/24 is public", **CLUSTER, private_endpoint=True, labels="a=b"
+    )
+    gke.run("gke_cluster", **CLUSTER, private_endpoint=True, master_authorized_ranges={})
+    gke.refuses("gke_cluster", "8.8.8.0/24 is public", **CLUSTER, **OFFICE, labels="a=b")
+    assert len(gke.writes("gke_cluster", **CLUSTER, **OFFICE, private_endpoint=False)) == 1
 
-    ranges = {"master_authorized_ranges": {"lan": "10.1.0.0/16", "all": "0.0.0.0/0"}}
-    assert warnings(**ranges, cloudrun_config=False) == ""
-    assert warnings(**ranges, private_endpoint=True).count("is public") == 1
-    assert "retired" in warnings(cloudrun_config=True)
-    gke.run("gke_cluster", **CLUSTER, private_endpoint=True)
-    assert "0.0.0.0/0 is public" in warnings(**ranges)
+
+def test_the_cloud_run_add_on_can_only_be_kept_or_turned_off(gke):
+    record = gke.add_cluster()
+    gke.refuses("gke_cluster", "retired", **CLUSTER, cloudrun_config=True, labels="a=b")
+    record["addonsConfig"]["cloudRunConfig"] = {}
+    assert gke.writes("gke_cluster", **CLUSTER, cloudrun_config=True) == []
+    sent = gke.writes("gke_cluster", **CLUSTER, cloudrun_config=False)
+    assert sent == ["clusters.update desiredAddonsConfig"]
+
+
+def test_no_channel_is_left_to_gke_since_its_older_customers_may_still_have_it(gke):
+    task = CLUSTER | {"release_channel": "none"}
+    assert "new customers" in gke.run("gke_cluster", check=True, **task)["warnings"][0]
+    gke.start("gke_cluster", **task).fails("must have a release channel")
+    gke.container.needs_channel = False
+    assert gke.writes("gke_cluster", **task) == CREATION
+
+
+def test_a_dns_endpoint_has_a_public_certificate_and_not_the_clusters(gke):
+    gke.add_cluster(controlPlaneEndpointsConfig={"ipEndpointsConfig": {"enabled": False}})
+    result, url = (
+        gke.run("gke_cluster", **CLUSTER)["cluster"],
+        f"https://gke-shop.{REGION}.gke.goog",
+    )
+    assert (result["endpoint"], result["ca_cert"]) == (url, "")
+    assert result["kubeconfig"]["clusters"][0]["cluster"] == {"server": url}
+
+
+def test_creation_defaults_lie_under_the_options_and_never_change_a_cluster(gke):
+    stock = {"release_channel": "RAPID", "version": "1.35", "vertical_pod_autoscaling": True}
+    gke.run("gke_cluster", **CLUSTER, creation_defaults=stock, version="1.34")
+    assert_has(
+        gke.cluster(), {"releaseChannel.channel": "RAPID", "currentMasterVersion": "1.34.3-gke.900"}
+    )
+    other = {"release_channel": "STABLE", "dataplane_v2": True}
+    assert gke.writes("gke_cluster", **CLUSTER, creation_defaults=other) == []
+
+
+@pytest.mark.parametrize("state", [None, "DELETE_REQUESTED"])
+def test_what_was_in_a_project_that_is_gone_is_absent(gke, state):
+    if state:
+        gke.projects.add("old-project", {"state": state})
+    gone = {"project": "old-project", "location": REGION, "state": "absent"}
+    for module, task in {"gke_cluster": CLUSTER, "gke_node_pool": POOL}.items():
+        result = gke.run(module, **task | gone)
+        assert not result["changed"]
+        assert "no project old-project" in result["warnings"][0]
+    gke.start("gke_cluster", **CLUSTER, project="old-project").fails("old-project")
+
+
+def test_a_cluster_that_cannot_be_read_is_not_taken_for_absent(gke):
+    gke.add_cluster()
+    gke.projects.all[PROJECT].services.remove("container.googleapis.com")
+    gke.start("gke_cluster", **CLUSTER, state="absent").fails("is disabled")
 
 
 def test_a_cluster_is_deleted_only_without_protection(gke):

@@ -11,6 +11,7 @@ TAINTS = [
     {"key": "dedicated", "value": "web", "effect": "NO_SCHEDULE"},
     {"key": "example.com/spot", "effect": "NO_EXECUTE"},
 ]
+DELETION = ["nodePools.update nodeDrainConfig", "nodePools.delete"]
 # An option's value, another value, and the fields that the first sets.
 FIXED = {
     "max_pods_per_node": (32, 64, {"maxPodsConstraint.maxPodsPerNode": "32"}),
@@ -167,7 +168,38 @@ def test_a_pool_goes_only_once_its_successor_runs(gke):
     gke.refuses("gke_node_pool", "nowhere to go", "is ERROR", "no machines left", **task)
     assert gke.pool()["status"] == "RUNNING"
     gke.run("gke_node_pool", **POOL | {"name": "new", "state": "absent"})
-    assert gke.writes("gke_node_pool", **task) == ["nodePools.create", "nodePools.delete"]
+    assert gke.writes("gke_node_pool", **task) == ["nodePools.create", *DELETION]
+
+
+def test_a_pool_stays_while_its_successor_has_only_some_of_its_nodes(gke):
+    gke.add_cluster(nodePools=[{"name": "web", "initialNodeCount": 1}])
+    old, new = {"name": "web", "state": "absent"}, {"name": "new"}
+    task = POOL | {"name": None, "node_pools": [old, new]}
+    gke.container.short_of_nodes["new"] = "The zone has no machines left."
+    gke.start("gke_node_pool", **task).fails("is RUNNING_WITH_ERROR", changed=True)
+    gke.refuses("gke_node_pool", "nowhere to go", "no machines left", **task)
+    # As two tasks, the first fails, and so would the second.
+    gke.start("gke_node_pool", **POOL | new).fails("no machines left")
+    gke.refuses("gke_node_pool", "nowhere to go", **POOL | old)
+    assert gke.pool()["status"] == "RUNNING"
+
+    task["node_pools"] = [old, new | {"node_type": "n2-standard-2"}]
+    assert gke.writes("gke_node_pool", **task)[1:] == DELETION
+
+
+def test_a_deletion_respects_disruption_budgets_unless_it_is_told_not_to(gke):
+    gke.add_pool(nodeDrainConfig={"pdbTimeoutDuration": "60s"})
+    record, gone = gke.container.pool((PROJECT, REGION, "shop", "web")), {"state": "absent"}
+    assert gke.writes("gke_node_pool", **POOL) == []
+    assert gke.writes("gke_node_pool", **POOL, **gone) == DELETION
+    assert record["nodeDrainConfig"]["pdbTimeoutDuration"] == "60s"
+    gke.run("gke_node_pool", **POOL)
+    assert gke.writes("gke_node_pool", **POOL, **gone) == ["nodePools.delete"]
+    assert gke.container.evicted_at_once == []
+
+    gke.run("gke_node_pool", **POOL)
+    assert gke.writes("gke_node_pool", **POOL, **gone, respect_disruption_budgets=False) == DELETION
+    assert gke.container.evicted_at_once == ["web"]
 
 
 def test_a_missing_cluster_fails_a_run_but_not_check_mode_or_a_removal(gke):

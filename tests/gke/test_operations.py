@@ -19,7 +19,11 @@ CHANGE = CLUSTER | {"release_channel": "RAPID"}
         ("DELETE_CLUSTER", "gke_cluster", CLUSTER | {"state": "absent", "deletion_protection": 0}),
         ("CREATE_NODE_POOL", "gke_node_pool", POOL | {"name": "new"}),
         ("SET_NODE_POOL_SIZE", "gke_node_pool", POOL | {"node_count": 90}),
-        ("DELETE_NODE_POOL", "gke_node_pool", POOL | {"state": "absent"}),
+        (
+            "DELETE_NODE_POOL",
+            "gke_node_pool",
+            POOL | {"state": "absent", "respect_disruption_budgets": False},
+        ),
     ],
 )
 def test_a_failed_operation_fails_the_task_and_nothing_follows_it(gke, kind, module, task):

@@ -119,12 +119,58 @@ def test_only_absent_deletes_and_only_without_protection(ansible, gke):
 
 
 @pytest.mark.parametrize(
+    ("defaults", "saying"),
+    [
+        ({"cloudrun_config": True}, "retired the Cloud Run add-on"),
+        ({"master_authorized_ranges": {"office": "8.8.8.0/24"}}, "8.8.8.0/24 is public"),
+    ],
+)
+def test_what_gke_would_refuse_is_refused_before_the_project_is_made(
+    ansible, gke, defaults, saying
+):
+    printed = run_role(ansible, gke, cluster_defaults=defaults).stdout
+    assert ("gke_multitenant_clusters.shop: Cannot create" in printed, saying in printed) == (
+        True,
+        True,
+    )
+    assert not any(call.is_write for call in gke.google.calls)
+
+
+def test_a_stock_value_that_the_user_gives_applies_to_what_exists(ansible, gke):
+    gke.add_pool(config={"imageType": "UBUNTU_CONTAINERD"})
+    variables = {
+        "project": PROJECT,
+        "clusters": {"shop": {"location": REGION}},
+        "cluster_defaults": {"release_channel": "STABLE"},
+        "nodepools": {"shop": {"web": None}},
+        "nodepool_defaults": {"image_type": "COS_CONTAINERD"},
+    }
+    succeeds(ansible.play(role_play(gke.folder, "gke_multitenant", variables), **gke.connection))
+    assert at(gke.cluster(), "releaseChannel.channel") == "STABLE"
+    assert at(gke.pool(), "config.imageType") == "COS_CONTAINERD"
+
+
+def test_the_groups_defaults_do_not_name_the_project_and_no_entry_is_masked(each_ansible, gke):
+    pools = {"shop": {"web": {"node_taints": ["token=ours:NoSchedule"]}}}
+    defaults = {"group/slipway.infra.gcp": {"project": PROJECT, "wait_timeout": 60}}
+    variables = VARIABLES | {"nodepools": pools}
+    playbook = role_play(gke.folder, "gke_multitenant", variables, module_defaults=defaults)
+    succeeds(each_ansible.play(playbook, **gke.connection))
+    assert at(clusters_of(gke)["shop"]["nodePools"][0], "config.taints")[0]["value"] == "ours"
+
+
+def test_absent_succeeds_when_the_project_is_gone(ansible, gke):
+    assert "changed=0" in succeeds(run_role(ansible, gke, state="absent"))
+
+
+@pytest.mark.parametrize(
     ("variables", "saying"),
     [
         ({"nodepools": {"shpo": {"web": None}}}, "pools for shpo, which is not in"),
         ({"nodepools": {"shop": ["web"]}}, "gke_multitenant_nodepools.shop must be a dictionary"),
         ({"clusters": {"shop": {"net": "a"}}}, "clusters.shop.net must be a dictionary"),
         ({"prefix": ""}, "Give gke_multitenant_prefix and"),
+        ({"nodepools": {"shop": {"web": {"spot": 7}}}}, "nodepools.shop.web: spot: 7 is not"),
     ],
 )
 def test_variables_of_the_wrong_shape_are_named_before_any_request(ansible, gke, variables, saying):

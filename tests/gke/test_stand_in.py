@@ -1,86 +1,9 @@
-"""The stand-in beside Google's documents, recordings and clients, and the modules on top of it."""
+"""The stand-in beside Google's documents and clients, and the modules on top of it."""
 
 import pytest
 
-from ..bed.google import recordings
-from ..bed.google.clusters import IP_ENDPOINTS
 from ..bed.google.documents import at
 from .site import BILLING, CLUSTER, HOST, POOL, PROJECT, REGION
-
-# What the modules read. The stand-in makes up the rest from one recording.
-OF_A_CLUSTER = [
-    "status",
-    "resourceLabels",
-    "networkConfig.network",
-    "networkConfig.subnetwork",
-    "networkConfig.defaultEnablePrivateNodes",
-    "privateClusterConfig.masterIpv4CidrBlock",
-    f"{IP_ENDPOINTS}.enablePublicEndpoint",
-    f"{IP_ENDPOINTS}.authorizedNetworksConfig",
-    "autoscaling.enableNodeAutoprovisioning",
-    "autoscaling.resourceLimits",
-    "databaseEncryption",
-    "releaseChannel",
-    "binaryAuthorization",
-    "defaultMaxPodsConstraint",
-]
-OF_A_POOL = ["status", "locations", "management", "initialNodeCount", "config.imageType"]
-LIMITS = {"cpu_min": 10, "cpu_max": 100, "memory_min": 100, "memory_max": 1000}
-# What each recording asked for, in the module's options.
-ASKED = {
-    "labels": {"labels": {"label-one": "value-two"}, "cluster_autoscaling": LIMITS},
-    "pool": {"network": "default", "private_nodes": False, "private_endpoint": False},
-    "private": {
-        "subnetwork": "recorded-subnet",
-        "master_range": "172.16.2.32/28",
-        "private_nodes": True,
-        "private_endpoint": True,
-        "master_authorized_ranges": {},
-    },
-}
-OFF = ["enable_binary_authorization", "cloudrun_config", "vertical_pod_autoscaling"]
-
-
-def replay(gke, name):
-    """Yields each recorded exchange, the stand-in's operation, and its object afterwards."""
-    found = {}
-    for exchange in recordings.exchanges(name):
-        path, body = exchange["path"].partition("/locations/")[2], exchange["body"]
-        if "labelFingerprint" in body:
-            body["labelFingerprint"] = found["labelFingerprint"]
-        operation = gke.api(exchange["method"], path, body)
-        gke.finish()
-        made = body.get("cluster") or body.get("nodePool")
-        found = gke.api("GET", f"{path}/{made['name']}" if made else path.partition(":")[0])
-        yield exchange, operation, found
-
-
-@pytest.mark.parametrize("name", recordings.NAMES)
-def test_it_answers_the_recorded_requests_as_gke_did(gke, name):
-    for exchange, operation, found in replay(gke, name):
-        real = exchange["operation"]
-        assert operation["operationType"] == real["operationType"]
-        assert operation["targetLink"] == real["targetLink"]
-        paths = OF_A_POOL if "nodePools" in exchange["path"] else OF_A_CLUSTER
-        assert {it: at(found, it) for it in paths} == {
-            it: at(exchange["afterwards"], it) for it in paths
-        }
-
-
-@pytest.mark.parametrize("name", recordings.NAMES)
-def test_what_the_real_gke_answered_is_adopted_with_no_change(gke, name):
-    *_, real = (
-        it["afterwards"] for it in recordings.exchanges(name) if "nodePools" not in it["path"]
-    )
-    place = {"location": real["location"]}
-    gke.container.clusters[PROJECT, real["location"], real["name"]] = real
-    task = ASKED[name] | dict.fromkeys(OFF, False) | {"database_encryption_key": ""}
-    assert gke.writes("gke_cluster", name=real["name"], **place, **task) == []
-    task = {"image_type": "COS_CONTAINERD", "node_taints": [], "preemptible": False}
-    assert (
-        gke.writes("gke_node_pool", name="default-pool", cluster=real["name"], **place, **task)
-        == []
-    )
 
 
 @pytest.mark.parametrize(

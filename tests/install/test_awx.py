@@ -225,7 +225,7 @@ def test_ocp_powervs_signs_in_with_our_credential_type_and_publishes_its_cluster
     credential = {"credential_type": definition, "inputs": {"api_key": API_KEY, "workspace": CRN}}
     inventory = {f"ocp_powervs_{it}_endpoint": powervs.server.url for it in ("api", "iam")}
     answers = {"cluster_id": "A1", "public_key": KEY, "worker": "count: 0", "volume_size": 20}
-    answers["dns_forwarders"] = "192.0.2.1; 192.0.2.2"
+    answers |= {"dns_forwarders": "192.0.2.1; 192.0.2.2", "rhcos_image_name": "rhcos-4.20"}
     template = (ansible, powervs.folder, "ocp_powervs", credential, answers, inventory)
     cluster = launch(*template)["slipway_ocp_powervs"]["cluster"]
     assert (cluster["id"], len(cluster["nodes"])) == ("test-ocp-a1", 4)

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import copy
 import ipaddress
+from urllib.parse import quote
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -20,7 +21,12 @@ KINDS = {
     "clusteroperators.config.openshift.io": "ClusterOperator",
     "proxies.config.openshift.io": "Proxy",
     "configs.imageregistry.operator.openshift.io": "Config",
+    "schedulers.config.openshift.io": "Scheduler",
+    "ingresscontrollers.operator.openshift.io": "IngressController",
+    "machineconfigpools.machineconfiguration.openshift.io": "MachineConfigPool",
+    "machineconfigs.machineconfiguration.openshift.io": "MachineConfig",
 }
+NAMESPACES = {"IngressController": "openshift-ingress-operator", "Pod": "openshift-image-registry"}
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 WORKER = {"name": "worker-0", "ip": "192.168.25.20"}
 OLD, NEW = "4.19.9", "4.20.3"
@@ -38,6 +44,11 @@ class OpenShift(Site):
         super().__init__(cluster, folder)
         self.certificates = self.api.objects("certificatesigningrequests")
         self.nodes, self.kinds = self.api.objects("nodes"), {}
+        namespaces = self.api.objects("namespaces")
+        for namespace in NAMESPACES.values():
+            if not namespaces.get(namespace):
+                namespaces.create(namespace)
+        self.registry_pods = self.api.objects("pods", NAMESPACES["Pod"])
         for name, kind in KINDS.items():
             self._define(name, kind)
         role = {"kind": "ClusterRole", "name": "system:node-bootstrapper"}
@@ -52,11 +63,12 @@ class OpenShift(Site):
     def _define(self, name, kind):
         plural, _, group = name.partition(".")
         version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
-        spec = {"group": group, "scope": "Cluster", "names": {"plural": plural, "kind": kind}}
+        scope = "Namespaced" if kind in NAMESPACES else "Cluster"
+        spec = {"group": group, "scope": scope, "names": {"plural": plural, "kind": kind}}
         spec["versions"] = [version | {"schema": {"openAPIV3Schema": ANYTHING}}]
         definitions, objects = (
             self.api.objects("customresourcedefinitions"),
-            self.api.objects(plural),
+            self.api.objects(plural, NAMESPACES.get(kind)),
         )
         if not definitions.get(name):
             definitions.create(name, spec=spec)
@@ -80,9 +92,12 @@ class OpenShift(Site):
         for objects in [self.certificates, self.nodes, *self.kinds.values()]:
             for name in objects.names():
                 objects.delete(name)
+        for name in self.registry_pods.names():
+            self.registry_pods.delete(name)
 
     def contents(self):
-        return [sorted(self.approved()), [it["spec"] for it in self.kinds["ClusterVersion"].list()]]
+        changeable = self.kinds["ClusterVersion"].list() + self.kinds["Scheduler"].list()
+        return [sorted(self.approved()), [it["spec"] for it in changeable]]
 
     def ask(self, name, node="worker-0", signer=CLIENT, names=(), **odd):
         """Sends a request as a kubelet does, but for what is `odd`."""
@@ -115,11 +130,14 @@ class OpenShift(Site):
         decided = [(it, it["status"].get("conditions", [{}])[0]) for it in self.certificates.list()]
         return {it["metadata"]["name"] for it, said in decided if said.get("type") == "Approved"}
 
-    def report(self, node, is_ready=True):
+    def report(self, node, is_ready=True, minutes_ago=0):
         if not self.nodes.get(node):
             self.nodes.create(node, spec={"unschedulable": True})
+            if node.startswith("master"):
+                labels = {"node-role.kubernetes.io/master": ""}
+                self.nodes.patch(node, metadata={"labels": labels})
         (ready,) = conditions(Ready=is_ready)
-        self.nodes.set_status(node, conditions=[ready | {"lastHeartbeatTime": now()}])
+        self.nodes.set_status(node, conditions=[ready | {"lastHeartbeatTime": now(minutes_ago)}])
 
     def install(self):
         """A cluster at OLD that is ready, and may go to NEW."""
@@ -128,6 +146,47 @@ class OpenShift(Site):
         well = conditions(Available=True, Degraded=False, Progressing=False)
         for operator in ("dns", "ingress"):
             self.add("ClusterOperator", operator, {}, conditions=well)
+        self.add("Scheduler", "cluster", {"mastersSchedulable": False})
+        self.add("IngressController", "default", {"replicas": 2})
+        for pool in ("master", "worker"):
+            self.add("MachineConfigPool", pool, {})
+            self.render(pool, "first")
+            self.roll_out(pool)
+
+    def render(self, pool, name, **proxy):
+        """Gives a pool a new configuration, as the operator does, with the lines of proxy.env."""
+        text = "".join(["# Proxy\n", *(f"{key}={value}\n" for key, value in proxy.items())])
+        file = {"path": "/etc/mco/proxy.env", "contents": {"source": f"data:,{quote(text, '')}"}}
+        self.add("MachineConfig", f"{pool}-{name}", {"config": {"storage": {"files": [file]}}})
+        target = {"configuration": {"name": f"{pool}-{name}"}}
+        self.kinds["MachineConfigPool"].patch(pool, spec=target)
+
+    def roll_out(self, pool, updated=2, **troubles):
+        """Has that many of a pool's two nodes take its configuration."""
+        pools = self.kinds["MachineConfigPool"]
+        found, is_done = pools.get(pool), updated == 2
+        pools.set_status(
+            pool,
+            observedGeneration=found["metadata"]["generation"],
+            machineCount=2,
+            updatedMachineCount=updated,
+            conditions=conditions(Updated=is_done, Updating=not is_done, **troubles),
+            **({"configuration": found["spec"]["configuration"]} if is_done else {}),
+        )
+
+    def run_registry(self, node, **volume):
+        self.registry_pods.create(
+            f"image-registry-{node}",
+            spec={
+                "nodeName": node,
+                "terminationGracePeriodSeconds": 0,
+                "containers": [{"name": "registry", "image": "registry"}],
+                "volumes": [{"name": "registry-storage"} | volume, {"name": "ca", "emptyDir": {}}],
+            },
+        )
+
+    def has_schedulable_masters(self):
+        return self.kinds["Scheduler"].get("cluster")["spec"]["mastersSchedulable"]
 
     def set_version(self, version, state="Completed", **status):
         history = [{"version": version, "state": state}]

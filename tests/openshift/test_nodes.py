@@ -72,3 +72,55 @@ def test_a_time_out_names_each_node_that_is_missing(openshift):
     nodes = [WORKER, {"name": "worker-1", "addresses": ["fd00::1"]}]
     saying = "worker-0 is not Ready: Ready is False", "worker-1 has not joined"
     openshift.start("openshift_nodes", nodes=nodes, wait_timeout=1).fails(*saying)
+
+
+def test_a_cluster_that_slept_past_its_certificates_is_recovered(openshift):
+    """Its nodes are Ready on paper until the controller manager is back."""
+    openshift.report("worker-0", minutes_ago=60 * 24 * 40)
+    openshift.ask("client")
+    openshift.start("openshift_nodes", **TASK, wait_timeout=0).fails("has not reported since")
+    run = openshift.start_waiting("openshift_nodes", **TASK)
+    openshift.report("worker-0", is_ready="Unknown", minutes_ago=60 * 24 * 40)
+    until(lambda: "client" in openshift.approved(), "the approval")
+    openshift.report("worker-0")
+    assert run.succeeds()["ready"] == ["worker-0"]
+
+
+@pytest.mark.parametrize(("is_ready", "minutes_ago"), [(True, 5), (False, 5), ("Unknown", 25)])
+def test_nobody_gets_the_name_of_a_node_that_runs_or_restarts(openshift, is_ready, minutes_ago):
+    openshift.report("worker-0", is_ready, minutes_ago)
+    openshift.ask("impostor")
+    (warning,) = openshift.run("openshift_nodes", **TASK, wait=False)["warnings"]
+    assert openshift.approved() == set()
+    assert "unreachable for 30 minutes" in warning
+    assert "delete" not in warning
+
+
+@pytest.mark.parametrize(
+    ("task", "routers", "is_needed"),
+    [
+        ({}, {}, False),
+        ({"leaving": ["worker-1"]}, {}, True),
+        ({"leaving": ["worker-1"], "nodes": [WORKER | {"name": "worker-2"}]}, {}, False),
+        ({"leaving": ["worker-1"], "room_for_routers": False}, {}, False),
+        ({"leaving": ["worker-1"]}, {"replicas": 1}, False),
+        ({"leaving": ["worker-1"]}, {"nodePlacement": {"nodeSelector": {}}}, False),
+        ({}, {"replicas": 3}, False),
+    ],
+)
+def test_the_masters_take_pods_only_if_a_router_has_no_worker(openshift, task, routers, is_needed):
+    openshift.install()
+    openshift.kinds["IngressController"].patch("default", spec=routers)
+    for node in ("master-0", "master-1", "worker-0", "worker-1"):
+        openshift.report(node)
+    task = {"nodes": [], "room_for_routers": True, "wait": False} | task
+    assert openshift.run("openshift_nodes", **task)["changed"] == is_needed
+    assert openshift.has_schedulable_masters() == is_needed
+
+
+def test_a_node_with_the_only_copy_of_the_registrys_images_may_not_leave(openshift):
+    openshift.run_registry("worker-0", persistentVolumeClaim={"claimName": "registry-pvc"})
+    openshift.run_registry("worker-1", emptyDir={})
+    assert not openshift.run("openshift_nodes", nodes=[], leaving=["worker-0"])["changed"]
+    saying = "Draining worker-1 would erase"
+    openshift.refuses("openshift_nodes", saying, nodes=[], leaving=["worker-1"])

@@ -77,3 +77,50 @@ def test_a_release_that_is_not_accepted_is_named(openshift):
 def test_a_cluster_that_is_not_openshift_is_named(openshift):
     openshift.kinds["ClusterVersion"].delete("version")
     openshift.refuses("openshift_version", "no ClusterVersion")
+
+
+def test_an_upgrade_is_not_over_until_the_workers_have_restarted(openshift):
+    def says(text):
+        openshift.start("openshift_version", version=NEW, wait_timeout=0).fails(text)
+
+    openshift.set_version(NEW)
+    openshift.render("worker", "second")
+    says("pool worker is updating")
+    openshift.roll_out("worker", updated=1)
+    says("1 of its 2 nodes are done")
+    openshift.roll_out("worker", updated=1, NodeDegraded=True)
+    says("pool worker is degraded: NodeDegraded is True")
+    run = openshift.start_waiting("openshift_version", version=NEW)
+    openshift.roll_out("worker")
+    assert "warnings" not in run.succeeds()
+
+
+def test_a_paused_pool_is_named_and_not_waited_for(openshift):
+    openshift.render("worker", "second")
+    openshift.kinds["MachineConfigPool"].patch("worker", spec={"paused": True})
+    (warning,) = openshift.run("openshift_version", wait_timeout=0)["warnings"]
+    assert "pool worker is paused" in warning
+
+
+def test_a_new_proxy_is_waited_for_before_the_pools_have_noticed_it(openshift):
+    url = "http://me:Zq%207x@10.166.13.64:3128"
+    openshift.add("Proxy", "cluster", {"httpProxy": url, "httpsProxy": url, "noProxy": "a, b"})
+    lines = {"HTTP_PROXY": url, "HTTPS_PROXY": url}
+    openshift.render("master", "before", **lines, NO_PROXY=".svc,a")
+    openshift.roll_out("master")
+    saying = [f"{it} has not been given the cluster's proxy" for it in ("master", "worker")]
+    assert "Zq" not in str(openshift.start("openshift_version", wait_timeout=0).fails(*saying))
+    run = openshift.start_waiting("openshift_version")
+    for pool in ("master", "worker"):
+        assert run.is_running
+        openshift.render(pool, "second", **lines, NO_PROXY=".svc,a,b")
+        openshift.roll_out(pool)
+    run.succeeds()
+
+
+def test_an_upgrade_does_not_erase_the_image_registry_unless_told_to(openshift):
+    openshift.run_registry("worker-0", emptyDir={})
+    openshift.refuses("openshift_version", "would erase the image registry", version=NEW)
+    assert not openshift.run("openshift_version", version=OLD)["changed"]
+    task = {"version": NEW, "wait": False}
+    assert openshift.run("openshift_version", **task, ephemeral_registry=True)["changed"]

@@ -12,7 +12,7 @@ from ..sites import StandInSite
 NETWORK, CIDR = "ocp-net", "192.168.25.0/24"
 INSTANCE = {
     "name": "web",
-    "image": "CentOS-Stream-9",
+    "image": "RHEL9-SP6",
     "memory": 16,
     "processors": 0.5,
     "networks": [NETWORK],
@@ -83,7 +83,7 @@ class Workspace(StandInSite):
     def add_interface(self, name="vip"):
         return self.add(f"/v1/networks/{self.network}/network-interfaces", name=name)
 
-    def add_instance(self, name="web", image=("stock image", "CentOS-Stream-9"), volumes=()):
+    def add_instance(self, name="web", image=("stock image", "RHEL9-SP6"), volumes=()):
         (made,) = self.add(
             "~/pvm-instances",
             serverName=name,
@@ -91,6 +91,7 @@ class Workspace(StandInSite):
             memory=16,
             processors=0.5,
             procType="shared",
+            sysType="s1022",
             networks=[{"networkID": self.network}],
             volumeIDs=[volume["volumeID"] for volume in volumes],
         )

@@ -7,7 +7,7 @@ from ..bed.ibm.sdk import require
 from .site import INSTANCE, NETWORK
 
 WEB = {"name": "web"}
-RHCOS = ("image", "rhcos-4.6")
+RHCOS = ("image", "rhcos-4.19")
 RESTART = ["stop", "pvminstances.put", "start"]
 
 
@@ -101,8 +101,8 @@ def test_the_power_state_is_left_alone_unless_it_is_given(powervs):
 @pytest.mark.parametrize(
     ("change", "saying"),
     [
-        ({"image": "rhcos-4.6"}, "image from CentOS-Stream-9 to rhcos-4.6"),
-        ({"system_type": "e980"}, "system_type from s922 to e980"),
+        ({"image": "rhcos-4.19"}, "image from RHEL9-SP6 to rhcos-4.19"),
+        ({"system_type": "e980"}, "system_type from s1022 to e980"),
         ({"networks": ["other"]}, f"networks from [{NETWORK}] to [other]"),
         ({"ip_addresses": {NETWORK: "192.168.25.1"}}, "192.168.25.1}"),
         ({"processor_type": "dedicated"}, "whole numbers"),
@@ -115,7 +115,7 @@ def test_what_cannot_be_changed_is_refused(powervs, change, saying):
 
 def test_an_image_that_has_been_deleted_since_is_no_change(powervs):
     del powervs.records.kinds["image"][powervs.add_instance(image=RHCOS)["imageID"]]
-    assert powervs.writes("powervs_instance", **WEB, image="rhcos-4.6", health="WARNING") == []
+    assert powervs.writes("powervs_instance", **WEB, image="rhcos-4.19", health="WARNING") == []
 
 
 def test_what_is_missing_fails_a_run_but_not_check_mode(powervs):
@@ -205,3 +205,14 @@ def test_a_resize_that_ibm_refuses_after_the_stop_says_that_it_is_stopped(powerv
 )
 def test_a_name_that_cannot_be_created_is_refused(powervs, name, saying):
     powervs.refuses("powervs_instance", saying, **INSTANCE | {"name": name})
+
+
+def test_a_new_instance_goes_on_a_system_and_a_tier_that_the_datacenter_offers(powervs):
+    powervs.refuses("powervs_instance", "no new instance on s922", **INSTANCE, system_type="s922")
+    powervs.refuses("powervs_instance", "has no tier2", **INSTANCE, storage_type="tier2")
+    powervs.refuses("powervs_volume", "has no tier2", name="data", size=10, tier="tier2")
+    powervs.server.datacenter.systems = ["s922", "s1122"]
+    powervs.run("powervs_instance", **INSTANCE)
+    assert powervs.one("instance", "web")["sysType"] == "s1122"
+    powervs.one("instance", "web")["sysType"] = "s922"
+    assert powervs.writes("powervs_instance", **INSTANCE, system_type="s922") == []

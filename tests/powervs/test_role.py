@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from ..bed.ibm.sdk import require
 from ..bed.programs import program
 from ..playbooks import role_play
 from .site import CIDR, KEY, NETWORK, public_key
@@ -13,6 +14,7 @@ VARIABLES = {
     "cluster_id_prefix": "",
     "cluster_id": "shop",
     "public_key": KEY,
+    "rhcos_image_name": "rhcos-4.19",
     "drain_host": "localhost",
 }
 HOSTS = ["bastion-0", "bootstrap", "master-0", "master-1", "master-2", "worker-0", "worker-1"]
@@ -56,15 +58,30 @@ def source_of(stub):
     return stub["ignition"]["config"]["merge"][0]["source"]
 
 
+def hold_the_nodes_until_all_are_asked_for(site):
+    """Returns a list that gets the kinds of the running operations at each request."""
+    at_once = []
+
+    def note(call):
+        at_once.append([it.kind for it in site.operations.running()])
+        site.operations.are_paused = 1 < len(site.records.all("instance")) < len(HOSTS)
+
+    site.server.before = note
+    return at_once
+
+
 def test_the_defaults_build_one_bastion_with_nfs_and_six_nodes_side_by_side(each_ansible, powervs):
     (powervs.folder / "key.pub").write_text(f"{KEY}\n", "utf-8-sig", newline="\r\n")
     variables = {"cluster_id_prefix": "test-ocp", "cluster_id": "", "public_key": ""}
     variables |= {"public_key_file": str(powervs.folder / "key.pub"), "cluster_domain": "nip.io"}
+    at_once = hold_the_nodes_until_all_are_asked_for(powervs)
     report = published(run_role(each_ansible, powervs, **variables))
     cluster, id = report["cluster"], GENERATED
     assert powervs.names("instance") == [f"{id}-{host}" for host in HOSTS]
-    sent = [call.name for call in powervs.server.calls]
-    assert "pvminstances.post " * 6 in " ".join(sent)
+    assert ["BUILD"] * 6 in at_once
+    assert {it["sysType"] for it in powervs.records.all("instance")} == {"s1022"}
+    tiers = [powervs.one("instance", f"{id}-{host}")["storageType"] for host in HOSTS]
+    assert tiers == ["tier3", *["tier1"] * 4, "tier3", "tier3"]
 
     bastion, nfs = (
         powervs.one("instance", f"{id}-bastion-0"),
@@ -75,6 +92,7 @@ def test_the_defaults_build_one_bastion_with_nfs_and_six_nodes_side_by_side(each
         1,
         f"{id}-keypair",
     )
+    assert bastion["imageID"] == powervs.one("stock image", "RHEL9-SP6")["imageID"]
     assert (nfs["size"], nfs["pvmInstanceIDs"]) == (300, [bastion["pvmInstanceID"]])
     assert powervs.one("network", f"{id}-pub-net")["dnsServers"] == ["8.8.8.8", "8.8.4.4"]
     assert powervs.one("key", f"{id}-keypair")["sshKey"] == cluster["public_key"] == KEY
@@ -110,7 +128,8 @@ def test_two_bastions_share_two_addresses_and_have_no_nfs(ansible, powervs):
         powervs.one("instance", "shop-master-2"),
     )
     assert (volume["size"], volume["pvmInstanceIDs"]) == (40, [master["pvmInstanceID"]])
-    assert "cannot change for shop" in run_role(ansible, powervs).stdout
+    assert "cannot change for shop" in run_role(ansible, powervs, bastion={"count": 1}).stdout
+    assert published(run_role(ansible, powervs))["cluster"] == cluster
 
 
 def join(k8s, site, host):
@@ -153,7 +172,8 @@ def test_workers_come_and_go_and_one_is_drained_first(ansible, powervs, k8s, req
 
 def test_new_nodes_can_be_kept_off_until_their_bastion_is_ready(ansible, powervs):
     powervs.add_instance("shop-master-3")
-    published(run_role(ansible, powervs, stop_new_nodes=True))
+    counts = {"bootstrap": {"count": 1}, "worker": {"count": 2}}
+    published(run_role(ansible, powervs, stop_new_nodes=True, **counts))
     statuses = [powervs.one("instance", f"shop-{it}")["status"] for it in [*HOSTS, "master-3"]]
     assert statuses == ["ACTIVE", *["SHUTOFF"] * 6, "ACTIVE"]
     assert "immediate-shutdown" in map(powervs.sketch, powervs.server.calls)
@@ -182,11 +202,14 @@ def test_absent_leaves_clusters_whose_ids_start_with_the_same_letters(ansible, p
     ("variables", "saying"),
     [
         (
-            {"cluster_id": "a.b", "master": {"count": 1, "cpus": 2}, "public_key": ""},
-            ["a.b cannot be part", "ocp_powervs_master must be 3", "not cpus", "data/id_rsa.pub"],
+            {"cluster_id": "a.b", "master": {"count": 1, "cpus": 2}},
+            ["ocp_powervs_cluster_id: ", "ocp_powervs_master.count: 1", "ocp_powervs_master.cpus"],
         ),
-        ({"network_name": "typo"}, ["has no network typo"]),
-        ({"rhcos_image_name": "typo"}, ["has no image typo"]),
+        (
+            {"network_name": "typo", "rhcos_image_name": "slip", "public_key": ""},
+            ["has no network typo", "has no image slip", "data/id_rsa.pub"],
+        ),
+        ({"rhcos_image_name": None}, ["Give ocp_powervs_rhcos_image_name"]),
     ],
 )
 def test_bad_variables_are_named_before_any_write(ansible, powervs, variables, saying):
@@ -194,3 +217,24 @@ def test_bad_variables_are_named_before_any_write(ansible, powervs, variables, s
         printed = run_role(ansible, powervs, **variables).stdout
         assert not any(call.is_write for call in so_far())
     assert [words for words in saying if words not in printed] == []
+
+
+def test_a_datacenter_without_a_public_network_is_left_as_it_was(ansible, powervs):
+    powervs.server.datacenter.has_public_network, before = False, powervs.settled_state()
+    assert "Some datacenters have no public" in run_role(ansible, powervs).stdout
+    assert powervs.settled_state() == before
+
+
+def test_a_run_that_cannot_make_a_worker_is_finished_by_the_next(ansible, powervs):
+    def refuse_the_last_worker(call):
+        require((call.body or {}).get("serverName") != "shop-worker-1", "the quota is used up")
+
+    powervs.server.before = refuse_the_last_worker
+    assert "the quota is used up" in run_role(ansible, powervs).stdout
+    powervs.server.before = lambda call: None
+    published(run_role(ansible, powervs))
+    assert powervs.names("instance") == [f"shop-{host}" for host in HOSTS]
+
+    published(run_role(ansible, powervs, boot_volume_type="Tier0"))
+    boot = [it["diskType"] for it in powervs.records.all("volume") if it["bootVolume"]]
+    assert (boot, powervs.one("volume", "shop-nfs-volume")["diskType"]) == (["tier0"] * 7, "tier3")

@@ -15,7 +15,7 @@ mod role;
 mod values;
 mod wait;
 
-pub use modules::{GCP_PROJECT, GKE_CLUSTER, GKE_NODE_POOL};
+pub use modules::{GCP_PROJECT, GKE_CLUSTER, GKE_MULTITENANT_PLAN, GKE_NODE_POOL};
 pub use role::GKE_MULTITENANT;
 
 type Plan = slipway_module::Plan<google::Write>;

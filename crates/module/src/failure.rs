@@ -1,3 +1,5 @@
+use crate::text;
+
 /// Why a run cannot go on, in words for the user: the object, the cause and the next step.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -9,6 +11,11 @@ pub struct Failure {
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), transient: false }
+    }
+
+    /// Fails with these sentences, if there are any.
+    pub fn if_any(faults: Vec<String>) -> Result<(), Self> {
+        if faults.is_empty() { Ok(()) } else { Err(Self::new(text::lines(faults))) }
     }
 
     /// A failure that may pass by itself, such as a server restarting. A wait outlasts these.

@@ -104,6 +104,15 @@ pub trait Settings: Clone + Default + 'static {
         with_differing(self.clone(), self, wanted)
     }
 
+    /// These settings, with those of `defaults` for the fields that have no value.
+    fn or(&self, defaults: &Self) -> Self {
+        let mut filled = self.clone();
+        for field in Self::FIELDS.iter().filter(|field| (field.show)(self).is_null()) {
+            (field.copy)(&mut filled, defaults);
+        }
+        filled
+    }
+
     /// Only the fields that differ, with their wanted values.
     fn changes(&self, wanted: &Self) -> Self {
         with_differing(Self::default(), self, wanted)

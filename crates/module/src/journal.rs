@@ -55,6 +55,7 @@ pub(crate) struct Journal {
     pub(crate) left_partway: bool,
     pub(crate) warnings: BTreeSet<String>,
     pub(crate) notes: Vec<String>,
+    pub(crate) output_is_verbatim: bool,
     output: Map<String, Value>,
 }
 
@@ -73,9 +74,6 @@ impl Journal {
         } else if !self.notes.is_empty() {
             result["msg"] = text::lines(self.notes).into();
         }
-        for (name, value) in self.output {
-            result[name] = value;
-        }
         if with_diff && let Some(diff) = self.changes.into_diff() {
             result["diff"] = diff;
         }
@@ -84,6 +82,12 @@ impl Journal {
             result["warnings"] = self.warnings.iter().map(|it| text::one_line(it)).collect();
         }
         secret::redact_all(&mut result);
+        for (name, mut value) in self.output {
+            if !self.output_is_verbatim {
+                secret::redact_all(&mut value);
+            }
+            result[name] = value;
+        }
         result
     }
 }

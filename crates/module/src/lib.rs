@@ -33,7 +33,7 @@ mod wait;
 mod warnings;
 
 pub use api::{Action, Api, Outcome};
-pub use args::boolean;
+pub use args::{boolean, read_as};
 pub use checked::StringMap;
 pub use cli::dispatch;
 pub use driver::Trial;

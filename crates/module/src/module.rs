@@ -13,6 +13,14 @@ pub trait Module: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     /// Example tasks, in YAML.
     const EXAMPLES: &'static str;
+    /// Whether its return values are the arguments of later tasks. Those are not masked, since the
+    /// masks would be written to the server.
+    const RETURNS_ARGUMENTS: bool = false;
+
+    /// Finds the faults that the schema cannot express. It runs before any connection is made.
+    fn check(&self) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// A module that only reads.

@@ -3,7 +3,6 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -103,6 +102,8 @@ pub struct Role {
     pub name: &'static str,
     pub variables_schema: fn() -> Value,
     pub connection_schema: fn() -> Value,
+    /// The module that turns its variables into the arguments of its tasks, if it has one.
+    pub plan: Option<Program>,
 }
 
 impl Role {
@@ -112,12 +113,18 @@ impl Role {
             name,
             variables_schema: args_schema::<V, A>,
             connection_schema: schema::of_args::<A::Options>,
+            plan: None,
         }
     }
 
     /// A role that works on the play's hosts, and so has no connection options.
     pub const fn on_hosts<V: JsonSchema>(name: &'static str) -> Self {
-        Self { name, variables_schema: schema::of_args::<V>, connection_schema: Value::default }
+        let variables_schema = schema::of_args::<V>;
+        Self { name, variables_schema, connection_schema: Value::default, plan: None }
+    }
+
+    pub const fn planned_by(self, module: Program) -> Self {
+        Self { plan: Some(module), ..self }
     }
 }
 
@@ -131,8 +138,9 @@ fn read_args<M: Module, A: Api>(
 ) -> Result<(M, A::Options), Failure> {
     let schema = args_schema::<M, A>();
     let options = args::read(options, &schema, A::FORMATS, &mut journal.warnings)?;
-    let invalid = |error| Failure::new(format!("The arguments are not valid: {error}."));
-    Ok((M::deserialize(&options).map_err(invalid)?, <_>::deserialize(&options).map_err(invalid)?))
+    let module: M = args::typed(&options)?;
+    module.check()?;
+    Ok((module, args::typed(&options)?))
 }
 
 fn with_api<M: Module, A: Api>(
@@ -141,6 +149,7 @@ fn with_api<M: Module, A: Api>(
     work: impl FnOnce(&M, &mut A, &mut Journal) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let (module, connection) = read_args::<M, A>(options, journal)?;
+    journal.output_is_verbatim = M::RETURNS_ARGUMENTS;
     let mut api = A::connect(connection)?;
     let ending = work(&module, &mut api, journal);
     journal.warnings.extend(api.warnings());

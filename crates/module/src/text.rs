@@ -62,6 +62,16 @@ pub fn value(value: &Value) -> String {
     }
 }
 
+/// The words of a list, or of a text that has `;`, `,` or spaces between them.
+pub fn words(given: &Value) -> Vec<String> {
+    if let Value::Array(items) = given {
+        return items.iter().flat_map(words).collect();
+    }
+    let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+    let parts = text.split(|c: char| c.is_whitespace() || ";,".contains(c));
+    parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
 /// The innermost cause of an error, which is the one that says what happened.
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()

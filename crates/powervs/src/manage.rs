@@ -128,7 +128,7 @@ impl<'a> Target<'a> {
     }
 
     fn write(&self, request: Request) -> Write {
-        Write { request, collection: self.collection.clone(), creates: None }
+        Write { request, collection: self.collection.clone(), creates: None, advice: "" }
     }
 }
 

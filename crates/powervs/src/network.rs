@@ -189,7 +189,12 @@ impl Managed for NetworkOptions {
         (body["name"], body["type"]) =
             (target.name.into(), given.network_type.as_deref().unwrap_or("vlan").into());
         (body["cidr"], body["mtu"]) = (json!(given.cidr), json!(given.mtu));
-        Ok(vec![target.creation(given.view(), &body)])
+        let mut step = target.creation(given.view(), &body);
+        if body["type"] == PUBLIC {
+            step.action.advice =
+                " Some datacenters have no public networks: check that this one has.";
+        }
+        Ok(vec![step])
     }
 
     fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {

@@ -9,6 +9,7 @@ use slipway_module::{checked_string, schema::Format};
 pub(crate) const FORMATS: &[Format] = &[
     Address::FORMAT,
     AddressRange::FORMAT,
+    IdPart::FORMAT,
     Name::FORMAT,
     Place::FORMAT,
     PublicKey::FORMAT,
@@ -27,6 +28,12 @@ checked_string!(
     "region or zone",
     is_word,
     "It looks like lon, lon06 or eu-de-1."
+);
+checked_string!(
+    IdPart,
+    "part of a cluster's id",
+    |text| text.len() <= 14 && is_word(text) && text.trim_matches('-') == text,
+    "Use up to 14 letters, digits and inner hyphens."
 );
 checked_string!(
     Workspace,
@@ -58,7 +65,7 @@ pub(crate) struct PublicKey;
 impl PublicKey {
     const FORMAT: Format = Format { name: "public key", check: Self::check };
 
-    fn check(text: &str) -> Result<(), String> {
+    pub(crate) fn check(text: &str) -> Result<(), String> {
         let is_key = Self::essence(text).is_some() && text.trim().lines().count() == 1;
         is_key.then_some(()).ok_or_else(|| {
             "that is not a valid public key. Give the one line of a .pub file.".to_owned()

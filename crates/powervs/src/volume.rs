@@ -92,8 +92,11 @@ impl Managed for VolumeOptions {
 
     fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure> {
         snapshot.load(reader, &Collection::Volumes)?;
-        let is_attached =
-            !Target::of(name, self, snapshot).found["pvmInstanceIDs"].items().is_empty();
+        let found = Target::of(name, self, snapshot).found;
+        let is_attached = !found["pvmInstanceIDs"].items().is_empty();
+        if self.wanted().disk_type.is_some_and(|tier| found["diskType"] != tier) {
+            snapshot.load_offer(reader)?;
+        }
         if self.state == State::Absent && is_attached {
             snapshot.load(reader, &Collection::Instances)?;
         }
@@ -111,6 +114,7 @@ impl Managed for VolumeOptions {
 
     fn creation(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
         let wanted = self.wanted();
+        target.snapshot.offer.check_tier(wanted.disk_type.as_deref())?;
         let body = json!({
             "name": target.name,
             "size": wanted.size.ok_or("give its size")?,
@@ -142,6 +146,7 @@ impl Managed for VolumeOptions {
             manage::in_place(differences)?.into_iter().partition(|it| it.field == "disk_type");
 
         let changed = current.changes(&wanted);
+        target.snapshot.offer.check_tier(changed.disk_type.as_deref())?;
         let update =
             target.update(&rest, &json!({"size": changed.size, "shareable": changed.shareable}));
         let retier = (!tier.is_empty()).then(|| {

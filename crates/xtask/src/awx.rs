@@ -6,7 +6,7 @@ use slipway_module::{
     schema::{Kind, Spec},
 };
 
-use crate::{OLDEST_ANSIBLE, formats::NOTICE, roles};
+use crate::{OLDEST_ANSIBLE, describe, formats::NOTICE, roles};
 
 /// AWX tags every answer `!unsafe`. From this version on Ansible guesses the type of such text,
 /// and reads `0123` as 83.
@@ -63,6 +63,7 @@ fn question(role: &Role, name: &str, spec: Spec<'_>, is_required: bool) -> Value
     let is_structured = matches!(spec.kind(), Kind::List | Kind::Dict | Kind::Raw);
     help.extend(is_structured.then(|| "Give it as YAML or JSON.".to_owned()));
     help.extend(spec.default().map(|default| format!("The role's default is {default}.")));
+    help.extend(describe::creation_default(spec));
     json!({
         "question_name": name,
         "question_description": help.join(" "),

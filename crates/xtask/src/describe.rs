@@ -104,7 +104,13 @@ fn description(spec: Spec<'_>) -> Vec<String> {
     let fallback = (!variables.is_empty())
         .then(|| format!("If omitted, it is taken from {}.", text::one_of(variables)));
     let rules = item(spec).rules().map(str::to_owned);
-    spec.paragraphs().iter().map(|text| markup(text)).chain(rules).chain(fallback).collect()
+    let paragraphs = spec.paragraphs().into_iter().chain(creation_default(spec));
+    paragraphs.map(|text| markup(&text)).chain(rules).chain(fallback).collect()
+}
+
+pub(crate) fn creation_default(spec: Spec<'_>) -> Option<String> {
+    let default = text::value(spec.creation_default()?);
+    Some(format!("The default, `{default}`, applies only to what is being created."))
 }
 
 /// Markdown's code spans as Ansible's. `V()` serves where `C()` would end at a parenthesis.

@@ -1,7 +1,10 @@
 //! What a role's struct says of it.
 
 use serde_json::{Map, Value, json};
-use slipway_module::{Role, schema::Spec};
+use slipway_module::{
+    Role,
+    schema::{Kind, Spec},
+};
 
 use crate::{AUTHOR, COLLECTION, OLDEST_ANSIBLE, describe, formats::markdown_file};
 
@@ -41,29 +44,39 @@ pub(crate) fn defaults(role: &Role) -> Value {
 }
 
 /// What the role's tasks pass to its modules as `_role_options`.
-pub(crate) fn options(whole @ Role { name: role, variables_schema, .. }: &Role) -> Value {
+pub(crate) fn options(whole @ Role { name: role, variables_schema, plan, .. }: &Role) -> Value {
     let schema = variables_schema();
-    let passed_on = Spec::new(&schema).options().filter(|(_, spec)| !spec.is_role_only());
-    // By name, since `default(omit)` would also omit a variable that is set and fails to render.
-    let options = passed_on.map(|(name, _)| {
-        (name, format!("{{{{ {role}_{name} if query('ansible.builtin.varnames', '^{role}_{name}$') else omit }}}}"))
-    });
-    let all: Vec<&str> = Spec::new(&schema).options().map(|(name, _)| name).collect();
+    let variables = || Spec::new(&schema).options();
+    let all: Vec<&str> = variables().map(|(name, _)| name).collect();
     let given = format!("query('ansible.builtin.varnames', '^{role}_({})$')", all.join("|"));
-    let mut variables = json!({
-        format!("__{role}_options"): options.collect::<Value>(),
+    let passed_on = variables().filter(|(_, spec)| !spec.is_role_only());
+    let mut options = json!({
+        format!("__{role}_options"): values_of(role, passed_on),
         format!("__{role}_given_values"): format!("{{{{ query('ansible.builtin.vars', *{given}) }}}}"),
         format!("__{role}_connection_keys"): connection_keys(whole),
     });
-    // A user's dictionary replaces the default one, which the role needs in order to merge them.
-    for (name, spec) in Spec::new(&schema).options() {
-        if let Some(Value::Object(default)) = spec.default()
-            && !default.is_empty()
-        {
-            variables[format!("__{role}_stock_{name}")] = json!(default);
+    if let Some(taken) = plan.map(|module| (module.args_schema)()) {
+        let planned = variables().filter(|(it, _)| Spec::new(&taken).option_called(it).is_some());
+        options[format!("__{role}_plan_options")] = values_of(role, planned);
+    }
+    // Only a role's own tasks can read a file on the controller.
+    for (name, spec) in variables().filter(|(_, spec)| spec.kind() == Kind::Path) {
+        if let Some(default) = spec.creation_default() {
+            options[format!("__{role}_stock_{name}")] = default.clone();
         }
     }
-    variables
+    options
+}
+
+/// By name, since `default(omit)` would also omit a variable that is set and fails to render.
+fn values_of<'a>(role: &str, variables: impl Iterator<Item = (&'a str, Spec<'a>)>) -> Value {
+    let value = |(name, spec): (&'a str, Spec<'a>)| {
+        // With `omit`, an option of the same name in `module_defaults` would stand in for it.
+        let unset = if spec.is_role_only() { "none" } else { "omit" };
+        let is_set = format!("query('ansible.builtin.varnames', '^{role}_{name}$')");
+        (name, format!("{{{{ {role}_{name} if {is_set} else {unset} }}}}"))
+    };
+    variables.map(value).collect()
 }
 
 /// The variables that are a connection option, under its name or an alias.

@@ -7,7 +7,7 @@ argument_specs:
       Build a fleet of GKE clusters, with their project and node pools, from defaults
       and overrides
     description:
-      - "The clusters are built side by side. Unless overridden, each has private nodes and endpoint, Dataplane V2 and Workload Identity. A cluster or pool that is taken out of the variables is left as it is: give it C(state: absent) to delete it."
+      - "The clusters are built side by side. Unless overridden, a new one has private nodes and endpoint, Dataplane V2 and Workload Identity. One that exists is changed only where a variable says so. A cluster or pool that is taken out of the variables is left as it is: give it C(state: absent) to delete it."
       - >-
         It was verified against Google's published schema and recorded traffic, not
         against Google Cloud.
@@ -38,7 +38,6 @@ argument_specs:
         description:
           - The project's labels.
         type: dict
-        default: {}
       gke_multitenant_vpc_host_project:
         description:
           - >-
@@ -54,19 +53,8 @@ argument_specs:
           - >-
             Options of C(gke_cluster) for every cluster. They are merged over the default,
             key by key.
+          - "The default, C({private_nodes: true, private_endpoint: true, master_authorized_ranges: {rfc1918_1: 10.0.0.0/8, rfc1918_2: 172.16.0.0/12, rfc1918_3: 192.168.0.0/16}, dataplane_v2: true, workload_identity: true, max_pods_per_node: 110, release_channel: STABLE, enable_binary_authorization: false, vertical_pod_autoscaling: false}), applies only to what is being created."
         type: dict
-        default:
-          cloudrun_config: false
-          database_encryption_key: null
-          enable_binary_authorization: false
-          master_authorized_ranges:
-            rfc1918_1: 10.0.0.0/8
-            rfc1918_2: 172.16.0.0/12
-            rfc1918_3: 192.168.0.0/16
-          max_pods_per_node: 110
-          pod_security_policy: false
-          release_channel: STABLE
-          vertical_pod_autoscaling: false
       gke_multitenant_clusters:
         description:
           - >-
@@ -82,13 +70,8 @@ argument_specs:
           - >-
             Options of C(gke_node_pool) for every pool. They are merged over the default,
             key by key.
+          - "The default, C({image_type: COS_CONTAINERD, max_pods_per_node: 110}), applies only to what is being created."
         type: dict
-        default:
-          image_type: COS_CONTAINERD
-          max_pods_per_node: 110
-          node_locations: null
-          node_tags: null
-          node_taints: []
       gke_multitenant_nodepools:
         description:
           - >-

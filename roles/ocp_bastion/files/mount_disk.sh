@@ -24,6 +24,15 @@ probe() {
 add_to_fstab() {
     printf '\n%s\n' "$1" >> /etc/fstab
 }
+# The nodes write as root, and must not be able to leave a way to become root here.
+lacks_restrictions() {
+    [ "$(findmnt "$@" --noheadings --output OPTIONS --mountpoint "$folder" | tr , '\n' | grep -cx 'nosuid\|nodev')" -lt 2 ]
+}
+restrict_in_fstab() {
+    awk -v folder="$folder" '$1 !~ /^#/ && $2 == folder { $4 = $4 ",nosuid,nodev" } 1' /etc/fstab > /etc/fstab.slipway
+    chmod --reference=/etc/fstab /etc/fstab.slipway
+    mv /etc/fstab.slipway /etc/fstab
+}
 
 if ! find_disk && [ "$mode" = run ]; then
     for scan in /sys/class/scsi_host/*/scan; do
@@ -53,9 +62,14 @@ esac
 source=UUID=$(probe --match-tag UUID)
 listed=$(findmnt --fstab --noheadings --output SOURCE --mountpoint "$folder") || true
 case $listed in
-    '') change add_to_fstab "$source $folder ${contents:-ext4} defaults,nofail 0 2" ;;
+    '') change add_to_fstab "$source $folder ${contents:-ext4} defaults,nofail,nosuid,nodev 0 2" ;;
     "$source") ;;
     *) mountpoint --quiet "$folder" || refuse "/etc/fstab mounts $listed on $folder." ;;
 esac
+[ -z "$listed" ] || ! lacks_restrictions --fstab || change restrict_in_fstab
 [ -d "$folder" ] || change mkdir -p "$folder"
-mountpoint --quiet "$folder" || change mount "$disk" "$folder"
+if ! mountpoint --quiet "$folder"; then
+    change mount -o nosuid,nodev "$disk" "$folder"
+elif lacks_restrictions --kernel; then
+    change mount -o remount,bind,nosuid,nodev "$folder"
+fi

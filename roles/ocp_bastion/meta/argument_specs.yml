@@ -8,7 +8,8 @@ argument_specs:
       - >-
         Sets up DNS, DHCP, a load balancer, a web server for ignition files, a proxy,
         time, NFS, and optionally a mirror registry, on one host or two that it has to
-        itself. It needs root.
+        itself. It needs root. A bastion that exists is changed only where a variable says
+        so.
       - It was tested on Debian 12. The steps that only RHEL takes have not been run.
     options:
       ocp_bastion_cluster:
@@ -23,8 +24,67 @@ argument_specs:
         description:
           - >-
             Name servers for other names, with C(;) between them or as a list, in place of
-            the cluster's.
+            the cluster's. C([]) goes back to the cluster's.
         type: raw
+      ocp_bastion_rhel_smt:
+        description:
+          - The threads of each core, on POWER.
+          - The default, C(4), applies only to what is being created.
+        type: int
+      ocp_bastion_public_mtu:
+        description:
+          - The MTU of the interface that has a bastion's C(public_ip).
+          - The default, C(1450), applies only to what is being created.
+        type: int
+      ocp_bastion_proxy:
+        description:
+          - "A proxy by which the bastion reaches the internet: its C(server), C(port) (3128), C(user) and C(password). Without squid, the cluster uses it too. C({}) stops using one."
+        type: dict
+        no_log: true
+      ocp_bastion_setup_squid_proxy:
+        description:
+          - Whether squid lets the cluster's network reach the internet.
+          - The default, C(true), applies only to what is being created.
+        type: bool
+      ocp_bastion_chrony_config:
+        description:
+          - Whether the bastions serve time to the nodes.
+          - The default, C(true), applies only to what is being created.
+        type: bool
+      ocp_bastion_chrony_config_servers:
+        description:
+          - >-
+            The bastions' own time servers, each with its C(server) and C(options), in
+            place of the public pool. C([]) goes back to the pool.
+        type: list
+        elements: dict
+      ocp_bastion_nfs_path:
+        description:
+          - Where the disk with the cluster's C(nfs_wwn) is mounted and exported.
+          - The default, C(/export), applies only to what is being created.
+        type: str
+      ocp_bastion_enable_local_registry:
+        description:
+          - >-
+            Whether the first bastion runs a registry, into which C(ocp_install) mirrors
+            the release.
+          - The default, C(false), applies only to what is being created.
+        type: bool
+      ocp_bastion_local_registry_image:
+        description:
+          - >-
+            The registry's image on RHEL, which has no package of it. It may be of version
+            2 or 3.
+          - >-
+            The default, C(docker.io/library/registry:2), applies only to what is being
+            created.
+        type: str
+      ocp_bastion_ibm_cloud_dl_endpoint_net_cidr:
+        description:
+          - >-
+            A network behind IBM's Direct Link, which is then routed through the cluster's
+            gateway. With C("") the route is gone after the next boot.
+        type: str
       ocp_bastion_rhel_subscription_username:
         description:
           - A Red Hat account to register with, on RHEL.
@@ -43,60 +103,3 @@ argument_specs:
           - Its activation key.
         type: str
         no_log: true
-      ocp_bastion_rhel_smt:
-        description:
-          - The threads of each core, on POWER.
-        type: int
-        default: 4
-      ocp_bastion_public_mtu:
-        description:
-          - The MTU of the interface that has a bastion's C(public_ip).
-        type: int
-        default: 1450
-      ocp_bastion_proxy:
-        description:
-          - "A proxy by which the bastion reaches the internet: its C(server), C(port) (3128), C(user) and C(password). Without squid, the cluster uses it too."
-        type: dict
-        default: {}
-        no_log: true
-      ocp_bastion_setup_squid_proxy:
-        description:
-          - Whether squid lets the cluster's network reach the internet.
-        type: bool
-        default: true
-      ocp_bastion_chrony_config:
-        description:
-          - Whether the bastions serve time to the nodes.
-        type: bool
-        default: true
-      ocp_bastion_chrony_config_servers:
-        description:
-          - >-
-            The bastions' own time servers, each with its C(server) and C(options), in
-            place of the public pool.
-        type: list
-        elements: dict
-        default: []
-      ocp_bastion_nfs_path:
-        description:
-          - Where the disk with the cluster's C(nfs_wwn) is mounted and exported.
-        type: str
-        default: /export
-      ocp_bastion_enable_local_registry:
-        description:
-          - >-
-            Whether the first bastion runs a registry, into which C(ocp_install) mirrors
-            the release.
-        type: bool
-        default: false
-      ocp_bastion_local_registry_image:
-        description:
-          - The registry's image on RHEL, which has no package of it.
-        type: str
-        default: docker.io/library/registry:2
-      ocp_bastion_ibm_cloud_dl_endpoint_net_cidr:
-        description:
-          - >-
-            A network behind IBM's Direct Link, which is then routed through the cluster's
-            gateway.
-        type: str

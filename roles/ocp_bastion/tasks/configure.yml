@@ -20,7 +20,7 @@
 - name: Run each daemon with its config
   ansible.builtin.command:
     argv: >-
-      {{ ['sh', '-s', 'check' if ansible_check_mode else 'run', __ocp_bastion_service.unit, __ocp_bastion_service.action | default('restart'),
+      {{ ['sh', '-s', __ocp_bastion_mode, __ocp_bastion_service.unit, __ocp_bastion_service.action | default('restart'),
           __ocp_bastion_service.ports | default([]) | join(' ')] + __ocp_bastion_service.files | map(attribute='dest') | list }}
     stdin: "{{ lookup('ansible.builtin.file', 'apply_config.sh') }}"
   check_mode: false

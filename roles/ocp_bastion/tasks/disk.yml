@@ -1,7 +1,7 @@
 ---
 - name: Mount the disk, and format it only if it is blank
   ansible.builtin.command:
-    argv: [sh, -s, "{{ 'check' if ansible_check_mode else 'run' }}", "{{ __ocp_bastion.nfs_wwn }}", "{{ ocp_bastion_nfs_path }}"]
+    argv: [sh, -s, "{{ __ocp_bastion_mode }}", "{{ __ocp_bastion.nfs_wwn }}", "{{ __ocp_bastion.settings.nfs_path }}"]
     stdin: "{{ lookup('ansible.builtin.file', 'mount_disk.sh') }}"
   check_mode: false
   register: __ocp_bastion_disk

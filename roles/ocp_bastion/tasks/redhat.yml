@@ -1,24 +1,25 @@
 ---
-- name: Give dnf the proxy
-  when: __ocp_bastion_proxy_url | length > 0
+- name: Give dnf the proxy, or take it away
+  when: __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
   ansible.builtin.lineinfile:
     path: /etc/dnf/dnf.conf
     regexp: ^proxy *=
     insertafter: ^\[main\]
-    line: proxy={{ __ocp_bastion_proxy_url }}
+    line: proxy={{ __ocp_bastion.settings.proxy.url }}
+    state: "{{ 'absent' if __ocp_bastion.settings.drops_proxy else 'present' }}"
     mode: "0600"
   no_log: true
 
 - name: Register with Red Hat
   when: ocp_bastion_rhel_subscription_username | default('', true) | length > 0 or ocp_bastion_rhel_subscription_org | default('', true) | string | length > 0
   block:
-    - name: Give subscription-manager the proxy
-      when: __ocp_bastion_proxy_url | length > 0
+    - name: Give subscription-manager the proxy, or take it away
+      when: __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
       ansible.builtin.lineinfile:
         path: /etc/rhsm/rhsm.conf
         regexp: ^proxy_{{ __ocp_bastion_proxy_key }} *=
         insertafter: ^\[server\]
-        line: proxy_{{ __ocp_bastion_proxy_key }} = {{ __ocp_bastion_proxy[__ocp_bastion_proxy_key | replace('hostname', 'server')] }}
+        line: proxy_{{ __ocp_bastion_proxy_key }} = {{ __ocp_bastion.settings.proxy[__ocp_bastion_proxy_key | replace('hostname', 'server')] }}
         mode: "0600"
       loop: [hostname, port, user, password]
       loop_control:
@@ -52,24 +53,26 @@
       ansible.builtin.fail:
         msg: "Cannot register with Red Hat: {{ __ocp_bastion_registration.stderr | default('subscription-manager is missing') }}"
 
-- name: Let haproxy use any port under SELinux
-  ansible.builtin.shell: |
-    if selinuxenabled && [ "$(getsebool haproxy_connect_any)" = 'haproxy_connect_any --> off' ]; then
-      setsebool -P haproxy_connect_any on && echo changed
-    fi
-  register: __ocp_bastion_selinux
-  changed_when: __ocp_bastion_selinux.stdout == 'changed'
+# The daemons bring a newer OpenSSL, with which an image's older sshd refuses every connection.
+- name: Update OpenSSH with its libraries, if a daemon is missing
+  ansible.builtin.command:
+    argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion_packages }}"
+    stdin: |
+      mode=$1 && shift
+      rpm --quiet --query "$@" && exit
+      echo changed
+      [ "$mode" = check ] || dnf --assumeyes --quiet upgrade 'openssh*' openssl-libs < /dev/null
+  check_mode: false
+  register: __ocp_bastion_openssh
+  changed_when: __ocp_bastion_openssh.stdout | length > 0
 
-# Each daemon keeps outsiders out by itself.
-- name: Open the daemons' ports, if firewalld runs
-  ansible.builtin.shell: |
-    firewall-cmd --quiet --state || exit 0
-    firewall-cmd --quiet --permanent --query-{{ __ocp_bastion_rule }} && exit 0
-    firewall-cmd --quiet --add-{{ __ocp_bastion_rule }} && firewall-cmd --quiet --permanent --add-{{ __ocp_bastion_rule }} && echo changed
-  loop: >-
-    {{ __ocp_bastion_services | map(attribute='openings', default=[]) | flatten
-       + ['port='] | product(__ocp_bastion_services | map(attribute='ports', default=[]) | flatten, ['/tcp']) | map('join') | list }}
-  loop_control:
-    loop_var: __ocp_bastion_rule
-  register: __ocp_bastion_opening
-  changed_when: __ocp_bastion_opening.stdout == 'changed'
+- name: Let haproxy use any port under SELinux
+  ansible.builtin.command:
+    argv: [sh, -s, "{{ __ocp_bastion_mode }}"]
+    stdin: |
+      selinuxenabled && [ "$(getsebool haproxy_connect_any)" = 'haproxy_connect_any --> off' ] || exit 0
+      echo changed
+      [ "$1" = check ] || setsebool -P haproxy_connect_any on
+  check_mode: false
+  register: __ocp_bastion_selinux
+  changed_when: __ocp_bastion_selinux.stdout | length > 0

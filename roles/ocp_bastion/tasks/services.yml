@@ -16,16 +16,16 @@
     mode: "0750"
 
 - name: Make the registry's certificate and password
-  when: __ocp_bastion_has_registry | bool
+  when: __ocp_bastion.offer.registry is not none
   ansible.builtin.script:
     cmd: make_registry_secrets.sh registry.{{ __ocp_bastion.zone }} {{ __ocp_bastion_os.registry_group }} /etc/slipway/registry
     creates: /etc/slipway/registry
 
 - name: Pull the registry's image, through any proxy
-  when: __ocp_bastion_has_registry | bool and ansible_facts.os_family == 'RedHat'
+  when: __ocp_bastion.offer.registry is not none and ansible_facts.os_family == 'RedHat'
   ansible.builtin.shell: |
     [ ! -r /etc/profile.d/slipway-proxy.sh ] || . /etc/profile.d/slipway-proxy.sh
-    podman image exists {{ ocp_bastion_local_registry_image }} || podman pull {{ ocp_bastion_local_registry_image }}
+    podman image exists {{ __ocp_bastion.settings.registry_image }} || podman pull {{ __ocp_bastion.settings.registry_image }}
   register: __ocp_bastion_pull
   changed_when: __ocp_bastion_pull.stdout | length > 0
 
@@ -34,17 +34,22 @@
     path: /var/lib/slipway/bootstrap-retired
   register: __ocp_bastion_retirement
 
-# The kernel's setting comes first, since nginx's checker binds the addresses.
-- name: Configure the kernel, and then the daemons
+- name: Write the daemons' configs, and run them
+  vars:
+    __ocp_bastion_batch: "{{ __ocp_bastion_services }}"
   ansible.builtin.include_tasks: configure.yml
-  loop: ["{{ __ocp_bastion_services[:1] }}", "{{ __ocp_bastion_services[1:] }}"]
-  loop_control:
-    loop_var: __ocp_bastion_batch
-    label: "{{ __ocp_bastion_batch | map(attribute='unit') | join(', ') }}"
+
+# An image that looks for its config somewhere else would take anyone's pushes.
+- name: Stop the registry, unless it has TLS and asks for a password
+  when: __ocp_bastion.offer.registry is not none and not ansible_check_mode
+  ansible.builtin.command:
+    argv: [sh, -s, "{{ __ocp_bastion.offer.registry }}", "{{ __ocp_bastion.host.ip }}"]
+    stdin: "{{ lookup('ansible.builtin.file', 'check_registry.sh') }}"
+  changed_when: false
 
 - name: Note what the bastion offers, for ocp_install
-  ansible.builtin.template:
-    src: bastion.json.j2
+  ansible.builtin.copy:
+    content: "{{ __ocp_bastion.offer | to_nice_json }}\n"
     dest: /etc/slipway/bastion.json
     mode: "0600"
   diff: false

@@ -1,12 +1,33 @@
 #!/bin/sh
-# fetch.sh URL PROGRAM FOLDER. The program appears whole or not at all.
+# fetch.sh URL SHA256 PROGRAM FOLDER. The program appears whole and checked, or not at all.
 set -eu
+url=$1 wanted=$2 program=$3 folder=$4
 # shellcheck source=/dev/null
 [ ! -r /etc/profile.d/slipway-proxy.sh ] || . /etc/profile.d/slipway-proxy.sh
-scratch=$(mktemp -d "$3/.fetch.XXXXXX")
+scratch=$(mktemp -d "$folder/.fetch.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
-curl --fail --silent --show-error --location --retry 3 --output "$scratch/tarball" --url "$1"
-tar --extract --no-same-owner --file "$scratch/tarball" --directory "$scratch" "$2"
+
+download() {
+    curl --fail --silent --show-error --location --retry 3 --output "$scratch/$2" --url "$1"
+}
+refuse() {
+    echo "The tarball of $program was not used: $1" >&2
+    exit 1
+}
+
+if [ -n "$wanted" ]; then
+    echo "$wanted" > "$scratch/checksums"
+elif ! download "${url%/*}/sha256sum.txt" checksums; then
+    [ "$program" = oc ] && kind=client || kind=install
+    refuse "there is no sha256sum.txt beside it. Check its URL or the version, or give ocp_install_openshift_${kind}_sha256."
+fi
+download "$url" tarball
+found=$(sha256sum < "$scratch/tarball" | cut --characters=-64)
+# By checksum alone, since the list has each tarball under its versioned name.
+grep --quiet --ignore-case "$found" "$scratch/checksums" ||
+    refuse "its checksum, $found, is not ${wanted:-in the sha256sum.txt beside it}."
+
+tar --extract --no-same-owner --file "$scratch/tarball" --directory "$scratch" "$program"
 # One that needs a newer glibc than this host has must not be kept.
-"$scratch/$2" --help > /dev/null
-mv "$scratch/$2" "$3/$2"
+"$scratch/$program" --help > /dev/null
+mv "$scratch/$program" "$folder/$program"

@@ -15,9 +15,51 @@ argument_specs:
       ocp_install_cluster:
         description:
           - >-
-            The cluster, as for C(ocp_bastion), with the C(public_key) and any
-            C(kernel_options) for its nodes. By default it is what C(ocp_powervs) published.
+            The cluster, as for C(ocp_bastion), with the C(public_key), any
+            C(kernel_options) for its nodes, and the name of their C(rhcos_image). By default it is what
+            C(ocp_powervs) published.
         type: dict
+      ocp_install_version:
+        description:
+          - "The version of a new cluster, in quotes: C(4.20.3), or C(4.20) for its latest stable release. By default it is that of C(ocp_release_tag), or the one in the name of the cluster's C(rhcos_image). A cluster that exists keeps its version."
+        type: str
+      ocp_install_download_url:
+        description:
+          - >-
+            The site that has the installer and C(oc), under
+            C(<architecture>/clients/ocp/<version>).
+        type: str
+        default: https://mirror.openshift.com/pub/openshift-v4
+      ocp_install_openshift_install_tarball:
+        description:
+          - The URL of the installer's tarball, in place of the version's.
+        type: str
+      ocp_install_openshift_install_sha256:
+        description:
+          - >-
+            That tarball's SHA-256 checksum. By default the C(sha256sum.txt) beside it must
+            list it.
+        type: str
+      ocp_install_openshift_client_tarball:
+        description:
+          - The URL of the tarball of C(oc), in place of the version's.
+        type: str
+      ocp_install_openshift_client_sha256:
+        description:
+          - That tarball's checksum, likewise.
+        type: str
+      ocp_install_ocp_release_tag:
+        description:
+          - >-
+            With a mirror registry, the tag of the release to mirror, such as
+            C(4.20.3-ppc64le).
+        type: str
+      ocp_install_rhcos_kernel_options:
+        description:
+          - Kernel arguments for every node of a new cluster.
+        type: list
+        elements: str
+        default: []
       ocp_install_bastions:
         description:
           - >-
@@ -35,33 +77,15 @@ argument_specs:
           - Its file, on the controller. It is read only until the ignition files are made.
         type: path
         default: data/pull-secret.txt
-      ocp_install_openshift_install_tarball:
-        description:
-          - >-
-            The URL of the installer's tarball, which decides the version. It is fetched
-            once.
-        type: str
-        default: >-
-          https://mirror.openshift.com/pub/openshift-v4/ppc64le/clients/ocp/stable/openshift-install-linux.tar.gz
-      ocp_install_openshift_client_tarball:
-        description:
-          - The same for C(oc).
-        type: str
-        default: >-
-          https://mirror.openshift.com/pub/openshift-v4/ppc64le/clients/ocp/stable/openshift-client-linux.tar.gz
       ocp_install_release_image_override:
         description:
           - A release image to install, in place of the installer's own.
         type: str
-      ocp_install_ocp_release_tag:
-        description:
-          - >-
-            With a mirror registry, the tag of the release to mirror, such as
-            C(4.20.3-ppc64le).
-        type: str
       ocp_install_ocp_release_name:
         description:
-          - That release's repository, under C(quay.io/openshift-release-dev).
+          - >-
+            With a mirror registry, the release's repository, under
+            C(quay.io/openshift-release-dev).
         type: str
         default: ocp-release
       ocp_install_cni_network_provider:
@@ -76,12 +100,6 @@ argument_specs:
             or C(networking).
         type: dict
         default: {}
-      ocp_install_rhcos_kernel_options:
-        description:
-          - Kernel arguments for every node of a new cluster.
-        type: list
-        elements: str
-        default: []
       ocp_install_installer_log_level:
         description:
           - The installer's log level.
@@ -97,6 +115,14 @@ argument_specs:
           - The size of the image registry's claim on NFS.
         type: str
         default: 100Gi
+      ocp_install_ephemeral_registry:
+        description:
+          - >-
+            Accepts an image registry on C(emptyDir), which loses every image whenever its
+            pod restarts. Without an export the registry is then turned on, and an upgrade or
+            a change of proxy may erase it.
+        type: bool
+        default: false
       ocp_install_upgrade_version:
         description:
           - A version to upgrade to afterwards.
@@ -111,7 +137,9 @@ argument_specs:
         type: str
       ocp_install_wait_timeout:
         description:
-          - The most seconds to wait for the nodes, and again for the operators.
+          - >-
+            The most seconds to wait for the nodes, and again for the operators and for the
+            nodes to restart.
         type: int
         default: 3600
       ocp_install_upgrade_timeout:

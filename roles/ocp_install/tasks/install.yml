@@ -1,6 +1,6 @@
 ---
 - name: Wait for the bootstrap
-  when: not __ocp_install_is_bootstrapped | bool
+  when: not __ocp_install.is_bootstrapped
   vars:
     __ocp_install_stage: {event: bootstrap-complete, mark: .bootstrapped}
   ansible.builtin.include_tasks: wait_for.yml
@@ -19,18 +19,29 @@
 
 - name: Make the cluster the one that oc uses, unless it has another
   ansible.builtin.command:
-    argv: [ln, --symbolic, "{{ __ocp_install_kubeconfig }}", "{{ __ocp_install_home.stat.path }}/.kube/config"]
-    creates: "{{ __ocp_install_home.stat.path }}/.kube/config"
+    argv: [ln, --symbolic, "{{ __ocp_install.kubeconfig }}", "{{ __ocp_install.home }}/.kube/config"]
+    creates: "{{ __ocp_install.home }}/.kube/config"
+
+- name: Wait for the API of a cluster that has just been switched on
+  when: __ocp_install.is_installed and not ansible_check_mode
+  ansible.builtin.command:
+    argv: "{{ __ocp_install_oc + ['get', '--raw=/readyz'] }}"
+  changed_when: false
+  register: __ocp_install_api
+  until: __ocp_install_api.rc == 0
+  retries: "{{ [ocp_install_wait_timeout | int, 900] | min // 10 }}"
+  delay: 10
 
 - name: Let the cluster's nodes join, and no others
   slipway.infra.openshift_nodes:
-    kubeconfig: "{{ __ocp_install_kubeconfig }}"
-    domain: "{{ __ocp_install_zone }}"
-    nodes: "{{ __ocp_install_members }}"
+    kubeconfig: "{{ __ocp_install.kubeconfig }}"
+    domain: "{{ __ocp_install.zone }}"
+    nodes: "{{ __ocp_install.members }}"
+    room_for_routers: true
     wait_timeout: "{{ ocp_install_wait_timeout }}"
 
 - name: Wait for the install
-  when: not __ocp_install_is_installed | bool
+  when: not __ocp_install.is_installed
   vars:
     __ocp_install_stage: {event: install-complete, mark: .installed}
   ansible.builtin.include_tasks: wait_for.yml
@@ -42,11 +53,12 @@
   when: ocp_install_ibm_cloud_http_proxy | default('', true) | length > 0
   ansible.builtin.include_tasks: direct_link.yml
 
-- name: Wait for the operators, after any upgrade
+- name: Wait for the operators and the nodes, after any upgrade
   slipway.infra.openshift_version:
-    kubeconfig: "{{ __ocp_install_kubeconfig }}"
+    kubeconfig: "{{ __ocp_install.kubeconfig }}"
     version: "{{ ocp_install_upgrade_version | default(omit) }}"
     channel: "{{ ocp_install_upgrade_channel | default(omit) }}"
+    ephemeral_registry: "{{ ocp_install_ephemeral_registry }}"
     wait_timeout: "{{ ocp_install_upgrade_timeout if ocp_install_upgrade_version | default('') else ocp_install_wait_timeout }}"
   register: __ocp_install_version
 
@@ -54,8 +66,8 @@
   ansible.builtin.set_fact:
     ocp_install_result:
       version: "{{ __ocp_install_version.version }}"
-      api_url: https://api.{{ __ocp_install_zone }}:6443
-      console_url: https://console-openshift-console.apps.{{ __ocp_install_zone }}
-      external_ip: "{{ __ocp_install_cluster.external_ip | default(none) }}"
-      kubeconfig: "{{ __ocp_install_kubeconfig }}"
-      kubeadmin_password_file: "{{ __ocp_install_folder }}/auth/kubeadmin-password"
+      api_url: https://api.{{ __ocp_install.zone }}:6443
+      console_url: https://console-openshift-console.apps.{{ __ocp_install.zone }}
+      external_ip: "{{ __ocp_install.external_ip or none }}"
+      kubeconfig: "{{ __ocp_install.kubeconfig }}"
+      kubeadmin_password_file: "{{ __ocp_install.folder }}/auth/kubeadmin-password"

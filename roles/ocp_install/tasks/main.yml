@@ -5,52 +5,47 @@
     that: __ocp_install_given_values | string is string
     quiet: true
 
-- name: Refuse what does not describe a cluster
-  when: __ocp_install_faults | length > 0
+- name: Refuse to run on several hosts
+  when: ansible_play_hosts | length > 1
   ansible.builtin.fail:
-    msg: "{{ __ocp_install_faults | join(' ') }}"
+    msg: Run ocp_install on one host, such as ocp_bastions[0]. Each would make another cluster.
 
+# The result may hold the proxy's password. A failure does not, so the next task shows it.
 - name: See how far the install has come
-  ansible.builtin.stat:
-    path: "{{ __ocp_install_mark }}"
-    get_checksum: false
-  loop:
-    - "~/openshift/{{ __ocp_install_id }}"
-    - "~/openshift/{{ __ocp_install_id }}/.bootstrapped"
-    - "~/openshift/{{ __ocp_install_id }}/.installed"
-    - /etc/slipway/bastion.json
-  loop_control:
-    loop_var: __ocp_install_mark
-  register: __ocp_install_found
-
-- name: Find the home folder
-  ansible.builtin.stat:
-    path: "~"
-  register: __ocp_install_home
-
-- name: Read what the bastion offers
-  when: __ocp_install_found.results[3].stat.exists
-  ansible.builtin.slurp:
-    src: /etc/slipway/bastion.json
+  slipway.infra.ocp_install_plan:
+    _role: ocp_install
+    _role_options: "{{ __ocp_install_plan_options }}"
+    published: "{{ ocp_powervs_cluster | default(none) }}"
   no_log: true
-  register: __ocp_install_offer_file
+  ignore_errors: true
+  register: __ocp_install
+
+- name: Refuse what does not describe a cluster
+  when: __ocp_install is failed
+  ansible.builtin.fail:
+    msg: "{{ __ocp_install.msg }}"
+
+- name: See that a new cluster may be made
+  when: not __ocp_install.is_prepared
+  ansible.builtin.include_tasks: preflight.yml
 
 - name: Fetch the client
+  when: __ocp_install.client is not none
   ansible.builtin.script:
-    cmd: fetch.sh {{ ocp_install_openshift_client_tarball | quote }} oc /usr/local/bin
+    cmd: fetch.sh {{ __ocp_install.client.url | quote }} {{ __ocp_install.client.sha256 | quote }} oc /usr/local/bin
     creates: /usr/local/bin/oc
 
 - name: Name what check mode cannot go through
-  when: ansible_check_mode and not __ocp_install_is_installed | bool
+  when: ansible_check_mode and not __ocp_install.is_installed
   ansible.builtin.debug:
-    msg: Would {{ 'finish the install of' if __ocp_install_is_prepared | bool else 'make the ignition files of' }} {{ __ocp_install_id }}.
+    msg: Would {{ 'finish the install of' if __ocp_install.is_prepared else 'make the ignition files of' }} {{ __ocp_install.id }}.
   changed_when: true
 
 - name: Install the cluster, or resume that
-  when: not ansible_check_mode or __ocp_install_is_installed | bool
+  when: not ansible_check_mode or __ocp_install.is_installed
   block:
     - name: Make the ignition files, once
-      when: not __ocp_install_is_prepared | bool
+      when: not __ocp_install.is_prepared
       ansible.builtin.include_tasks: prepare.yml
 
     - name: Serve the ignition files

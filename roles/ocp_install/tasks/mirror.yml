@@ -10,7 +10,7 @@
 
 - name: Write the pull secret, with the registry's
   ansible.builtin.copy:
-    dest: "{{ __ocp_install_draft }}/pull-secret.json"
+    dest: "{{ __ocp_install.draft }}/pull-secret.json"
     content: "{{ __ocp_install_auths | to_json }}"
     mode: "0600"
   no_log: true
@@ -21,7 +21,7 @@
   ansible.builtin.command:
     argv: >-
       {{ ['sh', '-c', '[ ! -r "$0" ] || . "$0"; exec "$@"', '/etc/profile.d/slipway-proxy.sh',
-          '/usr/local/bin/oc', 'adm', 'release'] + __ocp_install_subcommand + ['--registry-config=' ~ __ocp_install_draft ~ '/pull-secret.json'] }}
+          '/usr/local/bin/oc', 'adm', 'release'] + __ocp_install_subcommand + ['--registry-config=' ~ __ocp_install.draft ~ '/pull-secret.json'] }}
     expand_argument_vars: false
   environment:
     SSL_CERT_DIR: /etc/slipway/registry/trust
@@ -31,7 +31,7 @@
       - --from={{ __ocp_install_release }}
       - --to={{ __ocp_install_mirror }}
       - --to-release-image={{ __ocp_install_mirror }}:{{ ocp_install_ocp_release_tag }}
-    - [extract, --command=openshift-install, "--to={{ __ocp_install_draft }}", "{{ __ocp_install_release }}"]
+    - [extract, --command=openshift-install, "--to={{ __ocp_install.draft }}", "{{ __ocp_install_release }}"]
   loop_control:
     loop_var: __ocp_install_subcommand
     label: "{{ __ocp_install_subcommand[0] }}"

@@ -1,8 +1,8 @@
 ---
 - name: Read the ignition files
   ansible.builtin.slurp:
-    src: "{{ __ocp_install_folder }}/{{ __ocp_install_kind }}.ign"
-  loop: "{{ __ocp_install_served }}"
+    src: "{{ __ocp_install.folder }}/{{ __ocp_install_kind }}.ign"
+  loop: "{{ __ocp_install.served }}"
   loop_control:
     loop_var: __ocp_install_kind
   no_log: true
@@ -15,6 +15,6 @@
     mode: "0644"
   delegate_to: "{{ __ocp_install_copy[0] }}"
   diff: false
-  loop: "{{ __ocp_install_bastions | product(__ocp_install_served) | list }}"
+  loop: "{{ __ocp_install_bastions | product(__ocp_install.served) | list }}"
   loop_control:
     loop_var: __ocp_install_copy

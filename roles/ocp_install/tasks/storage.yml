@@ -11,34 +11,46 @@
   delay: 10
 
 - name: Provision volumes from the bastion's export
-  when: __ocp_install_offer.nfs is not none
-  slipway.infra.nfs_provisioner:
-    kubeconfig: "{{ __ocp_install_kubeconfig }}"
-    external_server: "{{ __ocp_install_offer.nfs.server }}"
-    external_path: "{{ __ocp_install_offer.nfs.path }}"
-    storage_class_name: nfs-storage-provisioner
-    # Only at first, so that a default which is chosen later stays.
-    default_class: "{{ omit if __ocp_install_has_storage | bool else true }}"
-    wait_timeout: "{{ ocp_install_wait_timeout }}"
-
-- name: Give the image registry its first storage
-  when: not __ocp_install_has_storage | bool
+  when: __ocp_install.offer.nfs is not none
+  vars:
+    # What the user does later with the default class or the registry stays.
+    __ocp_install_is_first_storage: "{{ not __ocp_install.has_storage and __ocp_install_registry_storage | length == 0 }}"
   block:
-    - name: Claim a volume for it
-      when: __ocp_install_offer.nfs is not none
+    - name: Run the provisioner
+      slipway.infra.nfs_provisioner:
+        kubeconfig: "{{ __ocp_install.kubeconfig }}"
+        external_server: "{{ __ocp_install.offer.nfs.server }}"
+        external_path: "{{ __ocp_install.offer.nfs.path }}"
+        storage_class_name: nfs-storage-provisioner
+        default_class: "{{ true if __ocp_install_is_first_storage | bool else omit }}"
+        wait_timeout: "{{ ocp_install_wait_timeout }}"
+
+    - name: Claim a volume for the image registry
+      when: __ocp_install_is_first_storage | bool
       slipway.infra.pvc:
-        kubeconfig: "{{ __ocp_install_kubeconfig }}"
+        kubeconfig: "{{ __ocp_install.kubeconfig }}"
         namespace: openshift-image-registry
         name: registry-pvc
         size: "{{ ocp_install_registry_size }}"
         access_modes: [ReadWriteMany]
         storage_class: nfs-storage-provisioner
 
-    - name: Turn it on
-      ansible.builtin.command:
-        argv: >-
-          {{ __ocp_install_oc + ['patch', __ocp_install_registry_config, '--type=merge', '--patch=' ~ {'spec': {
-               'managementState': 'Managed',
-               'storage': {'pvc': {'claim': 'registry-pvc'}} if __ocp_install_offer.nfs else {'emptyDir': {}},
-             }} | to_json] }}
-      changed_when: true
+- name: Turn the image registry on, if it has a volume or may do without
+  when:
+    - __ocp_install_registry_storage | length == 0
+    - not __ocp_install.has_storage if __ocp_install.offer.nfs else ocp_install_ephemeral_registry | bool
+  ansible.builtin.command:
+    argv: >-
+      {{ __ocp_install_patch + [__ocp_install_registry_config, '--patch=' ~ {'spec': {
+           'managementState': 'Managed',
+           'storage': {'pvc': {'claim': 'registry-pvc'}} if __ocp_install.offer.nfs else {'emptyDir': {}},
+         }} | to_json] }}
+  check_mode: false
+  changed_when: true
+
+- name: Note that the cluster has had its first storage
+  when: __ocp_install.offer.nfs is not none and 'emptyDir' not in __ocp_install_registry_storage
+  ansible.builtin.copy:
+    dest: "{{ __ocp_install.folder }}/.storage"
+    content: ""
+    mode: "0600"

@@ -2,7 +2,7 @@
 # The installer prints kubeadmin's password.
 - name: Wait for {{ __ocp_install_stage.event }}
   ansible.builtin.command:
-    argv: "{{ [__ocp_install_folder ~ '/openshift-install', 'wait-for', __ocp_install_stage.event, '--dir', __ocp_install_folder] + __ocp_install_flags }}"
+    argv: "{{ [__ocp_install.folder ~ '/openshift-install', 'wait-for', __ocp_install_stage.event, '--dir', __ocp_install.folder] + __ocp_install_flags }}"
   changed_when: false
   failed_when: false
   no_log: true
@@ -17,6 +17,6 @@
 
 - name: Note that it came
   ansible.builtin.copy:
-    dest: "{{ __ocp_install_folder }}/{{ __ocp_install_stage.mark }}"
+    dest: "{{ __ocp_install.folder }}/{{ __ocp_install_stage.mark }}"
     content: ""
     mode: "0600"

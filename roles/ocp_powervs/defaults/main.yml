@@ -4,36 +4,9 @@
 ocp_powervs_state: present
 ocp_powervs_cluster_id_prefix: test-ocp
 ocp_powervs_cluster_domain: ibm.com
-ocp_powervs_network_name: ocp-net
-ocp_powervs_dns_forwarders: 8.8.8.8; 8.8.4.4
-ocp_powervs_bastion:
-  count: 1
-  memory: 16
-  processors: 1
-ocp_powervs_bootstrap:
-  count: 1
-  memory: 32
-  processors: 0.5
-ocp_powervs_master:
-  count: 3
-  memory: 32
-  processors: 0.5
-ocp_powervs_worker:
-  count: 2
-  memory: 32
-  processors: 0.5
-ocp_powervs_rhel_image_name: rhel-8.3
-ocp_powervs_rhcos_image_name: rhcos-4.6
-ocp_powervs_processor_type: shared
-ocp_powervs_system_type: s922
 ocp_powervs_bastion_health_status: OK
 ocp_powervs_stop_new_nodes: false
 ocp_powervs_start_nodes: false
-ocp_powervs_storage_type: nfs
-ocp_powervs_volume_size: 300
-ocp_powervs_volume_type: tier3
-ocp_powervs_volume_shareable: false
-ocp_powervs_public_key_file: data/id_rsa.pub
 ocp_powervs_rhel_username: root
 ocp_powervs_private_key_file: data/id_rsa
 ocp_powervs_drain: true

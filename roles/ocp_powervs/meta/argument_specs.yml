@@ -9,7 +9,8 @@ argument_specs:
         Makes a key, a public network, one bastion with an NFS volume or two with
         virtual addresses, and then the bootstrap machine, masters and workers. It adds the
         bastions to the group C(ocp_bastions), and publishes C(ocp_powervs_cluster). It
-        does not install OpenShift.
+        does not install OpenShift. A cluster that exists is changed only where a variable
+        says so.
       - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
     options:
       ocp_powervs_state:
@@ -45,67 +46,64 @@ argument_specs:
       ocp_powervs_network_name:
         description:
           - The private network, which must exist.
+          - The default, C(ocp-net), applies only to what is being created.
         type: str
-        default: ocp-net
       ocp_powervs_dns_forwarders:
         description:
           - Name servers for the public network, with C(;) between them, or as a list.
+          - The default, C(8.8.8.8; 8.8.4.4), applies only to what is being created.
         type: raw
-        default: 8.8.8.8; 8.8.4.4
       ocp_powervs_bastion:
         description:
           - >-
-            The bastions' C(count) (1 or 2), C(memory) and C(processors). They are merged
-            over the default.
+            The bastions' C(count) (1 or 2), C(memory) and C(processors). Any of them may
+            be omitted.
+          - "The default, C({count: 1, memory: 16.0, processors: 1.0}), applies only to what is being created."
         type: dict
-        default:
-          count: 1
-          memory: 16
-          processors: 1
       ocp_powervs_bootstrap:
         description:
           - The same for the bootstrap machine. A C(count) of 0 retires it.
+          - "The default, C({count: 1, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
-        default:
-          count: 1
-          memory: 32
-          processors: 0.5
       ocp_powervs_master:
         description:
           - The same for the masters, whose C(count) is 3.
+          - "The default, C({count: 3, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
-        default:
-          count: 3
-          memory: 32
-          processors: 0.5
       ocp_powervs_worker:
         description:
-          - The same for the workers. A lower C(count) drains and deletes the last ones.
+          - >-
+            The same for the workers. A lower C(count) drains and deletes the last ones. A
+            worker that is added is like the last one, but for what is given.
+          - "The default, C({count: 2, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
-        default:
-          count: 2
-          memory: 32
-          processors: 0.5
       ocp_powervs_rhel_image_name:
         description:
-          - The image of new bastions.
+          - The image of new bastions. By default it is IBM's newest stock RHEL 9.
         type: str
-        default: rhel-8.3
       ocp_powervs_rhcos_image_name:
         description:
-          - The image of new nodes.
+          - >-
+            The RHCOS image of new nodes, which must be in the workspace. A new cluster
+            needs it. A node that is added later gets the image of the others by default.
         type: str
-        default: rhcos-4.6
       ocp_powervs_processor_type:
         description:
           - C(shared), C(capped) or C(dedicated).
+          - The default, C(shared), applies only to what is being created.
         type: str
-        default: shared
       ocp_powervs_system_type:
         description:
-          - The machine that new instances run on.
+          - >-
+            The machine that new instances run on. By default it is one that the datacenter
+            offers.
         type: str
-        default: s922
+      ocp_powervs_boot_volume_type:
+        description:
+          - >-
+            The tier of every machine's boot volume. By default new masters and the
+            bootstrap machine get C(tier1), which etcd needs, and the others IBM's C(tier3).
+        type: str
       ocp_powervs_bastion_health_status:
         description:
           - "The health that a bastion must reach: C(OK) or C(WARNING)."
@@ -126,23 +124,23 @@ argument_specs:
       ocp_powervs_storage_type:
         description:
           - C(nfs) gives a single bastion a volume to export. Anything else gives none.
+          - The default, C(nfs), applies only to what is being created.
         type: str
-        default: nfs
       ocp_powervs_volume_size:
         description:
           - The size of that volume in GiB.
+          - The default, C(300), applies only to what is being created.
         type: int
-        default: 300
       ocp_powervs_volume_type:
         description:
           - The tier of all data volumes.
+          - The default, C(tier3), applies only to what is being created.
         type: str
-        default: tier3
       ocp_powervs_volume_shareable:
         description:
           - Whether the data volumes are shareable.
+          - The default, C(false), applies only to what is being created.
         type: bool
-        default: false
       ocp_powervs_master_volume_size:
         description:
           - Gives each master a data volume of this size in GiB.
@@ -160,8 +158,8 @@ argument_specs:
       ocp_powervs_public_key_file:
         description:
           - The file of that key, on the controller.
+          - The default, C(data/id_rsa.pub), applies only to what is being created.
         type: path
-        default: data/id_rsa.pub
       ocp_powervs_rhel_username:
         description:
           - The user that Ansible signs in to the bastions as.

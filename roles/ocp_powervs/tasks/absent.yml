@@ -1,35 +1,36 @@
 ---
-- name: Delete the machines
-  slipway.infra.powervs_instance:
-    _role_options: "{{ __ocp_powervs_options }}"
-    state: absent
-    instances: "{{ __ocp_powervs_own.instances }}"
-
+# First, since only the machines would tell an interrupted run which network these are on.
 - name: Delete the addresses that two bastions shared
   slipway.infra.powervs_network_interface:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
     state: absent
-  loop: "{{ __ocp_powervs_vips }}"
+  loop: "{{ __ocp_powervs_plan.shared_addresses }}"
   loop_control:
     loop_var: __ocp_powervs_vip
     label: "{{ __ocp_powervs_vip.name }}"
+
+- name: Delete the machines
+  slipway.infra.powervs_instance:
+    _role_options: "{{ __ocp_powervs_options }}"
+    state: absent
+    instances: "{{ __ocp_powervs_plan.surplus }}"
 
 - name: Delete the data volumes
   slipway.infra.powervs_volume:
     _role_options: "{{ __ocp_powervs_options }}"
     state: absent
-    volumes: "{{ __ocp_powervs_own.volumes }}"
+    volumes: "{{ __ocp_powervs_plan.volumes }}"
 
 - name: Delete the public network
   slipway.infra.powervs_network:
     _role_options: "{{ __ocp_powervs_options }}"
-    name: "{{ __ocp_powervs_public_name }}"
+    name: "{{ __ocp_powervs_plan.public_network.name }}"
     state: absent
 
 - name: Delete the key
   slipway.infra.powervs_ssh_key:
     _role_options: "{{ __ocp_powervs_options }}"
-    name: "{{ __ocp_powervs_key_name }}"
+    name: "{{ __ocp_powervs_plan.key.name }}"
     state: absent
 
 - name: Publish that there is no cluster

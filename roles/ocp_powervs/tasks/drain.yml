@@ -32,8 +32,17 @@
       when: __ocp_powervs_joined | length > 0 and __ocp_powervs_joined_masters | length == 0
       ansible.builtin.fail:
         msg: >-
-          {{ ocp_powervs_kubeconfig }} leads to a cluster that has none of the masters of {{ __ocp_powervs_id }}.
+          {{ ocp_powervs_kubeconfig }} leads to a cluster that has none of the masters of {{ ocp_powervs_cluster.id }}.
           Correct ocp_powervs_kubeconfig.
+
+    - name: Make room for the routers, and refuse to erase the registry's images
+      when: __ocp_powervs_leaving | length > 0
+      slipway.infra.openshift_nodes:
+        kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
+        nodes: []
+        leaving: "{{ __ocp_powervs_leaving }}"
+        room_for_routers: true
+        wait: false
 
     # A pod that no controller would make again stops the drain, and oc names it.
     - name: Evict the pods

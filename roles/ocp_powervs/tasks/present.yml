@@ -1,26 +1,58 @@
 ---
-- name: Refuse a cluster that the workspace cannot have
-  when: __ocp_powervs_obstacles | length > 0
-  ansible.builtin.fail:
-    msg: "{{ __ocp_powervs_obstacles | join(' ') }}"
+# It is the first write, since only a request shows whether the datacenter has public networks.
+- name: Provide the public network
+  slipway.infra.powervs_network:
+    _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_plan.public_network) }}"
 
-- name: Provide the networks, the volumes and the bastions
-  ansible.builtin.import_tasks: bastions.yml
+- name: Provide the key
+  slipway.infra.powervs_ssh_key:
+    _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_plan.key) }}"
+
+- name: Provide the volumes
+  slipway.infra.powervs_volume:
+    _role_options: "{{ __ocp_powervs_options }}"
+    volumes: "{{ __ocp_powervs_plan.volumes }}"
+
+- name: Provide the bastions, side by side
+  slipway.infra.powervs_instance:
+    _role_options: "{{ __ocp_powervs_options }}"
+    instances: "{{ __ocp_powervs_plan.bastions }}"
+
+- name: Provide the addresses that two bastions share
+  slipway.infra.powervs_network_interface:
+    _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
+  loop: "{{ __ocp_powervs_plan.shared_addresses }}"
+  loop_control:
+    loop_var: __ocp_powervs_vip
+    label: "{{ __ocp_powervs_vip.name }}"
+
+- name: Learn the address that the nodes boot from
+  ansible.builtin.import_tasks: plan.yml
 
 - name: Refuse to give the nodes a stub that leads nowhere
-  when: __ocp_powervs_service_ip == '(not yet known)' and not ansible_check_mode
+  when: __ocp_powervs_plan.service_ip == '(not yet known)' and not ansible_check_mode
   ansible.builtin.fail:
-    msg: IBM shows no address for the bastion on {{ ocp_powervs_network_name }}. Use a network that has no DHCP service of IBM's.
+    msg: IBM shows no address for the bastion on the private network. Use a network that has no DHCP service of IBM's.
+
+# Check mode leaves them to the next task, or it would predict them twice.
+- name: Ask for a new cluster's other nodes before its masters
+  when: __ocp_powervs_plan.first_nodes | length > 0 and not ansible_check_mode
+  slipway.infra.powervs_instance:
+    _role_options: "{{ __ocp_powervs_options }}"
+    instances: "{{ __ocp_powervs_plan.first_nodes }}"
+    wait: false
 
 - name: Provide the nodes, side by side
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"
-    instances: "{{ __ocp_powervs_nodes }}"
-  register: __ocp_powervs_made_nodes
+    instances: "{{ __ocp_powervs_plan.nodes }}"
+
+- name: Learn the nodes' addresses
+  ansible.builtin.import_tasks: plan.yml
 
 - name: Publish the cluster
   ansible.builtin.set_fact:
-    ocp_powervs_cluster: "{{ __ocp_powervs_facts }}"
+    ocp_powervs_cluster: "{{ __ocp_powervs_plan.cluster }}"
 
 - name: Add the bastions to the inventory
   when: __ocp_powervs_bastion_host.external_ip is not none
@@ -40,12 +72,12 @@
     label: "{{ __ocp_powervs_bastion_host.name }}"
 
 - name: Drain the workers that are to go
-  when: ocp_powervs_drain | bool and __ocp_powervs_surplus | select('match', '.*-worker-[0-9]+$') | list | length > 0
+  when: ocp_powervs_drain | bool and __ocp_powervs_plan.addresses_to_drain | length > 0
   ansible.builtin.include_tasks: drain.yml
 
 - name: Delete the nodes that are no longer wanted
-  when: __ocp_powervs_surplus | length > 0
+  when: __ocp_powervs_plan.surplus | length > 0
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"
     state: absent
-    instances: "{{ __ocp_powervs_own.instances | selectattr('name', 'in', __ocp_powervs_surplus) | list }}"
+    instances: "{{ __ocp_powervs_plan.surplus }}"

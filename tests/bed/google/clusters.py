@@ -1,13 +1,15 @@
 """GKE's clusters: what a creation and each update make of one."""
 
 import copy
+import ipaddress
 import re
 
-from . import recordings, versions
+from . import defaults, versions
 from .documents import at, merged
 from .refusal import require
 
 IP_ENDPOINTS = "controlPlaneEndpointsConfig.ipEndpointsConfig"
+DNS_ENDPOINT = "controlPlaneEndpointsConfig.dnsEndpointConfig"
 OF_THE_FIRST_POOL = ["nodeConfig", "initialNodeCount", "instanceGroupUrls"]
 # The updates that replace one field whole.
 REPLACED = {
@@ -41,13 +43,14 @@ def new_cluster(project, location, asked):
     }
     version = versions.resolved(asked.get("initialClusterVersion", ""))
     zones = [location] if location != region_of(location) else [f"{location}-{it}" for it in "abc"]
-    cluster = merged(recordings.plain_cluster() | {"locations": zones, "resourceLabels": {}}, asked)
+    cluster = merged(defaults.CLUSTER | {"locations": zones, "resourceLabels": {}}, asked)
     cluster = {key: value for key, value in cluster.items() if key not in OF_THE_FIRST_POOL}
     cluster |= {field: path.rpartition("/")[2] for field, path in paths.items()}
     cluster["networkConfig"] |= paths
     cluster["ipAllocationPolicy"]["useIpAliases"] = True
     cluster |= dict.fromkeys(["initialClusterVersion", "currentMasterVersion"], version)
     cluster |= {"location": location, "zone": location, "status": "PROVISIONING", "nodePools": []}
+    at(cluster, DNS_ENDPOINT)["endpoint"] = f"gke-{name}.{location}.gke.goog"
     if at(asked, "privateClusterConfig.enablePrivateNodes"):
         list_of_ranges = at(asked, f"{IP_ENDPOINTS}.authorizedNetworksConfig", {})
         enforced = {"privateEndpointEnforcementEnabled": True}
@@ -90,6 +93,8 @@ def updated(cluster, update):
 def checked(cluster, asked_of_endpoints):
     """Refuses what GKE refuses, and fills in the fields that follow from others."""
     check_labels(cluster.get("resourceLabels", {}))
+    cloud_run = at(cluster, "addonsConfig.cloudRunConfig", {"disabled": True})
+    require(cloud_run.get("disabled"), "Cloud Run for Anthos is no longer available as an add-on.")
     encryption, scaling = cluster["databaseEncryption"], cluster["autoscaling"]
     is_encrypted = encryption.get("state") != "DECRYPTED"
     require(is_encrypted == bool(encryption.get("keyName")), "A key goes with ENCRYPTED.")
@@ -108,6 +113,10 @@ def checked(cluster, asked_of_endpoints):
         lets_google_in = "authorizedNetworksConfig.gcpPublicCidrsAccessEnabled"
         require(not at(asked_of_endpoints, lets_google_in), "There is no public endpoint to reach.")
         networks["gcpPublicCidrsAccessEnabled"] = False
+        for block in (it["cidrBlock"] for it in networks.get("cidrBlocks", [])):
+            network = ipaddress.ip_network(block)
+            is_reserved = network.prefixlen and not network.is_global
+            require(is_reserved, f"{block} is not a reserved network, as private endpoints need.")
     if block := private.get("masterIpv4CidrBlock"):
         require(block.endswith("/28"), "The master's range must be a /28.")
         address, _, last = block.removesuffix("/28").rpartition(".")
@@ -115,6 +124,8 @@ def checked(cluster, asked_of_endpoints):
     ip["publicEndpoint"] = private["publicEndpoint"] if is_public else ""
     private["enablePrivateEndpoint"] = not is_public
     cluster["endpoint"] = ip["publicEndpoint"] or ip["privateEndpoint"]
+    if not ip["enabled"]:
+        cluster["endpoint"] = at(cluster, f"{DNS_ENDPOINT}.endpoint")
     cluster["masterAuthorizedNetworksConfig"] = networks
     return cluster
 

@@ -3,7 +3,7 @@
 import copy
 
 from . import clusters, pools
-from .documents import checksum
+from .documents import at, checksum
 from .refusal import require
 
 LINKS = "https://container.googleapis.com/v1"
@@ -18,6 +18,12 @@ class Container:
         self.clusters = {}
         # By a pool's path: the size of its group in each zone, and under None in a zone to come.
         self.sizes = {}
+        # The names of the pools that come up with only some of their nodes, each with the reason.
+        self.short_of_nodes = {}
+        # The names of the pools that were deleted without regard to disruption budgets.
+        self.evicted_at_once = []
+        # Only customers from before August 2026 can make a cluster that is on no channel.
+        self.needs_channel = True
 
     def clusters_get(self, call, *path):
         return self._shown(path)
@@ -29,6 +35,8 @@ class Container:
         require(path not in self.clusters, f"Already exists: {path[2]}.", "ALREADY_EXISTS")
         count = asked.get("initialNodeCount")
         require(count or asked.get("nodePools"), "Cluster.initial_node_count must be above zero.")
+        is_enrolled = at(asked, "releaseChannel.channel") != "UNSPECIFIED"
+        require(is_enrolled or not self.needs_channel, "A cluster must have a release channel.")
         cluster = clusters.new_cluster(project, location, asked)
         self.projects.require_network(project, cluster["networkConfig"]["network"].split("/")[1])
         default = {"name": "default-pool", "initialNodeCount": count}
@@ -73,12 +81,20 @@ class Container:
         require(is_new, f"Already exists: {asked['name']}.", "ALREADY_EXISTS")
         pool = self._add(path, pools.new_pool(cluster, asked))
         path = (*path, pool["name"])
-        return self._start("CREATE_NODE_POOL", path, lambda: pool.update(status="RUNNING"), pool)
+
+        def finish():
+            pool["status"] = "RUNNING"
+            if reason := self.short_of_nodes.pop(pool["name"], None):
+                pool.update(status="RUNNING_WITH_ERROR", conditions=[{"message": reason}])
+
+        return self._start("CREATE_NODE_POOL", path, finish, pool)
 
     def nodePools_update(self, call, *path):
         update, cluster, pool = dict(call.body), self._idle(path), self.pool(path)
         self._require_etag(update.pop("etag", None), self._shown_pool(path, pool))
         wanted = pools.updated(cluster, pool, update)
+        if "machineType" in update and pool["status"] == "RUNNING_WITH_ERROR":
+            wanted |= {"status": "RUNNING", "conditions": []}
         return self._start("UPGRADE_NODES", path, lambda: pool.update(wanted))
 
     def nodePools_setAutoscaling(self, call, *path):
@@ -96,6 +112,9 @@ class Container:
     def nodePools_delete(self, call, *path):
         siblings, pool = self._idle(path)["nodePools"], self.pool(path)
         pool["status"] = "STOPPING"
+        has_nodes = any(self.sizes[path].values())
+        if has_nodes and not at(pool, "nodeDrainConfig.respectPdbDuringNodePoolDeletion"):
+            self.evicted_at_once.append(pool["name"])
         return self._start("DELETE_NODE_POOL", path, lambda: siblings.remove(pool), breaks=pool)
 
     def operations_list(self, call, project, location):

@@ -2,7 +2,7 @@
 
 import copy
 
-from . import recordings, versions
+from . import defaults, versions
 from .clusters import region_of
 from .documents import at, merged
 from .refusal import require
@@ -16,13 +16,12 @@ MACHINE = {"machineType", "diskSizeGb", "diskType"}
 
 
 def new_pool(cluster, asked):
-    (recorded,) = recordings.plain_cluster()["nodePools"]
-    defaults = recorded | {
+    inherited = {
         "initialNodeCount": 0,
         "locations": cluster["locations"],
         "maxPodsConstraint": cluster["defaultMaxPodsConstraint"],
     }
-    pool = merged(defaults, asked) | {"status": "PROVISIONING"}
+    pool = merged(defaults.POOL | inherited, asked) | {"status": "PROVISIONING"}
     pool["version"] = node_version(cluster, asked.get("version", "-"))
     config = pool["config"]
     require(not (config.get("spot") and config.get("preemptible")), "Spot or preemptible.")
@@ -40,8 +39,8 @@ def updated(cluster, pool, update):
     for field, value in update.items():
         if field == "nodeVersion":
             pool["version"] = value if value == pool["version"] else node_version(cluster, value)
-        elif field == "locations":
-            pool["locations"] = value
+        elif field in ("locations", "nodeDrainConfig"):
+            pool[field] = value
         elif field in WRAPPED:
             require(SANDBOX not in str(value), f"{SANDBOX} must not be manually specified.")
             pool["config"][field] = value.get(field, {} if field == "labels" else [])

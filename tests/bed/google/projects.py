@@ -45,7 +45,8 @@ class Projects:
 
     def require_service(self, name, service):
         denied = f"Permission denied on resource project {name}."
-        require(name in self.all, denied, "PERMISSION_DENIED", "CONSUMER_INVALID")
+        is_active = name in self.all and self.all[name].fields["state"] == "ACTIVE"
+        require(is_active, denied, "PERMISSION_DENIED", "CONSUMER_INVALID")
         off = f"{service} has not been used in project {name} before or it is disabled."
         require(service in self.all[name].services, off, "PERMISSION_DENIED", "SERVICE_DISABLED")
 

@@ -1,14 +1,20 @@
-"""What the real GKE was sent and what it answered, in the terms of the v1 API."""
+"""Reads recordings of the real GKE (v1beta1), in the terms of the v1 API.
 
-import functools
+docs/testing.md says where they come from.
+"""
+
 import json
-from pathlib import Path
+import re
 from string import Template
 
 from .discovery import document
 
-FOLDER = Path(__file__).parent / "recorded"
-NAMES = ["labels", "pool", "private"]
+# Each recording's file, and which of its writes to GKE are about something that a module sets.
+FILES = {
+    "labels": ("beta-cluster-labels.log", [0, 2]),
+    "pool": ("beta-nodepool-update.log", [0, 1]),
+    "private": ("beta-private.log", [0, 1]),
+}
 PLACEHOLDERS = {
     "projectId": "shop-project",
     "projectNumber": "1001",
@@ -21,34 +27,32 @@ PLACEHOLDERS = {
 }
 
 
-def exchanges(name):
-    container = document("container")
-    text = Template((FOLDER / f"{name}.jsonl").read_text()).substitute(PLACEHOLDERS)
-    for exchange in map(json.loads, text.replace("/v1beta1/", "/v1/").splitlines()):
-        method, _ = container.route(exchange["method"], f"v1/{exchange['path']}")
-        kind = {"$ref": "NodePool" if "nodePools" in exchange["path"] else "Cluster"}
-        yield exchange | {
-            "body": container.known_part(exchange["body"], method["request"]),
-            "afterwards": container.known_part(exchange["afterwards"], kind),
+def calls_to_gke(file):
+    """Each one's method, path, and the JSON of its request and reply."""
+    text = Template(file.read_text()).safe_substitute(PLACEHOLDERS).replace("/v1beta1/", "/v1/")
+    for entry in text.split("\n---\n"):
+        if line := re.match(r"\s*(\w+) https://container.googleapis.com/v1/([^?\s]+)", entry):
+            bodies = re.findall(r"^\{$.*?^\}$", entry, re.MULTILINE | re.DOTALL)
+            yield *line.groups(), [json.loads(it) for it in bodies]
+
+
+def exchanges(folder, name):
+    """Each write with its operation, and the first read of its object after it."""
+    container, (file, chosen) = document("container"), FILES[name]
+    calls = list(calls_to_gke(folder / file))
+    writes = [index for index, (verb, *_) in enumerate(calls) if verb != "GET"]
+    for index in (writes[it] for it in chosen):
+        verb, path, (body, operation) = calls[index]
+        method, _ = container.route(verb, f"v1/{path}")
+        made = body.get("cluster") or body.get("nodePool")
+        target = f"{path}/{made['name']}" if made else path.partition(":")[0]
+        (afterwards,) = next(it for *line, it in calls[index:] if line == ["GET", target])
+        kind = {"$ref": "NodePool" if "nodePools" in path else "Cluster"}
+        yield {
+            "method": verb,
+            "path": path,
+            "target": target,
+            "body": container.known_part(body, method["request"]),
+            "operation": operation,
+            "afterwards": container.known_part(afterwards, kind),
         }
-
-
-@functools.cache
-def plain_cluster():
-    """The one that was asked for least: nearly all of it is GKE's defaults."""
-    return next(exchanges("pool"))["afterwards"]
-
-
-@functools.cache
-def optional_fields():
-    """The fields that a reply shows even when they are zero. The documents do not tell."""
-
-    def zeros(value):
-        members = enumerate(value) if isinstance(value, list) else value.items()
-        for key, member in members:
-            if isinstance(member, dict | list):
-                yield from zeros(member)
-            elif not member:
-                yield key
-
-    return set(zeros([it["afterwards"] for name in NAMES for it in exchanges(name)]))

@@ -1,6 +1,6 @@
 """A stand-in for Google Cloud on loopback, with each API under a path of its own name.
 
-It was written from the discovery documents and the recordings.
+It was written from the discovery documents, and from recordings of the real GKE.
 """
 
 import json
@@ -10,13 +10,11 @@ from urllib.parse import parse_qsl, unquote
 
 from ..programs import program
 from ..stand_in import StandIn
-from . import discovery, recordings
+from . import defaults, discovery
 from .accounts import Accounts
 from .container import Container
 from .projects import Projects
 from .refusal import require
-
-OPTIONAL = {"targetSize"}
 
 
 class Google(StandIn):
@@ -61,5 +59,4 @@ class Google(StandIn):
         reply = stale.pop() if stale else act(call, *variables)
         faults = list(document.faults(reply, method["response"], is_request=False))
         assert faults == [], faults
-        optional = recordings.optional_fields() | OPTIONAL
-        return 200, document.as_written(reply, method["response"], optional)
+        return 200, document.as_written(reply, method["response"], defaults.SHOWN_WHEN_ZERO)

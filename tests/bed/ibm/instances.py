@@ -2,21 +2,22 @@
 
 import base64
 
+from .datacenter import STOCK_IMAGES
 from .records import DATES, TIME
 from .sdk import part_for, require
 
-SYSTEMS = ["s922", "s1022", "e980", "e1080"]
 NOT_LISTED = ["externalIP", "networkID", "networkInterfaceID"]
 UNHEARD = {"status": "WARNING", "reason": "rmc_state - inactive"}
 
 
 class Instances:
-    def __init__(self, records, networks, volumes):
+    def __init__(self, records, datacenter, networks, volumes):
+        self.datacenter = datacenter
         self.records, self.operations = records, records.operations
         self.instances, self.networks, self.volumes = records.kinds["instance"], networks, volumes
-        self.add_image("stock image", "CentOS-Stream-9", "rhel")
-        self.add_image("stock image", "rhel-8.3", "rhel")
-        for name in ("rhcos-4.6", "rhcos-4.20"):
+        for name in STOCK_IMAGES:
+            self.add_image("stock image", name, name[:4].lower())
+        for name in ("rhcos-4.19", "rhcos-4.20"):
             self.add_image("image", name, "rhcos")
 
     def add_image(self, kind, name, system):
@@ -52,7 +53,9 @@ class Instances:
         require(len(name) <= 47, "the name is too long")
         images = self.records.kinds["image"] | self.records.kinds["stock image"]
         require(asked["imageID"] in images, "the image does not exist", 404)
-        require(asked.get("sysType", "s922") in SYSTEMS, "there is no such system type")
+        # IBM's default is not documented. This is the one that a client can least rely on.
+        self.datacenter.require_system(asked.get("sysType", "s922"))
+        self.datacenter.require_tier(asked.get("storageType", "tier3"))
         keys = [None, *(key["name"] for key in self.records.all("key"))]
         require(asked.get("keyPairName") in keys, "the key does not exist")
         id = self.records.new_id("instance", name)
@@ -64,7 +67,6 @@ class Instances:
             "storagePool": "General-Flash-53",
             "storagePoolAffinity": True,
             "storageType": "tier3",
-            "sysType": "s922",
             "status": "BUILD",
             "health": {"status": "PENDING"},
         } | asked
@@ -77,7 +79,9 @@ class Instances:
             interface |= {"status": "ACTIVE", "instance": {"instanceID": id}}
             instance["interfaces"].append(interface["id"])
         own = dict.fromkeys(["bootable", "bootVolume", "deleteOnTermination"], True)
-        boot = self.volumes.add(f"{name}-{id[:8]}-boot-0", size=120, **own)
+        boot = self.volumes.add(
+            f"{name}-{id[:8]}-boot-0", size=120, diskType=instance["storageType"], **own
+        )
         for volume in [boot, *volumes]:
             volume.update(state="in-use", pvmInstanceIDs=[*volume["pvmInstanceIDs"], id])
         self.instances[id] = instance

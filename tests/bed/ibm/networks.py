@@ -8,7 +8,8 @@ from .sdk import part_for, require
 
 
 class Networks:
-    def __init__(self, records):
+    def __init__(self, records, datacenter):
+        self.datacenter = datacenter
         self.records, self.operations = records, records.operations
         self.networks, self.interfaces = records.kinds["network"], records.kinds["interface"]
 
@@ -22,6 +23,7 @@ class Networks:
     def networks_post(self, call):
         asked, is_public = call.body, call.body["type"] == "pub-vlan"
         require(is_public != ("cidr" in asked), "only a vlan has a cidr, and it needs one")
+        require(self.datacenter.has_public_network or not is_public, "there is no public network")
         place = zlib.crc32(asked["name"].encode()) % 250
         cidr = ipaddress.ip_network(asked.get("cidr", f"172.20.{place}.8/29"))
         id = self.records.new_id("network", asked["name"])

@@ -12,6 +12,7 @@ from pathlib import Path
 WORKSPACE = "/pcloud/v1/cloud-instances/{cloud_instance_id}"
 ROUTES = (
     r"/v1/ssh-keys.*|/v1/networks/{\w+}/network-interfaces.*|~/(stock-)?images"
+    r"|/v1/datacenters/{\w+}|~/storage-tiers"
     r"|~/(networks|volumes|pvm-instances)(/{\w+}(/action|/volumes(/{\w+})?)?)?"
 )
 SCALARS = {

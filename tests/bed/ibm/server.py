@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 
 from ..stand_in import StandIn
 from . import sdk
+from .datacenter import Datacenter
 from .instances import Instances
 from .keys import Keys
 from .networks import Networks
@@ -22,12 +23,15 @@ class Ibm(StandIn):
     def __init__(self):
         super().__init__()
         self.tokens, self.records = set(), Records(self.operations)
-        networks, volumes = Networks(self.records), Volumes(self.records)
+        self.datacenter = Datacenter()
+        networks = Networks(self.records, self.datacenter)
+        volumes = Volumes(self.records, self.datacenter)
         self.parts = [
+            self.datacenter,
             Keys(self.records),
             networks,
             volumes,
-            Instances(self.records, networks, volumes),
+            Instances(self.records, self.datacenter, networks, volumes),
         ]
 
     def issue(self):

@@ -5,7 +5,6 @@ import zlib
 from .records import DATES
 from .sdk import part_for, require
 
-TIERS = ["tier0", "tier1", "tier3", "tier5k"]
 OF_AN_ATTACHMENT = {"bootVolume", "deleteOnTermination"}
 
 
@@ -18,7 +17,8 @@ def alone(volume):
 
 
 class Volumes:
-    def __init__(self, records):
+    def __init__(self, records, datacenter):
+        self.datacenter = datacenter
         self.records, self.operations = records, records.operations
         self.volumes = records.kinds["volume"]
 
@@ -26,7 +26,7 @@ class Volumes:
         return {"volumes": [listed(alone(it)) for it in self.volumes.values()]}
 
     def volumes_post(self, call):
-        require(call.body.get("diskType", "tier3") in TIERS, "there is no such disk type")
+        self.datacenter.require_tier(call.body.get("diskType", "tier3"))
         volume = self.add(**call.body)
         self._work("CREATE_VOLUME", volume, "creating", "available")
         return alone(volume)
@@ -39,7 +39,7 @@ class Volumes:
 
     def volumes_action_post(self, call, id):
         volume, tier = self._idle(id), call.body["targetStorageTier"]
-        require(tier in TIERS, "there is no such disk type")
+        self.datacenter.require_tier(tier)
         self._work("RETYPE_VOLUME", volume, "retyping", volume["state"], diskType=tier)
         return {}
 

@@ -97,13 +97,10 @@ pub(super) const PARTS: &[Part<Context, Update>] = &[
     },
     Part {
         options: &["cloudrun_config"],
-        path: Some("addonsConfig"),
+        // The add-on is retired, so the only change is to turn it off.
+        path: None,
         update: Update::Desired("desiredAddonsConfig"),
-        message: |it| match it.wanted.cloudrun_config {
-            // A new cluster is not told of a retired add-on.
-            Some(false) if it.cluster.is_null() => Value::Null,
-            is_on => json!({"cloudRunConfig": {"disabled": is_on != Some(true)}}),
-        },
+        message: |_| json!({"cloudRunConfig": {"disabled": true}}),
     },
     Part {
         options: &["vertical_pod_autoscaling"],

@@ -14,8 +14,19 @@ use self::settings::ClusterSettings;
 pub(crate) use self::summary::ClusterSummary;
 use crate::{
     gke::{Address, BOOTSTRAP_POOL, Found, trouble},
-    values::{Labels, Location, ProjectId},
+    values::{Labels, Location, Name, ProjectId},
 };
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ClusterEntry {
+    /// The cluster's name.
+    pub(crate) name: Name,
+    /// Its project, in place of the task's.
+    #[schemars(extend("x-aliases" = ["project_id"]))]
+    pub(crate) project: Option<ProjectId>,
+    #[serde(flatten)]
+    pub(crate) options: ClusterOptions,
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct ClusterOptions {
@@ -32,6 +43,9 @@ pub(crate) struct ClusterOptions {
     labels: Option<Labels>,
     #[serde(flatten)]
     settings: ClusterSettings,
+    /// Settings for a cluster that is being created, where the task does not give them. They never
+    /// change a cluster that exists.
+    creation_defaults: Option<ClusterSettings>,
     /// The project of a `network` or `subnetwork` that is given by name: the Shared VPC's host. It
     /// is the cluster's own project if omitted.
     network_project: Option<ProjectId>,
@@ -40,6 +54,22 @@ pub(crate) struct ClusterOptions {
     node_service_account: Option<String>,
     /// Only `false` is accepted: Kubernetes 1.25 removed PodSecurityPolicy.
     pod_security_policy: Option<bool>,
+}
+
+impl ClusterOptions {
+    pub(crate) fn is_absent(&self) -> bool {
+        self.state == State::Absent
+    }
+
+    /// The APIs that these options need, besides GKE's and Compute's.
+    pub(crate) fn extra_services(&self) -> impl Iterator<Item = &'static str> {
+        let ClusterSettings { dns_domain, enable_binary_authorization, .. } = &self.settings;
+        let needs = [
+            ("dns", dns_domain.is_some()),
+            ("binaryauthorization", *enable_binary_authorization == Some(true)),
+        ];
+        needs.into_iter().filter(|(_, is_needed)| *is_needed).map(|(service, _)| service)
+    }
 }
 
 pub(crate) fn yes() -> bool {

@@ -1,10 +1,10 @@
 //! The steps that a cluster needs, or why they are refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use slipway_module::{
-    Change, State,
+    Change,
     fields::{Difference, Settings},
 };
 use slipway_rest::Lenient;
@@ -32,7 +32,7 @@ impl ClusterOptions {
         let subject = address.subject();
         let status = found.status(address);
         let is_gone = found.is_gone(address);
-        if self.state == State::Absent {
+        if self.is_absent() {
             return match (is_gone, self.deletion_protection) {
                 (true, _) => Ok(Vec::new()),
                 (false, false) => Ok(vec![address.deletion()]),
@@ -60,8 +60,14 @@ impl ClusterOptions {
             () if is_gone => vec![self.creation(address)?],
             () => self.updates(address, &found.cluster)?,
         };
-        for doubt in steps.iter().flat_map(|step| self.doubts(&step.change, &found.cluster)) {
-            plan.warn(format!("GKE may refuse {subject}: {doubt}."));
+        if steps
+            .iter()
+            .any(|it| it.change.after.get("release_channel") == Some(&json!("UNSPECIFIED")))
+        {
+            plan.warn(format!(
+                "GKE may refuse {subject}: new customers must have a release_channel, and all \
+                 others from June 2027."
+            ));
         }
         let bootstrap = address.of_pool(BOOTSTRAP_POOL);
         // Without a wait, the pool of a cluster that is still being made is left to the next run.
@@ -72,35 +78,11 @@ impl ClusterOptions {
         Ok(steps)
     }
 
-    /// What GKE's users report to be refused, although its reference allows it.
-    fn doubts(&self, Change { after, .. }: &Change, cluster: &Value) -> Vec<String> {
-        let mut doubts = Vec::new();
-        if after.get("cloudrun_config") == Some(&Value::Bool(true)) {
-            doubts.push("the add-on of cloudrun_config has been retired".to_owned());
-        }
-        let wanted = ClusterSettings::read(cluster).updated(&self.settings);
-        let is_private = self
-            .settings
-            .private_endpoint
-            .or(wanted.private_endpoint.filter(|_| !cluster.is_null()));
-        if is_private == Some(true)
-            && ["private_endpoint", "master_authorized_ranges"]
-                .iter()
-                .any(|it| after.contains_key(*it))
-        {
-            let ranges =
-                wanted.master_authorized_ranges.into_iter().flat_map(BTreeMap::into_values);
-            let public = ranges.filter(|range| !is_internal(range));
-            doubts.extend(public.map(|it| {
-                format!("{it} is public, and private_endpoint admits only internal ranges")
-            }));
-        }
-        doubts
-    }
-
     fn creation(&self, address: &Address) -> Result<Step, String> {
         let refusal = |why: String| format!("Cannot create {}: {why}.", address.subject());
-        let wanted = self.wanted(address, &ClusterSettings::default()).map_err(refusal)?;
+        let nothing = ClusterSettings::default();
+        let given = self.settings.or(self.creation_defaults.as_ref().unwrap_or(&nothing));
+        let wanted = self.wanted(given, address, &nothing).map_err(refusal)?;
         if let Some(range) = &wanted.master_range {
             if wanted.private_nodes != Some(true) {
                 return Err(refusal("master_range needs private_nodes: true".to_owned()));
@@ -133,7 +115,7 @@ impl ClusterOptions {
     fn updates(&self, address: &Address, cluster: &Value) -> Result<Vec<Step>, String> {
         let refusal = |why: String| format!("Cannot change {}, {why}.", address.subject());
         let current = ClusterSettings::read(cluster);
-        let wanted = self.wanted(address, &current).map_err(refusal)?;
+        let wanted = self.wanted(self.settings.clone(), address, &current).map_err(refusal)?;
         let mut differences = current.differences(&wanted);
         if cluster["status"] == "PROVISIONING" {
             // GKE fills in some fields as it goes. What is missing is judged once it has finished.
@@ -155,9 +137,10 @@ impl ClusterOptions {
         }))
     }
 
-    /// The task's settings, spelt as GKE spells them.
+    /// The given settings, spelt as GKE spells them, or why GKE would refuse them.
     fn wanted(
         &self,
+        given: ClusterSettings,
         address: &Address,
         current: &ClusterSettings,
     ) -> Result<ClusterSettings, String> {
@@ -168,7 +151,7 @@ impl ClusterOptions {
                 None => format!("projects/{project}/{collection}/{given}"),
             })
         };
-        let given = &self.settings;
+        check_offered(current, &current.updated(&given))?;
         let provisioning = given
             .cluster_autoscaling
             .as_ref()
@@ -189,12 +172,31 @@ impl ClusterOptions {
                 &format!("regions/{}/subnetworks", address.location.region()),
             ),
             cluster_autoscaling: provisioning,
-            ..given.clone()
+            ..given
         })
     }
 
     fn relabelling(&self, current: &Value) -> Option<Relabelling> {
         labels::change("labels", current, self.labels.as_ref()?.pairs())
+    }
+}
+
+/// GKE's reference allows these, but GKE does not. What a cluster already has is not judged.
+fn check_offered(current: &ClusterSettings, next: &ClusterSettings) -> Result<(), String> {
+    if next.cloudrun_config == Some(true) && current.cloudrun_config != Some(true) {
+        return Err("GKE has retired the Cloud Run add-on. Leave cloudrun_config out".to_owned());
+    }
+    let public_beside_private = |settings: &ClusterSettings| -> BTreeSet<String> {
+        let is_private = settings.private_endpoint == Some(true);
+        let ranges = settings.master_authorized_ranges.iter().flat_map(BTreeMap::values);
+        ranges.filter(|range| is_private && !is_internal(range)).cloned().collect()
+    };
+    match public_beside_private(next).difference(&public_beside_private(current)).next() {
+        None => Ok(()),
+        Some(range) => Err(format!(
+            "{range} is public, and a private endpoint admits only internal ranges. Give \
+             master_authorized_ranges without it, or set private_endpoint: false"
+        )),
     }
 }
 

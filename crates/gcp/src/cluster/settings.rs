@@ -40,13 +40,14 @@ pub(super) struct ClusterSettings {
     /// Whether the nodes of new pools have only private addresses.
     pub(super) private_nodes: Option<bool>,
     /// Whether the control plane has only its private address. It turns on the list of
-    /// `master_authorized_ranges`.
+    /// `master_authorized_ranges`, which can then hold only internal ranges.
     pub(super) private_endpoint: Option<bool>,
     /// The address ranges that may reach the control plane, each under a name. An empty dictionary
     /// lets no outside address in.
     #[schemars(with = "Option<BTreeMap<String, AddressRange>>")]
     pub(super) master_authorized_ranges: Option<BTreeMap<String, String>>,
-    /// The channel that GKE upgrades the cluster along. `UNSPECIFIED` is none.
+    /// The channel that GKE upgrades the cluster along. `UNSPECIFIED` is none, which GKE refuses
+    /// to new customers.
     #[schemars(extend(
         "enum" = ["RAPID", "REGULAR", "STABLE", "EXTENDED", "UNSPECIFIED"],
         "x-synonyms" = {"NONE": "UNSPECIFIED"},
@@ -68,8 +69,7 @@ pub(super) struct ClusterSettings {
     pub(super) dns_domain: Option<String>,
     /// Whether the project's Binary Authorization policy is enforced.
     pub(super) enable_binary_authorization: Option<bool>,
-    /// Whether the Cloud Run add-on is on. It is in GKE's API, but current versions are reported to
-    /// refuse it.
+    /// Whether the Cloud Run add-on is on. GKE has retired it, so it can only be turned off.
     pub(super) cloudrun_config: Option<bool>,
     /// Whether vertical pod autoscaling is on.
     pub(super) vertical_pod_autoscaling: Option<bool>,

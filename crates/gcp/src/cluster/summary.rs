@@ -8,6 +8,9 @@ use slipway_rest::Lenient;
 use super::ClusterOptions;
 use crate::gke::{Address, BOOTSTRAP_POOL, Found};
 
+/// GKE gives a name in this domain as the endpoint of a cluster that has IP access off.
+const DNS_ENDPOINTS: &str = ".gke.goog";
+
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct ClusterSummary {
     /// Its name.
@@ -22,7 +25,8 @@ pub(crate) struct ClusterSummary {
     version: String,
     /// The URL of its API server, for the Kubernetes modules' `host`.
     endpoint: String,
-    /// The authority of that server's certificate, in PEM form, for their `ca_cert`.
+    /// The authority of that server's certificate, in PEM form, for their `ca_cert`. It is empty
+    /// for a cluster with only a DNS endpoint, whose certificate the system's authorities sign.
     ca_cert: String,
     /// A kubeconfig with no secret in it, for their `kubeconfig`. It signs in through
     /// `gke-gcloud-auth-plugin`. Null until the cluster has an endpoint.
@@ -43,7 +47,12 @@ impl ClusterOptions {
         let cluster = &found.cluster;
         let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
         let endpoint = cluster["endpoint"].if_set().map(|host| format!("https://{host}"));
-        let authority = cluster["masterAuth"]["clusterCaCertificate"].if_set();
+        let has_public_certificate = cluster["endpoint"].text().ends_with(DNS_ENDPOINTS);
+        let authority = if has_public_certificate {
+            Some(String::new())
+        } else {
+            cluster["masterAuth"]["clusterCaCertificate"].if_set()
+        };
         let pem = authority
             .as_ref()
             .and_then(|it| String::from_utf8(BASE64_STANDARD.decode(it).ok()?).ok());
@@ -76,12 +85,16 @@ fn kubeconfig(address: &Address, server: &str, authority: &str) -> Option<Map<St
         "command": "gke-gcloud-auth-plugin",
         "provideClusterInfo": true,
     });
+    let mut cluster = json!({"server": server});
+    if !authority.is_empty() {
+        cluster["certificate-authority-data"] = authority.into();
+    }
     let config = json!({
         "apiVersion": "v1",
         "kind": "Config",
         "current-context": name,
         "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-        "clusters": [{"name": name, "cluster": {"server": server, "certificate-authority-data": authority}}],
+        "clusters": [{"name": name, "cluster": cluster}],
         "users": [{"name": name, "user": {"exec": plugin}}],
     });
     config.as_object().cloned()

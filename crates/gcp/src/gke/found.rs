@@ -20,6 +20,7 @@ pub(crate) struct Found {
     work: Work,
     /// Why nothing could be read, if an earlier task may be what mends that.
     unready: Option<Error>,
+    is_project_gone: bool,
 }
 
 /// Each cluster of a task, read once however many entries name it.
@@ -40,6 +41,9 @@ impl Survey {
                         "SERVICE_DISABLED" | "CONSUMER_INVALID"
                     ) =>
                 {
+                    // The same error can be about the project that pays for the request.
+                    let project = reader.project(&address.project);
+                    found.is_project_gone = project.is_ok_and(|it| it["state"] != "ACTIVE");
                     found.unready = Some(error);
                 }
                 read => read?,
@@ -57,7 +61,7 @@ impl Survey {
     pub(crate) fn plan<'a, Entry>(
         &self,
         entries: impl Iterator<Item = (&'a Address, Entry)> + Clone,
-        steps_of: impl Fn(Entry, &Address, &Found, &mut Plan) -> Result<Vec<Step>, String>,
+        mut steps_of: impl FnMut(Entry, &Address, &Found, &mut Plan) -> Result<Vec<Step>, String>,
     ) -> Plan {
         let mut plan = Plan::default();
         plan.refuse_repeats(entries.clone().map(|(address, _)| address.subject()));
@@ -119,6 +123,10 @@ impl Found {
         [address, &address.of_cluster()].iter().any(|it| matches!(self.status(it), "" | "STOPPING"))
     }
 
+    pub(crate) fn has_own_operation(&self) -> bool {
+        self.work.operation().is_some()
+    }
+
     pub(crate) fn is_readable(&self) -> bool {
         self.unready.is_none()
     }
@@ -157,6 +165,10 @@ impl Found {
                 plan.warn(format!("An API was not enabled at first. {error}"));
                 obstacles.push(Verdict::Failed { why: error.to_string(), grace: ENABLING_GRACE });
             }
+            Some(_) if self.is_project_gone && steps.is_empty() => plan.warn(format!(
+                "There is no project {} that this account can see, so nothing in it is deleted.",
+                cluster.project,
+            )),
             Some(error) => plan.needs(error.to_string()),
             None => {}
         }

@@ -93,6 +93,20 @@ impl Reader {
         })
     }
 
+    /// Null if there is none, or if it is someone else's: Google does not tell which.
+    pub(crate) fn project(&self, project: &ProjectId) -> Result<Value, Error> {
+        let (action, path) = (format!("read project {project}"), format!("projects/{project}"));
+        match self.find(Host::ResourceManager, action, &path) {
+            Err(error)
+                if error.is(StatusCode::FORBIDDEN)
+                    && matches!(error::reason(&error), "" | "IAM_PERMISSION_DENIED") =>
+            {
+                Ok(Value::Null)
+            }
+            found => found.map(Option::unwrap_or_default),
+        }
+    }
+
     /// With its conditions, which an older version of the policy would hide.
     pub(crate) fn policy(&self, project: &ProjectId) -> Result<Value, Error> {
         let request = Request::post(

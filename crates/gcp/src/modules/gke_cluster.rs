@@ -4,7 +4,7 @@ use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict, sche
 
 use crate::{
     Plan,
-    cluster::{self, ClusterOptions, ClusterSummary},
+    cluster::{self, ClusterEntry, ClusterOptions, ClusterSummary},
     gke::{Address, Survey},
     google::{Google, Reader, Write},
     values::{Name, ProjectId},
@@ -29,21 +29,11 @@ pub(super) struct GkeCluster {
     /// Several clusters. Each takes what it omits from the options beside this list. All are
     /// planned before the first write.
     #[schemars(extend("x-inherits" = true))]
-    clusters: Option<Vec<Entry>>,
+    clusters: Option<Vec<ClusterEntry>>,
     #[serde(flatten)]
     options: ClusterOptions,
     #[serde(flatten)]
     wait: Wait,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Entry {
-    /// The cluster's name.
-    name: Name,
-    /// Its project, in place of the task's.
-    project: Option<ProjectId>,
-    #[serde(flatten)]
-    options: ClusterOptions,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -6,7 +6,7 @@ use crate::{
     Plan,
     gke::{Address, Survey},
     google::{Google, Reader, Write},
-    pool::{self, PoolOptions, PoolSummary},
+    pool::{self, PoolEntry, PoolOptions, PoolSummary},
     values::{Name, ProjectId},
     wait::Wait,
 };
@@ -28,21 +28,11 @@ pub(super) struct GkeNodePool {
     /// Several pools. Each takes what it omits from the options beside this list. All are planned
     /// before the first write, and a cluster's deletions come after its other steps.
     #[schemars(extend("x-inherits" = true))]
-    node_pools: Option<Vec<Entry>>,
+    node_pools: Option<Vec<PoolEntry>>,
     #[serde(flatten)]
     options: PoolOptions,
     #[serde(flatten)]
     wait: Wait,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Entry {
-    /// The pool's name.
-    name: Name,
-    /// Its project, in place of the task's.
-    project: Option<ProjectId>,
-    #[serde(flatten)]
-    options: PoolOptions,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -98,18 +88,8 @@ impl Resource for GkeNodePool {
     }
 
     fn plan(&self, Observed { addresses, sizes, survey }: &Observed) -> Plan {
-        let mut entries: Vec<_> = addresses.iter().zip(self.options().zip(sizes)).collect();
-        // The pods of a pool that goes need the pool that comes.
-        entries.sort_by_key(|(_, (options, _))| options.is_absent());
-        let staying = entries.iter().filter(|(_, (options, _))| !options.is_absent());
-        let staying: Vec<&Address> = staying.map(|(address, _)| *address).collect();
-        survey.plan(entries.into_iter(), |(options, sizes), address, found, plan| {
-            if options.is_absent() {
-                pool::removal(address, found, &staying)
-            } else {
-                options.steps(address, found, sizes, plan)
-            }
-        })
+        let sizes = sizes.iter().map(Vec::as_slice);
+        pool::plan(survey, addresses.iter().zip(self.options().zip(sizes)))
     }
 
     fn assess(&self, Observed { addresses, survey, .. }: &Observed) -> Vec<Verdict> {

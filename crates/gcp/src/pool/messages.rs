@@ -8,6 +8,9 @@ use crate::{gke::Part, values::Taint};
 /// GKE shows a taint and a label with this key, and refuses a request that has either.
 const SANDBOX: &str = "sandbox.gke.io/runtime";
 
+/// The field of `nodeDrainConfig` without which a deletion ignores disruption budgets.
+pub(super) const RESPECTS_BUDGETS: &str = "respectPdbDuringNodePoolDeletion";
+
 pub(super) struct Context {
     pub(super) wanted: PoolSettings,
     /// As it is now, or null.
@@ -122,6 +125,7 @@ pub(super) fn fixed(name: &str, Context { wanted, size, .. }: &Context) -> Value
         "name": name,
         "initialNodeCount": size,
         "version": wanted.version,
+        "nodeDrainConfig": {RESPECTS_BUDGETS: true},
         "maxPodsConstraint": wanted.max_pods_per_node.map(|most| json!({"maxPodsPerNode": most.to_string()})),
         "config": {
             "machineType": wanted.node_type,

@@ -2,6 +2,7 @@
 
 mod messages;
 mod plan;
+mod removal;
 mod settings;
 mod summary;
 
@@ -12,12 +13,22 @@ use slipway_module::{Failure, State, Verdict};
 use slipway_rest::Lenient;
 
 use self::settings::PoolSettings;
-pub(crate) use self::{plan::removal, summary::PoolSummary};
+pub(crate) use self::{plan::plan, summary::PoolSummary};
 use crate::{
     gke::{Address, Found, trouble},
     google::{Host, Reader},
-    values::{Location, Name, NodeLabels},
+    values::{Location, Name, NodeLabels, ProjectId},
 };
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct PoolEntry {
+    /// The pool's name.
+    pub(crate) name: Name,
+    /// Its project, in place of the task's.
+    pub(crate) project: Option<ProjectId>,
+    #[serde(flatten)]
+    pub(crate) options: PoolOptions,
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct PoolOptions {
@@ -29,6 +40,9 @@ pub(crate) struct PoolOptions {
     /// own disks.
     #[serde(default)]
     state: State,
+    /// Whether a deletion waits for the pods' disruption budgets. GKE waits for up to an hour.
+    #[serde(default = "crate::cluster::yes")]
+    respect_disruption_budgets: bool,
     /// How many nodes there are in each zone. Another number resizes the pool. With `autoscaling`
     /// on, the autoscaler decides instead.
     node_count: Option<u32>,
@@ -37,6 +51,9 @@ pub(crate) struct PoolOptions {
     initial_node_count: Option<u32>,
     #[serde(flatten)]
     settings: PoolSettings,
+    /// Settings for a pool that is being created, where the task does not give them. They never
+    /// change a pool that exists.
+    creation_defaults: Option<PoolSettings>,
     /// Kubernetes labels for the nodes. Those that this collection set earlier and that are missing
     /// here are removed; other people's, and GKE's own, stay.
     node_labels: Option<NodeLabels>,
@@ -69,7 +86,7 @@ impl PoolOptions {
         Ok(sizes)
     }
 
-    pub(crate) fn is_absent(&self) -> bool {
+    fn is_absent(&self) -> bool {
         self.state == State::Absent
     }
 
@@ -83,15 +100,19 @@ impl PoolOptions {
     }
 }
 
+/// `RUNNING_WITH_ERROR` is how a pool ends that got only some of its nodes, or none.
+fn is_broken(pool: &Value) -> bool {
+    matches!(pool["status"].text(), "ERROR" | "RUNNING_WITH_ERROR")
+}
+
 pub(crate) fn assess(address: &Address, found: &Found) -> Verdict {
     let (rest, why) = (found.rest(address), || trouble(address, found.at(address)));
     match found.status(address) {
         _ if !rest.is_done() => rest,
         "RECONCILING" => Verdict::Pending(format!("The {} is RECONCILING.", address.subject())),
-        "ERROR" => {
+        _ if is_broken(found.at(address)) => {
             Verdict::failed(format!("{} Mend the cause, or delete the pool and run again.", why()))
         }
-        "RUNNING_WITH_ERROR" => Verdict::DoneWithWarning(why()),
         _ => Verdict::Done,
     }
 }

@@ -10,17 +10,37 @@ use slipway_rest::Lenient;
 use super::{
     PoolOptions,
     messages::{self, Context, PARTS},
+    removal::Successor,
     settings::{Autoscaling, PoolSettings},
 };
 use crate::{
     Plan, Step,
-    gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
+    gke::{self, Address, BOOTSTRAP_POOL, Found, Survey, trouble},
     labels::{self, Relabelling},
     values::{Taint, version},
 };
 
+/// Each entry comes with the sizes of its pool.
+pub(crate) fn plan<'a>(
+    survey: &Survey,
+    entries: impl Iterator<Item = (&'a Address, (&'a PoolOptions, &'a [u32]))>,
+) -> Plan {
+    let mut entries: Vec<_> = entries.collect();
+    // The pods of a pool that goes need the pool that comes.
+    entries.sort_by_key(|(_, (options, _))| options.is_absent());
+    let mut successors = Vec::new();
+    survey.plan(entries.into_iter(), |(options, sizes), address, found, plan| {
+        if options.is_absent() {
+            return options.removal(address, found, &successors);
+        }
+        let steps = options.steps(address, found, sizes, plan)?;
+        successors.push(Successor { address: address.clone(), has_steps: !steps.is_empty() });
+        Ok(steps)
+    })
+}
+
 impl PoolOptions {
-    pub(crate) fn steps(
+    fn steps(
         &self,
         address: &Address,
         found: &Found,
@@ -61,7 +81,9 @@ impl PoolOptions {
         if name == BOOTSTRAP_POOL {
             return Err("gke_cluster removes the pool of that name. Choose another".to_owned());
         }
-        let wanted = self.wanted(address, &PoolSettings::default())?;
+        let nothing = PoolSettings::default();
+        let given = self.settings.or(self.creation_defaults.as_ref().unwrap_or(&nothing));
+        let wanted = as_gke_spells(&given, address, &nothing)?;
         if (wanted.spot, wanted.preemptible) == (Some(true), Some(true)) {
             return Err("its nodes can be spot or preemptible, and not both".to_owned());
         }
@@ -93,7 +115,7 @@ impl PoolOptions {
         newest: &str,
     ) -> Result<Vec<Step>, String> {
         let current = PoolSettings::read(pool);
-        let wanted = self.wanted(address, &current)?;
+        let wanted = as_gke_spells(&self.settings, address, &current)?;
         let mut differences = current.differences(&wanted);
         if let Some(changes) = Difference::immutable(&differences) {
             return Err(format!(
@@ -121,58 +143,38 @@ impl PoolOptions {
         }))
     }
 
-    /// The task's settings, spelt as GKE spells them.
-    fn wanted(&self, address: &Address, current: &PoolSettings) -> Result<PoolSettings, String> {
-        let (given, region) = (&self.settings, address.location.region());
-        let is_here = |zone: &&String| zone.rsplit_once('-').is_some_and(|(of, _)| of == region);
-        if let Some(zone) = given.node_locations.iter().flatten().find(|zone| !is_here(zone)) {
-            return Err(format!("node_locations has {zone}, which is no zone of {region}"));
-        }
-        let autoscaling =
-            given.autoscaling.as_ref().map(|it| it.over(current.autoscaling.as_ref()));
-        let is_on = current.autoscaling.as_ref().is_some_and(|it| it.enabled);
-        if let Some(Autoscaling { enabled: true, min_node_count, max_node_count }) = &autoscaling
-            && (max_node_count < min_node_count || max_node_count.is_none() && !is_on)
-        {
-            return Err(
-                "autoscaling needs a max_node_count, no lower than its min_node_count".to_owned()
-            );
-        }
-        let current_taints = current.node_taints.as_deref().unwrap_or_default();
-        Ok(PoolSettings {
-            image_type: given.image_type.as_ref().map(|image| image.trim().to_uppercase()),
-            node_taints: given
-                .node_taints
-                .as_ref()
-                .map(|it| Taint::with_gkes_own(it, current_taints)),
-            autoscaling,
-            ..given.clone()
-        })
-    }
-
     fn relabelling(&self, current: &Value) -> Option<Relabelling> {
         let pairs = self.node_labels.as_ref()?.iter().map(|(key, value)| (&**key, &**value));
         labels::change("node_labels", current, pairs)
     }
 }
 
-/// `staying` are the task's other pools, which may be meant to take over its pods.
-pub(crate) fn removal(
+fn as_gke_spells(
+    given: &PoolSettings,
     address: &Address,
-    found: &Found,
-    staying: &[&Address],
-) -> Result<Vec<Step>, String> {
-    let is_broken =
-        |it: &&&Address| it.of_cluster() == address.of_cluster() && found.status(it) == "ERROR";
-    match staying.iter().find(is_broken) {
-        _ if found.is_gone(address) => Ok(Vec::new()),
-        None => Ok(vec![address.deletion()]),
-        Some(broken) => Err(format!(
-            "Cannot delete {} yet, since its pods may have nowhere to go. {} Mend or delete that first.",
-            address.subject(),
-            trouble(broken, found.at(broken)),
-        )),
+    current: &PoolSettings,
+) -> Result<PoolSettings, String> {
+    let region = address.location.region();
+    let is_here = |zone: &&String| zone.rsplit_once('-').is_some_and(|(of, _)| of == region);
+    if let Some(zone) = given.node_locations.iter().flatten().find(|zone| !is_here(zone)) {
+        return Err(format!("node_locations has {zone}, which is no zone of {region}"));
     }
+    let autoscaling = given.autoscaling.as_ref().map(|it| it.over(current.autoscaling.as_ref()));
+    let is_on = current.autoscaling.as_ref().is_some_and(|it| it.enabled);
+    if let Some(Autoscaling { enabled: true, min_node_count, max_node_count }) = &autoscaling
+        && (max_node_count < min_node_count || max_node_count.is_none() && !is_on)
+    {
+        return Err(
+            "autoscaling needs a max_node_count, no lower than its min_node_count".to_owned()
+        );
+    }
+    let current_taints = current.node_taints.as_deref().unwrap_or_default();
+    Ok(PoolSettings {
+        image_type: given.image_type.as_ref().map(|image| image.trim().to_uppercase()),
+        node_taints: given.node_taints.as_ref().map(|it| Taint::with_gkes_own(it, current_taints)),
+        autoscaling,
+        ..given.clone()
+    })
 }
 
 /// GKE reads `1.34` as the newest 1.34, which may be ahead of a control plane that is at 1.34.

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_module::{Failure, NOT_YET_KNOWN, State};
-use slipway_rest::{Lenient, StatusCode};
+use slipway_rest::Lenient;
 
 use crate::{
     google::{self, Host, Reader, Work},
@@ -52,7 +52,7 @@ pub(crate) struct ProjectOptions {
 #[derive(Debug, Default)]
 pub(crate) struct Found {
     pub(crate) work: Work,
-    /// Null if there is none, or if it is someone else's: Google does not tell which.
+    /// Null if there is none that the caller can see.
     project: Value,
     billing_account: Option<String>,
     services: BTreeSet<String>,
@@ -80,15 +80,7 @@ impl ProjectOptions {
         if let Some(host) = &self.vpc_host_project {
             found.host_policy = reader.policy(host)?;
         }
-        found.project = match reader.find(Host::ResourceManager, of(""), &path) {
-            Err(error)
-                if error.is(StatusCode::FORBIDDEN)
-                    && matches!(google::reason(&error), "" | "IAM_PERMISSION_DENIED") =>
-            {
-                Value::Null
-            }
-            project => project?.unwrap_or_default(),
-        };
+        found.project = reader.project(name)?;
         if found.project["state"] != "ACTIVE" {
             return Ok(found);
         }

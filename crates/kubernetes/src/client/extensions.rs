@@ -29,6 +29,16 @@ kinds! {
         "config.openshift.io" / "v1" / "clusteroperators", "ClusterOperator";
     ClusterVersion: ClusterResourceScope =>
         "config.openshift.io" / "v1" / "clusterversions", "ClusterVersion";
+    IngressController: NamespaceResourceScope =>
+        "operator.openshift.io" / "v1" / "ingresscontrollers", "IngressController";
+    MachineConfig: ClusterResourceScope =>
+        "machineconfiguration.openshift.io" / "v1" / "machineconfigs", "MachineConfig";
+    MachineConfigPool: ClusterResourceScope =>
+        "machineconfiguration.openshift.io" / "v1" / "machineconfigpools", "MachineConfigPool";
+    Proxy: ClusterResourceScope =>
+        "config.openshift.io" / "v1" / "proxies", "Proxy";
+    Scheduler: ClusterResourceScope =>
+        "config.openshift.io" / "v1" / "schedulers", "Scheduler";
     VolumeSnapshot: NamespaceResourceScope =>
         "snapshot.storage.k8s.io" / "v1" / "volumesnapshots", "VolumeSnapshot";
 }

@@ -27,7 +27,8 @@ use serde_json::Value;
 use super::{
     FIELD_MANAGER, Raw,
     extensions::{
-        CalicoPolicy, CalicoPool, CiliumPolicy, ClusterOperator, ClusterVersion, VolumeSnapshot,
+        CalicoPolicy, CalicoPool, CiliumPolicy, ClusterOperator, ClusterVersion, IngressController,
+        MachineConfig, MachineConfigPool, Proxy, Scheduler, VolumeSnapshot,
     },
 };
 
@@ -89,6 +90,8 @@ objects! {
     Raw<ClusterOperator> => "operator",
     Raw<ClusterVersion> => "cluster version",
     Raw<Deployment> => "deployment",
+    Raw<MachineConfig> => "machine config",
+    Raw<MachineConfigPool> => "machine config pool",
     Raw<Node> => "node",
 }
 
@@ -102,9 +105,12 @@ objects! {
     Raw<ClusterRole> => "cluster role",
     Raw<ClusterRoleBinding> => "cluster role binding",
     Raw<Endpoints> => "endpoints",
+    Raw<IngressController> => "ingress controller",
     Raw<NetworkPolicy> => "network policy",
+    Raw<Proxy> => "proxy",
     Raw<Role> => "role",
     Raw<RoleBinding> => "role binding",
+    Raw<Scheduler> => "scheduler",
     Raw<Service> => "service",
     Raw<ServiceAccount> => "service account",
     Raw<VolumeSnapshot> => "snapshot",

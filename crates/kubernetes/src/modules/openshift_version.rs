@@ -6,19 +6,24 @@ use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
 use crate::{
     client::{Cluster, ClusterVersion, Filter, Reader, Write},
     manage::Plan,
-    openshift::upgrade::{Observed, Wanted},
+    openshift::{
+        pools::Pools,
+        registry::Registry,
+        upgrade::{Observed, Wanted},
+    },
 };
 
 slipway_module::wait_options! {
-    /// Whether to wait until the version is complete, and every operator is available and neither
-    /// degraded nor progressing, even if nothing was changed.
+    /// Whether to wait until the version is complete, every operator is available and neither
+    /// degraded nor progressing, and the nodes of each pool that is not paused have been updated,
+    /// even if nothing was changed.
     wait,
     wait_timeout = 10800
 }
 
 /// Upgrade an OpenShift cluster, or wait until it is ready
 ///
-/// With no options it only waits for the cluster's version and operators. An upgrade is never
+/// With no options it only waits for the cluster's version, operators and nodes. An upgrade is never
 /// forced: it must be one that the cluster's channel recommends, and none of its operators objects to.
 ///
 /// It was tested on Kubernetes' API server with OpenShift's kinds, and has never been run against
@@ -63,7 +68,13 @@ impl Resource for OpenShiftVersion {
         }
         let cluster =
             reader.list(Filter::default())?.shared().next().cloned().ok_or_else(missing)?;
-        Ok(Observed { cluster, operators: reader.list(Filter::default())? })
+        let registry = self.wanted.guards_registry().then(|| Registry::read(reader)).transpose()?;
+        Ok(Observed {
+            cluster,
+            operators: reader.list(Filter::default())?,
+            pools: Pools::read(reader)?,
+            registry: registry.unwrap_or_default(),
+        })
     }
 
     fn plan(&self, observed: &Observed) -> Plan {

@@ -3,7 +3,10 @@
 use std::net::IpAddr;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use k8s_openapi::api::{certificates::v1::CertificateSigningRequest, core::v1::Node};
+use k8s_openapi::{
+    api::{certificates::v1::CertificateSigningRequest, core::v1::Node},
+    jiff::{SignedDuration, Timestamp},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -30,6 +33,8 @@ const SERVING: &str = "kubernetes.io/kubelet-serving";
 const BOOTSTRAPPER: &str =
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
 const NODES: &str = "system:nodes";
+/// A kubelet that runs reports every five minutes.
+const LONG_SILENCE: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Expected {
@@ -51,6 +56,7 @@ struct ExpectedNode {
 pub(crate) struct Observed {
     pub(crate) requests: Objects<Request>,
     pub(crate) nodes: Objects<Raw<Node>>,
+    pub(crate) now: Timestamp,
 }
 
 /// What a request would have its certificate say.
@@ -75,11 +81,15 @@ impl Expected {
     pub(crate) fn assess(&self, observed: &Observed) -> Vec<Verdict> {
         let verdicts = self.nodes.iter().map(|expected| {
             let name = &expected.name;
-            match self.joined(expected, observed).map(|node| condition(node, "Ready")) {
-                Some(ready) if ready["status"] == "True" => Verdict::Done,
-                Some(ready) => Verdict::Pending(format!(
+            match self.joined(expected, observed) {
+                Some(node) if observed.is_ready(node) => Verdict::Done,
+                Some(node) if was_silent(node, observed.now) => Verdict::Pending(format!(
+                    "The node {name} has not reported since {}. See that its machine runs.",
+                    text(&condition(node, "Ready")["lastHeartbeatTime"])
+                )),
+                Some(node) => Verdict::Pending(format!(
                     "The node {name} is not Ready: {}.",
-                    explanation(ready)
+                    explanation(condition(node, "Ready"))
                 )),
                 None => Verdict::Pending(format!(
                     "The node {name} has not joined. Look at its console."
@@ -90,8 +100,12 @@ impl Expected {
     }
 
     pub(crate) fn ready(&self, observed: &Observed) -> Vec<String> {
-        let ready = self.nodes.iter().filter(|it| self.is_ready(it, observed));
-        ready.map(|it| it.name.to_string()).collect()
+        let is_ready = |it| self.joined(it, observed).is_some_and(|node| observed.is_ready(node));
+        self.nodes.iter().filter(|it| is_ready(it)).map(|it| it.name.to_string()).collect()
+    }
+
+    pub(crate) fn yet_to_join(&self, observed: &Observed) -> usize {
+        self.nodes.iter().filter(|it| self.joined(it, observed).is_none()).count()
     }
 
     /// The node that a request is rightly from, or why it is not.
@@ -113,8 +127,12 @@ impl Expected {
         };
         if !(is_own || is_client && sender == BOOTSTRAPPER) {
             Err(format!("it is for {claimed}, and comes from {sender}"))
-        } else if !is_own && self.joined(node, observed).is_some() {
-            Err(format!("{claimed} has joined already. If its machine is new, delete the old node"))
+        } else if !is_own && self.joined(node, observed).is_some_and(|it| !is_lost(it, request)) {
+            Err(format!(
+                "{claimed} has joined already, and may still be running. It can join again once it \
+                 has been unreachable for {} minutes",
+                LONG_SILENCE.as_mins()
+            ))
         } else if !items(&spec["usages"]).iter().map(text).all(is_usual) {
             Err("it asks for a usage that no kubelet needs".to_owned())
         } else if let Some(name) =
@@ -137,13 +155,14 @@ impl Expected {
     fn joined<'a>(&self, node: &ExpectedNode, observed: &'a Observed) -> Option<&'a Raw<Node>> {
         observed.nodes.iter().find(|it| self.is_name_of(node, it.name()))
     }
-
-    fn is_ready(&self, node: &ExpectedNode, observed: &Observed) -> bool {
-        self.joined(node, observed).is_some_and(|it| condition(it, "Ready")["status"] == "True")
-    }
 }
 
 impl Observed {
+    /// Just after a cluster is switched on, its nodes are as Ready as they were when it stopped.
+    fn is_ready(&self, node: &Raw<Node>) -> bool {
+        condition(node, "Ready")["status"] == "True" && !was_silent(node, self.now)
+    }
+
     /// The kubelets' requests that nobody has decided.
     pub(crate) fn pending(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(|it| {
@@ -151,6 +170,19 @@ impl Observed {
                 && items(&it.body["status"]["conditions"]).is_empty()
         })
     }
+}
+
+/// Whether a node had been unreachable for long when it asked, as one is whose certificate has
+/// expired. A request that a stranger sent while the node was well never comes to pass this.
+fn is_lost(node: &Raw<Node>, request: &Request) -> bool {
+    let asked = request.metadata.creation_timestamp.as_ref();
+    condition(node, "Ready")["status"] == "Unknown"
+        && asked.is_some_and(|it| was_silent(node, it.0))
+}
+
+fn was_silent(node: &Raw<Node>, at: Timestamp) -> bool {
+    let heard = text(&condition(node, "Ready")["lastHeartbeatTime"]).parse::<Timestamp>();
+    heard.is_ok_and(|heard| at.duration_since(heard) >= LONG_SILENCE)
 }
 
 /// `None` unless the subject is one name in the nodes' group, and no other group.

@@ -1,7 +1,9 @@
 //! The steps of an OpenShift install that take judgement.
 
 pub(crate) mod admission;
-pub(crate) mod roles;
+pub(crate) mod pools;
+pub(crate) mod registry;
+pub(crate) mod routers;
 pub(crate) mod upgrade;
 
 use serde_json::Value;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use slipway_module::{Change, Step, Verdict, fields::Difference, text as words};
 
-use super::{condition, explanation, items, text};
+use super::{condition, explanation, items, pools::Pools, registry::Registry, text};
 use crate::{
     client::{ClusterOperator, ClusterVersion, Object, Objects, Raw, Write},
     manage::Plan,
@@ -24,11 +24,16 @@ pub(crate) struct Wanted {
     version: Option<Release>,
     /// The update channel, such as `stable-4.20`.
     channel: Option<String>,
+    /// Whether to upgrade even if the image registry is on `emptyDir`, and so loses its images.
+    #[serde(default)]
+    ephemeral_registry: bool,
 }
 
 pub(crate) struct Observed {
     pub(crate) cluster: Rc<Raw<ClusterVersion>>,
     pub(crate) operators: Objects<Raw<ClusterOperator>>,
+    pub(crate) pools: Pools,
+    pub(crate) registry: Registry,
 }
 
 impl Observed {
@@ -58,6 +63,10 @@ impl Observed {
 }
 
 impl Wanted {
+    pub(crate) fn guards_registry(&self) -> bool {
+        self.version.is_some() && !self.ephemeral_registry
+    }
+
     pub(crate) fn plan(&self, observed: &Observed) -> Plan {
         let (mut plan, cluster) = (Plan::default(), &*observed.cluster);
         let step = |field, current: &Value, wanted: &str, spec: Value| {
@@ -79,6 +88,7 @@ impl Wanted {
             return plan;
         };
 
+        plan.refusals.extend(observed.registry.objection_to_upgrading());
         let current = &observed.latest()["version"];
         let refusal = |why: String| {
             format!(
@@ -123,7 +133,7 @@ impl Wanted {
         if self.lacking(observed).is_some() || !observed.is_settled() {
             return vec![observed.progress()];
         }
-        observed.operators.iter().map(readiness).collect()
+        observed.operators.iter().map(readiness).chain(observed.pools.assess()).collect()
     }
 
     pub(crate) fn outcome(&self, observed: &Observed) -> (String, Option<String>) {

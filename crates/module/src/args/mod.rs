@@ -10,6 +10,8 @@ mod validate;
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::coerce::boolean;
@@ -18,8 +20,21 @@ use self::normalize::Normalizer;
 use crate::{
     Failure,
     limits::Meter,
-    schema::{Format, Spec},
+    schema::{self, Format, Spec},
 };
+
+/// Reads options as the module that they are meant for will. Its warnings are left to that module.
+pub fn read_as<T: DeserializeOwned + JsonSchema>(
+    options: Value,
+    formats: &'static [Format],
+) -> Result<T, Failure> {
+    typed(&read(options, &schema::of_args::<T>(), formats, &mut BTreeSet::new())?)
+}
+
+pub(crate) fn typed<T: DeserializeOwned>(options: &Value) -> Result<T, Failure> {
+    T::deserialize(options)
+        .map_err(|error| Failure::new(format!("The arguments are not valid: {error}.")))
+}
 
 /// Coerces and validates options, and reports all their faults at once.
 pub(crate) fn read(

@@ -15,6 +15,7 @@
 //! | `x-shorthand` | Inside such an entry, the sub-option that a bare word stands for |
 //! | `x-input-file` | A file to read, which the action finds and decrypts: `"one"`, or `"several"` joined by `:` |
 //! | `x-role-only` | A role's variable that is for its tasks, and is not passed on to modules |
+//! | `x-creation-default` | The default for what is being created. A role leaves the variable undefined, so that its plan can tell whether it was given |
 //! | `format: path` | Variables and `~` are expanded |
 
 pub mod rules;
@@ -47,7 +48,7 @@ pub fn role_only_but(passed_on: &'static [&'static str]) -> impl Transform {
     }
 }
 
-pub(crate) fn of_args<T: JsonSchema>() -> Value {
+pub fn of_args<T: JsonSchema>() -> Value {
     generate::<T>(Contract::Deserialize)
 }
 

@@ -86,6 +86,19 @@ impl<'a> Spec<'a> {
         self.0.get("default")
     }
 
+    pub fn creation_default(self) -> Option<&'a Value> {
+        self.0.get("x-creation-default")
+    }
+
+    /// The option that has this name or alias.
+    pub fn option_called(self, spelling: &str) -> Option<&'a str> {
+        let mut options = self.options();
+        let is_called = |(name, option): &(&str, Self)| {
+            *name == spelling || option.aliases().any(|alias| alias == spelling)
+        };
+        options.find(is_called).map(|(name, _)| name)
+    }
+
     pub fn choices(self) -> impl Iterator<Item = &'a str> {
         strings(&self.0["enum"])
     }

@@ -3,6 +3,7 @@
 
 mod collection;
 mod iam;
+mod offer;
 mod options;
 mod reader;
 mod snapshot;
@@ -13,7 +14,9 @@ use std::time::Duration;
 use slipway_module::{Api, Failure, schema::Format};
 use slipway_rest::Pace;
 
-pub(crate) use self::{collection::Collection, reader::Reader, snapshot::Snapshot, write::Write};
+pub(crate) use self::{
+    collection::Collection, offer::Offer, reader::Reader, snapshot::Snapshot, write::Write,
+};
 use crate::values;
 
 pub(crate) struct PowerVs {

@@ -35,7 +35,7 @@ pub(crate) struct Connection {
 /// Where the workspace is.
 pub(super) struct Site {
     pub(super) id: String,
-    zone: String,
+    pub(super) zone: String,
     crn: Option<String>,
 }
 

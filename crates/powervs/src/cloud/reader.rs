@@ -1,7 +1,9 @@
 //! Signing in, and reads.
 
 use std::{
+    cell::OnceCell,
     collections::HashMap,
+    rc::Rc,
     time::{Duration, Instant},
 };
 
@@ -13,7 +15,7 @@ use slipway_rest::{
 };
 
 use super::{
-    Collection,
+    Collection, Offer,
     iam::{self, ApiKey, SIGN_IN},
     options::Connection,
 };
@@ -25,6 +27,8 @@ pub(crate) struct Reader {
     service: Service<ApiKey>,
     /// The workspace's id.
     pub(crate) workspace: String,
+    zone: String,
+    offer: OnceCell<Rc<Offer>>,
     pub(super) ledger: Ledger,
 }
 
@@ -52,7 +56,13 @@ impl Reader {
         let mut service = Service::new(client, &options.api_url(&site), key, token);
         service.set_header("CRN", crn);
         service.set_header("Accept", "application/json".to_owned());
-        Ok(Self { service, workspace: site.id, ledger: Ledger::default() })
+        Ok(Self {
+            service,
+            workspace: site.id,
+            zone: site.zone,
+            offer: OnceCell::new(),
+            ledger: Ledger::default(),
+        })
     }
 
     pub(crate) fn list(&self, collection: &Collection) -> Result<Vec<Value>, Error> {
@@ -73,6 +83,23 @@ impl Reader {
         let listing: Value = reply.json()?;
         // Taking another reply for an empty list would lead to a duplicate.
         Ok(listing.get(collection.list_key()).ok_or_else(|| reply.garbled())?.items().to_vec())
+    }
+
+    /// It is read once in a run.
+    pub(super) fn offer(&self) -> Result<Rc<Offer>, Error> {
+        if let Some(offer) = self.offer.get() {
+            return Ok(offer.clone());
+        }
+        let read = |what: &str, path: &str| {
+            match self.send(Request::get(format!("read the {what} of {}", self.zone), path)) {
+                // As for a datacenter on a customer's premises.
+                Err(error) if is_withheld(&error) => Ok(Value::Null),
+                reply => reply?.json(),
+            }
+        };
+        let datacenter = read("system types", &format!("v1/datacenters/{}", self.zone))?;
+        let offer = Offer::new(&datacenter, &read("storage tiers", "~/storage-tiers")?);
+        Ok(self.offer.get_or_init(|| offer.into()).clone())
     }
 
     /// With the fields that a list leaves out.
@@ -98,6 +125,10 @@ impl Reader {
 
 pub(super) fn is_gone(error: &Error) -> bool {
     error.is(StatusCode::NOT_FOUND) || error.is(StatusCode::GONE)
+}
+
+fn is_withheld(error: &Error) -> bool {
+    is_gone(error) || error.is(StatusCode::BAD_REQUEST) || error.is(StatusCode::FORBIDDEN)
 }
 
 /// The API's errors, and IAM's.

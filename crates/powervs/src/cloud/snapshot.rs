@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    rc::Rc,
     time::Duration,
 };
 
@@ -9,11 +10,12 @@ use serde_json::Value;
 use slipway_module::{Failure, NOT_YET_KNOWN, text};
 use slipway_rest::Holds;
 
-use super::{Collection, Reader};
+use super::{Collection, Offer, Reader};
 use crate::Plan;
 
 pub(crate) struct Snapshot {
     lists: BTreeMap<Collection, Vec<Value>>,
+    pub(crate) offer: Rc<Offer>,
     pub(crate) holds: Holds,
     /// How long ago this run made each resource, by id.
     pub(crate) made: HashMap<String, Duration>,
@@ -22,7 +24,7 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub(crate) fn new(Reader { ledger, .. }: &Reader) -> Self {
         let made = ledger.made.iter().map(|(id, when)| (id.clone(), when.elapsed())).collect();
-        Self { lists: BTreeMap::new(), holds: ledger.holds.clone(), made }
+        Self { lists: BTreeMap::new(), offer: Rc::default(), holds: ledger.holds.clone(), made }
     }
 
     /// Reads a list, unless it has been read.
@@ -30,6 +32,11 @@ impl Snapshot {
         if !self.lists.contains_key(collection) {
             self.lists.insert(collection.clone(), reader.list(collection)?);
         }
+        Ok(())
+    }
+
+    pub(crate) fn load_offer(&mut self, reader: &Reader) -> Result<(), Failure> {
+        self.offer = reader.offer()?;
         Ok(())
     }
 

@@ -23,6 +23,8 @@ pub(crate) struct Write {
     pub(crate) collection: Collection,
     /// For a creation, the name. Only a creation does harm if it is sent twice.
     pub(crate) creates: Option<String>,
+    /// To follow IBM's message if it refuses the creation.
+    pub(crate) advice: &'static str,
 }
 
 impl Action<PowerVs> for Write {
@@ -63,7 +65,7 @@ impl Write {
         } else if reader.list(&self.collection).is_ok_and(exists) {
             Outcome::Raced
         } else {
-            Outcome::Failed(error.into())
+            Outcome::Failed(Failure::new(format!("{error}{}", self.advice)))
         }
     }
 
@@ -108,7 +110,7 @@ impl Write {
     }
 
     fn rebuffed(&self, reader: &mut Reader, error: &Error, grace: Duration) -> Outcome {
-        let verdict = Verdict::Failed { why: error.to_string(), grace };
+        let verdict = Verdict::Failed { why: format!("{error}{}", self.advice), grace };
         let is_first = reader.ledger.holds.pause(&self.request.action, verdict) == 1;
         // What stood in the way may be an earlier attempt, whose reply was lost.
         if error.in_doubt && is_first { Outcome::Applied } else { Outcome::Raced }

@@ -183,11 +183,8 @@ fn attachments(
 /// Clears the mark of each data volume that IBM would delete with the instance.
 pub(super) fn sparings<'a>(target: &'a Target<'a>) -> impl Iterator<Item = Step> + 'a {
     let attachments = Collection::Attachments(target.id().to_owned());
-    let volumes = target.snapshot.all(&attachments).iter();
-    let knows_boot = volumes.clone().any(|it| it["bootVolume"] == true);
-    let boots = if knows_boot { "bootVolume" } else { "bootable" };
-    let is_doomed = move |it: &&Value| it["deleteOnTermination"] == true && it[boots] != true;
-    volumes.filter(is_doomed).map(move |volume| {
+    let (_, data) = super::boot_and_data(target.snapshot.all(&attachments));
+    data.into_iter().filter(|it| it["deleteOnTermination"] == true).map(move |volume| {
         let (name, path) = (attachments.name(volume), attachments.path_of(attachments.id(volume)));
         let request =
             Request::new(format!("keep volume {name} of {}", target.subject()), Method::PUT, path);

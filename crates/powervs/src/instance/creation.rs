@@ -27,7 +27,7 @@ pub(super) fn steps(
         processor_type: Some("shared".to_owned()),
         ..InstanceSettings::default()
     };
-    let (snapshot, wanted) = (target.snapshot, shared.updated(&options.wanted()));
+    let (snapshot, mut wanted) = (target.snapshot, shared.updated(&options.wanted()));
     let lacking = [
         ("image", options.image.is_none()),
         ("memory", wanted.memory.is_none()),
@@ -40,6 +40,8 @@ pub(super) fn steps(
         return Err(format!("give its {lacking}"));
     }
     wanted.check()?;
+    wanted.system_type = snapshot.offer.system(wanted.system_type.as_deref())?;
+    snapshot.offer.check_tier(options.storage_type.as_deref())?;
     if target.name.len() > LONGEST_NAME {
         return Err(format!("its name may have up to {LONGEST_NAME} characters"));
     }

@@ -10,7 +10,10 @@ use slipway_module::{Failure, State, Verdict};
 use slipway_rest::Lenient;
 
 use self::options::Health;
-pub(crate) use self::{options::InstanceOptions, summary::InstanceSummary};
+pub(crate) use self::{
+    options::{InstanceOptions, InstanceSettings},
+    summary::{InstanceSummary, known},
+};
 use crate::{
     Plan, Step,
     cloud::{Collection, Reader, Snapshot},
@@ -24,8 +27,18 @@ pub(crate) fn staying<'a>(
     ids: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
     let found = ids.into_iter().flat_map(|id| snapshot.named(&Collection::Instances, id));
-    let staying = found.filter(|it| !matches!(InstanceOptions::activity(it), Activity::Leaving));
-    staying.map(|it| Collection::Instances.name(it)).collect()
+    found.filter(|it| !is_leaving(it)).map(|it| Collection::Instances.name(it)).collect()
+}
+
+pub(crate) fn is_leaving(instance: &Value) -> bool {
+    matches!(InstanceOptions::activity(instance), Activity::Leaving)
+}
+
+/// Splits an instance's attachments. Not every reply says which volume it boots from.
+pub(crate) fn boot_and_data(volumes: &[Value]) -> (Vec<&Value>, Vec<&Value>) {
+    let knows_boot = volumes.iter().any(|it| it["bootVolume"] == true);
+    let boots = if knows_boot { "bootVolume" } else { "bootable" };
+    volumes.iter().partition(|it| it[boots] == true)
 }
 
 fn status(instance: &Value) -> String {
@@ -52,13 +65,16 @@ impl Managed for InstanceOptions {
         snapshot.load_in_full(reader, &Collection::Instances, name)?;
         let target = Target::of(name, self, snapshot);
         let (id, image) = (target.id().to_owned(), target.found["imageID"].if_set());
-        let is_new = id.is_empty() || matches!(Self::activity(target.found), Activity::Leaving);
+        let is_new = id.is_empty() || is_leaving(target.found);
         if self.state == State::Absent {
             return if is_new {
                 Ok(())
             } else {
                 snapshot.load(reader, &Collection::Attachments(id))
             };
+        }
+        if is_new {
+            snapshot.load_offer(reader)?;
         }
         let needs = [
             (Collection::Networks, is_new),

@@ -61,19 +61,20 @@ pub(crate) struct InstanceOptions {
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
-pub(super) struct InstanceSettings {
+pub(crate) struct InstanceSettings {
     /// Its memory in GiB, as a bare number. It is needed to create an instance.
     #[schemars(range(min = 1))]
-    pub(super) memory: Option<f64>,
+    pub(crate) memory: Option<f64>,
     /// Its cores, such as 0.5. It is needed to create an instance.
     #[schemars(range(min = 0.25))]
-    pub(super) processors: Option<f64>,
+    pub(crate) processors: Option<f64>,
     /// How it has its cores. A new instance is `shared` if this is omitted.
     #[schemars(extend("enum" = ["shared", "capped", "dedicated"], "x-aliases" = ["proc_type"]))]
-    pub(super) processor_type: Option<String>,
-    /// The machine that it runs on, such as `s1022`. It is fixed at creation.
+    pub(crate) processor_type: Option<String>,
+    /// The machine that it runs on, such as `s1022`. It is fixed at creation. By default it is
+    /// one that the datacenter offers: `s1022`, or else `s1122`, or else any but Power9.
     #[schemars(extend("x-aliases" = ["sys_type"]))]
-    pub(super) system_type: Option<String>,
+    pub(crate) system_type: Option<String>,
 }
 
 fields!(InstanceSettings {
@@ -84,7 +85,7 @@ fields!(InstanceSettings {
 });
 
 impl InstanceSettings {
-    pub(super) fn read(instance: &Value) -> Self {
+    pub(crate) fn read(instance: &Value) -> Self {
         Self {
             memory: instance["memory"].as_f64(),
             processors: instance["processors"].as_f64(),
@@ -93,7 +94,7 @@ impl InstanceSettings {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         match (self.processor_type.as_deref(), self.processors) {
             (Some("dedicated"), Some(cores)) if cores.fract() > 0.0 => {
                 Err(format!("dedicated processors come in whole numbers, and not as {cores}"))

@@ -82,6 +82,6 @@ impl Link {
     }
 }
 
-fn known(field: &Value) -> String {
+pub(crate) fn known(field: &Value) -> String {
     field.if_set().unwrap_or_else(|| NOT_YET_KNOWN.to_owned())
 }

@@ -1,5 +1,6 @@
 //! Each module's options and results. Their doc comments are the modules' documentation.
 
+mod ocp_powervs_plan;
 mod powervs_instance;
 mod powervs_network;
 mod powervs_network_interface;
@@ -9,6 +10,7 @@ mod powervs_workspace_info;
 
 use slipway_module::Program;
 
+pub const OCP_POWERVS_PLAN: Program = Program::resource::<ocp_powervs_plan::OcpPowerVsPlan>();
 pub const POWERVS_INSTANCE: Program = Program::resource::<powervs_instance::PowerVsInstance>();
 pub const POWERVS_NETWORK: Program = Program::resource::<powervs_network::PowerVsNetwork>();
 pub const POWERVS_NETWORK_INTERFACE: Program =

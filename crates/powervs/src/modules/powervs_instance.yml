@@ -1,6 +1,6 @@
 - name: Make two instances side by side, and wait until they are healthy
   slipway.infra.powervs_instance:
-    image: CentOS-Stream-9
+    image: RHEL9-SP6
     memory: 16
     processors: 0.5
     system_type: s1022

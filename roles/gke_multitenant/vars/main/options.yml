@@ -25,21 +25,29 @@ __gke_multitenant_connection_keys:
   - api_endpoint
   - ca_cert
   - env_type
-__gke_multitenant_stock_cluster_defaults:
-  cloudrun_config: false
-  database_encryption_key: null
-  enable_binary_authorization: false
-  master_authorized_ranges:
-    rfc1918_1: 10.0.0.0/8
-    rfc1918_2: 172.16.0.0/12
-    rfc1918_3: 192.168.0.0/16
-  max_pods_per_node: 110
-  pod_security_policy: false
-  release_channel: STABLE
-  vertical_pod_autoscaling: false
-__gke_multitenant_stock_nodepool_defaults:
-  image_type: COS_CONTAINERD
-  max_pods_per_node: 110
-  node_locations: null
-  node_tags: null
-  node_taints: []
+__gke_multitenant_plan_options:
+  prefix: "{{ gke_multitenant_prefix if query('ansible.builtin.varnames', '^gke_multitenant_prefix$') else none }}"
+  environment: "{{ gke_multitenant_environment if query('ansible.builtin.varnames', '^gke_multitenant_environment$') else none }}"
+  project: "{{ gke_multitenant_project if query('ansible.builtin.varnames', '^gke_multitenant_project$') else none }}"
+  folder_id: "{{ gke_multitenant_folder_id if query('ansible.builtin.varnames', '^gke_multitenant_folder_id$') else none }}"
+  billing_account_id: "{{ gke_multitenant_billing_account_id if query('ansible.builtin.varnames', '^gke_multitenant_billing_account_id$') else none }}"
+  labels: "{{ gke_multitenant_labels if query('ansible.builtin.varnames', '^gke_multitenant_labels$') else none }}"
+  vpc_host_project: "{{ gke_multitenant_vpc_host_project if query('ansible.builtin.varnames', '^gke_multitenant_vpc_host_project$') else none }}"
+  dns_domain: "{{ gke_multitenant_dns_domain if query('ansible.builtin.varnames', '^gke_multitenant_dns_domain$') else none }}"
+  cluster_defaults: "{{ gke_multitenant_cluster_defaults if query('ansible.builtin.varnames', '^gke_multitenant_cluster_defaults$') else none }}"
+  clusters: "{{ gke_multitenant_clusters if query('ansible.builtin.varnames', '^gke_multitenant_clusters$') else none }}"
+  nodepool_defaults: "{{ gke_multitenant_nodepool_defaults if query('ansible.builtin.varnames', '^gke_multitenant_nodepool_defaults$') else none }}"
+  nodepools: "{{ gke_multitenant_nodepools if query('ansible.builtin.varnames', '^gke_multitenant_nodepools$') else none }}"
+  state: "{{ gke_multitenant_state if query('ansible.builtin.varnames', '^gke_multitenant_state$') else none }}"
+  deletion_protection: "{{ gke_multitenant_deletion_protection if query('ansible.builtin.varnames', '^gke_multitenant_deletion_protection$') else none }}"
+  wait: "{{ gke_multitenant_wait if query('ansible.builtin.varnames', '^gke_multitenant_wait$') else omit }}"
+  wait_timeout: "{{ gke_multitenant_wait_timeout if query('ansible.builtin.varnames', '^gke_multitenant_wait_timeout$') else omit }}"
+  auth_kind: "{{ gke_multitenant_auth_kind if query('ansible.builtin.varnames', '^gke_multitenant_auth_kind$') else omit }}"
+  service_account_file: "{{ gke_multitenant_service_account_file if query('ansible.builtin.varnames', '^gke_multitenant_service_account_file$') else omit }}"
+  service_account_contents: "{{ gke_multitenant_service_account_contents if query('ansible.builtin.varnames', '^gke_multitenant_service_account_contents$') else omit }}"
+  service_account_email: "{{ gke_multitenant_service_account_email if query('ansible.builtin.varnames', '^gke_multitenant_service_account_email$') else omit }}"
+  access_token: "{{ gke_multitenant_access_token if query('ansible.builtin.varnames', '^gke_multitenant_access_token$') else omit }}"
+  scopes: "{{ gke_multitenant_scopes if query('ansible.builtin.varnames', '^gke_multitenant_scopes$') else omit }}"
+  api_endpoint: "{{ gke_multitenant_api_endpoint if query('ansible.builtin.varnames', '^gke_multitenant_api_endpoint$') else omit }}"
+  ca_cert: "{{ gke_multitenant_ca_cert if query('ansible.builtin.varnames', '^gke_multitenant_ca_cert$') else omit }}"
+  env_type: "{{ gke_multitenant_env_type if query('ansible.builtin.varnames', '^gke_multitenant_env_type$') else omit }}"

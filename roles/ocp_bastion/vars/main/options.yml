@@ -2,5 +2,18 @@
 # yamllint disable rule:line-length
 ---
 __ocp_bastion_options: {}
-__ocp_bastion_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_bastion_(cluster|dns_forwarders|rhel_subscription_username|rhel_subscription_password|rhel_subscription_org|rhel_subscription_activationkey|rhel_smt|public_mtu|proxy|setup_squid_proxy|chrony_config|chrony_config_servers|nfs_path|enable_local_registry|local_registry_image|ibm_cloud_dl_endpoint_net_cidr)$')) }}"
+__ocp_bastion_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_bastion_(cluster|dns_forwarders|rhel_smt|public_mtu|proxy|setup_squid_proxy|chrony_config|chrony_config_servers|nfs_path|enable_local_registry|local_registry_image|ibm_cloud_dl_endpoint_net_cidr|rhel_subscription_username|rhel_subscription_password|rhel_subscription_org|rhel_subscription_activationkey)$')) }}"
 __ocp_bastion_connection_keys: []
+__ocp_bastion_plan_options:
+  cluster: "{{ ocp_bastion_cluster if query('ansible.builtin.varnames', '^ocp_bastion_cluster$') else none }}"
+  dns_forwarders: "{{ ocp_bastion_dns_forwarders if query('ansible.builtin.varnames', '^ocp_bastion_dns_forwarders$') else none }}"
+  rhel_smt: "{{ ocp_bastion_rhel_smt if query('ansible.builtin.varnames', '^ocp_bastion_rhel_smt$') else none }}"
+  public_mtu: "{{ ocp_bastion_public_mtu if query('ansible.builtin.varnames', '^ocp_bastion_public_mtu$') else none }}"
+  proxy: "{{ ocp_bastion_proxy if query('ansible.builtin.varnames', '^ocp_bastion_proxy$') else none }}"
+  setup_squid_proxy: "{{ ocp_bastion_setup_squid_proxy if query('ansible.builtin.varnames', '^ocp_bastion_setup_squid_proxy$') else none }}"
+  chrony_config: "{{ ocp_bastion_chrony_config if query('ansible.builtin.varnames', '^ocp_bastion_chrony_config$') else none }}"
+  chrony_config_servers: "{{ ocp_bastion_chrony_config_servers if query('ansible.builtin.varnames', '^ocp_bastion_chrony_config_servers$') else none }}"
+  nfs_path: "{{ ocp_bastion_nfs_path if query('ansible.builtin.varnames', '^ocp_bastion_nfs_path$') else none }}"
+  enable_local_registry: "{{ ocp_bastion_enable_local_registry if query('ansible.builtin.varnames', '^ocp_bastion_enable_local_registry$') else none }}"
+  local_registry_image: "{{ ocp_bastion_local_registry_image if query('ansible.builtin.varnames', '^ocp_bastion_local_registry_image$') else none }}"
+  ibm_cloud_dl_endpoint_net_cidr: "{{ ocp_bastion_ibm_cloud_dl_endpoint_net_cidr if query('ansible.builtin.varnames', '^ocp_bastion_ibm_cloud_dl_endpoint_net_cidr$') else none }}"

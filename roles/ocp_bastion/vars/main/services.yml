@@ -28,27 +28,28 @@ __ocp_bastion_systems:
 
 __ocp_bastion_os: "{{ __ocp_bastion_systems[ansible_facts.os_family] }}"
 
-# The cluster's zone, and a reverse one for each /24 that holds one of its hosts.
+# The role's scripts print each change, and with `check` make none.
+__ocp_bastion_mode: "{{ 'check' if ansible_check_mode else 'run' }}"
+
 __ocp_bastion_zones: >-
-  {%- set zones, folder = [], __ocp_bastion_os.bind.zones -%}
-  {%- set addresses = (__ocp_bastion.bastions + __ocp_bastion.nodes) | map(attribute='ip') | list + [__ocp_bastion.service_ip] -%}
-  {%- for prefix in [''] + addresses | map('regex_replace', '[0-9]+$', '') | unique | sort -%}
-  {%-   set name = (prefix.split('.')[2::-1] + ['in-addr.arpa']) | join('.') if prefix else __ocp_bastion.zone -%}
-  {%-   set _ = zones.append({
-          'name': name, 'prefix': prefix, 'src': 'zone', 'dest': folder ~ '/' ~ name ~ '.zone', 'check': 'named-checkzone ' ~ name,
-        }) -%}
+  {%- set zones = [] -%}
+  {%- for zone in __ocp_bastion.zones -%}
+  {%-   set _ = zones.append(zone | combine({
+          'src': 'zone', 'dest': __ocp_bastion_os.bind.zones ~ '/' ~ zone.name ~ '.zone', 'check': 'named-checkzone ' ~ zone.name,
+        })) -%}
   {%- endfor -%}
   {{ zones }}
+
+# These need no package.
+__ocp_bastion_host_units:
+  - unit: systemd-sysctl
+    files: [{src: sysctl.conf, dest: /etc/sysctl.d/90-slipway.conf}]
+  - unit: slipway-host
+    files: [{src: slipway-host.service, dest: /etc/systemd/system/slipway-host.service}]
 
 # In the order in which they start. nginx gives up port 80 before haproxy takes it.
 # A daemon counts as started once it listens on its `ports`. firewalld opens those, and its `openings`.
 __ocp_bastion_every_service:
-  - unit: systemd-sysctl
-    packages: "{{ __ocp_bastion_os.tools }}"
-    files: [{src: sysctl.conf, dest: /etc/sysctl.d/90-slipway.conf}]
-  - unit: slipway-host
-    packages: []
-    files: [{src: slipway-host.service, dest: /etc/systemd/system/slipway-host.service}]
   - unit: named
     packages: "{{ __ocp_bastion_os.bind.packages }}"
     files: "{{ __ocp_bastion_zones + [{'src': 'named.conf', 'dest': __ocp_bastion_os.bind.config, 'check': 'named-checkconf -z'}] }}"
@@ -73,31 +74,32 @@ __ocp_bastion_every_service:
     files: [{src: keepalived.conf, dest: /etc/keepalived/keepalived.conf, check: keepalived --config-test --use-file}]
     openings: [protocol=vrrp]
   - unit: squid
-    wanted: "{{ ocp_bastion_setup_squid_proxy }}"
+    wanted: "{{ __ocp_bastion.settings.has_squid }}"
     action: reload-or-restart
     packages: [squid]
     files: [{src: squid.conf, dest: /etc/squid/squid.conf, check: squid -k parse -d0 -f, secret: true}]
     ports: [3128]
   - unit: "{{ __ocp_bastion_os.chrony.unit }}"
-    wanted: "{{ ocp_bastion_chrony_config }}"
+    wanted: "{{ __ocp_bastion.settings.has_chrony }}"
     packages: [chrony]
     files: [{src: chrony.conf, dest: "{{ __ocp_bastion_os.chrony.config }}", check: chronyd -p -f}]
     openings: [service=ntp]
   - unit: nfs-server
-    wanted: "{{ __ocp_bastion_has_nfs }}"
+    wanted: "{{ __ocp_bastion.offer.nfs is not none }}"
     action: reload-or-restart
     packages: "{{ __ocp_bastion_os.nfs_packages }}"
     files: [{src: exports, dest: /etc/exports.d/slipway.exports}]
     openings: [service=nfs]
   - unit: docker-registry
-    wanted: "{{ __ocp_bastion_has_registry }}"
+    wanted: "{{ __ocp_bastion.offer.registry is not none }}"
     packages: "{{ __ocp_bastion_os.registry.packages }}"
     files: "{{ [{'src': 'registry.yml', 'dest': '/etc/docker/registry/config.yml'}] + __ocp_bastion_os.registry.files }}"
     ports: [5000]
 
 __ocp_bastion_wanted_services: >-
-  {%- set wanted = [] -%}
-  {%- for service in __ocp_bastion_every_service if service.wanted | default(true) | bool -%}
-  {%-   set _ = wanted.append(service) -%}
-  {%- endfor -%}
-  {{ wanted }}
+  {{ __ocp_bastion_every_service | zip(__ocp_bastion_every_service | map(attribute='wanted', default=true) | map('bool'))
+     | selectattr(1) | map('first') | list }}
+__ocp_bastion_packages: "{{ __ocp_bastion_os.tools + __ocp_bastion_services | map(attribute='packages') | flatten }}"
+__ocp_bastion_openings: >-
+  {{ __ocp_bastion_services | map(attribute='openings', default=[]) | flatten
+     + ['port='] | product(__ocp_bastion_services | map(attribute='ports', default=[]) | flatten, ['/tcp']) | map('join') | list }}

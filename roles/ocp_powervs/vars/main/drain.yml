@@ -14,7 +14,6 @@ __ocp_powervs_joined_masters: >-
   {{ ocp_powervs_cluster.nodes | selectattr('role', 'eq', 'master') | selectattr('ip', 'in', __ocp_powervs_joined) | list }}
 
 __ocp_powervs_leaving: >-
-  {{ __ocp_powervs_workspace.instances | selectattr('name', 'in', __ocp_powervs_surplus) | map(attribute='ip_addresses') | flatten
-     | select('in', __ocp_powervs_joined) | map('extract', __ocp_powervs_joined) | unique | list }}
+  {{ __ocp_powervs_plan.addresses_to_drain | select('in', __ocp_powervs_joined) | map('extract', __ocp_powervs_joined) | unique | list }}
 
 __ocp_powervs_drain_host: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"

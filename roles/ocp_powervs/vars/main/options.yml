@@ -14,7 +14,7 @@ __ocp_powervs_options:
   api_endpoint: "{{ ocp_powervs_api_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_api_endpoint$') else omit }}"
   iam_endpoint: "{{ ocp_powervs_iam_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_iam_endpoint$') else omit }}"
   ca_cert: "{{ ocp_powervs_ca_cert if query('ansible.builtin.varnames', '^ocp_powervs_ca_cert$') else omit }}"
-__ocp_powervs_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_powervs_(state|cluster_id_prefix|cluster_id|cluster_domain|network_name|dns_forwarders|bastion|bootstrap|master|worker|rhel_image_name|rhcos_image_name|processor_type|system_type|bastion_health_status|stop_new_nodes|start_nodes|storage_type|volume_size|volume_type|volume_shareable|master_volume_size|worker_volume_size|public_key|public_key_file|rhel_username|private_key_file|drain|drain_host|kubeconfig|drain_timeout|wait_timeout|ibmcloud_api_key|ibmcloud_region|ibmcloud_zone|service_instance_id|api_key|workspace|zone|region|api_endpoint|iam_endpoint|ca_cert)$')) }}"
+__ocp_powervs_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_powervs_(state|cluster_id_prefix|cluster_id|cluster_domain|network_name|dns_forwarders|bastion|bootstrap|master|worker|rhel_image_name|rhcos_image_name|processor_type|system_type|boot_volume_type|bastion_health_status|stop_new_nodes|start_nodes|storage_type|volume_size|volume_type|volume_shareable|master_volume_size|worker_volume_size|public_key|public_key_file|rhel_username|private_key_file|drain|drain_host|kubeconfig|drain_timeout|wait_timeout|ibmcloud_api_key|ibmcloud_region|ibmcloud_zone|service_instance_id|api_key|workspace|zone|region|api_endpoint|iam_endpoint|ca_cert)$')) }}"
 __ocp_powervs_connection_keys:
   - api_key
   - ibmcloud_api_key
@@ -27,19 +27,42 @@ __ocp_powervs_connection_keys:
   - api_endpoint
   - iam_endpoint
   - ca_cert
-__ocp_powervs_stock_bastion:
-  count: 1
-  memory: 16
-  processors: 1
-__ocp_powervs_stock_bootstrap:
-  count: 1
-  memory: 32
-  processors: 0.5
-__ocp_powervs_stock_master:
-  count: 3
-  memory: 32
-  processors: 0.5
-__ocp_powervs_stock_worker:
-  count: 2
-  memory: 32
-  processors: 0.5
+__ocp_powervs_plan_options:
+  state: "{{ ocp_powervs_state if query('ansible.builtin.varnames', '^ocp_powervs_state$') else none }}"
+  cluster_id_prefix: "{{ ocp_powervs_cluster_id_prefix if query('ansible.builtin.varnames', '^ocp_powervs_cluster_id_prefix$') else none }}"
+  cluster_id: "{{ ocp_powervs_cluster_id if query('ansible.builtin.varnames', '^ocp_powervs_cluster_id$') else none }}"
+  cluster_domain: "{{ ocp_powervs_cluster_domain if query('ansible.builtin.varnames', '^ocp_powervs_cluster_domain$') else none }}"
+  network_name: "{{ ocp_powervs_network_name if query('ansible.builtin.varnames', '^ocp_powervs_network_name$') else none }}"
+  dns_forwarders: "{{ ocp_powervs_dns_forwarders if query('ansible.builtin.varnames', '^ocp_powervs_dns_forwarders$') else none }}"
+  bastion: "{{ ocp_powervs_bastion if query('ansible.builtin.varnames', '^ocp_powervs_bastion$') else none }}"
+  bootstrap: "{{ ocp_powervs_bootstrap if query('ansible.builtin.varnames', '^ocp_powervs_bootstrap$') else none }}"
+  master: "{{ ocp_powervs_master if query('ansible.builtin.varnames', '^ocp_powervs_master$') else none }}"
+  worker: "{{ ocp_powervs_worker if query('ansible.builtin.varnames', '^ocp_powervs_worker$') else none }}"
+  rhel_image_name: "{{ ocp_powervs_rhel_image_name if query('ansible.builtin.varnames', '^ocp_powervs_rhel_image_name$') else none }}"
+  rhcos_image_name: "{{ ocp_powervs_rhcos_image_name if query('ansible.builtin.varnames', '^ocp_powervs_rhcos_image_name$') else none }}"
+  processor_type: "{{ ocp_powervs_processor_type if query('ansible.builtin.varnames', '^ocp_powervs_processor_type$') else none }}"
+  system_type: "{{ ocp_powervs_system_type if query('ansible.builtin.varnames', '^ocp_powervs_system_type$') else none }}"
+  boot_volume_type: "{{ ocp_powervs_boot_volume_type if query('ansible.builtin.varnames', '^ocp_powervs_boot_volume_type$') else none }}"
+  bastion_health_status: "{{ ocp_powervs_bastion_health_status if query('ansible.builtin.varnames', '^ocp_powervs_bastion_health_status$') else none }}"
+  stop_new_nodes: "{{ ocp_powervs_stop_new_nodes if query('ansible.builtin.varnames', '^ocp_powervs_stop_new_nodes$') else none }}"
+  start_nodes: "{{ ocp_powervs_start_nodes if query('ansible.builtin.varnames', '^ocp_powervs_start_nodes$') else none }}"
+  storage_type: "{{ ocp_powervs_storage_type if query('ansible.builtin.varnames', '^ocp_powervs_storage_type$') else none }}"
+  volume_size: "{{ ocp_powervs_volume_size if query('ansible.builtin.varnames', '^ocp_powervs_volume_size$') else none }}"
+  volume_type: "{{ ocp_powervs_volume_type if query('ansible.builtin.varnames', '^ocp_powervs_volume_type$') else none }}"
+  volume_shareable: "{{ ocp_powervs_volume_shareable if query('ansible.builtin.varnames', '^ocp_powervs_volume_shareable$') else none }}"
+  master_volume_size: "{{ ocp_powervs_master_volume_size if query('ansible.builtin.varnames', '^ocp_powervs_master_volume_size$') else none }}"
+  worker_volume_size: "{{ ocp_powervs_worker_volume_size if query('ansible.builtin.varnames', '^ocp_powervs_worker_volume_size$') else none }}"
+  public_key: "{{ ocp_powervs_public_key if query('ansible.builtin.varnames', '^ocp_powervs_public_key$') else none }}"
+  public_key_file: "{{ ocp_powervs_public_key_file if query('ansible.builtin.varnames', '^ocp_powervs_public_key_file$') else none }}"
+  ibmcloud_api_key: "{{ ocp_powervs_ibmcloud_api_key if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_api_key$') else omit }}"
+  ibmcloud_region: "{{ ocp_powervs_ibmcloud_region if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_region$') else omit }}"
+  ibmcloud_zone: "{{ ocp_powervs_ibmcloud_zone if query('ansible.builtin.varnames', '^ocp_powervs_ibmcloud_zone$') else omit }}"
+  service_instance_id: "{{ ocp_powervs_service_instance_id if query('ansible.builtin.varnames', '^ocp_powervs_service_instance_id$') else omit }}"
+  api_key: "{{ ocp_powervs_api_key if query('ansible.builtin.varnames', '^ocp_powervs_api_key$') else omit }}"
+  workspace: "{{ ocp_powervs_workspace if query('ansible.builtin.varnames', '^ocp_powervs_workspace$') else omit }}"
+  zone: "{{ ocp_powervs_zone if query('ansible.builtin.varnames', '^ocp_powervs_zone$') else omit }}"
+  region: "{{ ocp_powervs_region if query('ansible.builtin.varnames', '^ocp_powervs_region$') else omit }}"
+  api_endpoint: "{{ ocp_powervs_api_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_api_endpoint$') else omit }}"
+  iam_endpoint: "{{ ocp_powervs_iam_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_iam_endpoint$') else omit }}"
+  ca_cert: "{{ ocp_powervs_ca_cert if query('ansible.builtin.varnames', '^ocp_powervs_ca_cert$') else omit }}"
+__ocp_powervs_stock_public_key_file: data/id_rsa.pub

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_gcp::GKE_MULTITENANT_PLAN.main()
+}

@@ -1,0 +1,74 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use slipway_module::{Failure, Module, Query};
+
+use crate::{
+    Plan,
+    gke::{Address, Survey},
+    google::{Google, Reader},
+    role::{Fleet, FleetOptions, Planned},
+    wait::Wait,
+};
+
+/// Work out the tasks of the role gke_multitenant
+///
+/// Merges the role's variables into the arguments of its modules, and refuses a cluster that
+/// `gke_cluster` would refuse, before the project is touched. It is for that role alone, and may
+/// change in any release.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GkeMultitenantPlan {
+    #[serde(flatten)]
+    options: FleetOptions,
+    // Every other module of the group takes these, so `module_defaults` may hold them.
+    #[serde(flatten)]
+    _wait: Wait,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The arguments of `gcp_project`.
+    project: Map<String, Value>,
+    /// The entries for `gke_cluster`.
+    clusters: Vec<Map<String, Value>>,
+    /// The entries for `gke_node_pool`.
+    node_pools: Vec<Map<String, Value>>,
+}
+
+impl Module for GkeMultitenantPlan {
+    const NAME: &'static str = "gke_multitenant_plan";
+    const EXAMPLES: &'static str = include_str!("gke_multitenant_plan.yml");
+    const RETURNS_ARGUMENTS: bool = true;
+
+    fn check(&self) -> Result<(), Failure> {
+        self.options.fleet().map(drop)
+    }
+}
+
+impl Query for GkeMultitenantPlan {
+    type Api = Google;
+    type Output = Output;
+
+    fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
+        let Fleet { project, clusters, pools } = self.options.fleet()?;
+        let addresses = clusters.iter().map(|Planned { entry, .. }| {
+            let (project, location) = (entry.project.as_ref(), entry.options.location.as_ref());
+            Address::new(reader, project, location, &entry.name)
+        });
+        let addresses = addresses.collect::<Result<Vec<_>, _>>()?;
+        // What keeps the clusters from being read may be for the project's task to mend.
+        if let Ok(survey) = Survey::read(reader, &addresses) {
+            let refusals = clusters.iter().zip(&addresses).filter_map(|(it, address)| {
+                let found = survey.of(address);
+                let steps = it.entry.options.steps(address, found, true, &mut Plan::default());
+                steps.err().map(|refusal| format!("{}: {refusal}", it.path))
+            });
+            Failure::if_any(refusals.collect())?;
+        }
+        Ok(Output {
+            project,
+            clusters: clusters.into_iter().map(|it| it.options).collect(),
+            node_pools: pools.into_iter().map(|it| it.options).collect(),
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! The role `ocp_bastion`: what its templates are filled with.
+
+mod options;
+mod proxy;
+mod settings;
+mod stored;
+mod system;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ipnet::Ipv4Net;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use slipway_module::Failure;
+
+pub(crate) use self::{options::BastionOptions, stored::Stored, system::System};
+use self::{proxy::SQUID_PORT, settings::Settings, stored::SERVED_IGNITION};
+use crate::{
+    cluster::{Cluster, Machine},
+    forms::Faults,
+    offer::{Export, Offer},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Bastion {
+    #[serde(flatten)]
+    cluster: Cluster,
+    /// The role's other variables, with what the bastion has for those that are omitted.
+    settings: Settings,
+    /// Which of the bastions this host is.
+    host: Machine,
+    /// The interface that has each of its addresses.
+    interfaces: BTreeMap<String, String>,
+    /// The addresses at which it may serve the private network.
+    private_ips: Vec<String>,
+    /// The address at which the nodes reach the bastions' services.
+    service_ip: String,
+    /// The private network's first address and mask, as dhcpd takes them.
+    subnet: String,
+    /// The DNS zones.
+    zones: Vec<Zone>,
+    /// The addresses that may mount the export.
+    nfs_clients: Vec<String>,
+    /// What to note for `ocp_install`.
+    offer: Offer,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Zone {
+    /// Its name.
+    name: String,
+    /// For a reverse zone, what its addresses start with.
+    prefix: String,
+}
+
+impl Bastion {
+    pub(crate) fn plan(
+        options: &BastionOptions,
+        description: &Value,
+        system: &System,
+        stored: &Stored,
+    ) -> Result<Self, Failure> {
+        let (cluster, interfaces) = (Cluster::new(description), system.interfaces());
+        let host = cluster.bastions.iter().find(|it| interfaces.contains_key(&it.ip)).cloned();
+        let public_interface = host.as_ref().and_then(|it| interfaces.get(&it.public_ip));
+        let settings = Settings::new(
+            options,
+            stored,
+            (&cluster, description),
+            public_interface.map(String::as_str),
+        );
+
+        let mut faults = Faults::default();
+        cluster.check_for_bastion(&mut faults);
+        settings.check(&mut faults);
+        faults.0.extend(system.objection());
+        if let Some(zone) = stored.zone_in_use().filter(|it| *it != cluster.zone) {
+            faults.0.push(format!(
+                "This bastion serves the cluster {zone}, whose nodes would not find it as {}. Give \
+                 that id and domain. If that cluster is gone, delete {SERVED_IGNITION}.",
+                cluster.zone
+            ));
+        }
+        Failure::if_any(faults.0)?;
+        let host = host.ok_or_else(|| {
+            Failure::new("This host has the ip of none of the cluster's bastions.")
+        })?;
+
+        let vip = Some(cluster.vip.clone()).filter(|it| !it.is_empty());
+        let service_ip = vip.clone().unwrap_or_else(|| cluster.bastions[0].ip.clone());
+        let network: Ipv4Net = cluster.cidr.parse().unwrap_or_default();
+        Ok(Self {
+            private_ips: [host.ip.clone()].into_iter().chain(vip).collect(),
+            subnet: format!("{} netmask {}", network.network(), network.netmask()),
+            zones: zones(&cluster, &service_ip),
+            nfs_clients: cluster.members().map(|it| it.ip.clone()).collect(),
+            offer: offer(&cluster, &settings, &host, &service_ip),
+            cluster,
+            settings,
+            host,
+            interfaces,
+            service_ip,
+        })
+    }
+}
+
+/// The cluster's zone, and a reverse one for each /24 that holds one of its hosts.
+fn zones(cluster: &Cluster, service_ip: &str) -> Vec<Zone> {
+    let addresses = cluster.machines().map(|it| it.ip.as_str()).chain([service_ip]);
+    let prefixes: BTreeSet<_> = addresses.map(|it| it.trim_end_matches(|c| c != '.')).collect();
+    let reverse = prefixes.into_iter().map(|prefix| {
+        let labels: Vec<&str> = prefix.rsplit_terminator('.').collect();
+        Zone { name: format!("{}.in-addr.arpa", labels.join(".")), prefix: prefix.to_owned() }
+    });
+    [Zone { name: cluster.zone.clone(), prefix: String::new() }]
+        .into_iter()
+        .chain(reverse)
+        .collect()
+}
+
+fn offer(cluster: &Cluster, settings: &Settings, host: &Machine, service_ip: &str) -> Offer {
+    let is_first = host.ip == cluster.bastions[0].ip;
+    let time_servers = cluster.bastions.iter().filter(|_| settings.has_chrony);
+    Offer {
+        is_first,
+        proxy: if settings.has_squid {
+            format!("http://{service_ip}:{SQUID_PORT}")
+        } else {
+            settings.proxy.url.clone()
+        },
+        time_servers: time_servers.map(|it| it.ip.clone()).collect(),
+        nfs: (is_first && !cluster.nfs_wwn.is_empty())
+            .then(|| Export { server: host.ip.clone(), path: settings.nfs_path.clone() }),
+        registry: (is_first && settings.has_registry)
+            .then(|| format!("registry.{}:5000", cluster.zone)),
+        direct_link: Some(settings.direct_link.clone()).filter(|it| !it.is_empty()),
+    }
+}

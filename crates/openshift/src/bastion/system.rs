@@ -1,0 +1,48 @@
+//! What Ansible has found out about the bastion.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{cluster::Dictionary, forms::as_typed};
+
+/// These are of the RedHat family, and number their releases in their own way.
+const UNLIKE_RHEL: [&str; 2] = ["Amazon", "Fedora"];
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct System {
+    /// The fact `os_family`.
+    family: String,
+    /// The fact `distribution`.
+    distribution: String,
+    /// The fact `distribution_major_version`.
+    version: String,
+    /// What `ip -json address` prints.
+    links: Vec<Dictionary>,
+}
+
+impl System {
+    pub(super) fn objection(&self) -> Option<String> {
+        let Self { family, distribution, version, .. } = self;
+        let lacks_dhcpd = !UNLIKE_RHEL.contains(&distribution.as_str())
+            && version.parse().is_ok_and(|it: u32| it >= 10);
+        match family.as_str() {
+            "RedHat" if lacks_dhcpd => Some(format!(
+                "This host runs {distribution} {version}, which has no package dhcp-server. Use \
+                 version 9 for a bastion."
+            )),
+            "RedHat" | "Debian" => None,
+            _ => Some("This host is of neither the RedHat nor the Debian family.".to_owned()),
+        }
+    }
+
+    /// The interface that has each address.
+    pub(super) fn interfaces(&self) -> BTreeMap<String, String> {
+        let pairs = self.links.iter().filter_map(|link| {
+            let (name, addresses) = (link.get("ifname")?, link.get("addr_info")?.as_array()?);
+            Some(addresses.iter().map(|it| (as_typed(&it["local"]), as_typed(name))))
+        });
+        pairs.flatten().collect()
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_openshift::OCP_INSTALL_PLAN.main()
+}

@@ -1,0 +1,63 @@
+//! The host that the module runs on, which it only reads.
+
+use std::{
+    env, fs,
+    io::{self, ErrorKind},
+    path::Path,
+    process::Command,
+    time::Duration,
+};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use slipway_module::{Api, Failure, schema::Format};
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ThisHost {}
+
+impl Api for ThisHost {
+    const GROUP: &'static str = "bastion";
+    const FORMATS: &'static [Format] = &[];
+
+    type Options = Self;
+    type Reader = Self;
+
+    fn connect(options: Self) -> Result<Self, Failure> {
+        Ok(options)
+    }
+
+    fn reader(&self) -> &Self {
+        self
+    }
+
+    fn await_change(&mut self, _: Duration) -> Result<bool, Failure> {
+        Ok(false)
+    }
+}
+
+/// Empty if there is no such file.
+pub(crate) fn read(path: &str) -> Result<String, Failure> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(unreadable(path, &error)),
+    }
+}
+
+pub(crate) fn has(path: &str) -> Result<bool, Failure> {
+    Path::new(path).try_exists().map_err(|error| unreadable(path, &error))
+}
+
+pub(crate) fn home() -> Result<String, Failure> {
+    let home = env::home_dir().and_then(|it| it.into_os_string().into_string().ok());
+    home.ok_or_else(|| Failure::new("This user has no home folder. Run the role as root."))
+}
+
+/// What a program prints, if it runs.
+pub(crate) fn ask(program: &str, question: &str) -> Option<String> {
+    String::from_utf8(Command::new(program).arg(question).output().ok()?.stdout).ok()
+}
+
+fn unreadable(path: &str, error: &io::Error) -> Failure {
+    Failure::new(format!("Cannot read {path}: {error}. Run the role as root."))
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    slipway_powervs::OCP_POWERVS_PLAN.main()
+}

@@ -1,0 +1,53 @@
+//! The system types and storage tiers that the workspace's datacenter offers.
+
+use serde_json::Value;
+use slipway_module::text;
+use slipway_rest::Lenient;
+
+/// Datacenters still have these, but IBM has placed no new instance on them since 2026.
+const POWER9: [&str; 2] = ["s922", "e980"];
+/// The scale-out systems cost least, and older releases of RHCOS do not support Power11.
+const PREFERRED: [&str; 2] = ["s1022", "s1122"];
+
+/// A list is empty if IBM does not tell. Then every choice is left to IBM.
+#[derive(Default)]
+pub(crate) struct Offer {
+    /// In the order of preference.
+    systems: Vec<String>,
+    tiers: Vec<String>,
+}
+
+impl Offer {
+    pub(super) fn new(datacenter: &Value, tiers: &Value) -> Self {
+        let mut systems = datacenter["capabilitiesDetails"]["supportedSystems"]["general"].texts();
+        systems.retain(|it| !POWER9.contains(&it.as_str()));
+        systems
+            .sort_by_key(|it| PREFERRED.iter().position(|each| each == it).unwrap_or(usize::MAX));
+        let active = tiers.items().iter().filter(|it| it["state"] != "inactive");
+        Self { systems, tiers: active.filter_map(|it| it["name"].if_set()).collect() }
+    }
+
+    /// The system type for a new instance: the given one if it is on offer, or else the best.
+    pub(crate) fn system(&self, given: Option<&str>) -> Result<Option<String>, String> {
+        let Some(given) = given.map(|it| it.trim().to_lowercase()) else {
+            return Ok(self.systems.first().cloned());
+        };
+        if self.systems.is_empty() || self.systems.contains(&given) {
+            return Ok(Some(given));
+        }
+        Err(format!(
+            "IBM places no new instance on {given} here. The datacenter offers {}",
+            text::all_of(&self.systems),
+        ))
+    }
+
+    pub(crate) fn check_tier(&self, given: Option<&str>) -> Result<(), String> {
+        match given.map(|it| it.trim().to_lowercase()) {
+            Some(tier) if !self.tiers.is_empty() && !self.tiers.contains(&tier) => Err(format!(
+                "the datacenter has no {tier}. It offers {}",
+                text::all_of(&self.tiers),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

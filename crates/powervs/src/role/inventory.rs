@@ -1,0 +1,132 @@
+//! What the workspace already has of the cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use slipway_module::{Failure, State};
+use slipway_rest::Lenient;
+
+use super::{
+    ClusterOptions,
+    names::{Host, Kind, Names},
+    options::STOCK_NETWORK,
+};
+use crate::{
+    cloud::{Collection, Reader, Snapshot},
+    instance,
+};
+
+pub(crate) struct Inventory {
+    pub(super) names: Names,
+    pub(super) snapshot: Snapshot,
+    /// Without those that are being deleted.
+    pub(super) instances: BTreeMap<Host, Value>,
+    /// The private network's name or id.
+    pub(super) network: String,
+}
+
+impl Inventory {
+    pub(crate) fn read(options: &ClusterOptions, reader: &Reader) -> Result<Self, Failure> {
+        let (names, mut snapshot) = (Names::new(options, &reader.workspace), Snapshot::new(reader));
+        for collection in [Collection::Keys, Collection::Volumes] {
+            snapshot.load(reader, &collection)?;
+        }
+        // The list leaves out the addresses by which the internet reaches them.
+        for number in 0..2 {
+            let name = names.instance(Host { kind: Kind::Bastion, number });
+            snapshot.load_in_full(reader, &Collection::Instances, &name)?;
+        }
+        let staying =
+            snapshot.all(&Collection::Instances).iter().filter(|it| !instance::is_leaving(it));
+        let instances: BTreeMap<_, _> = staying
+            .filter_map(|it| Some((names.host_of(Collection::Instances.name(it))?, it.clone())))
+            .collect();
+
+        // The nodes come first, since a user may have given a bastion further networks.
+        let links = instances.values().rev().flat_map(|it| it["networks"].items());
+        let mut in_use = links.map(|it| it["networkName"].text());
+        let in_use = in_use.find(|it| !it.is_empty() && *it != names.public_network());
+        let network =
+            options.network_name.as_deref().or(in_use).unwrap_or(STOCK_NETWORK).to_owned();
+
+        let mut inventory = Self { names, snapshot, instances, network };
+        if options.state == State::Present {
+            inventory.read_surroundings(options, reader)?;
+        }
+        Ok(inventory)
+    }
+
+    fn read_surroundings(
+        &mut self,
+        options: &ClusterOptions,
+        reader: &Reader,
+    ) -> Result<(), Failure> {
+        for collection in [Collection::Images, Collection::StockImages] {
+            self.snapshot.load(reader, &collection)?;
+        }
+        self.snapshot.load_offer(reader)?;
+        for network in self.networks() {
+            self.snapshot.load_in_full(reader, &Collection::Networks, &network)?;
+            if let Some(interfaces) =
+                self.interfaces_of(&network).filter(|_| self.has_two_bastions())
+            {
+                self.snapshot.load(reader, &interfaces)?;
+            }
+        }
+        for instance in self.instances.values().filter(|_| options.boot_volume_type.is_some()) {
+            self.snapshot.load(reader, &attachments(instance))?;
+        }
+        Ok(())
+    }
+
+    /// The private one and the public one, in the order of the shared addresses.
+    pub(super) fn networks(&self) -> [String; 2] {
+        [self.network.clone(), self.names.public_network()]
+    }
+
+    /// Null if there is none.
+    pub(super) fn get(&self, collection: &Collection, name: &str) -> &Value {
+        self.snapshot.named(collection, name).pop().unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn has(&self, collection: &Collection, name: &str) -> bool {
+        !self.get(collection, name).is_null()
+    }
+
+    pub(super) fn hosts(&self, kind: Kind) -> impl DoubleEndedIterator<Item = Host> {
+        self.instances.keys().copied().filter(move |it| it.kind == kind)
+    }
+
+    /// The role makes the masters last, so until there is one the cluster is still being created.
+    pub(super) fn is_new(&self) -> bool {
+        self.hosts(Kind::Master).next().is_none()
+    }
+
+    pub(super) fn has_two_bastions(&self) -> bool {
+        self.instances.contains_key(&Host { kind: Kind::Bastion, number: 1 })
+    }
+
+    pub(super) fn interfaces_of(&self, network: &str) -> Option<Collection> {
+        self.get(&Collection::Networks, network)["networkID"].if_set().map(Collection::Interfaces)
+    }
+
+    pub(super) fn boot_volumes(&self, instance: &Value) -> Vec<&Value> {
+        instance::boot_and_data(self.snapshot.all(&attachments(instance))).0
+    }
+
+    /// With those that are being deleted, so that a run can wait for them to go.
+    pub(super) fn all_hosts(&self) -> BTreeSet<Host> {
+        let instances = self.snapshot.all(&Collection::Instances).iter();
+        instances.filter_map(|it| self.names.host_of(Collection::Instances.name(it))).collect()
+    }
+
+    pub(super) fn volume_names(&self) -> BTreeSet<&str> {
+        let volumes = self.snapshot.all(&Collection::Volumes).iter();
+        let names = volumes.map(|it| Collection::Volumes.name(it));
+        names.filter(|it| self.names.owns_volume(it)).collect()
+    }
+}
+
+fn attachments(instance: &Value) -> Collection {
+    Collection::Attachments(Collection::Instances.id(instance).to_owned())
+}

@@ -1,0 +1,43 @@
+---
+# New files would have new certificate authorities, which that cluster does not know.
+- name: Refuse to make them for a cluster that exists
+  ansible.builtin.wait_for:
+    host: "{{ __ocp_install_node.ip }}"
+    port: 6443
+    state: stopped
+    connect_timeout: 2
+    timeout: 3
+    msg: >-
+      An API server answers on {{ __ocp_install_node.name }}, but this host has no {{ __ocp_install.folder }}.
+      Restore that folder from a backup, or delete the cluster's machines.
+  check_mode: false
+  loop: "{{ __ocp_install.nodes | rejectattr('role', 'eq', 'worker') | list }}"
+  loop_control:
+    loop_var: __ocp_install_node
+    label: "{{ __ocp_install_node.name }}"
+
+- name: Look for the traces of a cluster that is switched off
+  ansible.builtin.stat:
+    path: "{{ __ocp_install_trace[1] }}"
+    get_checksum: false
+  delegate_to: "{{ __ocp_install_trace[0] }}"
+  loop: "{{ __ocp_install_bastions | product(['/var/www/html/ignition/master.ign', '/var/lib/slipway/bootstrap-retired']) | list }}"
+  loop_control:
+    loop_var: __ocp_install_trace
+  register: __ocp_install_traces
+
+- name: Refuse to make them for that either
+  vars:
+    __ocp_install_left: "{{ __ocp_install_traces.results | selectattr('stat.exists') | map(attribute='__ocp_install_trace') | map('join', ':') | list }}"
+  when: __ocp_install_left | length > 0
+  ansible.builtin.fail:
+    msg: >-
+      A cluster has been served from here, but this host has no {{ __ocp_install.folder }}. Restore that folder from a
+      backup. If that cluster's machines are gone, delete {{ __ocp_install_left | join(' and ') }}, and run ocp_bastion again.
+
+- name: Refuse what the installer could not use
+  vars:
+    __ocp_install_obstacles: "{{ (__ocp_install.obstacles + [__ocp_install_secret_fault]) | select | list }}"
+  when: __ocp_install_obstacles | length > 0
+  ansible.builtin.fail:
+    msg: "{{ __ocp_install_obstacles | join(' ') }}"
