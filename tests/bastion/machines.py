@@ -1,7 +1,10 @@
 """A cluster's bastions as throwaway machines, which Ansible reaches over SSH from loopback."""
 
+import hashlib
+import io
 import json
 import os
+import platform
 import shutil
 import socket
 import tarfile
@@ -12,10 +15,26 @@ from ..bed import fake_openshift
 from ..bed.lab import run
 from ..bed.processes import free_port
 from ..bed.programs import program
+from ..openshift.site import NEW, OLD
 
 PASSWORD, PULL_TOKEN = "kubeadmin-Zq7x", "cHVsbDpacTd4"
 SUDOER = "cloud-user"
 PULL_SECRET = json.dumps({"auths": {"quay.io": {"auth": PULL_TOKEN}}})
+RELEASES = {"stable": "4.21.0", "stable-4.20": "4.20.8", "stable-4.19": OLD, NEW: NEW, OLD: OLD}
+
+
+def publish(folder, version):
+    """As on Red Hat's site, the checksums name each tarball with its version."""
+    folder.mkdir(parents=True)
+    script = Path(fake_openshift.__file__).read_text().replace("0.0.0", version).encode()
+    for kind, name in [("client", "oc"), ("install", "openshift-install")]:
+        path, entry = folder / f"openshift-{kind}-linux.tar.gz", tarfile.TarInfo(name)
+        entry.size, entry.mode = len(script), 0o755
+        with tarfile.open(path, "w:gz") as tarball:
+            tarball.addfile(entry, io.BytesIO(script))
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        with (folder / "sha256sum.txt").open("a") as checksums:
+            print(f"{digest}  openshift-{kind}-linux-{version}.tar.gz", file=checksums)
 
 
 class Machines:
@@ -25,9 +44,9 @@ class Machines:
         (self.bed / "auth").mkdir(parents=True)
         (self.bed / "auth/kubeadmin-password").write_text(PASSWORD)
         run(program("ssh-keygen", "programs"), "-q", "-t", "ed25519", "-N", "", "-f", self.key)
-        for name in ("oc", "openshift-install"):
-            with tarfile.open(self.bed / f"{name}.tar.gz", "w:gz") as tarball:
-                tarball.add(fake_openshift.__file__, name)
+        self.releases = self.bed / f"site/{platform.machine()}/clients/ocp"
+        for folder, version in RELEASES.items():
+            publish(self.releases / folder, version)
         # A socket's path has to be short.
         self.sockets = tempfile.mkdtemp()
         lab.callback(shutil.rmtree, self.sockets)
@@ -69,11 +88,7 @@ class Machines:
         return f"--inventory={path}"
 
     def play(self, playbook, *flags, environment=None, **variables):
-        variables = {
-            "ansible_port": self.port,
-            "ocp_install_openshift_install_tarball": "file:///srv/bed/openshift-install.tar.gz",
-            "ocp_install_openshift_client_tarball": "file:///srv/bed/oc.tar.gz",
-        } | variables
+        variables |= {"ansible_port": self.port, "ocp_install_download_url": "file:///srv/bed/site"}
         path = self.lab.folder / "variables.json"
         path.write_text(json.dumps(variables))
         ssh = f"-F /dev/null -o UserKnownHostsFile={self.lab.folder}/known_hosts"
@@ -88,6 +103,9 @@ class Machines:
         name = playbook if isinstance(playbook, Path) else f"slipway.infra.{playbook}"
         words = [name, f"--extra-vars=@{path}", *flags]
         return self.ansible.play(*words, **settings | (environment or {}))
+
+    def version_of(self, program):
+        return self.bastions[0].sh(f"{program} version").split()[-1]
 
     def calls(self):
         return (self.bed / "calls").read_text().split()

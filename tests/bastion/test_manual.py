@@ -1,5 +1,6 @@
 """The example in docs/openshift.md, on a host that has none of the daemons yet."""
 
+import hashlib
 import json
 import re
 
@@ -12,19 +13,9 @@ from .machines import PULL_SECRET, Machines, changes
 
 MANUAL = (ROOT / "docs/openshift.md").read_text()
 EXAMPLE = yaml.safe_load(re.search(r"## Anywhere else.*?```yaml(.*?)```", MANUAL, re.DOTALL)[1])
-VARIABLES = {name: it for name, it in EXAMPLE.items() if not name.endswith("_tarball")}
 DAEMONS = "bind9 chrony haproxy isc-dhcp-server nginx nginx-common nginx-light squid"
-# Each notes a call that would change something, and from then on says that it has been made.
-RHEL_PROGRAMS = {
-    "subscription-manager": '[ "$1" = identity ] && exec grep -q ^register /calls',
-    "selinuxenabled": "exit 0",
-    "getsebool": 'grep -q "^-P $1" /calls || echo "$1 --> off"; exit 0',
-    "setsebool": "",
-    "firewall-cmd": """case $2$3 in
-        --state) exit 0 ;;
-        --permanent--query-*) exec grep -qx -- "--quiet $2 --add-${3#--query-}" /calls ;;
-    esac""",
-}
+INSTALLER = "/root/openshift/shop/openshift-install"
+PREPARE = {"ocp_install_prepare_only": "true"}
 
 
 @pytest.fixture(scope="module")
@@ -40,55 +31,59 @@ def machines(lab, ansible_from):
 def run(machines, playbook, *flags, **more):
     unpipelined = {"ANSIBLE_PIPELINING": "false"}
     flags = [machines.inventory(), *flags]
-    return machines.play(playbook, *flags, environment=unpipelined, **VARIABLES | more)
+    return machines.play(playbook, *flags, environment=unpipelined, **EXAMPLE | more)
 
 
 def test_the_example_ends_with_the_ignition_files_served(machines):
     assert changes(run(machines, "ocp_bastion", "--check"))
     assert machines.bastions[0].sh("command -v haproxy", check=False) == ""
-    assert changes(run(machines, "ocp_bastion"))
+    installed = run(machines, "ocp_bastion")
+    assert changes(installed)
+    assert installed.stdout.index("(item=slipway-host)") < installed.stdout.index("Fetch Debian")
 
-    task = {"ocp_install_prepare_only": "true"}
-    assert "pull-secret.txt. Give" in run(machines, "ocp_install", **task).stdout
+    assert "pull-secret.txt. Give" in run(machines, "ocp_install", **PREPARE).stdout
     as_notepad_saves_it = f"\ufeff{PULL_SECRET}\r\n".encode()
     (machines.ansible.home / "pull-secret.txt").write_bytes(as_notepad_saves_it)
     uname = "/usr/local/bin/uname"
     machines.bastions[0].sh(
         f"echo '/bin/uname $* | sed s/x86_64/ppc64le/' > {uname}; chmod +x {uname}"
     )
-    assert "platform, linux-ppc64le" in run(machines, "ocp_install", **task).stdout
+    assert "platform, linux-ppc64le" in run(machines, "ocp_install", **PREPARE).stdout
     machines.bastions[0].sh(f"rm {uname}; test ! -e /root/openshift")
-    assert changes(run(machines, "ocp_install", **task))
+    assert changes(run(machines, "ocp_install", **PREPARE))
     assert json.loads(machines.given()["install-config"]["pullSecret"]) == json.loads(PULL_SECRET)
     served = machines.nodes.client("curl", "--silent", "http://10.9.0.10:8080/ignition/master.ign")
     assert json.loads(served.stdout)["role"] == "master"
-    assert changes(run(machines, "ocp_install", **task)) == []
+    assert [machines.version_of(it) for it in (INSTALLER, "oc")] == ["4.20.8"] * 2
+    assert changes(run(machines, "ocp_install", **PREPARE)) == []
 
 
-def test_the_steps_for_rhel_call_its_programs_once(machines):
-    (bastion,), password = machines.bastions, "Zq7x $HOME 'a'"
-    for name, script in RHEL_PROGRAMS.items():
-        path = f"/usr/local/bin/{name}"
-        bastion.sh(f"cat > {path} <<'END'\n#!/bin/sh\n{script}\necho \"$*\" >> /calls\nEND")
-        bastion.sh(f"chmod +x {path}; touch /calls")
-    role = {"name": "slipway.infra.ocp_bastion"}
-    steps = [role, *[role | {"tasks_from": "redhat"}] * 2]
-    tasks = [{"ansible.builtin.include_role": it} for it in steps]
-    playbook = machines.lab.folder / "rhel.json"
-    playbook.write_text(json.dumps([{"hosts": "ocp_bastions", "tasks": tasks}]))
-    account = {"username": "me", "password": password}
-    account = {f"ocp_bastion_rhel_subscription_{key}": it for key, it in account.items()}
+def test_a_cluster_keeps_its_version_and_a_new_client_is_of_that(machines):
+    machines.bastions[0].sh("rm /usr/local/bin/oc")
+    (machines.releases / "stable-4.20").rename(machines.releases / "4.20.8")
+    assert len(changes(run(machines, "ocp_install", **PREPARE, ocp_install_version="4.19"))) == 1
+    assert [machines.version_of(it) for it in (INSTALLER, "oc")] == ["4.20.8"] * 2
 
-    process = run(machines, playbook, "-vvv", **account)
-    assert changes(process)
-    assert "Zq7x" not in process.stdout + process.stderr
-    openings = [f"service={it}" for it in ("dns", "dhcp", "ntp")]
-    openings += [f"port={it}/tcp" for it in (8080, 6443, 22623, 80, 443, 3128)]
-    assert bastion.sh("cat /calls").splitlines() == [
-        f"register --username=me --password={password}",
-        "-P haproxy_connect_any on",
-        *(f"--quiet {flag}--add-{it}" for it in openings for flag in ("", "--permanent ")),
-    ]
+
+def test_a_download_is_not_run_unless_its_checksum_is_right(machines):
+    (bastion,), folder = machines.bastions, machines.releases / "4.20.8"
+    tarball = folder / "openshift-client-linux.tar.gz"
+    tarball.write_bytes((machines.releases / "stable" / tarball.name).read_bytes())
+    bastion.sh("rm /usr/local/bin/oc")
+    assert "is not in the sha256sum.txt" in run(machines, "ocp_install", **PREPARE).stdout
+    (folder / "sha256sum.txt").unlink()
+    advice = "give ocp_install_openshift_client_sha256"
+    assert advice in run(machines, "ocp_install", **PREPARE).stdout
+    assert bastion.sh("ls -A /usr/local/bin") == ""
+    pinned = {advice.split()[1]: f"SHA256:{hashlib.sha256(tarball.read_bytes()).hexdigest()}"}
+    assert changes(run(machines, "ocp_install", **PREPARE, **pinned))
+
+
+def test_a_cluster_that_has_been_served_keeps_its_domain(machines):
+    cluster = EXAMPLE["ocp_bastion_cluster"] | {"domain": "ibm.com"}
+    printed = run(machines, "ocp_bastion", ocp_bastion_cluster=cluster).stdout
+    assert "serves the cluster shop.example.com" in printed
+    assert "changed=0" in printed
 
 
 def test_each_variable_that_the_manual_maps_exists():

@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from ..bed.node import Node
+from ..conformance.unusual import unusual_variables
 from ..openshift.site import NEW, OLD, SERVING, OpenShift
 from ..playbooks import role_play
 from ..powervs.site import KEY, Workspace
@@ -20,15 +21,16 @@ MACHINES = {
     "cluster_id": "shop",
     "cluster_domain": "example.com",
     "public_key": KEY,
+    "rhcos_image_name": "rhcos-4.19",
 }
 VARIABLES = {f"ocp_powervs_{name}": it for name, it in MACHINES.items()} | {
-    "ocp_install_rhcos_kernel_options": ["slub_max_order=0", "a=b: c"],
-    "ocp_install_config": {"networking": {"serviceNetwork": ["172.31.0.0/16"]}},
     "ocp_install_wait_timeout": 120,
     "survey_ocp_install_pull_secret": PULL_SECRET,
     "ocp_powervs_rhel_username": SUDOER,
-    "ocp_bastion_ibm_cloud_dl_endpoint_net_cidr": "10.166.0.0/16",
 }
+FIRST = unusual_variables("ocp_install")
+FIRST["ocp_bastion_ibm_cloud_dl_endpoint_net_cidr"] = "10.166.0.0/16"
+DIRECT_LINK = {"ocp_install_ibm_cloud_http_proxy": "http://10.166.13.64:3128"}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,7 @@ def facts(lab, ansible):
 
 @contextlib.contextmanager
 def kubelets_and_operators(site, nodes):
-    """A node joins once its first request is approved, and an upgrade ends once it is asked for."""
+    """A node joins once its first request is approved. An upgrade or a proxy is rolled out."""
     stopping, asked = threading.Event(), set()
 
     def play():
@@ -54,6 +56,12 @@ def kubelets_and_operators(site, nodes):
                 site.report(node["name"])
             if "desiredUpdate" in site.wanted():
                 site.set_version(site.wanted()["desiredUpdate"]["version"])
+            proxy = site.kinds["Proxy"].get("cluster")["spec"]
+            if "httpProxy" in proxy and not site.kinds["MachineConfig"].get("worker-proxied"):
+                lines = {f"{key[:-5].upper()}_PROXY": it for key, it in proxy.items()}
+                for pool in ("master", "worker"):
+                    site.render(pool, "proxied", **lines)
+                    site.roll_out(pool)
 
     for node in [*nodes, {"name": "stranger"}]:
         site.ask(node["name"], node["name"])
@@ -112,18 +120,17 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
         site.install()
         site.add("Config", "cluster", {"managementState": "Removed", "storage": {}})
         site.add("Proxy", "cluster", {"noProxy": "example.net"})
-        site.api.objects("namespaces").create("openshift-image-registry")
         stack.enter_context(Node(site.api, export))
         stack.enter_context(kubelets_and_operators(site, members))
         serve_the_api_once_the_masters_start(machines, powervs, site)
 
-        process = run(fail="ignition-configs")
+        process = run(fail="ignition-configs", **FIRST)
         assert "ignition-configs timed out" in process.stdout, process.stdout[-5000:]
         assert bastion.sh("ls /var/www/html/ignition") == ""
-        process = run(fail="install-complete")
+        process = run(fail="install-complete", **FIRST)
         assert "install-complete timed out" in process.stdout, process.stdout[-5000:]
         worker_ignition = bastion.sh("cat /var/www/html/ignition/worker.ign")
-        process = run("--diff", "-vv")
+        process = run("--diff", "-vv", **FIRST)
         assert changes(process)
         assert '"api_url": "https://api.shop.example.com:6443"' in process.stdout
         made = ["manifests", "ignition-configs"]
@@ -131,10 +138,17 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
         assert_given(machines.given(), facts)
         assert_installed(site, bastion, members)
 
-        later = {
-            "ocp_install_upgrade_version": NEW,
-            "ocp_install_ibm_cloud_http_proxy": "http://10.166.13.64:3128",
-        }
+        assert machines.version_of("/root/openshift/shop/openshift-install") == OLD
+
+        def install(*flags, **more):
+            flags = [*flags, machines.inventory()]
+            return run(*flags, playbook="ocp_install", ocp_install_cluster=facts, **more)
+
+        assert_the_registry_is_left_to_the_user(site, bastion, install)
+        assert len(changes(install("--check", **DIRECT_LINK))) == 1
+        assert site.kinds["Proxy"].get("cluster")["spec"] == {"noProxy": "example.net"}
+
+        later = DIRECT_LINK | {"ocp_install_upgrade_version": NEW}
         later["ocp_powervs_bootstrap"] = {"count": 0}
         assert changes(run(**later))
         assert site.wanted()["desiredUpdate"]["version"] == NEW != OLD
@@ -142,7 +156,7 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
             **dict.fromkeys(["httpProxy", "httpsProxy"], "http://10.166.13.64:3128"),
             "noProxy": f"example.net,.shop.example.com,{facts['cidr']},10.166.0.0/16",
         }
-        assert changes(run(**later)) == []
+        assert changes(run()) == []
         assert changes(run("--check", **later)) == []
         assert bastion.sh("cat /var/www/html/ignition/worker.ign") == worker_ignition
 
@@ -151,6 +165,24 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
             site.nodes.set_status(node["name"], addresses=[address | {"address": node["ip"]}])
         drained = run(playbook="ocp_powervs", **later, ocp_powervs_worker={"count": 1})
         assert "changed: [localhost -> shop-bastion-0" in " ".join(changes(drained))
+        assert site.has_schedulable_masters()
+
+
+def assert_the_registry_is_left_to_the_user(site, bastion, install):
+    configs, off = site.kinds["Config"], {"managementState": "Removed", "storage": None}
+    configs.patch("cluster", spec=off)
+    assert changes(install()) == []
+
+    bastion.sh("mv /etc/slipway/bastion.json /tmp; rm /root/openshift/shop/.storage")
+    assert changes(install()) == []
+    assert len(changes(install(ocp_install_ephemeral_registry=True))) == 1
+    assert configs.get("cluster")["spec"]["storage"] == {"emptyDir": {}}
+    bastion.sh("mv /tmp/bastion.json /etc/slipway")
+    assert "would erase the image registry" in install(**DIRECT_LINK).stdout
+
+    configs.patch("cluster", spec=off)
+    assert changes(install())
+    assert configs.get("cluster")["spec"]["storage"] == {"pvc": {"claim": "registry-pvc"}}
 
 
 def assert_given(given, facts):
@@ -158,7 +190,7 @@ def assert_given(given, facts):
     assert (config["metadata"]["name"], config["baseDomain"]) == ("shop", "example.com")
     assert (config["controlPlane"]["replicas"], config["sshKey"]) == (3, KEY)
     assert config["networking"]["serviceNetwork"] == ["172.31.0.0/16"]
-    assert config["networking"]["networkType"] == "OVNKubernetes"
+    assert config["networking"]["networkType"] == "Calico"
     assert config["proxy"]["httpsProxy"] == f"http://{bastion}:3128"
     assert config["proxy"]["noProxy"] == f".shop.example.com,{facts['cidr']}"
     assert not given["cluster-scheduler-02-config.yml"]["spec"]["mastersSchedulable"]
@@ -176,6 +208,8 @@ def assert_installed(site, bastion, members):
     claim = site.api.objects("persistentvolumeclaims", "openshift-image-registry").get(
         "registry-pvc"
     )
+    assert claim["spec"]["resources"]["requests"] == {"storage": "20Gi"}
+    assert not site.has_schedulable_masters()
     assert (claim["status"]["phase"], claim["spec"]["accessModes"]) == ("Bound", ["ReadWriteMany"])
     assert site.kinds["Config"].get("cluster")["spec"] == {
         "managementState": "Managed",

@@ -83,7 +83,8 @@ def pair(lab, ansible_from):
     pair.outsider.ip("route", "add", CLUSTER["cidr"], "via", PUBLIC_VIP)
     lab.serve(pair.outsider.listen(OUTSIDE, 80), answer_with("the internet"))
 
-    pair.predicted = changes(pair.apply("--check", "--diff"))
+    process = pair.apply("--check", "--diff", "-v")
+    pair.predicted, pair.foreseen = changes(process), process.stdout
     pair.was_untouched = (
         pair.bastions[0].sh(f"ls /etc/slipway; blkid -p {pair.disk}", check=False) == ""
     )
@@ -102,8 +103,15 @@ def dig(host, *words, server=VIP):
 
 def test_check_mode_touches_nothing_and_a_second_run_changes_nothing(pair):
     assert pair.was_untouched
-    assert "changed: [b1] => (item=/etc/haproxy/haproxy.cfg)" in pair.predicted
-    assert changes(pair.apply()) == []
+    assert "changed: [b1] => (item=/etc/haproxy/haproxy.cfg)" in " ".join(pair.predicted)
+    assert changes(pair.play("ocp_bastion", pair.inventory(), ocp_bastion_cluster=CLUSTER)) == []
+
+
+def test_the_daemons_ports_are_open_in_firewalld_also_after_a_boot(pair):
+    for lifetime in ("", "--permanent"):
+        rules = set(pair.bastions[0].sh(f"firewall-cmd {lifetime} --list-all").split())
+        assert {"dns", "dhcp", "ntp", "nfs", "vrrp", "22623/tcp", "5000/tcp"} <= rules
+    assert "firewall-cmd  --add-port=6443/tcp" in pair.foreseen
 
 
 def test_the_host_is_prepared(pair):
@@ -159,6 +167,7 @@ def test_a_known_mac_gets_its_lease_and_another_none(pair):
             "domain_name": ZONE,
             "domain_name_servers": "10.9.0.10 10.9.0.11",
             "interface_mtu": "1450",
+            "ntp_servers": "10.9.0.10 10.9.0.11",
         }.items()
     )
     assert lease("fa:16:3e:00:00:ff") == {}
@@ -198,8 +207,8 @@ def test_chrony_tells_the_nodes_the_time(pair):
 
 def test_the_disk_is_exported_and_formatted_only_while_it_is_blank(pair):
     bastion = pair.bastions[0]
-    assert bastion.sh("exportfs").split() == ["/export", CLUSTER["cidr"]]
-    assert "no_root_squash" in bastion.sh("exportfs -v")
+    assert bastion.sh("exportfs").split()[1::2] == [it["ip"] for it in CLUSTER["nodes"][1:]]
+    assert bastion.sh("exportfs -v").count("no_root_squash") == 4
     bastion.sh("echo kept > /export/file; umount /export; sed -i /export/d /etc/fstab")
     assert len(changes(pair.apply("--limit=b0"))) == 1
     assert bastion.sh("umount /export; mount /export; cat /export/file") == "kept"
@@ -210,6 +219,15 @@ def test_the_disk_is_exported_and_formatted_only_while_it_is_blank(pair):
     assert "it holds swap, and is never formatted" in pair.apply("--limit=b0").stdout
     assert bastion.sh(f"blkid -p -s TYPE -o value {pair.disk}") == "swap"
     bastion.sh(f"dd if=/tmp/kept of={pair.disk}; mount /export")
+
+
+def test_the_disk_gives_no_way_to_become_root_even_if_it_was_mounted_without_care(pair):
+    bastion, options = pair.bastions[0], "findmnt --noheadings --output OPTIONS /export"
+    assert "nosuid,nodev" in bastion.sh(f"{options} --fstab")
+    bastion.sh("sed -i s/,nosuid,nodev// /etc/fstab; umount /export; mount /export")
+    assert len(changes(pair.apply("--limit=b0"))) == 1
+    assert "nosuid,nodev" in bastion.sh(options)
+    assert "nosuid,nodev" in bastion.sh(f"umount /export; mount /export; {options}")
 
 
 def test_a_config_that_its_daemon_refuses_does_not_replace_the_live_one(pair):
@@ -259,7 +277,10 @@ def test_a_proxy_with_an_awkward_password_is_used_by_squid_and_never_shown(pair)
     )
     login = base64.b64encode(f"me:{password}".encode()).decode()
     assert [login in request for request in heard if request.startswith("GET")][-2:] == [True, True]
-    changes(pair.apply("--limit=b1"))
+    assert changes(pair.apply("--limit=b1")) == []
+    assert changes(pair.apply("--limit=b1", ocp_bastion_proxy={}))
+    users = "/etc/profile.d /etc/apt /etc/squid"
+    assert pair.bastions[1].sh(f"grep -rl {OUTSIDE} {users}", check=False) == ""
 
 
 def test_a_mirrored_release_is_prepared_and_served_by_both_to_the_cluster_alone(pair):

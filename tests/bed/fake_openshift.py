@@ -17,6 +17,7 @@ from urllib.request import Request, urlopen
 import yaml
 
 BED = Path("/srv/bed")
+VERSION = "0.0.0"
 ROLES = ["bootstrap", "master", "worker"]
 
 
@@ -76,6 +77,9 @@ def release(verb, flags):
 
 def main(program, *words):
     if words == ("--help",):
+        return
+    if words == ("version",):
+        print(program, VERSION)
         return
     is_client = Path(program).name == "oc"
     if is_client and words[:2] != ("adm", "release"):

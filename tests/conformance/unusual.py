@@ -81,10 +81,9 @@ UNUSUAL = {
     ),
     "nfs_provisioner": Unusual(
         "nfs",
-        lambda nfs: nfs.task(IN_CLUSTER),
+        lambda nfs: nfs.task(IN_CLUSTER, storage_class_name="shared"),
         {
             "storage_size": "7Gi",
-            "storage_class_name": "shared",
             "image": "example.com/provisioner:1",
             "server_image": "example.com/server:1",
             "allowed_clients": ["198.51.100.0/24"],
@@ -148,7 +147,7 @@ UNUSUAL = {
             "worker_volume_size": 50,
             "public_key": KEY,
         },
-        # tests/powervs has a cluster with no storage, and tests/bastion another domain.
+        # tests/powervs has a cluster with no storage. The bastion refuses another domain.
         "cluster_id_prefix cluster_domain storage_type bastion_health_status stop_new_nodes "
         "start_nodes public_key_file private_key_file rhel_username drain kubeconfig drain_timeout",
         lambda site: site.add("~/networks", name="other", type="vlan", cidr="192.168.26.0/24"),

@@ -75,7 +75,7 @@ struct Install {
     /// Stops once the ignition files are served, so that the nodes can be started.
     #[serde(default)]
     prepare_only: bool,
-    /// The size of the image registry's claim on NFS.
+    /// The size of the image registry's claim on NFS, when that is made.
     #[schemars(extend("default" = "100Gi"))]
     registry_size: Option<String>,
     /// Accepts an image registry on `emptyDir`, which loses every image whenever its pod restarts.

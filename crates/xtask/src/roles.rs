@@ -72,7 +72,8 @@ pub(crate) fn options(whole @ Role { name: role, variables_schema, plan, .. }: &
 fn values_of<'a>(role: &str, variables: impl Iterator<Item = (&'a str, Spec<'a>)>) -> Value {
     let value = |(name, spec): (&'a str, Spec<'a>)| {
         // With `omit`, an option of the same name in `module_defaults` would stand in for it.
-        let unset = if spec.is_role_only() { "none" } else { "omit" };
+        // But before 2.19, ansible-core turns `none` into `""`, which to some options is a value.
+        let unset = if spec.is_role_only() && !spec.keeps_empty() { "none" } else { "omit" };
         let is_set = format!("query('ansible.builtin.varnames', '^{role}_{name}$')");
         (name, format!("{{{{ {role}_{name} if {is_set} else {unset} }}}}"))
     };

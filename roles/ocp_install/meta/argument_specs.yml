@@ -112,7 +112,7 @@ argument_specs:
         default: false
       ocp_install_registry_size:
         description:
-          - The size of the image registry's claim on NFS.
+          - The size of the image registry's claim on NFS, when that is made.
         type: str
         default: 100Gi
       ocp_install_ephemeral_registry:

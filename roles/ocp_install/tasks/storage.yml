@@ -25,8 +25,16 @@
         default_class: "{{ true if __ocp_install_is_first_storage | bool else omit }}"
         wait_timeout: "{{ ocp_install_wait_timeout }}"
 
-    - name: Claim a volume for the image registry
+    - name: Look for the image registry's claim, which keeps its size
       when: __ocp_install_is_first_storage | bool
+      slipway.infra.pvc_info:
+        kubeconfig: "{{ __ocp_install.kubeconfig }}"
+        namespace: openshift-image-registry
+        name: registry-pvc
+      register: __ocp_install_claims
+
+    - name: Claim a volume for the image registry
+      when: __ocp_install_is_first_storage | bool and __ocp_install_claims.claims | length == 0
       slipway.infra.pvc:
         kubeconfig: "{{ __ocp_install.kubeconfig }}"
         namespace: openshift-image-registry

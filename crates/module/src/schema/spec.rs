@@ -149,7 +149,7 @@ impl<'a> Spec<'a> {
         self.0["x-colon-pairs"] == true
     }
 
-    pub(crate) fn keeps_empty(self) -> bool {
+    pub fn keeps_empty(self) -> bool {
         self.0["x-keep-empty"] == true
     }
 

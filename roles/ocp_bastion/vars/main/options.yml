@@ -16,4 +16,4 @@ __ocp_bastion_plan_options:
   nfs_path: "{{ ocp_bastion_nfs_path if query('ansible.builtin.varnames', '^ocp_bastion_nfs_path$') else none }}"
   enable_local_registry: "{{ ocp_bastion_enable_local_registry if query('ansible.builtin.varnames', '^ocp_bastion_enable_local_registry$') else none }}"
   local_registry_image: "{{ ocp_bastion_local_registry_image if query('ansible.builtin.varnames', '^ocp_bastion_local_registry_image$') else none }}"
-  ibm_cloud_dl_endpoint_net_cidr: "{{ ocp_bastion_ibm_cloud_dl_endpoint_net_cidr if query('ansible.builtin.varnames', '^ocp_bastion_ibm_cloud_dl_endpoint_net_cidr$') else none }}"
+  ibm_cloud_dl_endpoint_net_cidr: "{{ ocp_bastion_ibm_cloud_dl_endpoint_net_cidr if query('ansible.builtin.varnames', '^ocp_bastion_ibm_cloud_dl_endpoint_net_cidr$') else omit }}"
