@@ -15,6 +15,8 @@ CLIENTS := .tools/openshift/.done .tools/ignition/.done
 TEST_TOOLS := $(SERVERS) $(ANSIBLES) $(MITOGEN) $(CLIENTS) .tools/oldest-kubernetes/.done .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
+# These start first, so that the two workers end together.
+LONGEST_IN_LAB := tests/bastion/test_playbook.py tests/bastion/test_services.py
 NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 # Else it would share the two jobs of `make test`, however many cores there are.
 CARGO := MAKEFLAGS= MFLAGS= cargo
@@ -58,7 +60,8 @@ test-servers: $(TEST_TOOLS)
 # It needs root, and changes only machines that it boots and throws away.
 test-bastion: .tools/bastion/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS)
 	$(CARGO) build --locked --workspace --bins --examples
-	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest tests/bastion --numprocesses=2 --dist=loadfile $(ONLY)
+	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder \
+		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py)) $(ONLY)
 
 demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)

@@ -24,6 +24,8 @@ def machines(lab, ansible_from):
     reachable = {"public_ip": "198.51.100.10", "external_ip": "127.1.1.10"}
     cluster = cluster | {"bastions": [cluster["bastions"][0] | reachable]}
     machines = Machines(lab, cluster, ansible_from("newest-ansible"))
+    # With its stock config, squid takes half a minute to stop.
+    machines.bastions[0].sh("systemctl start squid; systemctl kill --signal=KILL squid")
     machines.bastions[0].sh(f"DEBIAN_FRONTEND=noninteractive apt-get --yes purge {DAEMONS}")
     return machines
 

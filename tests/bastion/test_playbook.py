@@ -163,7 +163,7 @@ def test_an_install_that_is_interrupted_twice_ends_well_and_then_changes_nothing
         address = {"type": "InternalIP"}
         for node in members:
             site.nodes.set_status(node["name"], addresses=[address | {"address": node["ip"]}])
-        drained = run(playbook="ocp_powervs", **later, ocp_powervs_worker={"count": 1})
+        drained = run(playbook="ocp_powervs", **later, ocp_powervs_worker={"count": 0})
         assert "changed: [localhost -> shop-bastion-0" in " ".join(changes(drained))
         assert site.has_schedulable_masters()
 

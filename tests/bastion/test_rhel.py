@@ -22,6 +22,7 @@ UNDER_PODMAN = {
     "__ocp_bastion_os": """{{ __ocp_bastion_systems.Debian | combine(
         {'registry': {'files': __ocp_bastion_systems.RedHat.registry.files}}, recursive=true) }}"""
 }
+REGISTRY = "/usr/bin/docker-registry"
 # As in the published images, it has neither TLS nor a password.
 STOCK_CONFIG = {"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": ":5000"}}
 CONFIGS = {
@@ -36,10 +37,11 @@ def machines(lab, ansible):
     """With images that are made from Debian's registry, and differ in where their config is."""
     machines = Machines(lab, CLUSTER, ansible)
     for tag, config in CONFIGS.items():
-        command = json.dumps(["/usr/bin/docker-registry", "serve", config])
+        command = json.dumps([REGISTRY, "serve", config])
         machines.bastions[0].sh(f"""
-            cd $(mktemp -d); mkdir -p $(dirname .{config}); echo '{json.dumps(STOCK_CONFIG)}' > .{config}
-            cp --parents /usr/bin/docker-registry $(ldd /usr/bin/docker-registry | grep -o '/[^ ]*') .
+            cd $(mktemp -d); mkdir -p $(dirname .{config})
+            echo '{json.dumps(STOCK_CONFIG)}' > .{config}
+            cp --parents {REGISTRY} $(ldd {REGISTRY} | grep -o '/[^ ]*') .
             tar -c . | podman import --change 'CMD {command}' - localhost/registry:{tag}
         """)
     return machines
@@ -113,3 +115,11 @@ def test_the_steps_for_rhel_call_its_programs_once(machines):
     ]
     assert "proxy=http://me:a%20b%40@198.51.100.97:8080" in bastion.sh("cat /etc/dnf/dnf.conf")
     assert "proxy_password = a b@" in bastion.sh("cat /etc/rhsm/rhsm.conf")
+
+
+def test_the_forwarders_that_the_first_release_wrote_are_kept(machines):
+    machines.bastions[0].sh("sed -i '/# From/d' /etc/bind/named.conf")
+    cluster = CLUSTER | {"dns_forwarders": ["198.51.100.96"]}
+    process = run(machines, "--check", "--diff", ocp_bastion_cluster=cluster)
+    assert "+    # From ocp_bastion_dns_forwarders." in process.stdout
+    assert "198.51.100.96" not in process.stdout

@@ -313,6 +313,9 @@ def test_a_mirrored_release_is_prepared_and_served_by_both_to_the_cluster_alone(
     assert "403" in fetch(pair.outsider, f"http://{VIP}:8080/ignition/master.ign")
     assert fetch(pair.outsider, f"http://{PUBLIC_VIP}:8080/ignition/master.ign") == ""
 
+    alone = CLUSTER | {"bastions": CLUSTER["bastions"][:1], "vip": None}
+    assert f"rely on the vip {VIP}" in pair.apply("--limit=b0", cluster=alone).stdout
+
     pair.bastions[0].sh("rm -r /root/openshift")
     assert "b1:/var/www/html/ignition/master.ign" in pair.apply(**task).stdout
 

@@ -1,5 +1,6 @@
 import pytest
 
+from ..bed.api import now
 from ..bed.processes import until
 from .site import BOOTSTRAPPER, CLIENT, SERVING, WORKER
 
@@ -83,7 +84,19 @@ def test_a_cluster_that_slept_past_its_certificates_is_recovered(openshift):
     openshift.report("worker-0", is_ready="Unknown", minutes_ago=60 * 24 * 40)
     until(lambda: "client" in openshift.approved(), "the approval")
     openshift.report("worker-0")
+    openshift.start("openshift_nodes", **TASK, wait_timeout=0).fails("may yet ask for a serving")
+    openshift.ask("serving", **OWN)
     assert run.succeeds()["ready"] == ["worker-0"]
+    assert openshift.approved() == {"client", "serving"}
+
+
+def test_a_node_whose_serving_certificate_has_lasted_is_not_waited_for_long(openshift):
+    openshift.ask("client")
+    approval = {"type": "Approved", "status": "True", "lastUpdateTime": now(minutes_ago=1.45)}
+    path = f"{openshift.certificates.path}/client/approval"
+    openshift.api.request("PATCH", path, {"status": {"conditions": [approval]}})
+    openshift.report("worker-0")
+    assert openshift.run("openshift_nodes", **TASK, wait_timeout=30)["ready"] == ["worker-0"]
 
 
 @pytest.mark.parametrize(("is_ready", "minutes_ago"), [(True, 5), (False, 5), ("Unknown", 25)])

@@ -95,6 +95,15 @@ def test_an_upgrade_is_not_over_until_the_workers_have_restarted(openshift):
     assert "warnings" not in run.succeeds()
 
 
+def test_a_cordoned_node_that_is_up_to_date_is_not_waited_for(openshift):
+    cordoned = {
+        "unavailableMachineCount": 1,
+        "conditions": conditions(Updated=False, Updating=True),
+    }
+    openshift.kinds["MachineConfigPool"].set_status("worker", **cordoned)
+    assert openshift.run("openshift_version", wait_timeout=0)["version"] == OLD
+
+
 def test_a_paused_pool_is_named_and_not_waited_for(openshift):
     openshift.render("worker", "second")
     openshift.kinds["MachineConfigPool"].patch("worker", spec={"paused": True})

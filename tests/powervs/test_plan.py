@@ -105,3 +105,10 @@ def test_a_cluster_that_was_made_without_storage_gets_none_by_default(powervs):
     add_machines(powervs, "bastion-0", "master-0")
     assert "nfs-volume" not in planned(powervs)
     assert "nfs-volume" in planned(powervs, storage_type="nfs")
+
+
+def test_a_pair_that_has_lost_its_second_bastion_gets_it_back(powervs):
+    add_machines(powervs, "bastion-0", "master-0")
+    powervs.add_interface("shop-bastion-vip")
+    assert "bastion-1" in planned(powervs)
+    powervs.refuses(PLAN, "cannot change for shop", **TASK, bastion={"count": 1})

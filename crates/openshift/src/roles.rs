@@ -21,7 +21,7 @@ pub const OCP_INSTALL: Role = Role::on_hosts::<Install>("ocp_install").planned_b
 /// optionally a mirror registry, on one host or two that it has to itself. It needs root. A
 /// bastion that exists is changed only where a variable says so.
 ///
-/// It was tested on Debian 12. The steps that only RHEL takes have not been run.
+/// It was tested on Debian 12, and has not been run on RHEL.
 #[derive(JsonSchema)]
 #[schemars(transform = role_only_but(&[]))]
 struct Bastion {

@@ -10,7 +10,7 @@ argument_specs:
         time, NFS, and optionally a mirror registry, on one host or two that it has to
         itself. It needs root. A bastion that exists is changed only where a variable says
         so.
-      - It was tested on Debian 12. The steps that only RHEL takes have not been run.
+      - It was tested on Debian 12, and has not been run on RHEL.
     options:
       ocp_bastion_cluster:
         description:

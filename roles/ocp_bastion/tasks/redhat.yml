@@ -10,22 +10,29 @@
     mode: "0600"
   no_log: true
 
+- name: Look for subscription-manager's config, which RHEL's rebuilds lack
+  ansible.builtin.stat:
+    path: /etc/rhsm/rhsm.conf
+  register: __ocp_bastion_rhsm
+
+- name: Give subscription-manager the proxy, or take it away
+  when:
+    - __ocp_bastion_rhsm.stat.exists
+    - __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
+  ansible.builtin.lineinfile:
+    path: /etc/rhsm/rhsm.conf
+    regexp: ^proxy_{{ __ocp_bastion_proxy_key }} *=
+    insertafter: ^\[server\]
+    line: proxy_{{ __ocp_bastion_proxy_key }} = {{ __ocp_bastion.settings.proxy[__ocp_bastion_proxy_key | replace('hostname', 'server')] }}
+    mode: "0600"
+  loop: [hostname, port, user, password]
+  loop_control:
+    loop_var: __ocp_bastion_proxy_key
+  no_log: true
+
 - name: Register with Red Hat
   when: ocp_bastion_rhel_subscription_username | default('', true) | length > 0 or ocp_bastion_rhel_subscription_org | default('', true) | string | length > 0
   block:
-    - name: Give subscription-manager the proxy, or take it away
-      when: __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
-      ansible.builtin.lineinfile:
-        path: /etc/rhsm/rhsm.conf
-        regexp: ^proxy_{{ __ocp_bastion_proxy_key }} *=
-        insertafter: ^\[server\]
-        line: proxy_{{ __ocp_bastion_proxy_key }} = {{ __ocp_bastion.settings.proxy[__ocp_bastion_proxy_key | replace('hostname', 'server')] }}
-        mode: "0600"
-      loop: [hostname, port, user, password]
-      loop_control:
-        loop_var: __ocp_bastion_proxy_key
-      no_log: true
-
     - name: See whether the host is registered
       ansible.builtin.command:
         argv: [subscription-manager, identity]

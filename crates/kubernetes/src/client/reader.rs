@@ -17,6 +17,7 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 use slipway_module::Failure;
 use tokio::{runtime::Runtime, time::timeout};
@@ -63,7 +64,7 @@ pub(crate) struct Reader {
     /// While reads are rehearsed, those that need a request.
     rehearsal: RefCell<Option<Vec<Read>>>,
     news: Rc<News>,
-    /// A read failed, so there may be no feed to say when to try it again.
+    /// A read failed, or was of the clock, so there may be no feed to say when to make it again.
     owes_a_read: Cell<bool>,
     namespace: String,
     pub(super) transport: Rc<Transport>,
@@ -107,6 +108,12 @@ impl Reader {
         // Only `observe` knows which of them it can do without.
         self.make_all(reads, IfPermitted::if_permitted)?;
         observe()
+    }
+
+    /// The time, for a verdict that depends on it. A wait then observes again even if no object changes.
+    pub(crate) fn now(&self) -> Timestamp {
+        self.owes_a_read.set(true);
+        Timestamp::now()
     }
 
     pub(super) fn document(&self, path: &str) -> Result<Rc<Value>, Error> {

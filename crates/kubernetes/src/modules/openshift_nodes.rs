@@ -1,4 +1,3 @@
-use k8s_openapi::jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
@@ -74,7 +73,7 @@ impl Resource for OpenShiftNodes {
             let joining = admission::Observed {
                 requests: reader.list(Filter::default())?,
                 nodes: reader.list(Filter::default())?,
-                now: Timestamp::now(),
+                now: reader.now(),
             };
             let routers = self.room_for_routers.then(|| Routers::read(reader)).transpose()?;
             let registry =

@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::{
     api::{certificates::v1::CertificateSigningRequest, core::v1::Node},
     jiff::{SignedDuration, Timestamp},
@@ -11,14 +10,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use slipway_module::{Change, Step, Verdict, fields::Difference};
-use x509_parser::{
-    certification_request::X509CertificationRequest,
-    extensions::{GeneralName, ParsedExtension},
-    pem::parse_x509_pem,
-    prelude::FromDer,
-};
 
-use super::{condition, explanation, items, text};
+use super::{
+    claims::{Claims, NODES, claims},
+    condition, explanation, items, text,
+};
 use crate::{
     client::{Object, Objects, Raw, Write},
     manage::Plan,
@@ -32,9 +28,10 @@ const SERVING: &str = "kubernetes.io/kubelet-serving";
 /// The account in a node's ignition, which it uses until it has a certificate.
 const BOOTSTRAPPER: &str =
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
-const NODES: &str = "system:nodes";
 /// A kubelet that runs reports every five minutes.
 const LONG_SILENCE: SignedDuration = SignedDuration::from_mins(30);
+/// A kubelet that lacks a serving certificate tries for one every 32 seconds.
+const SERVING_DELAY: SignedDuration = SignedDuration::from_secs(90);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Expected {
@@ -59,13 +56,6 @@ pub(crate) struct Observed {
     pub(crate) now: Timestamp,
 }
 
-/// What a request would have its certificate say.
-struct Claims {
-    user: String,
-    /// Its alternative names. One of a kind that no kubelet asks for is `None`.
-    names: Vec<Option<String>>,
-}
-
 impl Expected {
     pub(crate) fn plan(&self, observed: &Observed) -> Plan {
         let mut plan = Plan::default();
@@ -82,6 +72,11 @@ impl Expected {
         let verdicts = self.nodes.iter().map(|expected| {
             let name = &expected.name;
             match self.joined(expected, observed) {
+                Some(node) if observed.is_ready(node) && observed.may_ask_to_serve(node) => {
+                    Verdict::Pending(format!(
+                        "The node {name} may yet ask for a serving certificate."
+                    ))
+                }
                 Some(node) if observed.is_ready(node) => Verdict::Done,
                 Some(node) if was_silent(node, observed.now) => Verdict::Pending(format!(
                     "The node {name} has not reported since {}. See that its machine runs.",
@@ -163,6 +158,26 @@ impl Observed {
         condition(node, "Ready")["status"] == "True" && !was_silent(node, self.now)
     }
 
+    /// A node that has just been let in again is Ready at once. Whether its serving certificate has
+    /// expired too shows only when it asks.
+    fn may_ask_to_serve(&self, node: &Raw<Node>) -> bool {
+        let user = format!("system:node:{}", node.name());
+        let has_asked_since = |admission: &Request| {
+            self.requests.iter().any(|it| {
+                it.body["spec"]["signerName"] == SERVING
+                    && it.body["spec"]["username"] == user
+                    && it.metadata.creation_timestamp >= admission.metadata.creation_timestamp
+            })
+        };
+        self.requests.iter().any(|it| {
+            let approved = text(&condition(it, "Approved")["lastUpdateTime"]).parse();
+            approved.is_ok_and(|at| self.now.duration_since(at) < SERVING_DELAY)
+                && it.body["spec"]["username"] == BOOTSTRAPPER
+                && claims(text(&it.body["spec"]["request"])).is_some_and(|it| it.user == user)
+                && !has_asked_since(it)
+        })
+    }
+
     /// The kubelets' requests that nobody has decided.
     pub(crate) fn pending(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(|it| {
@@ -183,38 +198,6 @@ fn is_lost(node: &Raw<Node>, request: &Request) -> bool {
 fn was_silent(node: &Raw<Node>, at: Timestamp) -> bool {
     let heard = text(&condition(node, "Ready")["lastHeartbeatTime"]).parse::<Timestamp>();
     heard.is_ok_and(|heard| at.duration_since(heard) >= LONG_SILENCE)
-}
-
-/// `None` unless the subject is one name in the nodes' group, and no other group.
-fn claims(encoded: &str) -> Option<Claims> {
-    let (_, pem) = parse_x509_pem(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
-    let (_, request) = X509CertificationRequest::from_der(&pem.contents).ok()?;
-    let subject = &request.certification_request_info.subject;
-    let groups: Vec<_> = subject.iter_organization().map(|it| it.as_str().ok()).collect();
-    let users: Vec<_> = subject.iter_common_name().map(|it| it.as_str().ok()).collect();
-    let ([Some(NODES)], [Some(user)]) = (&groups[..], &users[..]) else { return None };
-
-    let mut names = Vec::new();
-    for extension in request.requested_extensions().into_iter().flatten() {
-        match extension {
-            ParsedExtension::SubjectAlternativeName(all) => {
-                names.extend(all.general_names.iter().map(alternative_name));
-            }
-            _ => return None,
-        }
-    }
-    Some(Claims { user: (*user).to_owned(), names })
-}
-
-fn alternative_name(name: &GeneralName<'_>) -> Option<String> {
-    match *name {
-        GeneralName::DNSName(name) => Some(name.to_owned()),
-        GeneralName::IPAddress(bytes) => {
-            let short = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
-            Some(short.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()?.to_string())
-        }
-        _ => None,
-    }
 }
 
 fn approval(request: &Request, node: &str) -> Step<Write> {

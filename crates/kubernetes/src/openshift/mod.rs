@@ -1,6 +1,7 @@
 //! The steps of an OpenShift install that take judgement.
 
 pub(crate) mod admission;
+mod claims;
 pub(crate) mod pools;
 pub(crate) mod registry;
 pub(crate) mod routers;

@@ -56,9 +56,11 @@ impl Pools {
     /// What keeps a pool from being up to date.
     fn lag(&self, pool: &Pool) -> Option<String> {
         let status = &pool.body["status"];
-        let is_updated = status["observedGeneration"].as_i64() >= pool.metadata.generation
-            && text(&status["configuration"]["name"]) == target(pool).name
-            && condition(pool, "Updated")["status"] == "True";
+        let [updated, all] = ["updatedMachineCount", "machineCount"]
+            .map(|key| status[key].as_u64().unwrap_or_default());
+        // The condition Updated is also false while someone has cordoned a node.
+        let is_updated =
+            status["observedGeneration"].as_i64() >= pool.metadata.generation && updated == all;
         let lacks_proxy = self.lacks_proxy(pool).unwrap_or_default();
         if is_updated && !lacks_proxy {
             return None;
@@ -68,11 +70,7 @@ impl Pools {
         Some(match troubles.into_iter().find(|it| it["status"] == "True") {
             Some(trouble) => format!("is degraded: {}", explanation(trouble)),
             None if lacks_proxy => "has not been given the cluster's proxy".to_owned(),
-            None => {
-                let [updated, all] = ["updatedMachineCount", "machineCount"]
-                    .map(|key| status[key].as_u64().unwrap_or_default());
-                format!("is updating: {updated} of its {all} nodes are done")
-            }
+            None => format!("is updating: {updated} of its {all} nodes are done"),
         })
     }
 

@@ -82,6 +82,12 @@ impl Bastion {
                 cluster.zone
             ));
         }
+        if let Some(vip) = stored.vip_in_use().filter(|it| *it != cluster.vip) {
+            faults.0.push(format!(
+                "The cluster's nodes rely on the vip {vip}. Give it. If that cluster is gone, delete \
+                 {SERVED_IGNITION}."
+            ));
+        }
         Failure::if_any(faults.0)?;
         let host = host.ok_or_else(|| {
             Failure::new("This host has the ip of none of the cluster's bastions.")

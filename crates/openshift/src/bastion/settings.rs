@@ -122,11 +122,13 @@ impl Settings {
 /// The name servers, and whether they come from the role's own variable.
 fn forwarders(given: &BastionOptions, stored: &Stored, cluster: &Value) -> (Vec<String>, bool) {
     let of_cluster = Some(&cluster["dns_forwarders"]).filter(|it| !it.is_null()).map(text::words);
+    let current = stored.forwarders();
+    let differs = !current.is_empty() && of_cluster.as_ref() != Some(&current);
     match given.dns_forwarders.as_ref().map(text::words) {
         Some(own) if own.is_empty() => (of_cluster.unwrap_or_default(), false),
         Some(own) => (own, true),
-        None if stored.has_own_forwarders() => (stored.forwarders(), true),
-        None => (of_cluster.unwrap_or_else(|| stored.forwarders()), false),
+        None if stored.has_own_forwarders().unwrap_or(differs) => (current, true),
+        None => (of_cluster.unwrap_or(current), false),
     }
 }
 

@@ -42,13 +42,23 @@ impl Stored {
         self.has_served_ignition.then_some(zone)
     }
 
-    pub(super) fn forwarders(&self) -> Vec<String> {
-        let lists = after(&self.named, "forwarders {").filter_map(|it| it.split_once('}'));
-        lists.flat_map(|(list, _)| text::words(&list.into())).collect()
+    /// The shared address that they have been given as their proxy. It follows loopback and the host's.
+    pub(super) fn vip_in_use(&self) -> Option<String> {
+        self.addresses("listen-on {").into_iter().nth(2).filter(|_| self.has_served_ignition)
     }
 
-    pub(super) fn has_own_forwarders(&self) -> bool {
-        self.named.contains("ocp_bastion_dns_forwarders")
+    pub(super) fn forwarders(&self) -> Vec<String> {
+        self.addresses("forwarders {")
+    }
+
+    /// Whether they came from the role's own variable. Earlier releases did not note that.
+    pub(super) fn has_own_forwarders(&self) -> Option<bool> {
+        after(&self.named, "# From ").next().map(|it| it == "ocp_bastion_dns_forwarders.")
+    }
+
+    fn addresses(&self, option: &str) -> Vec<String> {
+        let lists = after(&self.named, option).filter_map(|it| it.split_once('}'));
+        lists.flat_map(|(list, _)| text::words(&list.into())).collect()
     }
 
     /// Each one's name and options.

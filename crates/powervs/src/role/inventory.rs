@@ -67,9 +67,7 @@ impl Inventory {
         self.snapshot.load_offer(reader)?;
         for network in self.networks() {
             self.snapshot.load_in_full(reader, &Collection::Networks, &network)?;
-            if let Some(interfaces) =
-                self.interfaces_of(&network).filter(|_| self.has_two_bastions())
-            {
+            if let Some(interfaces) = self.interfaces_of(&network) {
                 self.snapshot.load(reader, &interfaces)?;
             }
         }
@@ -102,8 +100,11 @@ impl Inventory {
         self.hosts(Kind::Master).next().is_none()
     }
 
+    /// The nodes rely on the shared address even while the second bastion is missing.
     pub(super) fn has_two_bastions(&self) -> bool {
+        let [vip, _] = self.names.vips();
         self.instances.contains_key(&Host { kind: Kind::Bastion, number: 1 })
+            || self.interfaces_of(&self.network).is_some_and(|it| self.has(&it, &vip))
     }
 
     pub(super) fn interfaces_of(&self, network: &str) -> Option<Collection> {
