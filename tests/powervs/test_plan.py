@@ -69,7 +69,7 @@ def test_an_image_must_be_there_and_ready_unless_an_earlier_task_could_import_it
 
 
 def test_a_new_worker_is_like_the_last_one_but_for_what_is_given(powervs):
-    add_cluster(powervs)
+    add_cluster(powervs, has_vip=False)
     *_, last = add_machines(powervs, "master-0", "worker-1")
     last.update(memory=64, processors=2, procType="dedicated", sysType="s1122")
     task = {"worker": {"count": 3, "processors": 4}, "rhcos_image_name": None}
@@ -84,7 +84,7 @@ def test_a_new_worker_is_like_the_last_one_but_for_what_is_given(powervs):
 
 
 def test_an_omitted_count_keeps_exactly_the_machines_that_there_are(powervs):
-    add_cluster(powervs)
+    add_cluster(powervs, has_vip=False)
     add_machines(powervs, "master-0", "master-1", "master-2", "worker-2", "worker-10")
     result = powervs.run(PLAN, **TASK)
     workers = [it["name"] for it in result["cluster"]["nodes"] if it["role"] != "master"]
@@ -94,7 +94,7 @@ def test_an_omitted_count_keeps_exactly_the_machines_that_there_are(powervs):
 
 
 def test_the_default_key_file_does_not_replace_the_key_of_a_cluster(powervs):
-    add_cluster(powervs)
+    add_cluster(powervs, has_vip=False)
     task = TASK | {"public_key": None, "key_file": {"path": "a.pub", "text": public_key(b"b")}}
     assert powervs.run(PLAN, **task)["cluster"]["public_key"] == KEY
     given = powervs.run(PLAN, **task, public_key_file="a.pub")

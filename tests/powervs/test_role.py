@@ -25,11 +25,12 @@ REPORT = {
 }
 
 
-def add_cluster(site, id="shop"):
-    """A small one, under the role's names."""
+def add_cluster(site, id="shop", has_vip=True):
+    """A small one, under the role's names. With the vip, it has everything that may be deleted."""
     site.add_key(f"{id}-keypair")
     site.add("~/networks", name=f"{id}-pub-net", type="pub-vlan")
-    site.add_interface(f"{id}-bastion-vip")
+    if has_vip:
+        site.add_interface(f"{id}-bastion-vip")
     site.add_instance(f"{id}-bastion-0", volumes=[site.add_volume(f"{id}-nfs-volume")])
     site.add_instance(f"{id}-worker-0")
 

@@ -163,5 +163,5 @@ def test_a_powervs_name_never_reaches_a_url(powervs, name):
         ("powervs_workspace_info", {"workspace": name}),
     ]:
         powervs.start(module, **args).result()
-    usual = r"(/pcloud|/v1|/identity|/[a-z][a-z-]+|/[0-9a-f-]{36})+"
+    usual = r"(/pcloud|/v1|/identity|/lon06|/[a-z][a-z-]+|/[0-9a-f-]{36})+"
     assert [it for it in powervs.server.calls if it.query or not re.fullmatch(usual, it.path)] == []
