@@ -67,7 +67,8 @@ impl Bastion {
         let settings = Settings::new(
             options,
             stored,
-            (&cluster, description),
+            &cluster,
+            description,
             public_interface.map(String::as_str),
         );
 

@@ -58,7 +58,8 @@ impl Settings {
     pub(super) fn new(
         given: &BastionOptions,
         stored: &Stored,
-        (cluster, description): (&Cluster, &Value),
+        cluster: &Cluster,
+        description: &Value,
         public_interface: Option<&str>,
     ) -> Self {
         let offer = stored.offer.as_ref();
