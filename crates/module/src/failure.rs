@@ -1,3 +1,5 @@
+use std::fmt::Display;
+
 use crate::text;
 
 /// Why a run cannot go on, in words for the user: the object, the cause and the next step.
@@ -14,7 +16,7 @@ impl Failure {
     }
 
     /// Fails with these sentences, if there are any.
-    pub fn if_any(faults: Vec<String>) -> Result<(), Self> {
+    pub fn if_any(faults: Vec<impl Display>) -> Result<(), Self> {
         if faults.is_empty() { Ok(()) } else { Err(Self::new(text::lines(faults))) }
     }
 

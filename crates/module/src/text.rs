@@ -62,12 +62,17 @@ pub fn value(value: &Value) -> String {
     }
 }
 
+/// A string's own text, or any other value's JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// The words of a list, or of a text that has `;`, `,` or spaces between them.
 pub fn words(given: &Value) -> Vec<String> {
     if let Value::Array(items) = given {
         return items.iter().flat_map(words).collect();
     }
-    let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+    let text = plain(given);
     let parts = text.split(|c: char| c.is_whitespace() || ";,".contains(c));
     parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::{IpNet, Ipv4Net};
 use serde_json::Value;
+use slipway_module::text;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Form {
@@ -62,11 +63,7 @@ impl Faults {
 
 /// A value of a free-form dictionary, whether or not it was typed in quotes.
 pub(crate) fn as_typed(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+    if value.is_null() { String::new() } else { text::plain(value) }
 }
 
 pub(crate) fn tidy(value: &Value) -> String {

@@ -20,7 +20,7 @@ impl Lenient for Value {
     }
 
     fn count(&self) -> u32 {
-        let text = self.as_str().map_or_else(|| self.to_string(), str::to_owned);
+        let text = slipway_module::text::plain(self);
         text.trim_end_matches(".0").parse::<u64>().map_or(0, |it| it.try_into().unwrap_or(u32::MAX))
     }
 

@@ -82,7 +82,7 @@ impl Identity {
     }
 
     fn from_contents(Contents(contents): &Contents) -> Result<Self, String> {
-        let text = contents.as_str().map_or_else(|| contents.to_string(), str::to_owned);
+        let text = slipway_module::text::plain(contents);
         Self::from_text(&text, "service_account_contents")
     }
 

@@ -250,6 +250,6 @@ impl Rounds {
                 }
             }
         }
-        if failures.is_empty() { Ok(()) } else { Err(Failure::new(text::lines(failures))) }
+        Failure::if_any(failures)
     }
 }

@@ -132,7 +132,7 @@ pub(super) struct UserData(Value);
 
 impl UserData {
     pub(super) fn text(&self) -> String {
-        self.0.as_str().map_or_else(|| self.0.to_string(), str::to_owned)
+        slipway_module::text::plain(&self.0)
     }
 }
 
