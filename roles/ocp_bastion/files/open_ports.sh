@@ -6,7 +6,7 @@ shift
 
 systemctl --quiet is-active firewalld || exit 0
 for lifetime in '' --permanent; do
-    # Each call takes a third of a second, so the rules are listed once.
+    # firewall-cmd is slow to start, so the rules are listed once.
     listed=$(firewall-cmd $lifetime --list-all)
     for rule in "$@"; do
         ! echo "$listed" | grep "^ *${rule%%=*}s:" | tr ' ' '\n' | grep --quiet --line-regexp "${rule#*=}" || continue

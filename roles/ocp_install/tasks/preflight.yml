@@ -1,6 +1,6 @@
 ---
-# New files would have new certificate authorities, which that cluster does not know.
-- name: Refuse to make them for a cluster that exists
+# New ignition files would have new certificate authorities, which that cluster does not know.
+- name: Refuse to make ignition files for a cluster that runs
   ansible.builtin.wait_for:
     host: "{{ __ocp_install_node.ip }}"
     port: 6443
@@ -26,7 +26,7 @@
     loop_var: __ocp_install_trace
   register: __ocp_install_traces
 
-- name: Refuse to make them for that either
+- name: Refuse to make ignition files for a cluster that is switched off
   vars:
     __ocp_install_left: "{{ __ocp_install_traces.results | selectattr('stat.exists') | map(attribute='__ocp_install_trace') | map('join', ':') | list }}"
   when: __ocp_install_left | length > 0

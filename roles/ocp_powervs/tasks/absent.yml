@@ -1,5 +1,5 @@
 ---
-# First, since only the machines would tell an interrupted run which network these are on.
+# Before the machines: if the network is not given, a run finds it from them.
 - name: Delete the addresses that two bastions shared
   slipway.infra.powervs_network_interface:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"

@@ -34,7 +34,8 @@
   ansible.builtin.fail:
     msg: IBM shows no address for the bastion on the private network. Use a network that has no DHCP service of IBM's.
 
-# Check mode leaves them to the next task, or it would predict them twice.
+# Once a master exists, an omitted count means the nodes that exist, so an interrupted run must have
+# asked for these. Check mode leaves them to the next task, or it would predict them twice.
 - name: Ask for a new cluster's other nodes before its masters
   when: __ocp_powervs_plan.first_nodes | length > 0 and not ansible_check_mode
   slipway.infra.powervs_instance:

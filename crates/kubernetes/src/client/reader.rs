@@ -64,7 +64,7 @@ pub(crate) struct Reader {
     /// While reads are rehearsed, those that need a request.
     rehearsal: RefCell<Option<Vec<Read>>>,
     news: Rc<News>,
-    /// A read failed, or was of the clock, so there may be no feed to say when to make it again.
+    /// A read failed, or the clock was read. No watch reports on either, so a wait must observe again.
     owes_a_read: Cell<bool>,
     namespace: String,
     pub(super) transport: Rc<Transport>,

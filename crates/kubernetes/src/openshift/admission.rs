@@ -153,7 +153,7 @@ impl Expected {
 }
 
 impl Observed {
-    /// Just after a cluster is switched on, its nodes are as Ready as they were when it stopped.
+    /// Just after a cluster is switched on, its nodes still show the Ready from before it stopped.
     fn is_ready(&self, node: &Raw<Node>) -> bool {
         condition(node, "Ready")["status"] == "True" && !was_silent(node, self.now)
     }
@@ -187,8 +187,8 @@ impl Observed {
     }
 }
 
-/// Whether a node had been unreachable for long when it asked, as one is whose certificate has
-/// expired. A request that a stranger sent while the node was well never comes to pass this.
+/// Whether the node had long been unreachable when the request was made, as it is once its
+/// certificate has expired. So a request that a stranger sent while it was healthy is never approved.
 fn is_lost(node: &Raw<Node>, request: &Request) -> bool {
     let asked = request.metadata.creation_timestamp.as_ref();
     condition(node, "Ready")["status"] == "Unknown"

@@ -1,6 +1,7 @@
 //! Whether the nodes have restarted into their configuration.
 //!
-//! An upgrade counts as complete once the masters have, and a change of proxy is not reported at all.
+//! ClusterVersion calls an upgrade complete once the masters have restarted, and says nothing of a
+//! change of proxy.
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -65,7 +66,7 @@ impl Pools {
         if is_updated && !lacks_proxy {
             return None;
         }
-        // Degraded itself gives no reason.
+        // The condition Degraded has no message. These two do.
         let troubles = ["NodeDegraded", "RenderDegraded"].map(|kind| condition(pool, kind));
         Some(match troubles.into_iter().find(|it| it["status"] == "True") {
             Some(trouble) => format!("is degraded: {}", explanation(trouble)),

@@ -35,7 +35,7 @@ impl Routers {
     pub(crate) fn make_room(&self, workers: usize) -> Option<Step<Write>> {
         let routers = &self.controllers.get(&controller_key())?.body["spec"];
         let scheduler = self.schedulers.get(&scheduler_key())?;
-        // Whoever asks for more routers, or says where they go, has a plan for them.
+        // Extra replicas and a nodePlacement are the user's own choice, and no reason to act.
         let needed = routers["replicas"].as_u64().unwrap_or(USUAL_ROUTERS).min(USUAL_ROUTERS);
         let is_short = routers["nodePlacement"].is_null() && (workers as u64) < needed;
         (is_short && scheduler.body["spec"]["mastersSchedulable"] != true).then(|| {

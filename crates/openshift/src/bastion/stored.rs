@@ -42,7 +42,8 @@ impl Stored {
         self.has_served_ignition.then_some(zone)
     }
 
-    /// The shared address that they have been given as their proxy. It follows loopback and the host's.
+    /// The shared address that the nodes use as their proxy. BIND listens on loopback, the host's
+    /// address and this one, in that order.
     pub(super) fn vip_in_use(&self) -> Option<String> {
         self.addresses("listen-on {").into_iter().nth(2).filter(|_| self.has_served_ignition)
     }
@@ -51,7 +52,7 @@ impl Stored {
         self.addresses("forwarders {")
     }
 
-    /// Whether they came from the role's own variable. Earlier releases did not note that.
+    /// Whether the forwarders came from the role's own variable. Earlier releases did not note that.
     pub(super) fn has_own_forwarders(&self) -> Option<bool> {
         after(&self.named, "# From ").next().map(|it| it == "ocp_bastion_dns_forwarders.")
     }

@@ -112,7 +112,7 @@ impl Sources {
     }
 }
 
-/// Ansible's `get_url` has taught users to write the algorithm before it.
+/// It may start with `sha256:`, as it does for Ansible's `get_url`.
 fn checksum(given: Option<&str>) -> String {
     given.unwrap_or_default().trim().to_lowercase().trim_start_matches("sha256:").to_owned()
 }

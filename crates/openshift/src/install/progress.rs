@@ -53,7 +53,7 @@ impl Progress {
             .collect()
     }
 
-    /// That of the installer which made the ignition files. Its first line ends in it.
+    /// The version of the installer that made the ignition files: the last word of its first line.
     pub(super) fn version(&self) -> Option<Version> {
         let answer = host::ask(&format!("{}/openshift-install", self.folder), "version")?;
         Version::parse(answer.lines().next()?.rsplit(' ').next()?)

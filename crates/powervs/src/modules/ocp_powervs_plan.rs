@@ -68,7 +68,7 @@ impl Module for OcpPowerVsPlan {
     }
 }
 
-// It is no `Query`, since only a plan has objections of which check mode merely warns.
+// A `Resource` with no steps, since a `Query` cannot turn an objection into a warning in check mode.
 impl Resource for OcpPowerVsPlan {
     type Api = PowerVs;
     type Output = Output;
