@@ -20,6 +20,9 @@ LONGEST_IN_LAB := tests/bastion/test_playbook.py tests/bastion/test_services.py
 NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 # Else it would share the two jobs of `make test`, however many cores there are.
 CARGO := MAKEFLAGS= MFLAGS= cargo
+# rustfmt does not find the files that the macro `modules!` declares.
+RUSTFMT := $(CARGO) fmt --all -- $(wildcard crates/*/src/modules/*.rs)
+PYTEST := SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest
 RELEASE := $(CARGO) build --locked --release $(addprefix --target ,$(TARGETS))
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
@@ -32,35 +35,48 @@ ifneq ($(HOST),powerpc64le-unknown-linux-gnu)
 export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gnu-gcc
 endif
 
-.PHONY: test lint test-rust test-servers test-bastion demo bench dist combined pack modules generate clean
+.PHONY: test check lint lint-code format test-rust test-binaries test-servers test-bastion
+.PHONY: demo bench dist combined pack modules generate clean
 
 # The first steps run side by side, since a download leaves the processors to cargo.
 test:
 	$(MAKE) --jobs=2 --output-sync --no-print-directory test-rust $(TEST_TOOLS) lint
 	$(MAKE) --no-print-directory test-servers
 
+# For everyday use: all that needs neither Ansible nor a server that takes long to start.
+check: lint-code test-rust test-binaries .tools/google/.done
+	$(PYTEST) -m quick
+
 # Ansible's tools refuse to start on a non-blocking stream, which some CI runners hand out.
-lint: $(VENV)/.done $(PROGRAMS)/.done $(COLLECTIONS)
-	$(CARGO) fmt --all --check
+lint: lint-code $(PROGRAMS)/.done $(COLLECTIONS)
+	$(PROGRAMS)/bin/actionlint -shellcheck $(PROGRAMS)/bin/shellcheck .github/workflows/*.yml
+	ANSIBLE_COLLECTIONS_PATH=$(COLLECTIONS) $(VENV)/bin/ansible-lint < /dev/null
+
+lint-code: $(VENV)/.done
+	@$(RUSTFMT) --check
 	$(CARGO) clippy --locked --workspace --all-targets -- --deny warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
-	$(PROGRAMS)/bin/actionlint -shellcheck $(PROGRAMS)/bin/shellcheck .github/workflows/*.yml
-	ANSIBLE_COLLECTIONS_PATH=$(COLLECTIONS) $(VENV)/bin/ansible-lint < /dev/null
+
+format: $(VENV)/.done
+	@$(RUSTFMT)
+	$(VENV)/bin/ruff format
 
 test-rust:
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace --exclude slipway-binaries --tests
+
+# The tests run the combined binary. pvc stands for the modules' own, which take long to link.
+test-binaries:
+	$(CARGO) build --locked --workspace --bin slipway --bin pvc --example echo
 
 # For some of the tests: make test-servers ONLY='-k pvc'
-test-servers: $(TEST_TOOLS)
-	$(CARGO) build --locked --workspace --bins --examples
-	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest $(ONLY)
+test-servers: $(TEST_TOOLS) test-binaries
+	$(PYTEST) $(ONLY)
 
 # It needs root, and changes only machines that it boots and throws away.
-test-bastion: .tools/bastion/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS)
-	$(CARGO) build --locked --workspace --bins --examples
-	SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder \
+test-bastion: .tools/bastion/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
+	$(PYTEST) --numprocesses=2 --dist=loadfile --no-loadscope-reorder \
 		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py)) $(ONLY)
 
 demo: dist $(SERVERS)

@@ -3,9 +3,6 @@
 ---
 requires_ansible: ">=2.16.0"
 action_groups:
-  bastion:
-    - ocp_bastion_plan
-    - ocp_install_plan
   gcp:
     - gcp_project
     - gke_cluster
@@ -13,13 +10,19 @@ action_groups:
     - gke_node_pool
   k8s:
     - nfs_provisioner
-    - openshift_nodes
-    - openshift_version
     - persistent_volume
     - pvc
     - pvc_info
     - static_volumes
     - storage_class
+    - ocp_install_cluster_plan
+    - ocp_powervs_drain_plan
+    - openshift_nodes
+    - openshift_version
+  local:
+    - ocp_bastion_plan
+    - ocp_install_plan
+    - magnum_cluster_plan
   openstack:
     - magnum_cluster
     - magnum_cluster_info

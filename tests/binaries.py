@@ -14,13 +14,18 @@ def built(name):
     return Path(os.environ["SLIPWAY_BUILT"], name).resolve()
 
 
+def command(module):
+    """The combined binary serves for every module. The example `echo` has its own."""
+    return [built(module)] if module.startswith("examples/") else [built("slipway"), module]
+
+
 class Run:
     """A module at work."""
 
     def __init__(self, module, args, environment, folder=None):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         self.process = subprocess.Popen(
-            [built(module)], env=environment, cwd=folder, text=True, **pipes
+            command(module), env=environment, cwd=folder, text=True, **pipes
         )
         with self.process.stdin:
             json.dump(args, self.process.stdin)

@@ -1,4 +1,6 @@
+import fcntl
 import functools
+import os
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -7,6 +9,7 @@ import pytest
 
 from scripts.pack import pack
 
+from . import scheduling
 from .bed.ansible import Ansible
 from .bed.cluster import Cluster
 from .bed.openstack.cloud import Cloud
@@ -31,7 +34,9 @@ SITES = {
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all-faults", action="store_true", help="every fault at every request")
+    parser.addoption(
+        "--all-faults", action="store_true", help="every fault, and every race in full"
+    )
     parser.addoption("--model-steps", type=int, default=200, help="the model test's steps in all")
     parser.addoption("--gke-recordings", type=Path, help="a folder of the real GKE's traffic")
 
@@ -40,6 +45,12 @@ def pytest_ignore_collect(collection_path, config):
     if collection_path.name == "test_recordings.py" and not config.getoption("gke_recordings"):
         return True
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        scheduling.mark(item, SITES)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -107,13 +118,49 @@ def powervs(new_site):
 
 
 @pytest.fixture(scope="session")
-def tarball(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """Returns a folder that `fill` has filled, in whichever worker first asked for it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder(name, fill):
+        with (root / f"{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (root / name).exists():
+                draft = tmp_path_factory.mktemp(name)
+                fill(draft)
+                draft.rename(root / name)
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tarball(made_once):
     """Without the debug build's symbols, which take most of the time to pack and to install."""
-    folder, binary = tmp_path_factory.mktemp("dist"), built("slipway")
-    stripped = folder.joinpath(*binary.parts[-3:])
-    stripped.parent.mkdir(parents=True)
-    subprocess.run(["strip", "-o", stripped, binary], check=True)
-    return pack([stripped], folder)
+
+    def fill(folder):
+        stripped = folder.joinpath(*built("slipway").parts[-3:])
+        stripped.parent.mkdir(parents=True)
+        subprocess.run(["strip", "-o", stripped, built("slipway")], check=True)
+        pack([stripped], folder)
+
+    return next(made_once("dist", fill).glob("*.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def ansible_in(made_once, tarball):
+    """Ansible in a given home. Each version installs the tarball once, since that takes seconds."""
+
+    def provide(home, tools="venv"):
+        installer = tools if tools.endswith("-ansible") else "venv"
+        installed = made_once(
+            f"installed-by-{installer}",
+            lambda folder: Ansible(folder, TOOLS / installer / "bin").install(tarball),
+        )
+        return Ansible(home, TOOLS / tools / "bin").copy_collections_from(installed)
+
+    return provide
 
 
 @pytest.fixture(scope="session")
@@ -122,14 +169,9 @@ def ansible(ansible_from):
 
 
 @pytest.fixture(scope="session")
-def ansible_from(tmp_path_factory, tarball):
-    """One home for each environment, since an install takes seconds."""
-
-    @functools.cache
-    def install(tools):
-        return Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / tools / "bin")
-
-    return install
+def ansible_from(tmp_path_factory, ansible_in):
+    """One home for each version."""
+    return functools.cache(lambda tools: ansible_in(tmp_path_factory.mktemp("home"), tools))
 
 
 @pytest.fixture(scope="session", params=["oldest-ansible", "newest-ansible"])

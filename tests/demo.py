@@ -94,7 +94,7 @@ def show_powervs(ansible, powervs):
 def main(tarball):
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as state:
         heading(f"ansible-galaxy collection install {tarball}")
-        ansible = Ansible(Path(home), Path(tarball).resolve())
+        ansible = Ansible(Path(home)).install(Path(tarball).resolve())
         heading("Starting a real Kubernetes control plane on loopback.")
         heading("Its node is simulated: pods are scheduled for real, but no container runs.")
         with Cluster(Path(state)) as cluster, Node(cluster.api, EXPORTS):

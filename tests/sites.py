@@ -24,10 +24,12 @@ class ModuleRunner:
     def __exit__(self, *_):
         self.clear()
 
-    def start(self, module, check=False, environment=None, **args):
+    def start(self, module, check=False, environment=None, clock_speed=1, **args):
+        """With `clock_speed`, the module's waits and time-outs pass that many times faster."""
         args |= {"_ansible_check_mode": check, "_ansible_diff": True}
         connection = self.connection if environment is None else environment
-        return Run(module, args, clean_environment(self.folder) | connection, self.folder)
+        own = clean_environment(self.folder) | {"SLIPWAY_CLOCK_SPEED": str(clock_speed)}
+        return Run(module, args, own | connection, self.folder)
 
     def run(self, module, **args):
         return self.start(module, **args).succeeds()

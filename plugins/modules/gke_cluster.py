@@ -26,8 +26,8 @@ options:
   clusters:
     description:
       - >-
-        Several clusters. Each takes what it omits from the options beside this list.
-        All are planned before the first write.
+        Several clusters. An option that an entry omits comes from the task. The whole
+        list is planned before the first write.
     type: list
     elements: dict
     suboptions:
@@ -508,70 +508,6 @@ options:
       - The most seconds to wait.
     type: int
     default: 3600
-  project:
-    description:
-      - >-
-        The project's id. With a service account's key, it defaults to that account's
-        project.
-      - If omitted, it is taken from E(GCP_PROJECT).
-    type: str
-  auth_kind:
-    description:
-      - "Which credentials to use. By default they are the key or the token that is given, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the one that C(gcloud auth application-default login) wrote. Only C(machineaccount) asks the metadata server."
-      - If omitted, it is taken from E(GCP_AUTH_KIND).
-    type: str
-    choices:
-      - serviceaccount
-      - accesstoken
-      - application
-      - machineaccount
-  service_account_file:
-    description:
-      - A service account's key, as a JSON file.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_FILE).
-    type: path
-  service_account_contents:
-    description:
-      - What such a file holds, as text or as a dictionary.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_CONTENTS).
-    type: raw
-  service_account_email:
-    description:
-      - >-
-        With C(machineaccount), the machine's account to use in place of its default
-        one.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_EMAIL).
-    type: str
-  access_token:
-    description:
-      - An OAuth access token. It cannot be renewed, so it must outlast the task.
-      - If omitted, it is taken from E(GCP_ACCESS_TOKEN).
-    type: str
-  scopes:
-    description:
-      - >-
-        The OAuth scopes that a service account's key asks for, in place of
-        C(cloud-platform).
-      - If omitted, it is taken from E(GCP_SCOPES).
-    type: list
-    elements: str
-  api_endpoint:
-    description:
-      - >-
-        The address of Google's APIs, in place of C(https://{service}.googleapis.com).
-        C({service}) stands for C(container), C(oauth2) and the others.
-      - If omitted, it is taken from E(GCP_API_ENDPOINT).
-    type: str
-  ca_cert:
-    description:
-      - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
-    type: path
-  env_type:
-    description:
-      - Ignored, and accepted so that defaults written for google.cloud serve here too.
-    type: str
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -587,6 +523,8 @@ attributes:
     support: full
     membership:
       - slipway.infra.gcp
+extends_documentation_fragment:
+  - slipway.infra.gcp
 """
 
 EXAMPLES = r"""

@@ -108,63 +108,6 @@ options:
       - The most seconds to wait.
     type: int
     default: 3600
-  auth_kind:
-    description:
-      - "Which credentials to use. By default they are the key or the token that is given, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the one that C(gcloud auth application-default login) wrote. Only C(machineaccount) asks the metadata server."
-      - If omitted, it is taken from E(GCP_AUTH_KIND).
-    type: str
-    choices:
-      - serviceaccount
-      - accesstoken
-      - application
-      - machineaccount
-  service_account_file:
-    description:
-      - A service account's key, as a JSON file.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_FILE).
-    type: path
-  service_account_contents:
-    description:
-      - What such a file holds, as text or as a dictionary.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_CONTENTS).
-    type: raw
-  service_account_email:
-    description:
-      - >-
-        With C(machineaccount), the machine's account to use in place of its default
-        one.
-      - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_EMAIL).
-    type: str
-  access_token:
-    description:
-      - An OAuth access token. It cannot be renewed, so it must outlast the task.
-      - If omitted, it is taken from E(GCP_ACCESS_TOKEN).
-    type: str
-  scopes:
-    description:
-      - >-
-        The OAuth scopes that a service account's key asks for, in place of
-        C(cloud-platform).
-      - If omitted, it is taken from E(GCP_SCOPES).
-    type: list
-    elements: str
-  api_endpoint:
-    description:
-      - >-
-        The address of Google's APIs, in place of C(https://{service}.googleapis.com).
-        C({service}) stands for C(container), C(oauth2) and the others.
-      - If omitted, it is taken from E(GCP_API_ENDPOINT).
-    type: str
-  ca_cert:
-    description:
-      - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
-    type: path
-  env_type:
-    description:
-      - Ignored, and accepted so that defaults written for google.cloud serve here too.
-    type: str
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -180,6 +123,8 @@ attributes:
     support: full
     membership:
       - slipway.infra.gcp
+extends_documentation_fragment:
+  - slipway.infra.gcp
 """
 
 EXAMPLES = r"""

@@ -171,85 +171,6 @@ options:
     default: 3600
     aliases:
       - timeout
-  cloud:
-    description:
-      - >-
-        The name of a cloud in C(clouds.yaml), or such a cloud's settings as a
-        dictionary.
-      - >-
-        If omitted, it is the one that C(OS_CLOUD) names, or else the one that the
-        other C(OS_*) variables describe, or else the file's only cloud.
-    type: raw
-  auth:
-    description:
-      - "Credentials, over those of the cloud: C(auth_url), with C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or with C(token); or with C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can take the place of the project."
-    type: dict
-  auth_type:
-    description:
-      - >-
-        C(password), C(token) or C(v3applicationcredential). If omitted, it follows
-        from the credentials.
-    type: str
-  region_name:
-    description:
-      - The region whose Magnum to use.
-    type: str
-  interface:
-    description:
-      - >-
-        Which of Magnum's addresses in the catalog to use. It is C(public) unless this
-        option or the cloud says otherwise.
-    type: str
-    choices:
-      - public
-      - internal
-      - admin
-    aliases:
-      - endpoint_type
-  validate_certs:
-    description:
-      - >-
-        Whether to verify the servers' certificates. They are verified unless this
-        option or the cloud says otherwise.
-    type: bool
-    aliases:
-      - verify
-  ca_cert:
-    description:
-      - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
-    type: path
-    aliases:
-      - cacert
-  client_cert:
-    description:
-      - A PEM file of a client certificate.
-    type: path
-    aliases:
-      - cert
-  client_key:
-    description:
-      - A PEM file of the key to C(client_cert), if that does not hold it.
-    type: path
-    aliases:
-      - key
-  api_timeout:
-    description:
-      - >-
-        The most seconds that one request may take. It is 60 unless this option or the
-        cloud says otherwise.
-    type: int
-  sdk_log_path:
-    description:
-      - >-
-        Ignored, and accepted so that a task for openstack.cloud runs. C(-vvv) logs
-        each request.
-    type: str
-  sdk_log_level:
-    description:
-      - Ignored, like C(sdk_log_path).
-    type: str
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -265,6 +186,8 @@ attributes:
     support: full
     membership:
       - slipway.infra.openstack
+extends_documentation_fragment:
+  - slipway.infra.openstack
 """
 
 EXAMPLES = r"""

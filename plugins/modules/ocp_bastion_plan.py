@@ -128,10 +128,10 @@ attributes:
     description: Can run with the C(async) keyword.
     support: full
   action_group:
-    description: Takes the defaults of C(group/slipway.infra.bastion) in C(module_defaults).
+    description: Takes the defaults of C(group/slipway.infra.local) in C(module_defaults).
     support: full
     membership:
-      - slipway.infra.bastion
+      - slipway.infra.local
 """
 
 EXAMPLES = r"""
@@ -460,6 +460,11 @@ zones:
         - For a reverse zone, what its addresses start with.
       type: str
       returned: success
+    file:
+      description:
+        - The path of its file.
+      type: str
+      returned: success
 nfs_clients:
   description:
     - The addresses that may mount the export.
@@ -512,6 +517,195 @@ offer:
     direct_link:
       description:
         - The network behind IBM's Direct Link.
+      type: str
+      returned: success
+os:
+  description:
+    - What differs between Debian and RHEL.
+  type: dict
+  returned: success
+  contains:
+    bind_cache:
+      description:
+        - BIND's working folder.
+      type: str
+      returned: success
+    web_user:
+      description:
+        - The account of nginx.
+      type: str
+      returned: success
+    registry_group:
+      description:
+        - The group that may read the registry's key.
+      type: str
+      returned: success
+host_units:
+  description:
+    - The units for the kernel and the network, which need no package.
+  type: dict
+  returned: success
+  contains:
+    files:
+      description:
+        - The files to write.
+      type: list
+      elements: dict
+      returned: success
+      contains:
+        src:
+          description:
+            - Its template, without the extension.
+          type: str
+          returned: success
+        dest:
+          description:
+            - Its path.
+          type: str
+          returned: success
+        validate:
+          description:
+            - The command that checks it, or nothing.
+          type: str
+          returned: success
+        is_secret:
+          description:
+            - Whether it holds a password.
+          type: bool
+          returned: success
+        zone:
+          description:
+            - For a zone file, the zone.
+          type: dict
+          returned: success
+          contains:
+            name:
+              description:
+                - Its name.
+              type: str
+              returned: success
+            prefix:
+              description:
+                - For a reverse zone, what its addresses start with.
+              type: str
+              returned: success
+            file:
+              description:
+                - The path of its file.
+              type: str
+              returned: success
+    units:
+      description:
+        - >-
+          The arguments of C(apply_config.sh) for each unit, in the order in which they
+          start.
+      type: list
+      elements: list
+      returned: success
+daemons:
+  description:
+    - The daemons.
+  type: dict
+  returned: success
+  contains:
+    files:
+      description:
+        - The files to write.
+      type: list
+      elements: dict
+      returned: success
+      contains:
+        src:
+          description:
+            - Its template, without the extension.
+          type: str
+          returned: success
+        dest:
+          description:
+            - Its path.
+          type: str
+          returned: success
+        validate:
+          description:
+            - The command that checks it, or nothing.
+          type: str
+          returned: success
+        is_secret:
+          description:
+            - Whether it holds a password.
+          type: bool
+          returned: success
+        zone:
+          description:
+            - For a zone file, the zone.
+          type: dict
+          returned: success
+          contains:
+            name:
+              description:
+                - Its name.
+              type: str
+              returned: success
+            prefix:
+              description:
+                - For a reverse zone, what its addresses start with.
+              type: str
+              returned: success
+            file:
+              description:
+                - The path of its file.
+              type: str
+              returned: success
+    units:
+      description:
+        - >-
+          The arguments of C(apply_config.sh) for each unit, in the order in which they
+          start.
+      type: list
+      elements: list
+      returned: success
+packages:
+  description:
+    - The packages to install.
+  type: list
+  elements: str
+  returned: success
+openings:
+  description:
+    - What to open in firewalld.
+  type: list
+  elements: str
+  returned: success
+control_plane:
+  description:
+    - "The machines that serve the API: the masters, and the bootstrap machine until it is retired."
+  type: list
+  elements: dict
+  returned: success
+  contains:
+    name:
+      description:
+        - Its host name.
+      type: str
+      returned: success
+    ip:
+      description:
+        - Its address on the private network.
+      type: str
+      returned: success
+    public_ip:
+      description:
+        - A bastion's address on the public network.
+      type: str
+      returned: success
+    role:
+      description:
+        - A node's role.
+      type: str
+      returned: success
+    mac:
+      description:
+        - A node's MAC address.
       type: str
       returned: success
 """

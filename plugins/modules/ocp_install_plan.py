@@ -9,8 +9,8 @@ short_description: Work out the tasks of the role ocp_install
 description:
   - >-
     Checks the cluster's description, sees how far its install has come on this
-    host, and chooses what to download. Its result may hold the proxy's password. It is
-    for that role alone, and may change in any release.
+    host, and chooses what to download. Its result may hold the pull secret and the
+    proxy's password. It is for that role alone, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -62,10 +62,43 @@ options:
     type: list
     elements: str
     default: []
+  ocp_release_name:
+    description:
+      - >-
+        With a mirror registry, the release's repository, under
+        C(quay.io/openshift-release-dev).
+    type: str
+    default: ocp-release
+  cni_network_provider:
+    description:
+      - The cluster's network type.
+    type: str
+    default: OVNKubernetes
+  config:
+    description:
+      - >-
+        Settings that are merged over C(install-config.yaml), such as C(capabilities)
+        or C(networking).
+    type: dict
+    default: {}
   published:
     description:
       - What C(ocp_powervs) published.
     type: dict
+  new_cluster:
+    description:
+      - Also check that a new cluster can be made, and work out the installer's input.
+    type: dict
+    suboptions:
+      pull_secret:
+        description:
+          - Red Hat's pull secret, as text or a dictionary.
+        type: raw
+      pull_secret_file:
+        description:
+          - The file on the controller in which it was looked for.
+        type: str
+        required: true
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -77,10 +110,10 @@ attributes:
     description: Can run with the C(async) keyword.
     support: full
   action_group:
-    description: Takes the defaults of C(group/slipway.infra.bastion) in C(module_defaults).
+    description: Takes the defaults of C(group/slipway.infra.local) in C(module_defaults).
     support: full
     membership:
-      - slipway.infra.bastion
+      - slipway.infra.local
 """
 
 EXAMPLES = r"""
@@ -328,9 +361,41 @@ served:
   type: list
   elements: str
   returned: success
-no_proxy:
+control_plane:
   description:
-    - What the cluster reaches without its proxy.
+    - The nodes that run an API server, at some time.
+  type: list
+  elements: dict
+  returned: success
+  contains:
+    name:
+      description:
+        - Its host name.
+      type: str
+      returned: success
+    ip:
+      description:
+        - Its address on the private network.
+      type: str
+      returned: success
+    public_ip:
+      description:
+        - A bastion's address on the public network.
+      type: str
+      returned: success
+    role:
+      description:
+        - A node's role.
+      type: str
+      returned: success
+    mac:
+      description:
+        - A node's MAC address.
+      type: str
+      returned: success
+bypass_direct_link:
+  description:
+    - What the cluster reaches without the proxy behind Direct Link.
   type: list
   elements: str
   returned: success
@@ -372,10 +437,47 @@ client:
         - Its checksum, or nothing.
       type: str
       returned: success
-obstacles:
+input:
   description:
-    - Why a new cluster cannot be made.
-  type: list
-  elements: str
+    - With C(new_cluster), what the installer is given.
+  type: dict
   returned: success
+  contains:
+    install_config:
+      description:
+        - The text of C(install-config.yaml).
+      type: str
+      returned: success
+    pull_secret:
+      description:
+        - The pull secret, with the password of any mirror registry.
+      type: dict
+      returned: success
+    mirror:
+      description:
+        - The repository that the release is mirrored to, if there is one.
+      type: str
+      returned: success
+    machine_configs:
+      description:
+        - The manifests to add.
+      type: list
+      elements: dict
+      returned: success
+      contains:
+        name:
+          description:
+            - The object's name.
+          type: str
+          returned: success
+        content:
+          description:
+            - Its YAML.
+          type: str
+          returned: success
+    masters_take_pods:
+      description:
+        - Whether the masters must run pods, because the routers need two nodes.
+      type: bool
+      returned: success
 """

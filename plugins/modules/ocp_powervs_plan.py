@@ -228,52 +228,6 @@ options:
         description:
           - What it found, if anything.
         type: str
-  api_key:
-    description:
-      - An IBM Cloud API key. It must be given.
-      - If omitted, it is taken from E(IC_API_KEY) or E(IBMCLOUD_API_KEY).
-    type: str
-    aliases:
-      - ibmcloud_api_key
-  workspace:
-    description:
-      - The workspace's id or CRN. It must be given.
-      - If omitted, it is taken from E(POWERVS_WORKSPACE).
-    type: str
-    aliases:
-      - service_instance_id
-  zone:
-    description:
-      - The workspace's zone, such as C(lon06). A CRN has it already.
-      - If omitted, it is taken from E(IC_ZONE) or E(IBMCLOUD_ZONE).
-    type: str
-    aliases:
-      - ibmcloud_zone
-  region:
-    description:
-      - >-
-        The region of the API, such as C(lon). By default it is the zone without its
-        number.
-      - If omitted, it is taken from E(IC_REGION) or E(IBMCLOUD_REGION).
-    type: str
-    aliases:
-      - ibmcloud_region
-  api_endpoint:
-    description:
-      - The API's address, in place of C(https://REGION.power-iaas.cloud.ibm.com).
-      - If omitted, it is taken from E(IBMCLOUD_PI_API_ENDPOINT).
-    type: str
-  iam_endpoint:
-    description:
-      - IAM's address, in place of C(https://iam.cloud.ibm.com).
-      - If omitted, it is taken from E(IBMCLOUD_IAM_API_ENDPOINT).
-    type: str
-  ca_cert:
-    description:
-      - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
-    type: path
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -289,6 +243,8 @@ attributes:
     support: full
     membership:
       - slipway.infra.powervs
+extends_documentation_fragment:
+  - slipway.infra.powervs
 """
 
 EXAMPLES = r"""

@@ -13,8 +13,6 @@ description:
   - >-
     A change that Kubernetes cannot make in place is refused, unless C(replace)
     permits creating the class anew.
-  - Give client_cert and client_key together.
-  - With impersonate_groups, give impersonate_user too.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -144,89 +142,6 @@ options:
       - The most seconds to wait.
     type: int
     default: 300
-  kubeconfig:
-    description:
-      - The path of a kubeconfig file, or its contents as a dictionary.
-      - >-
-        Without it, C(host) with C(api_key) or C(client_cert) is enough. Otherwise the
-        files in C(KUBECONFIG) are tried, then C(~/.kube/config), then the pod's service
-        account.
-      - If omitted, it is taken from E(K8S_AUTH_KUBECONFIG).
-    type: raw
-  context:
-    description:
-      - The kubeconfig's context to use, in place of its current one.
-      - If omitted, it is taken from E(K8S_AUTH_CONTEXT).
-    type: str
-  host:
-    description:
-      - The API server's URL.
-      - If omitted, it is taken from E(K8S_AUTH_HOST).
-    type: str
-  api_key:
-    description:
-      - A bearer token, used in place of the kubeconfig's credentials.
-      - If omitted, it is taken from E(K8S_AUTH_API_KEY).
-    type: str
-  ca_cert:
-    description:
-      - >-
-        A PEM file of the authorities that may sign the API server's certificate. An
-        empty file stands for the system's.
-      - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
-    type: path
-    aliases:
-      - ssl_ca_cert
-  client_cert:
-    description:
-      - >-
-        A PEM file of a client certificate, used in place of the kubeconfig's
-        credentials.
-      - If omitted, it is taken from E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
-    type: path
-    aliases:
-      - cert_file
-  client_key:
-    description:
-      - A PEM file of the key to C(client_cert).
-      - If omitted, it is taken from E(K8S_AUTH_CLIENT_KEY) or E(K8S_AUTH_KEY_FILE).
-    type: path
-    aliases:
-      - key_file
-  validate_certs:
-    description:
-      - >-
-        Whether to verify the API server's certificate. It is verified unless this
-        option or the kubeconfig says otherwise.
-      - >-
-        If omitted, it is taken from E(K8S_AUTH_VALIDATE_CERTS) or
-        E(K8S_AUTH_VERIFY_SSL).
-    type: bool
-    aliases:
-      - verify_ssl
-  proxy:
-    description:
-      - >-
-        The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
-        C(HTTPS_PROXY).
-      - If omitted, it is taken from E(K8S_AUTH_PROXY).
-    type: str
-  no_proxy:
-    description:
-      - Hosts, domains and address ranges to reach without a proxy, separated by commas.
-      - If omitted, it is taken from E(K8S_AUTH_NO_PROXY).
-    type: str
-  impersonate_user:
-    description:
-      - A user to act as.
-      - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_USER).
-    type: str
-  impersonate_groups:
-    description:
-      - Groups to act as.
-      - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_GROUPS).
-    type: list
-    elements: str
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -242,6 +157,8 @@ attributes:
     support: full
     membership:
       - slipway.infra.k8s
+extends_documentation_fragment:
+  - slipway.infra.k8s
 """
 
 EXAMPLES = r"""

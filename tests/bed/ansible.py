@@ -1,15 +1,18 @@
 """Ansible as a user has it: the collection, from a tarball or git, in a home of its own."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from .processes import clean_environment
 
+COLLECTIONS = ".ansible/collections"
+
 
 class Ansible:
-    def __init__(self, home, source, programs=Path(sys.executable).parent):
+    def __init__(self, home, programs=Path(sys.executable).parent):
         self.home, self.programs = home, programs
         self.environment = clean_environment(home) | {
             # Ansible would find the real home through the user database.
@@ -18,9 +21,16 @@ class Ansible:
             "ANSIBLE_LOCALHOST_WARNING": "false",
             "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         }
+        self.collection = home / COLLECTIONS / "ansible_collections/slipway/infra"
+
+    def install(self, source):
         installed = self.run("ansible-galaxy", "collection", "install", "--offline", source)
         assert installed.returncode == 0, installed.stderr
-        self.collection = home / ".ansible/collections/ansible_collections/slipway/infra"
+        return self
+
+    def copy_collections_from(self, other_home):
+        shutil.copytree(other_home / COLLECTIONS, self.home / COLLECTIONS, symlinks=True)
+        return self
 
     def run(self, program, *words, cwd=None, **environment):
         return subprocess.run(

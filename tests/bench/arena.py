@@ -19,7 +19,7 @@ MORE_SLOW_TASKS = 5
 class Arena:
     def __init__(self, folder, tarball, rounds):
         self.folder, self.rounds = folder, rounds
-        self.ansible = Ansible(self.new_folder("home"), tarball, TOOLS / "peers/bin")
+        self.ansible = Ansible(self.new_folder("home"), TOOLS / "peers/bin").install(tarball)
         # kubernetes.core keeps what it has discovered there.
         self.ansible.environment["TMPDIR"] = str(self.new_folder("tmp"))
 

@@ -9,6 +9,7 @@ import yaml
 
 from ..playbooks import role_play
 from .cases import CASES
+from .results import diffs, filled_in
 
 ROOT = Path(__file__).parents[2]
 TYPES = {"str": str, "bool": bool, "int": int, "float": float, "list": list, "dict": dict}
@@ -44,20 +45,6 @@ def run_role(case, site, args, check, ansible):
     process = ansible.play(role_play(site.folder, case.name, args), *flags, **site.connection)
     assert process.returncode == 0, process.stdout
     return process.results, process.stdout + process.stderr
-
-
-def diffs(results):
-    each = [result["diff"] for result in results if result.get("diff")]
-    return [entry for diff in each for entry in (diff if isinstance(diff, list) else [diff])]
-
-
-def filled_in(predicted, real):
-    """The prediction, with the real values for those that only the server could give."""
-    if isinstance(predicted, dict) and isinstance(real, dict):
-        return {key: filled_in(value, real.get(key)) for key, value in predicted.items()}
-    if isinstance(predicted, list | tuple) and real and len(predicted) == len(real):
-        return type(predicted)(map(filled_in, predicted, real))
-    return real if predicted == "(not yet known)" else predicted
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -97,5 +84,5 @@ def test_every_module_and_role_has_a_case():
     # These change a host, and are held to the same rules in tests/bastion.
     roles -= {("ocp_bastion", True), ("ocp_install", True)}
     # A role's plan is run by that role alone.
-    modules -= {(f"{path.name}_plan", False) for path in (ROOT / "roles").iterdir()}
+    modules = {it for it in modules if not it[0].endswith("_plan")}
     assert modules | roles <= {(case.name, case.is_role) for case in CASES}

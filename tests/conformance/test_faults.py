@@ -1,13 +1,11 @@
 """Whatever befalls a request, the run tells the truth and the next one puts things right.
 
-A seeded sample runs by default. `--all-faults` tries every fault at every request.
+A sample runs by default: see `sample`. `--all-faults` tries every fault at every request.
 """
 
 import itertools
 import random
 import threading
-
-import pytest
 
 from ..bed.interceptor import Interceptor
 from .cases import WRITING
@@ -15,6 +13,8 @@ from .cases import WRITING
 AT_ANY_REQUEST = ["reset", "429", "503", "page", "kill"]
 # To a read these are the same as a reset.
 AT_WRITES = ["lost", "outage"]
+# These test a module's own recovery. The others test its family's client.
+OF_MODULES = ["kill", "lost", "outage"]
 # These say that the request had no effect, or can be sent again.
 HARMLESS_TO_READS = ["reset", "429", "503"]
 
@@ -41,22 +41,6 @@ class Saboteur:
             self.started.wait()
             self.run.process.kill()
         return exchange.reset()
-
-
-@pytest.fixture(scope="session")
-def undisturbed_runs():
-    return {}
-
-
-@pytest.fixture
-def undisturbed(case, new_site, undisturbed_runs):
-    """The requests of a run without faults, and the state that it ends in."""
-    if str(case) not in undisturbed_runs:
-        with new_site(case.site) as site, Interceptor(site.authority) as proxy:
-            args = case.prepared(site)
-            site.start(case.name, environment=site.connection | proxy.variables, **args).succeeds()
-            undisturbed_runs[str(case)] = proxy.seen, site.settled_state()
-    return undisturbed_runs[str(case)]
 
 
 def spoil(case, site, saboteur, wanted):
@@ -87,32 +71,55 @@ def spoil(case, site, saboteur, wanted):
     return "killed" if not result else "failed" if result.get("failed") else "succeeded"
 
 
+def faults_for(case):
+    return AT_ANY_REQUEST if case.writes is False else AT_ANY_REQUEST + AT_WRITES
+
+
+def sample():
+    """Each fault on each kind of site, those of modules on each module, and one on each case.
+
+    The choices are seeded by name, so a new case does not change those of other modules.
+    """
+    by_module = {(it.name, fault) for it in WRITING for fault in OF_MODULES}
+    by_site = {(it.site, fault) for it in WRITING for fault in AT_ANY_REQUEST if fault != "kill"}
+    chosen = {str(case): [] for case in WRITING}
+    for group, fault in sorted(by_module) + sorted(by_site):
+        able = [it for it in WRITING if group in (it.name, it.site) and fault in faults_for(it)]
+        random.Random(f"{group} {fault}").shuffle(able)
+        chosen[str(min(able, key=lambda it: len(chosen[str(it)])))].append(fault)
+    return [
+        (case, fault)
+        for case in WRITING
+        for fault in chosen[str(case)] or [random.Random(str(case)).choice(faults_for(case))]
+    ]
+
+
 def pytest_generate_tests(metafunc):
-    faults = AT_ANY_REQUEST + AT_WRITES
-    if metafunc.config.getoption("all_faults"):
-        pairs = itertools.product(WRITING, faults)
-    else:
-        pairs = zip(WRITING, itertools.cycle(faults))
-    metafunc.parametrize(("case", "fault"), list(pairs), ids=str)
+    every = [(case, fault) for case in WRITING for fault in faults_for(case)]
+    pairs = every if metafunc.config.getoption("all_faults") else sample()
+    metafunc.parametrize(("case", "fault"), pairs, ids=str)
 
 
 def test_the_next_run_ends_as_an_undisturbed_one(
     case, fault, undisturbed, new_site, request, record_property
 ):
-    seen, wanted = undisturbed
-    writes = [nth for nth, each in enumerate(seen) if each.is_write]
-    if request.config.getoption("all_faults"):
+    writes = [nth for nth, each in enumerate(undisturbed.requests) if each.is_write]
+    assert bool(writes) == (case.writes is not False)
+    is_sweep = request.config.getoption("all_faults")
+    if is_sweep:
         places = itertools.count()
     else:
-        candidates = range(len(writes)) if fault in AT_WRITES else writes or range(len(seen))
-        places = random.Random(f"{case} {fault}").sample(candidates, min(1, len(candidates)))
+        anywhere = writes or range(len(undisturbed.requests))
+        candidates = range(len(writes)) if fault in AT_WRITES else anywhere
+        # A run may make fewer requests than another did. Every run makes the first.
+        places = [random.Random(f"{case} {fault}").choice(candidates), 0]
 
     endings = []
     for nth in places:
         with new_site(case.site) as site:
-            ending = spoil(case, site, Saboteur(fault, nth), wanted)
-        if not ending:
+            ending = spoil(case, site, Saboteur(fault, nth), undisturbed.state)
+        endings += [ending] if ending else []
+        if bool(ending) != is_sweep:
             break
-        endings.append(ending)
     record_property("endings", endings)
-    assert endings or not writes
+    assert endings, "no fault was injected"

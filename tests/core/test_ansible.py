@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from ..bed.ansible import Ansible
 from ..bed.processes import until
 from ..binaries import built
 from ..playbooks import play, results, role_play
@@ -55,8 +54,8 @@ def test_our_own_playbooks_take_a_relative_path_from_the_working_folder(ansible,
     assert results(ansible.play(*words, cwd=k8s.folder, KUBECONFIG="kubeconfig"))
 
 
-def test_a_binary_that_cannot_run_in_place_runs_from_the_cache(ansible, tarball, k8s):
-    own = Ansible(k8s.folder, tarball, ansible.programs)
+def test_a_binary_that_cannot_run_in_place_runs_from_the_cache(ansible_in, k8s):
+    own = ansible_in(k8s.folder)
     (binary,) = own.collection.glob("libexec/*/slipway-*")
     binary.chmod(0o644)
     environment = k8s.connection | {"SLIPWAY_CACHE": str(k8s.folder / "cache")}

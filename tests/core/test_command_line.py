@@ -32,15 +32,20 @@ def needs_a_loader(path):
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_each_module_is_a_static_binary_that_describes_itself(module):
-    assert needs_a_loader(Path("/bin/sh"))
-    assert not needs_a_loader(built(module))
+def test_each_module_describes_itself(module):
     version = yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
-    assert shell(module, "--version").stdout == f"{module} {version}\n"
-    assert f"ansible-doc slipway.infra.{module}" in shell(module, "--help").stdout
-    schema = shell(module, "--schema").stdout
-    assert json.loads(schema)["properties"]
-    assert shell("slipway", module, "--schema").stdout == schema
+    assert shell("slipway", module, "--version").stdout == f"{module} {version}\n"
+    assert f"ansible-doc slipway.infra.{module}" in shell("slipway", module, "--help").stdout
+    assert json.loads(shell("slipway", module, "--schema").stdout)["properties"]
+
+
+def test_a_modules_own_binary_is_static_and_holds_no_other_module():
+    assert needs_a_loader(Path("/bin/sh"))
+    assert not needs_a_loader(built("pvc"))
+    assert not needs_a_loader(built("slipway"))
+    assert shell("pvc", "--schema").stdout == shell("slipway", "pvc", "--schema").stdout
+    assert b"v1/clustertemplates" in built("slipway").read_bytes()
+    assert b"v1/clustertemplates" not in built("pvc").read_bytes()
 
 
 def test_arguments_come_from_a_file_as_windows_saves_it(k8s):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -103,11 +104,27 @@ def openstack(magnum):
     return {"credential_type": "openstack", "inputs": inputs}
 
 
+CONNECTIONS = {
+    "gke_multitenant": "gcp",
+    "magnum_cluster": "openstack",
+    "nfs_provisioner": "k8s",
+    "ocp_powervs": "powervs",
+    "static_volumes": "k8s",
+}
+
+
+def connection_options(group):
+    if not group:
+        return []
+    fragment = runpy.run_path(ROOT / f"plugins/doc_fragments/{group}.py")["ModuleDocFragment"]
+    options = yaml.safe_load(fragment.DOCUMENTATION)["options"]
+    return [it for name, option in options.items() for it in [name, *option.get("aliases", [])]]
+
+
 @pytest.mark.parametrize("role", ROLES)
 def test_a_survey_asks_for_every_variable_but_the_connections(role):
     spec = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    options = yaml.safe_load((ROOT / f"roles/{role}/vars/main/options.yml").read_text())
-    connection = {f"{role}_{name}" for name in options[f"__{role}_connection_keys"]}
+    connection = {f"{role}_{name}" for name in connection_options(CONNECTIONS.get(role))}
     wanted = {
         f"survey_{name}": option.get("required", False)
         for name, option in spec["argument_specs"]["main"]["options"].items()

@@ -55,15 +55,16 @@ def root(tmp_path):
     (tmp_path / "dev").mkdir()
     put(tmp_path, "etc/hosts", "127.0.0.1 api.cluster.test\n")
     put(tmp_path, "etc/nsswitch.conf", NSSWITCH)
+    shutil.copy(built("slipway"), tmp_path)
     for module in ("pvc_info", "magnum_cluster_info"):
-        shutil.copy(built(module), tmp_path)
+        (tmp_path / f"slipway_{module}").symlink_to("slipway")
     return tmp_path
 
 
 def list_claims(root, k8s):
     host = f"https://api.cluster.test:{k8s.cluster.port}"
     args = {"host": host, "api_key": k8s.cluster.tokens["operator"], "namespace": k8s.namespace}
-    process = execute(root, "/pvc_info", json.dumps(args))
+    process = execute(root, "/slipway_pvc_info", json.dumps(args))
     assert process.returncode in (0, 1), process.stderr
     return json.loads(process.stdout)
 
@@ -86,5 +87,5 @@ def test_the_cloud_client_resolves_names_there_too(root, magnum):
     auth_url = magnum.auth["auth_url"].replace("127.0.0.1", "api.cluster.test")
     assert auth_url != magnum.auth["auth_url"]
     args = {"auth": magnum.auth | {"auth_url": auth_url}}
-    process = execute(root, "/magnum_cluster_info", json.dumps(args))
+    process = execute(root, "/slipway_magnum_cluster_info", json.dumps(args))
     assert json.loads(process.stdout)["clusters"] == []

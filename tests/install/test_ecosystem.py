@@ -5,13 +5,12 @@ import sys
 
 import pytest
 
-from ..bed.ansible import Ansible
 from ..bed.programs import TOOLS
 
 
 @pytest.fixture(scope="module")
-def tools(tmp_path_factory, tarball):
-    tools = Ansible(tmp_path_factory.mktemp("home"), tarball, TOOLS / "ecosystem/bin")
+def tools(tmp_path_factory, ansible_in):
+    tools = ansible_in(tmp_path_factory.mktemp("home"), "ecosystem")
     tools.environment["PATH"] = f"{tools.programs}:{TOOLS}/programs/bin:{os.environ['PATH']}"
     return tools
 

@@ -55,7 +55,7 @@ def git_url(tmp_path_factory):
 @pytest.fixture
 def installed(git_url, tmp_path):
     (tmp_path / "a home").mkdir()
-    return Ansible(tmp_path / "a home", git_url)
+    return Ansible(tmp_path / "a home").install(git_url)
 
 
 @pytest.fixture
@@ -130,8 +130,8 @@ def test_without_cargo_it_says_what_to_install_or_download(installed):
     assert "download a release's slipway-infra-<version>.tar.gz" in result["msg"]
 
 
-def test_a_tarball_for_other_platforms_builds_too(tarball, tmp_path):
-    ansible = Ansible(tmp_path, tarball)
+def test_a_tarball_for_other_platforms_builds_too(ansible_in, tmp_path):
+    ansible = ansible_in(tmp_path)
     (folder,) = (ansible.collection / "libexec").iterdir()
     shutil.move(folder, folder.with_name("linux-s390x"))
     assert (ansible.collection / "crates/slipway/src/main.rs").is_file()

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ..bed.api import ApiError
@@ -104,3 +106,25 @@ def test_the_old_class_is_put_back_if_the_create_fails(k8s):
 def test_a_class_that_a_finalizer_would_hold_is_not_replaced(k8s):
     k8s.classes.create("fast", {"finalizers": ["example.com/hold"]}, provisioner=DRIVER)
     k8s.refuses("storage_class", "finalizer", name="fast", parameters=PARAMETERS, replace=True)
+
+
+@pytest.mark.parametrize("was_deleted", [True, False])
+def test_a_replacement_that_the_first_release_left_halfway_is_finished(k8s, was_deleted):
+    def manifest(kind):
+        head = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "provisioner": DRIVER}
+        return head | {"metadata": {"name": "fast"}, "parameters": {"type": kind}}
+
+    uid = (
+        "gone"
+        if was_deleted
+        else k8s.add_class("fast", parameters={"type": "ssd"})["metadata"]["uid"]
+    )
+    record = {"old_uid": uid, "old": manifest("ssd"), "new": manifest("hdd"), "carried_over": []}
+    annotations = {"slipway.infra/replacement": json.dumps(record)}
+    k8s.classes.create("slipway-backup.fast", {"annotations": annotations}, provisioner=DRIVER)
+
+    assert k8s.run("storage_class", name="fast", clock_speed=5)["diff"]["after"] == {
+        "replacement": "ended"
+    }
+    assert k8s.classes.names() == ["fast"]
+    assert k8s.classes.get("fast")["parameters"] == {"type": "hdd" if was_deleted else "ssd"}

@@ -168,7 +168,7 @@ def test_an_ambiguous_name_fails_with_the_ids_and_an_id_works(magnum):
     magnum.run(MODULE, name=second.upper(), state="absent")
     assert magnum.cluster()["uuid"] == first
     twin = magnum.add_template()
-    magnum.refuses(MODULE, "Several cluster templates", twin, **CLUSTER)
+    magnum.refuses(MODULE, "2 cluster templates named v1", twin, **CLUSTER)
 
 
 def test_another_projects_namesakes_are_left_alone(magnum):

@@ -197,6 +197,15 @@ def test_what_an_interrupted_verify_left_proves_nothing_and_is_cleared(nfs):
     assert (nfs.made(), nfs.volumes.names()) == (made, [])
 
 
+def test_the_lock_of_an_earlier_releases_verify_is_taken_over(nfs):
+    nfs.deploy(EXTERNAL)
+    made = nfs.made()
+    name, held = "nfs-client-provisioner-verify", {"slipway.infra/verified-by": "18f0c0ffee"}
+    nfs.classes.create(name, {"annotations": held}, provisioner="example.com/stale")
+    assert not nfs.deploy(EXTERNAL, verify=True, clock_speed=2)["changed"]
+    assert (nfs.made(), nfs.classes.get(name)) == (made, None)
+
+
 def test_a_change_can_be_undone_before_the_controllers_have_seen_it(nfs):
     first = EXTERNAL | {"mount_options": ["hard"]}
     nfs.deploy(first)

@@ -140,7 +140,9 @@ def test_a_run_that_finds_two_others_racing_joins_the_winner(powervs):
 def test_twins_that_stay_fail_the_run_before_any_write(powervs):
     ids = [powervs.add_volume()["volumeID"] for _ in range(2)]
     volumes = [{"name": "other"}, DATA]
-    message = powervs.start("powervs_volume", volumes=volumes, size=10).result()["msg"]
+    message = powervs.start("powervs_volume", volumes=volumes, size=10, clock_speed=10).result()[
+        "msg"
+    ]
     assert [it in message for it in ids] == [True, True]
     assert powervs.names("volume") == ["data", "data"]
 

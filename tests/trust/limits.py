@@ -5,7 +5,7 @@ import resource
 import subprocess
 
 from ..bed.processes import clean_environment
-from ..binaries import built
+from ..binaries import command
 
 MEMORY_CAP = 300 << 20
 CPU_SECONDS = 20
@@ -19,7 +19,7 @@ def capped(module, text, folder, memory=MEMORY_CAP, **environment):
     (folder / "args.json").write_text(text)
     options = {"cwd": folder, "env": clean_environment(folder) | environment, "preexec_fn": cap}
     process = subprocess.run(
-        [built(module), "args.json"], capture_output=True, check=False, **options
+        [*command(module), "args.json"], capture_output=True, check=False, **options
     )
     assert process.returncode in (0, 1), process.stderr
     return json.loads(process.stdout)

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from ..bed.interceptor import Interceptor
 from ..bed.processes import clean_environment
 from ..bed.programs import program
-from ..binaries import built
+from ..binaries import command as module_command
 from ..kubernetes.test_watches import CLAIM, binds
 from . import route_forms  # noqa: F401
 from .credential_forms import ADMIN, inline_certificate
@@ -61,7 +61,7 @@ def with_kubectl(setup):
 
 def with_a_module(setup):
     args = json.dumps({"namespace": setup.namespace})
-    result = json.loads(execute(setup, built("pvc_info"), stdin=args).stdout)
+    result = json.loads(execute(setup, *module_command("pvc_info"), stdin=args).stdout)
     print(result)
     assert "bug" not in result.get("msg", "")
     return ending(setup, "marker" in str(result.get("claims")), result.get("msg", ""))

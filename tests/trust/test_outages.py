@@ -31,7 +31,7 @@ def test_a_hung_server_or_plugin_ends_the_run_at_its_time_out(k8s, magnum):
     k8s.add_class("fast")
     config = k8s.cluster.kubeconfig_for()
     config["users"][0]["user"] = {"exec": {"command": "sleep", "args": ["600"]}}
-    stuck_plugin = k8s.start("pvc_info", kubeconfig=config)
+    stuck_plugin = k8s.start("pvc_info", kubeconfig=config, clock_speed=10)
 
     def hang_at_writes(exchange):
         exchange.hang() if exchange.seen.is_write else exchange.forward()
@@ -40,7 +40,7 @@ def test_a_hung_server_or_plugin_ends_the_run_at_its_time_out(k8s, magnum):
         Interceptor(k8s.authority, hang_at_writes) as slow,
         Interceptor(magnum.authority, Exchange.hang) as dead,
     ):
-        writing = through(k8s, slow, "pvc", **CLAIM)
+        writing = through(k8s, slow, "pvc", clock_speed=8, **CLAIM)
         through(magnum, dead, "magnum_cluster_info", api_timeout=1).fails("no whole reply")
         writing.fails("Cannot create claim", "40 s passed", "safe to run again", changed=True)
     stuck_plugin.fails("sleep has not finished in 60 s")

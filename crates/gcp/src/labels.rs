@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::fields::Difference;
-use slipway_rest::Lenient;
 
 pub(crate) const RECORD: &str = "slipway-keys-";
 const DIGEST_LENGTH: usize = 6;

@@ -12,11 +12,12 @@ mod modules;
 mod pool;
 mod project;
 mod role;
+mod roles;
 mod values;
 mod wait;
 
-pub use modules::{GCP_PROJECT, GKE_CLUSTER, GKE_MULTITENANT_PLAN, GKE_NODE_POOL};
-pub use role::GKE_MULTITENANT;
+pub use modules::MODULES;
+pub use roles::ROLES;
 
 type Plan = slipway_module::Plan<google::Write>;
 type Step = slipway_module::Step<google::Write>;

@@ -1,5 +1,7 @@
 //! What the planners' tests share: objects from JSON, and the effect of a write on one.
 
+#![expect(clippy::unwrap_used, reason = "it serves only tests")]
+
 use std::rc::Rc;
 
 use proptest::{
@@ -8,55 +10,64 @@ use proptest::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use slipway_module::merge;
 
 use crate::{
-    client::{FIELD_MANAGER, Key, Object, Objects, Operation},
-    manage::{
-        Plan,
-        json::{merge, without_nulls},
-    },
+    client::{FIELD_MANAGER, Key, Object, Objects, Operation, Write},
+    json::without_nulls,
+    manage::Plan,
 };
 
-pub(crate) fn seeded() -> Config {
+pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(json: Value) -> T {
+pub fn parse<T: DeserializeOwned>(json: Value) -> T {
     serde_json::from_value(without_nulls(json)).unwrap()
 }
 
-pub(crate) fn objects<K: Object>(objects: impl IntoIterator<Item = K>) -> Objects<K> {
+pub fn objects<K: Object>(objects: impl IntoIterator<Item = K>) -> Objects<K> {
     objects.into_iter().map(Rc::new).collect()
 }
 
-pub(crate) fn planned(planner: impl FnOnce(&mut Plan)) -> Plan {
+pub fn planned(planner: impl FnOnce(&mut Plan)) -> Plan {
     let mut plan = Plan::default();
     planner(&mut plan);
     plan
 }
 
-pub(crate) fn is_accepted(plan: &Plan) -> bool {
+pub fn is_accepted(plan: &Plan) -> bool {
     plan.refusals.is_empty() && plan.missing.is_empty()
 }
 
 /// Fails unless the plan has nothing to do and nothing to object to.
-pub(crate) fn assert_empty(plan: &Plan) {
+pub fn assert_empty(plan: &Plan) {
     assert_eq!(plan.refusals, [""; 0]);
     assert_eq!(plan.steps().map(|step| &step.change).next(), None);
 }
 
 /// The objects as they are stored once a run has taken the steps that the plan lets it.
-pub(crate) fn applied<K: Object + Serialize + Clone>(
+pub fn applied<K: Object + Serialize + DeserializeOwned + Clone>(
     before: &Objects<K>,
     plan: &Plan,
 ) -> Objects<K> {
-    let mut stored: Vec<K> = before.iter().cloned().collect();
     let taken = if is_accepted(plan) { usize::MAX } else { plan.protections.len() };
-    for write in plan.steps().take(taken).map(|step| &step.action) {
+    after_writes(before, plan.steps().take(taken).map(|step| &step.action))
+}
+
+pub fn after_writes<'a, K: Object + Serialize + DeserializeOwned + Clone>(
+    before: &Objects<K>,
+    writes: impl IntoIterator<Item = &'a Write>,
+) -> Objects<K> {
+    let mut stored: Vec<K> = before.iter().cloned().collect();
+    for write in writes {
+        if let Some(lock) = &write.release {
+            take(&mut stored, &lock.key);
+        }
         let old = take(&mut stored, &write.key);
         let new = match &write.operation {
             Operation::Create(new) => written(json!({}), &new.parse().unwrap()),
-            Operation::Replace(_, replacement) | Operation::Resume(_, replacement) => {
+            Operation::Replace(_, replacement) | Operation::Recreate(replacement) => {
                 written(json!({}), &replacement.new)
             }
             Operation::Patch(patch) | Operation::Approve(patch) => {
@@ -87,7 +98,7 @@ fn written(mut object: Value, write: &Value) -> Value {
 }
 
 /// Arbitrary options: each is left out, or has one of its listed values.
-pub(crate) fn options_from(choices: Value) -> impl Strategy<Value = Value> {
+pub fn options_from(choices: Value) -> impl Strategy<Value = Value> {
     let Value::Object(choices) = choices else { panic!("the choices are an object") };
     let each = choices.into_iter().map(|(name, values)| {
         let value = proptest::sample::select(values.as_array().unwrap().clone());

@@ -1,13 +1,13 @@
 //! The smallest module: it returns its arguments as they were read. The tests compare that with
 //! what Ansible's own validator makes of the same arguments.
 
-use std::{collections::BTreeMap, process::ExitCode, time::Duration};
+use std::{collections::BTreeMap, process::ExitCode};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use slipway_module::{
-    Api, Failure, Module, Program, Query, State,
+    Api, Failure, Ledger, Module, Program, Query, State,
     schema::{Format, rules},
     secret::Secret,
 };
@@ -63,17 +63,14 @@ impl Api for Nowhere {
     const FORMATS: &'static [Format] = &[];
     type Options = Self;
     type Reader = Self;
+    type Receipt = ();
 
-    fn connect(options: Self) -> Result<Self, Failure> {
+    fn connect(options: Self, _: Ledger<()>) -> Result<Self, Failure> {
         Ok(options)
     }
 
     fn reader(&self) -> &Self {
         self
-    }
-
-    fn await_change(&mut self, _: Duration) -> Result<bool, Failure> {
-        Ok(false)
     }
 }
 

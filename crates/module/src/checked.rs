@@ -14,13 +14,14 @@ macro_rules! checked_string {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String")]
-        pub(crate) struct $name(String);
+        #[allow(unreachable_pub, reason = "only the Kubernetes crate exports these")]
+        pub struct $name(String);
 
         impl $name {
             pub(super) const FORMAT: $crate::schema::Format =
                 $crate::schema::Format { name: $format, check: Self::check };
 
-            pub(crate) fn check(text: &str) -> Result<(), String> {
+            pub fn check(text: &str) -> Result<(), String> {
                 let is_valid: fn(&str) -> bool = $is_valid;
                 if is_valid(text) {
                     Ok(())

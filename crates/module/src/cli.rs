@@ -118,11 +118,11 @@ impl Cli {
 
 /// The `main` of the binary that holds every module. It runs the one that it is named after
 /// (`slipway_pvc`, behind any prefix that Ansible adds to a copy), or else its first argument.
-pub fn dispatch(programs: &[Program]) -> ExitCode {
+pub fn dispatch(programs: impl Iterator<Item = &'static Program> + Clone) -> ExitCode {
     let mut words = env::args_os().peekable();
     let own_path = PathBuf::from(words.peek().cloned().unwrap_or_default());
     let own_name = own_path.file_name().unwrap_or_default().to_string_lossy();
-    let find = |name: &str| programs.iter().find(|program| program.name == name);
+    let find = |name: &str| programs.clone().find(|program| program.name == name);
 
     if let Some(program) = own_name.rsplit_once("slipway_").and_then(|(_, name)| find(name)) {
         return program.main_with(words);
@@ -131,7 +131,7 @@ pub fn dispatch(programs: &[Program]) -> ExitCode {
     if let Some(program) = words.peek().and_then(|word| find(word.to_str()?)) {
         return program.main_with(words);
     }
-    let names = text::one_of(programs.iter().map(|program| program.name));
+    let names = text::one_of(programs.map(|program| program.name));
     Command::new("slipway")
         .version(VERSION)
         .about(format!("Runs a module of slipway.infra: {names}"))

@@ -8,7 +8,10 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{View, text};
+use crate::text;
+
+/// Fields as the user knows them: by option name.
+pub type View = serde_json::Map<String, Value>;
 
 /// What it takes to change a field of a resource that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Change, Failure, secret, text, warnings};
+use crate::{Change, Failure, Step, Verdict, secret, text, warnings};
 
 /// The steps taken, or in check mode those that would be.
 #[derive(Debug, Default)]
@@ -29,7 +29,7 @@ impl Changes {
         self.in_order.is_empty()
     }
 
-    pub(crate) fn record(&mut self, change: Change) {
+    fn record(&mut self, change: Change) {
         self.subjects.insert(change.subject.clone());
         self.in_order.push(change);
     }
@@ -53,13 +53,32 @@ pub(crate) struct Journal {
     pub(crate) changes: Changes,
     /// A step failed after it had written something, or may have.
     pub(crate) left_partway: bool,
+    /// The latest writes were bookkeeping. If the run fails now, it leaves that in the cluster.
+    pub(crate) may_hold_a_lock: bool,
     pub(crate) warnings: BTreeSet<String>,
-    pub(crate) notes: Vec<String>,
+    notes: Vec<String>,
     pub(crate) output_is_verbatim: bool,
     output: Map<String, Value>,
 }
 
 impl Journal {
+    pub(crate) fn record<A>(&mut self, step: Step<A>) {
+        if !step.is_bookkeeping {
+            self.changes.record(step.change);
+            self.note(step.consequence);
+        }
+    }
+
+    pub(crate) fn note(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Done => {}
+            Verdict::DoneWithNote(note) => self.notes.push(note),
+            Verdict::DoneWithWarning(why) | Verdict::Pending(why) | Verdict::Failed { why, .. } => {
+                self.warnings.insert(why);
+            }
+        }
+    }
+
     pub(crate) fn set_output(&mut self, output: impl Serialize) {
         if let Value::Object(output) = json!(output) {
             self.output = output;
@@ -67,7 +86,8 @@ impl Journal {
     }
 
     pub(crate) fn into_result(mut self, ending: Result<(), Failure>, with_diff: bool) -> Value {
-        let mut result = json!({"changed": self.left_partway || !self.changes.in_order.is_empty()});
+        let left_partway = self.left_partway || self.may_hold_a_lock && ending.is_err();
+        let mut result = json!({"changed": left_partway || !self.changes.is_empty()});
         if let Err(failure) = ending {
             result["failed"] = true.into();
             result["msg"] = shortened(printable(&failure.to_string())).into();

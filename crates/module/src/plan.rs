@@ -2,69 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
-
-use crate::{State, Verdict, fields::Difference};
-
-/// In a check mode's diff or result, a value that only the server can give.
-pub const NOT_YET_KNOWN: &str = "(not yet known)";
-
-/// Fields as the user knows them: by option name.
-pub type View = Map<String, Value>;
-
-/// One entry of `--diff`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change {
-    /// The object, as messages name it: `claim shop/uploads`.
-    pub subject: String,
-    pub before: View,
-    pub after: View,
-}
-
-impl Change {
-    pub fn creation(subject: String, fields: View) -> Self {
-        let after = state_view(State::Present).into_iter().chain(fields).collect();
-        Self { subject, before: state_view(State::Absent), after }
-    }
-
-    pub fn update(subject: String, differences: &[Difference]) -> Self {
-        let (before, after) = Difference::views(differences);
-        Self { subject, before, after }
-    }
-
-    pub fn deletion(subject: String) -> Self {
-        Self { subject, before: state_view(State::Present), after: state_view(State::Absent) }
-    }
-}
-
-fn state_view(state: State) -> View {
-    View::from_iter([("state".to_owned(), serde_json::json!(state))])
-}
-
-#[derive(Clone, Debug)]
-pub struct Step<A> {
-    pub change: Change,
-    pub action: A,
-    /// What the step waits for, if anything. The driver waits too, and plans again.
-    pub held_by: Vec<Verdict>,
-    /// What to tell the user if the step is taken: a note or a warning.
-    pub(crate) consequence: Verdict,
-}
-
-impl<A> Step<A> {
-    pub fn new(change: Change, action: A) -> Self {
-        Self { change, action, held_by: Vec::new(), consequence: Verdict::Done }
-    }
-
-    pub fn with_consequence(self, consequence: Verdict) -> Self {
-        Self { consequence, ..self }
-    }
-
-    pub fn held(mut self, why: String) -> Self {
-        self.held_by.push(Verdict::Pending(why));
-        self
-    }
-}
+use crate::{Step, Verdict, View};
 
 /// Steps in stages. The driver takes only the first stage and then plans again, so a later step may
 /// stand on values that an earlier one has yet to produce; check mode reports all the stages.
@@ -73,7 +11,7 @@ pub struct Plan<A> {
     pub protections: Vec<Step<A>>,
     stages: Vec<Vec<Step<A>>>,
     awaited: Vec<Verdict>,
-    pub(crate) doubts: Vec<Verdict>,
+    pub(crate) temporary_refusals: Vec<Verdict>,
     pub refusals: Vec<String>,
     pub missing: Vec<String>,
     pub warnings: Vec<String>,
@@ -85,7 +23,7 @@ impl<A> Default for Plan<A> {
             protections: vec![],
             stages: vec![],
             awaited: vec![],
-            doubts: vec![],
+            temporary_refusals: vec![],
             refusals: vec![],
             missing: vec![],
             warnings: vec![],
@@ -112,14 +50,9 @@ impl<A> Plan<A> {
     /// Adds steps that are taken one after another, while those of other queues go on beside them.
     /// The first waits for `obstacles`.
     pub fn queue(&mut self, obstacles: &[Verdict], steps: impl IntoIterator<Item = Step<A>>) {
-        let mut held_by: Vec<Verdict> =
-            obstacles.iter().filter(|it| !it.is_done()).cloned().collect();
-        for mut step in steps {
-            step.held_by.extend_from_slice(&held_by);
-            held_by.clone_from(&step.held_by);
-            if held_by.is_empty() {
-                held_by.push(Verdict::Pending(format!("The {} is next.", step.change.subject)));
-            }
+        for (place, mut step) in steps.into_iter().enumerate() {
+            step.held_by.extend(obstacles.iter().filter(|it| !it.is_done()).cloned());
+            step.is_queued = place > 0;
             self.push(step);
         }
     }
@@ -145,7 +78,7 @@ impl<A> Plan<A> {
     /// A refusal whose cause another run may be about to remove. A real run waits as the verdict
     /// says, and makes no first write meanwhile. Check mode, which never waits, refuses.
     pub fn refuse_for_now(&mut self, verdict: Verdict) {
-        self.doubts.push(verdict);
+        self.temporary_refusals.push(verdict);
     }
 
     /// Refuses a list that names an object twice: the entries would undo each other on every run.
@@ -203,6 +136,7 @@ impl<A> Extend<Step<A>> for Plan<A> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Change;
 
     #[test]
     fn only_the_first_step_of_each_free_queue_is_due() {
@@ -213,7 +147,7 @@ mod tests {
         plan.queue(&[Verdict::Done], steps(["a1", "a2"]));
         plan.queue(&busy, steps(["b1", "b2"]));
         plan.queue(&[], steps(["c1", "c2"]));
-        let due = plan.steps().filter(|step| step.held_by.is_empty()).map(|step| step.action);
+        let due = plan.steps().filter(|step| step.is_due()).map(|step| step.action);
         assert_eq!(due.collect::<Vec<_>>(), ["a1", "c1"]);
         assert!(plan.steps().filter(|it| it.action.starts_with('b')).all(|it| it.held_by == busy));
     }

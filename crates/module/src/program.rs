@@ -8,10 +8,20 @@ use serde_json::Value;
 use crate::{
     Api, Failure, Module, Query, Resource,
     args::{self, Invocation},
-    driver,
+    driver::Session,
     journal::Journal,
     schema,
 };
+
+/// Declares a crate's modules, one on each line: `resource` or `query`, its file, and its struct.
+#[macro_export]
+macro_rules! modules {
+    ($($kind:ident $file:ident::$module:ident;)+) => {
+        $(pub(crate) mod $file;)+
+
+        pub const MODULES: &[$crate::Program] = &[$($crate::Program::$kind::<$file::$module>()),+];
+    };
+}
 
 #[derive(Clone, Copy)]
 pub struct Program {
@@ -20,6 +30,8 @@ pub struct Program {
     pub examples: &'static str,
     pub writes: bool,
     pub args_schema: fn() -> Value,
+    /// The part of `args_schema` that its whole group shares.
+    pub connection_schema: fn() -> Value,
     pub output_schema: fn() -> Value,
     check_args: fn(Value) -> Result<(), Failure>,
     body: Body,
@@ -30,18 +42,16 @@ type Body = fn(Invocation, &mut Journal) -> Result<(), Failure>;
 impl Program {
     pub const fn resource<R: Module + Resource>() -> Self {
         Self::new::<R, R::Api, R::Output>(true, |invocation, journal| {
-            with_api(invocation.options, journal, |resource: &R, api, journal| {
-                driver::drive(resource, api, invocation.check_mode, journal)
-            })
+            let (resource, mut session) = start::<R, R::Api>(invocation.options, journal)?;
+            session.drive(&resource, invocation.check_mode, journal)
         })
     }
 
     pub const fn query<Q: Module + Query>() -> Self {
         Self::new::<Q, Q::Api, Q::Output>(false, |invocation, journal| {
-            with_api(invocation.options, journal, |query: &Q, api: &mut Q::Api, journal| {
-                journal.set_output(query.observe(api.reader())?);
-                Ok(())
-            })
+            let (query, mut session) = start::<Q, Q::Api>(invocation.options, journal)?;
+            journal.set_output(session.answer(&query)?);
+            Ok(())
         })
     }
 
@@ -52,6 +62,7 @@ impl Program {
             examples: M::EXAMPLES,
             writes,
             args_schema: args_schema::<M, A>,
+            connection_schema: schema::of_args::<A::Options>,
             output_schema: schema::of_output::<Output>,
             check_args: |options| read_args::<M, A>(options, &mut Journal::default()).map(drop),
             body,
@@ -143,15 +154,11 @@ fn read_args<M: Module, A: Api>(
     Ok((module, args::typed(&options)?))
 }
 
-fn with_api<M: Module, A: Api>(
+fn start<M: Module, A: Api>(
     options: Value,
     journal: &mut Journal,
-    work: impl FnOnce(&M, &mut A, &mut Journal) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+) -> Result<(M, Session<A>), Failure> {
     let (module, connection) = read_args::<M, A>(options, journal)?;
     journal.output_is_verbatim = M::RETURNS_ARGUMENTS;
-    let mut api = A::connect(connection)?;
-    let ending = work(&module, &mut api, journal);
-    journal.warnings.extend(api.warnings());
-    ending
+    Ok((module, Session::connect(connection)?))
 }

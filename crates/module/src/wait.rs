@@ -5,9 +5,10 @@ macro_rules! wait_options {
     ($(#[$wait:meta])* wait, $(#[$timeout:meta])* wait_timeout = $seconds:literal) => {
         #[derive(Clone, Copy, Debug, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default)]
-        pub(crate) struct Wait {
+        #[allow(unreachable_pub, reason = "only the Kubernetes crate exports it")]
+        pub struct Wait {
             $(#[$wait])*
-            pub(crate) wait: bool,
+            pub wait: bool,
             /// The most seconds to wait.
             $(#[$timeout])*
             wait_timeout: u32,

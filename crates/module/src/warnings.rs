@@ -1,5 +1,5 @@
-//! Warnings from a client, which has no plan to put them in. They are process-wide because they
-//! must outlast a sign-in that fails, which leaves no client to ask for them.
+//! Warnings from code that has no plan to put them in, such as a client. They are process-wide, so
+//! that they are reported even if signing in fails and no client is left.
 
 use std::{
     collections::BTreeSet,

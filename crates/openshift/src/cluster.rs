@@ -17,7 +17,7 @@ pub(crate) struct Cluster {
     /// Its id.
     pub(crate) id: String,
     /// The domain under which it has its own.
-    domain: String,
+    pub(crate) domain: String,
     /// Its own domain.
     pub(crate) zone: String,
     /// The private network's addresses.
@@ -35,7 +35,7 @@ pub(crate) struct Cluster {
     /// The world wide name of the disk to export.
     pub(crate) nfs_wwn: String,
     /// The key for the nodes.
-    public_key: String,
+    pub(crate) public_key: String,
     /// The bastions.
     pub(crate) bastions: Vec<Machine>,
     /// The bootstrap machine, the masters and the workers.
@@ -51,7 +51,7 @@ pub(crate) struct Machine {
     /// A bastion's address on the public network.
     pub(crate) public_ip: String,
     /// A node's role.
-    role: String,
+    pub(crate) role: String,
     /// A node's MAC address.
     mac: String,
 }

@@ -5,35 +5,9 @@ use std::{
     io::{self, ErrorKind},
     path::Path,
     process::Command,
-    time::Duration,
 };
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use slipway_module::{Api, Failure, schema::Format};
-
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct ThisHost {}
-
-impl Api for ThisHost {
-    const GROUP: &'static str = "bastion";
-    const FORMATS: &'static [Format] = &[];
-
-    type Options = Self;
-    type Reader = Self;
-
-    fn connect(options: Self) -> Result<Self, Failure> {
-        Ok(options)
-    }
-
-    fn reader(&self) -> &Self {
-        self
-    }
-
-    fn await_change(&mut self, _: Duration) -> Result<bool, Failure> {
-        Ok(false)
-    }
-}
+use slipway_module::Failure;
 
 /// Empty if there is no such file.
 pub(crate) fn read(path: &str) -> Result<String, Failure> {
@@ -42,6 +16,10 @@ pub(crate) fn read(path: &str) -> Result<String, Failure> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         Err(error) => Err(unreadable(path, &error)),
     }
+}
+
+pub(crate) fn read_existing(path: &str) -> Result<String, Failure> {
+    fs::read_to_string(path).map_err(|error| unreadable(path, &error))
 }
 
 pub(crate) fn has(path: &str) -> Result<bool, Failure> {

@@ -1,7 +1,8 @@
-//! The roles `ocp_bastion` and `ocp_install`.
+//! OpenShift: the typed description of a cluster, the roles that build on it, and the modules for
+//! its nodes and version.
 //!
-//! Each has a module that runs on the bastion, and works out what the role's tasks are to do from
-//! its variables and from the files that earlier runs left there.
+//! `bastion` and `install` each serve a module that runs on the bastion, and works out what the
+//! role's tasks are to do from its variables and from the files that earlier runs left there.
 
 mod bastion;
 mod cluster;
@@ -11,6 +12,7 @@ mod install;
 mod modules;
 mod offer;
 mod roles;
+mod running;
 
-pub use modules::{OCP_BASTION_PLAN, OCP_INSTALL_PLAN};
-pub use roles::{OCP_BASTION, OCP_INSTALL};
+pub use modules::MODULES;
+pub use roles::ROLES;

@@ -5,15 +5,18 @@
 
 use schemars::JsonSchema;
 use serde_json::Value;
-use slipway_module::{Role, schema::role_only_but, secret::Secret};
+use slipway_module::{Program, Role, schema::role_only_but, secret::Secret};
 
 use crate::{
-    OCP_BASTION_PLAN, OCP_INSTALL_PLAN, bastion::BastionOptions, cluster::Dictionary,
+    bastion::BastionOptions,
     install::InstallOptions,
+    modules::{ocp_bastion_plan::OcpBastionPlan, ocp_install_plan::OcpInstallPlan},
 };
 
-pub const OCP_BASTION: Role = Role::on_hosts::<Bastion>("ocp_bastion").planned_by(OCP_BASTION_PLAN);
-pub const OCP_INSTALL: Role = Role::on_hosts::<Install>("ocp_install").planned_by(OCP_INSTALL_PLAN);
+pub const ROLES: &[Role] = &[
+    Role::on_hosts::<Bastion>("ocp_bastion").planned_by(Program::query::<OcpBastionPlan>()),
+    Role::on_hosts::<Install>("ocp_install").planned_by(Program::query::<OcpInstallPlan>()),
+];
 
 /// Give an OpenShift cluster the services of a user-provisioned install
 ///
@@ -60,15 +63,6 @@ struct Install {
     pull_secret_file: Option<String>,
     /// A release image to install, in place of the installer's own.
     release_image_override: Option<String>,
-    /// With a mirror registry, the release's repository, under `quay.io/openshift-release-dev`.
-    #[schemars(extend("default" = "ocp-release"))]
-    ocp_release_name: Option<String>,
-    /// The cluster's network type.
-    #[schemars(extend("default" = "OVNKubernetes"))]
-    cni_network_provider: Option<String>,
-    /// Settings that are merged over `install-config.yaml`, such as `capabilities` or `networking`.
-    #[serde(default)]
-    config: Dictionary,
     /// The installer's log level.
     #[schemars(extend("default" = "info"))]
     installer_log_level: Option<String>,

@@ -8,20 +8,18 @@ mod cloud;
 mod cluster;
 mod group;
 mod kubeconfig;
+mod kubeconfig_file;
 mod labels;
 mod magnum;
 mod modules;
-mod role;
+mod roles;
 mod scaling;
 mod template;
 mod upgrade;
 mod wait;
 
-pub use modules::{
-    MAGNUM_CLUSTER, MAGNUM_CLUSTER_INFO, MAGNUM_CLUSTER_TEMPLATE, MAGNUM_KUBECONFIG,
-    MAGNUM_NODE_GROUP,
-};
-pub use role::MAGNUM_CLUSTER_ROLE;
+pub use modules::MODULES;
+pub use roles::ROLES;
 
 type Plan = slipway_module::Plan<magnum::Write>;
 type Step = slipway_module::Step<magnum::Write>;

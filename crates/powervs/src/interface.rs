@@ -3,14 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, NOT_YET_KNOWN, State, Verdict, fields, fields::Settings};
-use slipway_rest::Lenient;
 
 use crate::{
     Plan, Step,
+    activity::Activity,
     cloud::{Collection, Reader, Snapshot},
     instance,
-    manage::{self, Activity, Managed, Target},
+    manage::{self, Managed, Target},
     network,
     values::{Address, Name},
 };

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, State, fields, fields::Settings};
-use slipway_rest::Lenient;
 
 use crate::{
     Plan, Step,

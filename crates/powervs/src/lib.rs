@@ -3,6 +3,7 @@
 //! `cloud` signs in, reads and writes. `manage` is the life cycle that every kind of resource has,
 //! and each kind says in its own file how it is made and changed.
 
+mod activity;
 mod cloud;
 mod instance;
 mod interface;
@@ -11,15 +12,13 @@ mod manage;
 mod modules;
 mod network;
 mod role;
+mod roles;
 mod values;
 mod volume;
 mod wait;
 
-pub use modules::{
-    OCP_POWERVS_PLAN, POWERVS_INSTANCE, POWERVS_NETWORK, POWERVS_NETWORK_INTERFACE,
-    POWERVS_SSH_KEY, POWERVS_VOLUME, POWERVS_WORKSPACE_INFO,
-};
-pub use role::OCP_POWERVS;
+pub use modules::MODULES;
+pub use roles::ROLES;
 
 type Plan = slipway_module::Plan<cloud::Write>;
 type Step = slipway_module::Step<cloud::Write>;

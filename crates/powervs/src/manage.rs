@@ -1,23 +1,19 @@
 //! The life cycle that every kind of resource has.
 
-use std::time::Duration;
-
 use serde_json::Value;
+use slipway_cloud::{Duplicate, Lenient, Method, Namesake, Ranking, Request};
 use slipway_module::{
     Change, Failure, NOT_YET_KNOWN, State, Verdict, View,
     fields::{self, Difference},
     text,
 };
-use slipway_rest::{Lenient, Method, Request};
 
 use crate::{
     Plan, Step,
+    activity::Activity,
     cloud::{Collection, Reader, Snapshot, Write},
     values,
 };
-
-/// How long the run that made the twin with the lower id leaves the other run to withdraw.
-const TWIN_GRACE: Duration = Duration::from_secs(10);
 
 /// The options of one resource, and the judgement that is particular to its kind.
 pub(crate) trait Managed {
@@ -47,14 +43,6 @@ pub(crate) trait Managed {
     fn readiness(&self, _: &Target<'_>) -> Verdict {
         Verdict::Done
     }
-}
-
-pub(crate) enum Activity {
-    Idle,
-    /// With what it is, to follow "It is".
-    Busy(String),
-    Leaving,
-    Broken(String),
 }
 
 /// The resource that an entry names.
@@ -162,21 +150,18 @@ pub(crate) fn plan<'a, M: Managed + 'a>(
     for (name, options) in entries {
         let target = Target::of(name, options, snapshot);
         subjects.push(format!("{} {}", target.collection.noun(), target.id_and_name().1));
-        if withdraw_twin(options, &target, &mut plan) {
+        if let Some(step) = withdrawal(options, &target) {
+            plan.push(step);
             continue;
         }
-        let has_twins = snapshot.named(&target.collection, name).len() > 1;
+        let has_namesakes = snapshot.named(&target.collection, name).len() > 1;
         match steps(options, &target, &mut plan) {
-            Ok(mut steps) => {
+            Ok(steps) => {
                 let need_not_wait = M::GOES_WHILE_BUSY && options.state() == State::Absent;
                 let obstacle = pending::<M>(&target).filter(|_| !need_not_wait);
-                // A write that keeps the resource busy has plainly had an effect.
-                for step in steps.iter_mut().filter(|_| obstacle.is_none()) {
-                    step.held_by.extend(snapshot.holds.of(&step.action.request.action));
-                }
                 plan.queue(obstacle.as_slice(), steps);
             }
-            Err(why) if has_twins && options.state() == State::Present => {
+            Err(why) if has_namesakes && options.state() == State::Present => {
                 plan.refuse_for_now(await_withdrawal::<M>(&target, why));
             }
             Err(refusal) => plan.refuse(refusal),
@@ -213,47 +198,29 @@ fn steps<M: Managed>(
     }
 }
 
-/// Names may repeat, so two runs can both create. A run that finds a twin of its own resource
-/// deletes its own, and at once unless that has the lowest id.
-fn withdraw_twin<M: Managed>(options: &M, target: &Target<'_>, plan: &mut Plan) -> bool {
+/// The step that deletes this run's own resource, if another run has created one of that name too.
+fn withdrawal<M: Managed>(options: &M, target: &Target<'_>) -> Option<Step> {
     let Target { snapshot, collection, name, .. } = target;
-    let twins = snapshot.named(collection, name);
-    let own = twins.iter().find_map(|it| Some((*it, snapshot.made.get(collection.id(it))?)));
-    let Some((found, age)) = own.filter(|_| twins.len() > 1) else { return false };
-
-    let own = Target {
-        snapshot,
-        collection: options.collection(snapshot),
-        name: collection.id(found),
-        found,
-    };
-    let mut step = own.deletion();
-    let mut rivals = twins
-        .iter()
-        .filter(|it| collection.id(it) != own.id() && !matches!(M::activity(it), Activity::Leaving))
-        .peekable();
-    let has_rival = rivals.peek().is_some();
-    if !has_rival || *age < TWIN_GRACE && rivals.all(|it| own.id() < collection.id(it)) {
-        step = step.held(format!("Another run is to withdraw its {}.", target.subject()));
-    } else {
-        plan.warn(format!(
-            "Another run made {} too, so this one withdrew its own.",
-            target.subject()
-        ));
-    }
-    step.held_by.extend(snapshot.holds.of(&step.action.request.action));
-    plan.push(step);
-    true
+    let namesakes = snapshot.named(collection, name).into_iter().map(|it| Namesake {
+        id: collection.id(it),
+        is_own: snapshot.created.contains(collection.id(it)),
+        is_leaving: matches!(M::activity(it), Activity::Leaving),
+    });
+    let duplicate = Duplicate::among(namesakes, Ranking::LowestId)?;
+    let own = Target::of(&duplicate.id, options, snapshot);
+    Some(duplicate.withdrawal(&target.subject(), own.deletion()))
 }
 
-/// The twins are others', and their runs may still be settling which stays.
+/// Other runs created the duplicates, and they may still be settling which stays.
 fn await_withdrawal<M: Managed>(target: &Target<'_>, why: String) -> Verdict {
-    let twins = target.snapshot.named(&target.collection, target.name);
-    if twins.into_iter().any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Leaving))
+    let namesakes = target.snapshot.named(&target.collection, target.name);
+    if namesakes
+        .into_iter()
+        .any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Leaving))
     {
         Verdict::Pending(why)
     } else {
-        Verdict::Failed { why, grace: 2 * TWIN_GRACE }
+        Verdict::Failed { why, grace: 2 * Duplicate::RIVALS_TIME }
     }
 }
 

@@ -6,12 +6,12 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{
     Failure, NOT_YET_KNOWN, State, Verdict, fields,
     fields::{Settings, same_members},
     text,
 };
-use slipway_rest::Lenient;
 
 use crate::{
     Plan, Step,

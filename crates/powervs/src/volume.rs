@@ -3,14 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slipway_cloud::{Lenient, Request};
 use slipway_module::{Changes, Failure, State, fields, fields::Settings, text};
-use slipway_rest::{Lenient, Request};
 
 use crate::{
     Plan, Step,
+    activity::Activity,
     cloud::{Collection, Reader, Snapshot},
     instance,
-    manage::{self, Activity, Managed, Target},
+    manage::{self, Managed, Target},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -104,12 +105,7 @@ impl Managed for VolumeOptions {
     }
 
     fn activity(volume: &Value) -> Activity {
-        match volume["state"].text() {
-            "available" | "in-use" => Activity::Idle,
-            "deleting" => Activity::Leaving,
-            state if state.starts_with("error") => Activity::Broken(format!("in state {state}")),
-            state => Activity::Busy(format!("in state {state}")),
-        }
+        Activity::of_volume(volume)
     }
 
     fn creation(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {

@@ -1,47 +1,35 @@
 //! Everything that the collection offers. `make generate` works from these lists.
 
-use slipway_gcp as gcp;
-use slipway_kubernetes as kubernetes;
 use slipway_module::{Program, Role};
-use slipway_openshift as openshift;
-use slipway_openstack as openstack;
-use slipway_powervs as powervs;
 
-pub const MODULES: &[Program] = &[
-    kubernetes::NFS_PROVISIONER,
-    kubernetes::OPENSHIFT_NODES,
-    kubernetes::OPENSHIFT_VERSION,
-    kubernetes::PERSISTENT_VOLUME,
-    kubernetes::PVC,
-    kubernetes::PVC_INFO,
-    kubernetes::STATIC_VOLUMES,
-    kubernetes::STORAGE_CLASS,
-    openshift::OCP_BASTION_PLAN,
-    openshift::OCP_INSTALL_PLAN,
-    openstack::MAGNUM_CLUSTER,
-    openstack::MAGNUM_CLUSTER_INFO,
-    openstack::MAGNUM_CLUSTER_TEMPLATE,
-    openstack::MAGNUM_KUBECONFIG,
-    openstack::MAGNUM_NODE_GROUP,
-    gcp::GCP_PROJECT,
-    gcp::GKE_CLUSTER,
-    gcp::GKE_MULTITENANT_PLAN,
-    gcp::GKE_NODE_POOL,
-    powervs::OCP_POWERVS_PLAN,
-    powervs::POWERVS_INSTANCE,
-    powervs::POWERVS_NETWORK,
-    powervs::POWERVS_NETWORK_INTERFACE,
-    powervs::POWERVS_SSH_KEY,
-    powervs::POWERVS_VOLUME,
-    powervs::POWERVS_WORKSPACE_INFO,
+const FAMILIES: &[(&[Program], &[Role])] = &[
+    (slipway_storage::MODULES, slipway_storage::ROLES),
+    (slipway_openshift::MODULES, slipway_openshift::ROLES),
+    (slipway_openstack::MODULES, slipway_openstack::ROLES),
+    (slipway_gcp::MODULES, slipway_gcp::ROLES),
+    (slipway_powervs::MODULES, slipway_powervs::ROLES),
 ];
 
-pub const ROLES: &[Role] = &[
-    kubernetes::NFS_PROVISIONER_ROLE,
-    kubernetes::STATIC_VOLUMES_ROLE,
-    openshift::OCP_BASTION,
-    openshift::OCP_INSTALL,
-    openstack::MAGNUM_CLUSTER_ROLE,
-    gcp::GKE_MULTITENANT,
-    powervs::OCP_POWERVS,
-];
+pub fn modules() -> impl Iterator<Item = &'static Program> + Clone {
+    FAMILIES.iter().flat_map(|(modules, _)| *modules)
+}
+
+pub fn roles() -> impl Iterator<Item = &'static Role> {
+    FAMILIES.iter().flat_map(|(_, roles)| *roles)
+}
+
+/// Evaluated at compile time, this leaves every other module out of a module's own binary.
+pub const fn module(name: &str) -> Program {
+    let mut families = FAMILIES;
+    while let [family, later_families @ ..] = families {
+        let mut modules = family.0;
+        while let [module, later_modules @ ..] = modules {
+            if module.name.eq_ignore_ascii_case(name) {
+                return *module;
+            }
+            modules = later_modules;
+        }
+        families = later_families;
+    }
+    panic!("there is no such module")
+}

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    slipway_module::dispatch(slipway::MODULES)
+    slipway_module::dispatch(slipway::modules())
 }

@@ -7,7 +7,6 @@ use proptest::{
     test_runner::{Config, RngSeed, TestRunner},
 };
 use serde_json::{Map, Value, json};
-use slipway::MODULES;
 use slipway_module::schema::Spec;
 
 fn text() -> impl Strategy<Value = String> {
@@ -46,7 +45,7 @@ fn option_names(spec: Spec<'_>, names: &mut Vec<String>) {
 
 #[test]
 fn arbitrary_json_is_taken_or_refused() {
-    for module in MODULES {
+    for module in slipway::modules() {
         let mut keys = Vec::new();
         option_names(Spec::new(&(module.args_schema)()), &mut keys);
         let examples: Vec<Value> = serde_saphyr::from_str(module.examples).unwrap();

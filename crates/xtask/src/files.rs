@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use slipway::{MODULES, ROLES};
 use slipway_module::{Program, Role};
 
 use crate::{
@@ -18,13 +17,17 @@ pub(crate) fn all() -> Result<BTreeMap<String, String>> {
         ("meta/runtime.yml".to_owned(), yaml_file(&modules::runtime())?),
         ("galaxy/execution-environment.yml".to_owned(), environment),
     ]);
-    for module @ Program { name, .. } in MODULES {
+    for module @ Program { name, .. } in slipway::modules() {
         files.extend([
             (format!("plugins/modules/{name}.py"), modules::documentation(module)?),
             (format!("plugins/action/{name}.py"), modules::action(module)),
+            (format!("crates/binaries/src/bin/{name}.rs"), modules::binary(module)),
         ]);
+        if let Some(fragment) = modules::doc_fragment(module)? {
+            files.insert(format!("plugins/doc_fragments/{}.py", module.group), fragment);
+        }
     }
-    for role @ Role { name, .. } in ROLES {
+    for role @ Role { name, .. } in slipway::roles() {
         files.extend([
             (format!("roles/{name}/README.md"), roles::readme(role)),
             (format!("roles/{name}/meta/main.yml"), yaml_file(&roles::meta(role))?),

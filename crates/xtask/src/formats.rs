@@ -11,6 +11,10 @@ pub(crate) fn python_file(body: &str) -> String {
     format!("# {NOTICE}\n# {LICENCE}\n\nfrom __future__ import annotations\n\n{body}")
 }
 
+pub(crate) fn rust_file(body: &str) -> String {
+    format!("// {NOTICE}\n\n{body}")
+}
+
 pub(crate) fn markdown_file(body: &str) -> String {
     format!("<!-- {NOTICE} -->\n{body}")
 }

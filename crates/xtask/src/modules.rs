@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use slipway::MODULES;
 use slipway_module::{Program, schema::Spec};
 
 use crate::{
     AUTHOR, COLLECTION, OLDEST_ANSIBLE, describe,
-    formats::{python_file, yaml},
+    formats::{python_file, rust_file, yaml},
 };
 
 pub(crate) fn runtime() -> Value {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for module in MODULES {
+    for module in slipway::modules() {
         groups.entry(module.group).or_default().push(module.name);
     }
     json!({"requires_ansible": format!(">={OLDEST_ANSIBLE}"), "action_groups": groups})
@@ -22,15 +21,23 @@ pub(crate) fn runtime() -> Value {
 
 pub(crate) fn documentation(module: &Program) -> Result<String> {
     let (args, output) = ((module.args_schema)(), (module.output_schema)());
-    let (summary, description) = describe::heading(Spec::new(&args));
-    let documentation = json!({
+    let connection = (module.connection_schema)();
+    let own = without(&args, &connection);
+    let (summary, description) = describe::heading(Spec::new(&own));
+    let mut options = describe::options(Spec::new(&args));
+    options.retain(|name, _| !own["properties"][name].is_null());
+    let mut documentation = json!({
         "module": module.name,
         "short_description": summary,
         "description": description,
         "author": [format!("{AUTHOR} (!UNKNOWN)")],
-        "options": describe::options(Spec::new(&args)),
+        "options": options,
         "attributes": attributes(module),
     });
+    if Spec::new(&connection).has_options() {
+        documentation["extends_documentation_fragment"] =
+            json!([format!("{COLLECTION}.{}", module.group)]);
+    }
     let sections = [
         ("DOCUMENTATION", yaml(&documentation)?),
         ("EXAMPLES", module.examples.to_owned()),
@@ -38,6 +45,44 @@ pub(crate) fn documentation(module: &Program) -> Result<String> {
     ];
     let sections = sections.map(|(name, text)| format!("{name} = r\"\"\"\n{text}\"\"\"\n"));
     Ok(python_file(&sections.join("\n")))
+}
+
+/// The options and rules that the module does not take unchanged from its connection.
+fn without(args: &Value, connection: &Value) -> Value {
+    let mut own = args.clone();
+    if let Some(options) = own["properties"].as_object_mut() {
+        options.retain(|name, option| connection["properties"][name] != *option);
+    }
+    let shared = connection["allOf"].as_array().map_or(&[][..], Vec::as_slice);
+    if let Some(Value::Array(rules)) = own.get_mut("allOf") {
+        rules.retain(|rule| !shared.contains(rule));
+    }
+    own
+}
+
+/// The connection options of the module's group, if it has any. Their rules become notes.
+pub(crate) fn doc_fragment(module: &Program) -> Result<Option<String>> {
+    let schema = (module.connection_schema)();
+    let spec = Spec::new(&schema);
+    if !spec.has_options() {
+        return Ok(None);
+    }
+    let mut fragment = json!({"options": describe::options(spec)});
+    if spec.rules().next().is_some() {
+        fragment["notes"] = spec.rules().collect();
+    }
+    let text = yaml(&fragment)?;
+    Ok(Some(python_file(&format!(
+        "\nclass ModuleDocFragment:\n    DOCUMENTATION = r\"\"\"\n{text}\"\"\"\n"
+    ))))
+}
+
+pub(crate) fn binary(module: &Program) -> String {
+    rust_file(&format!(
+        "const MODULE: slipway_module::Program = slipway::module(\"{}\");\n\n\
+         fn main() -> std::process::ExitCode {{\n    MODULE.main()\n}}\n",
+        module.name,
+    ))
 }
 
 fn attributes(module: &Program) -> Value {

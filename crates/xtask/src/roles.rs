@@ -44,7 +44,7 @@ pub(crate) fn defaults(role: &Role) -> Value {
 }
 
 /// What the role's tasks pass to its modules as `_role_options`.
-pub(crate) fn options(whole @ Role { name: role, variables_schema, plan, .. }: &Role) -> Value {
+pub(crate) fn options(Role { name: role, variables_schema, plan, .. }: &Role) -> Value {
     let schema = variables_schema();
     let variables = || Spec::new(&schema).options();
     let all: Vec<&str> = variables().map(|(name, _)| name).collect();
@@ -53,7 +53,6 @@ pub(crate) fn options(whole @ Role { name: role, variables_schema, plan, .. }: &
     let mut options = json!({
         format!("__{role}_options"): values_of(role, passed_on),
         format!("__{role}_given_values"): format!("{{{{ query('ansible.builtin.vars', *{given}) }}}}"),
-        format!("__{role}_connection_keys"): connection_keys(whole),
     });
     if let Some(taken) = plan.map(|module| (module.args_schema)()) {
         let planned = variables().filter(|(it, _)| Spec::new(&taken).option_called(it).is_some());

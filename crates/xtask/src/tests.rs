@@ -1,7 +1,6 @@
 use std::fs;
 
 use serde_json::Value;
-use slipway::{MODULES, ROLES};
 use slipway_module::schema::Spec;
 
 use crate::{COLLECTION, collection_root, describe, files};
@@ -15,9 +14,11 @@ fn generated_files_are_current() {
 }
 
 #[test]
-fn no_plugin_outlives_its_module() {
+fn no_generated_file_outlives_its_module() {
     let generated = files::all().unwrap();
-    for folder in ["plugins/modules", "plugins/action"] {
+    for folder in
+        ["plugins/modules", "plugins/action", "plugins/doc_fragments", "crates/binaries/src/bin"]
+    {
         for entry in fs::read_dir(collection_root().join(folder)).unwrap() {
             let path = format!("{folder}/{}", entry.unwrap().file_name().display());
             assert!(
@@ -30,7 +31,7 @@ fn no_plugin_outlives_its_module() {
 
 #[test]
 fn every_example_is_valid() {
-    for module in MODULES {
+    for module in slipway::modules() {
         let tasks: Vec<Value> = serde_saphyr::from_str(module.examples).unwrap();
         assert!(!tasks.is_empty(), "{} has no examples", module.name);
         for task in tasks {
@@ -49,11 +50,11 @@ fn everything_is_described() {
             check(&path, option);
         }
     }
-    for module in MODULES {
+    for module in slipway::modules() {
         check(module.name, Spec::new(&(module.args_schema)()));
         check(module.name, Spec::new(&(module.output_schema)()));
     }
-    for role in ROLES {
+    for role in slipway::roles() {
         check(role.name, Spec::new(&(role.variables_schema)()));
     }
 }

@@ -1,22 +1,25 @@
 ---
-# From here on `default` would take one that fails to render for one that is not set.
+# The next task would hide the error of one that fails to render.
 - name: Render every variable
   ansible.builtin.assert:
     that: __magnum_cluster_given_values | string is string
     quiet: true
 
-- name: Refuse a site that has no settings
-  when: >-
-    (magnum_cluster_sites | length > 0 or magnum_cluster_site | default('', true) | length > 0)
-    and magnum_cluster_site | default('') not in magnum_cluster_sites
-  ansible.builtin.fail:
-    msg: "Set magnum_cluster_site to one of magnum_cluster_sites: {{ magnum_cluster_sites | join(', ') or 'there are none' }}."
+# The result may hold credentials. A failure does not, so the next task shows it.
+- name: Work out each task's options
+  slipway.infra.magnum_cluster_plan:
+    _role: magnum_cluster
+    _role_options: "{{ __magnum_cluster_plan_options }}"
+    variables: "{{ __magnum_cluster_options }}"
+  no_log: true
+  ignore_errors: true
+  register: __magnum_cluster
 
-- name: Refuse two templates
-  when: __magnum_cluster_has_template | bool and __magnum_cluster_settings.cluster_template | default('', true) | length > 0
+- name: Refuse variables that contradict each other
+  when: __magnum_cluster is failed
   ansible.builtin.fail:
-    msg: Give only one of magnum_cluster_template and magnum_cluster_cluster_template.
+    msg: "{{ __magnum_cluster.msg }}"
 
 - name: Bring the cluster to its state
   ansible.builtin.include_tasks:
-    file: "{{ 'absent' if __magnum_cluster_settings.state | lower == 'absent' else 'present' }}.yml"
+    file: "{{ __magnum_cluster.state }}.yml"

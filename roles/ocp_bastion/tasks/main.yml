@@ -36,17 +36,13 @@
   ansible.builtin.fail:
     msg: "{{ __ocp_bastion.msg }}"
 
-- name: Choose the daemons
-  ansible.builtin.set_fact:
-    __ocp_bastion_services: "{{ __ocp_bastion_wanted_services }}"
-
 - name: Prepare the host
   ansible.builtin.import_tasks: host.yml
 
 # A download stalls if the MTU is too large, and nginx's checker needs the kernel's setting.
 - name: Configure the kernel and the network
   vars:
-    __ocp_bastion_batch: "{{ __ocp_bastion_host_units }}"
+    __ocp_bastion_batch: "{{ __ocp_bastion.host_units }}"
   ansible.builtin.include_tasks: configure.yml
 
 - name: Take the steps that only RHEL needs
@@ -57,18 +53,18 @@
 - name: Fetch Debian's lists of packages, if a daemon is missing
   when: ansible_facts.os_family == 'Debian'
   ansible.builtin.command:
-    argv: "{{ ['sh', '-c', 'dpkg --status \"$@\" > /dev/null 2>&1 || apt-get update', '-'] + __ocp_bastion_packages }}"
+    argv: "{{ ['sh', '-c', 'dpkg --status \"$@\" > /dev/null 2>&1 || apt-get update', '-'] + __ocp_bastion.packages }}"
   register: __ocp_bastion_lists
   changed_when: __ocp_bastion_lists.stdout | length > 0
 
 - name: Install the daemons
   ansible.builtin.package:
-    name: "{{ __ocp_bastion_packages }}"
+    name: "{{ __ocp_bastion.packages }}"
 
 # Each daemon keeps outsiders out by itself.
 - name: Open the daemons' ports, if firewalld runs
   ansible.builtin.command:
-    argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion_openings }}"
+    argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion.openings }}"
     stdin: "{{ lookup('ansible.builtin.file', 'open_ports.sh') }}"
   check_mode: false
   register: __ocp_bastion_opened

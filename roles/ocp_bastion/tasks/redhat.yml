@@ -63,7 +63,7 @@
 # The daemons bring a newer OpenSSL, with which an image's older sshd refuses every connection.
 - name: Update OpenSSH with its libraries, if a daemon is missing
   ansible.builtin.command:
-    argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion_packages }}"
+    argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion.packages }}"
     stdin: |
       mode=$1 && shift
       rpm --quiet --query "$@" && exit

@@ -12,13 +12,13 @@
   ansible.builtin.file:
     path: /var/www/html/ignition
     state: directory
-    group: "{{ omit if ansible_check_mode else __ocp_bastion_os.web_user }}"
+    group: "{{ omit if ansible_check_mode else __ocp_bastion.os.web_user }}"
     mode: "0750"
 
 - name: Make the registry's certificate and password
   when: __ocp_bastion.offer.registry is not none
   ansible.builtin.script:
-    cmd: make_registry_secrets.sh registry.{{ __ocp_bastion.zone }} {{ __ocp_bastion_os.registry_group }} /etc/slipway/registry
+    cmd: make_registry_secrets.sh registry.{{ __ocp_bastion.zone }} {{ __ocp_bastion.os.registry_group }} /etc/slipway/registry
     creates: /etc/slipway/registry
 
 - name: Pull the registry's image, through any proxy
@@ -29,14 +29,9 @@
   register: __ocp_bastion_pull
   changed_when: __ocp_bastion_pull.stdout | length > 0
 
-- name: See whether the bootstrap machine has left the load balancer
-  ansible.builtin.stat:
-    path: /var/lib/slipway/bootstrap-retired
-  register: __ocp_bastion_retirement
-
 - name: Write the daemons' configs, and run them
   vars:
-    __ocp_bastion_batch: "{{ __ocp_bastion_services }}"
+    __ocp_bastion_batch: "{{ __ocp_bastion.daemons }}"
   ansible.builtin.include_tasks: configure.yml
 
 # An image that looks for its config somewhere else would take anyone's pushes.

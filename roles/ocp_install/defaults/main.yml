@@ -3,10 +3,10 @@
 ---
 ocp_install_download_url: https://mirror.openshift.com/pub/openshift-v4
 ocp_install_rhcos_kernel_options: []
-ocp_install_pull_secret_file: data/pull-secret.txt
 ocp_install_ocp_release_name: ocp-release
 ocp_install_cni_network_provider: OVNKubernetes
 ocp_install_config: {}
+ocp_install_pull_secret_file: data/pull-secret.txt
 ocp_install_installer_log_level: info
 ocp_install_prepare_only: false
 ocp_install_registry_size: 100Gi

@@ -60,6 +60,25 @@ argument_specs:
         type: list
         elements: str
         default: []
+      ocp_install_ocp_release_name:
+        description:
+          - >-
+            With a mirror registry, the release's repository, under
+            C(quay.io/openshift-release-dev).
+        type: str
+        default: ocp-release
+      ocp_install_cni_network_provider:
+        description:
+          - The cluster's network type.
+        type: str
+        default: OVNKubernetes
+      ocp_install_config:
+        description:
+          - >-
+            Settings that are merged over C(install-config.yaml), such as C(capabilities)
+            or C(networking).
+        type: dict
+        default: {}
       ocp_install_bastions:
         description:
           - >-
@@ -81,25 +100,6 @@ argument_specs:
         description:
           - A release image to install, in place of the installer's own.
         type: str
-      ocp_install_ocp_release_name:
-        description:
-          - >-
-            With a mirror registry, the release's repository, under
-            C(quay.io/openshift-release-dev).
-        type: str
-        default: ocp-release
-      ocp_install_cni_network_provider:
-        description:
-          - The cluster's network type.
-        type: str
-        default: OVNKubernetes
-      ocp_install_config:
-        description:
-          - >-
-            Settings that are merged over C(install-config.yaml), such as C(capabilities)
-            or C(networking).
-        type: dict
-        default: {}
       ocp_install_installer_log_level:
         description:
           - The installer's log level.

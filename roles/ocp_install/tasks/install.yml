@@ -6,7 +6,11 @@
   ansible.builtin.include_tasks: wait_for.yml
 
 - name: Retire the bootstrap machine
-  ansible.builtin.include_tasks: retire.yml
+  ansible.builtin.include_role:
+    name: slipway.infra.ocp_bastion
+    tasks_from: retire_bootstrap
+    apply:
+      delegate_to: "{{ __ocp_install_bastion }}"
   loop: "{{ __ocp_install_bastions }}"
   loop_control:
     loop_var: __ocp_install_bastion
@@ -46,12 +50,8 @@
     __ocp_install_stage: {event: install-complete, mark: .installed}
   ansible.builtin.include_tasks: wait_for.yml
 
-- name: Give the cluster storage
-  ansible.builtin.import_tasks: storage.yml
-
-- name: Use the proxy behind Direct Link
-  when: ocp_install_ibm_cloud_http_proxy | default('', true) | length > 0
-  ansible.builtin.include_tasks: direct_link.yml
+- name: Give the cluster storage and its proxy
+  ansible.builtin.import_tasks: configure.yml
 
 - name: Wait for the operators and the nodes, after any upgrade
   slipway.infra.openshift_version:

@@ -1,17 +1,8 @@
 ---
-- name: Read the registry's password and certificate
-  ansible.builtin.slurp:
-    src: /etc/slipway/registry/{{ __ocp_install_file }}
-  loop: [password, trust/certificate.pem]
-  loop_control:
-    loop_var: __ocp_install_file
-  no_log: true
-  register: __ocp_install_registry_files
-
 - name: Write the pull secret, with the registry's
   ansible.builtin.copy:
     dest: "{{ __ocp_install.draft }}/pull-secret.json"
-    content: "{{ __ocp_install_auths | to_json }}"
+    content: "{{ __ocp_install_new.input.pull_secret | to_json }}"
     mode: "0600"
   no_log: true
 
@@ -29,8 +20,8 @@
   loop:
     - - mirror
       - --from={{ __ocp_install_release }}
-      - --to={{ __ocp_install_mirror }}
-      - --to-release-image={{ __ocp_install_mirror }}:{{ ocp_install_ocp_release_tag }}
+      - --to={{ __ocp_install_new.input.mirror }}
+      - --to-release-image={{ __ocp_install_new.input.mirror }}:{{ ocp_install_ocp_release_tag }}
     - [extract, --command=openshift-install, "--to={{ __ocp_install.draft }}", "{{ __ocp_install_release }}"]
   loop_control:
     loop_var: __ocp_install_subcommand

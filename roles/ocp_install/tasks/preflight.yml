@@ -11,7 +11,7 @@
       An API server answers on {{ __ocp_install_node.name }}, but this host has no {{ __ocp_install.folder }}.
       Restore that folder from a backup, or delete the cluster's machines.
   check_mode: false
-  loop: "{{ __ocp_install.nodes | rejectattr('role', 'eq', 'worker') | list }}"
+  loop: "{{ __ocp_install.control_plane }}"
   loop_control:
     loop_var: __ocp_install_node
     label: "{{ __ocp_install_node.name }}"
@@ -35,9 +35,22 @@
       A cluster has been served from here, but this host has no {{ __ocp_install.folder }}. Restore that folder from a
       backup. If that cluster's machines are gone, delete {{ __ocp_install_left | join(' and ') }}, and run ocp_bastion again.
 
+# The result holds the pull secret. A failure does not, so the next task shows it.
+- name: Work out the installer's input
+  slipway.infra.ocp_install_plan:
+    _role: ocp_install
+    _role_options: "{{ __ocp_install_plan_options }}"
+    published: "{{ ocp_powervs_cluster | default(none) }}"
+    new_cluster:
+      pull_secret: >-
+        {{ ocp_install_pull_secret | default('', true)
+           or (lookup('ansible.builtin.file', __ocp_install_secret_file) if __ocp_install_secret_file is file else omit) }}
+      pull_secret_file: "{{ __ocp_install_secret_file }}"
+  no_log: true
+  ignore_errors: true
+  register: __ocp_install_new
+
 - name: Refuse what the installer could not use
-  vars:
-    __ocp_install_obstacles: "{{ (__ocp_install.obstacles + [__ocp_install_secret_fault]) | select | list }}"
-  when: __ocp_install_obstacles | length > 0
+  when: __ocp_install_new is failed
   ansible.builtin.fail:
-    msg: "{{ __ocp_install_obstacles | join(' ') }}"
+    msg: "{{ __ocp_install_new.msg }}"

@@ -20,8 +20,8 @@
     creates: "{{ __ocp_install.draft }}/openshift-install"
 
 - name: Write install-config.yaml, and a copy that the installer does not consume
-  ansible.builtin.template:
-    src: install-config.yaml.j2
+  ansible.builtin.copy:
+    content: "{{ __ocp_install_new.input.install_config }}"
     dest: "{{ __ocp_install.draft }}/{{ __ocp_install_config_name }}"
     mode: "0600"
   diff: false
@@ -35,23 +35,22 @@
   environment: "{{ __ocp_install_override }}"
   changed_when: true
 
-# The routers need two nodes.
 - name: Keep pods off the masters, if there are workers enough
-  when: __ocp_install.nodes | selectattr('role', 'eq', 'worker') | list | length >= 2
+  when: not __ocp_install_new.input.masters_take_pods
   ansible.builtin.replace:
     path: "{{ __ocp_install.draft }}/manifests/cluster-scheduler-02-config.yml"
     regexp: "mastersSchedulable: true"
     replace: "mastersSchedulable: false"
 
 - name: Add the machine configs for time and for the kernel
-  when: __ocp_install.offer.time_servers | length > 0 or __ocp_install.kernel_options | length > 0
-  ansible.builtin.template:
-    src: machine-config.yaml.j2
-    dest: "{{ __ocp_install.draft }}/openshift/99-{{ __ocp_install_pool }}-slipway.yaml"
+  ansible.builtin.copy:
+    content: "{{ __ocp_install_manifest.content }}"
+    dest: "{{ __ocp_install.draft }}/openshift/{{ __ocp_install_manifest.name }}.yaml"
     mode: "0600"
-  loop: [master, worker]
+  loop: "{{ __ocp_install_new.input.machine_configs }}"
   loop_control:
-    loop_var: __ocp_install_pool
+    loop_var: __ocp_install_manifest
+    label: "{{ __ocp_install_manifest.name }}"
 
 - name: Make the ignition files
   ansible.builtin.command:

@@ -1,7 +1,7 @@
 ---
 # ocp_install leaves it with root, and an install by hand with the user who signs in.
 - name: See whether the cluster has been installed
-  delegate_to: "{{ __ocp_powervs_drain_host }}"
+  delegate_to: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"
   become: "{{ __ocp_powervs_as_root }}"
   ansible.builtin.stat:
     path: "{{ ocp_powervs_kubeconfig }}"
@@ -13,27 +13,22 @@
   register: __ocp_powervs_configs
 
 - name: Drain from a host that reaches the cluster
-  delegate_to: "{{ __ocp_powervs_drain_host }}"
+  when: __ocp_powervs_config is truthy
+  delegate_to: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"
   become: "{{ __ocp_powervs_config['__ocp_powervs_as_root'] | default(false) }}"
   vars:
     __ocp_powervs_config: "{{ __ocp_powervs_configs.results | selectattr('stat.exists') | first | default({}) }}"
+    __ocp_powervs_leaving: "{{ __ocp_powervs_drain.leaving | default([]) }}"
     # RHEL's sudo leaves that folder out.
     __ocp_powervs_oc: [sh, -c, 'PATH="$PATH:/usr/local/bin" exec oc "$@"', oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
   block:
-    - name: List its nodes
-      when: __ocp_powervs_config is truthy
-      ansible.builtin.command:
-        argv: "{{ __ocp_powervs_oc + ['get', 'nodes', '--output=json', '--request-timeout=30s'] }}"
-      check_mode: false
-      changed_when: false
-      register: __ocp_powervs_listing
-
-    - name: Refuse the kubeconfig of another cluster
-      when: __ocp_powervs_joined | length > 0 and __ocp_powervs_joined_masters | length == 0
-      ansible.builtin.fail:
-        msg: >-
-          {{ ocp_powervs_kubeconfig }} leads to a cluster that has none of the masters of {{ ocp_powervs_cluster.id }}.
-          Correct ocp_powervs_kubeconfig.
+    - name: Find the nodes of the machines that go
+      slipway.infra.ocp_powervs_drain_plan:
+        kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
+        cluster_id: "{{ ocp_powervs_cluster.id }}"
+        masters: "{{ ocp_powervs_cluster.nodes | selectattr('role', 'eq', 'master') | map(attribute='ip') | list }}"
+        addresses: "{{ __ocp_powervs_plan.addresses_to_drain }}"
+      register: __ocp_powervs_drain
 
     - name: Make room for the routers, and refuse to erase the registry's images
       when: __ocp_powervs_leaving | length > 0

@@ -6,8 +6,8 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, input, secret, text};
-use slipway_rest::Lenient;
 
 use super::options::{AuthKind, Connection, Contents, SECRETS};
 
@@ -21,7 +21,7 @@ pub(crate) enum Identity {
 }
 
 impl Identity {
-    pub(crate) fn of(options: &Connection, warnings: &mut Vec<String>) -> Result<Self, Failure> {
+    pub(crate) fn of(options: &Connection) -> Result<Self, Failure> {
         let given = [
             (
                 "service_account_file",
@@ -40,9 +40,9 @@ impl Identity {
                 .partition(|(.., kind)| options.auth_kind.is_none_or(|chosen| chosen == *kind));
         let kind = options.auth_kind.or(usable.first().map(|(.., kind)| *kind));
         let named = text::value(&json!(kind));
-        warnings.extend(
-            unused.iter().map(|(it, ..)| format!("With auth_kind {named}, {it} is not used.")),
-        );
+        for (option, ..) in unused {
+            slipway_module::warn(format!("With auth_kind {named}, {option} is not used."));
+        }
         let needs = |what: &str| format!("auth_kind {named} needs {what}");
 
         let identity = match kind.unwrap_or(AuthKind::Application) {
@@ -91,7 +91,7 @@ impl Identity {
         let file: Value = input::yaml(text).map_err(|why| format!("{name} is no JSON: {why}"))?;
         for secret in SECRETS.map(|member| file[member].text()) {
             secret::conceal(secret);
-            secret::conceal(&slipway_rest::escaped(secret));
+            secret::conceal(&slipway_cloud::escaped(secret));
         }
         let (identity, needed): (fn(Value) -> Self, &[&str]) = match file["type"].text() {
             "service_account" => (Self::ServiceAccount, &["client_email", "private_key"]),

@@ -8,8 +8,8 @@ use rustls::{
     pki_types::{PrivateKeyDer, pem::PemObject},
 };
 use serde_json::{Value, json};
+use slipway_cloud::{Client, Credentials, Error, Lenient, Request};
 use slipway_module::secret;
-use slipway_rest::{Client, Credentials, Error, Lenient, Request};
 
 use super::{Connection, Identity};
 
@@ -77,10 +77,7 @@ impl Account {
         let signed =
             [header, claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string())).join(".");
         let signature = sign(file["private_key"].text(), &signed).ok_or_else(|| {
-            Error::unworkable(
-                SIGN_IN,
-                "the service account's private_key is no RSA key in PEM form",
-            )
+            Error::invalid(SIGN_IN, "the service account's private_key is no RSA key in PEM form")
         })?;
         let assertion = format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature));
         secret::conceal(&assertion);
@@ -94,7 +91,7 @@ impl Credentials for Account {
     fn renew(&self, client: &Client) -> Result<String, Error> {
         if let Identity::Token(_) = self.identity {
             let why = "access_token is not valid, or has expired. Run again with a new one";
-            return Err(Error::unworkable(SIGN_IN, why));
+            return Err(Error::invalid(SIGN_IN, why));
         }
         self.sign_in(client)
     }
@@ -103,7 +100,7 @@ impl Credentials for Account {
 fn sign(key: &str, text: &str) -> Option<Vec<u8>> {
     // A key that was copied out of its JSON file still has its line ends escaped.
     let key = PrivateKeyDer::from_pem_slice(key.replace("\\n", "\n").as_bytes()).ok()?;
-    let key = slipway_net::crypto().key_provider.load_private_key(key).ok()?;
+    let key = slipway_cloud::crypto().key_provider.load_private_key(key).ok()?;
     key.choose_scheme(&[SignatureScheme::RSA_PKCS1_SHA256])?.sign(text.as_bytes()).ok()
 }
 
@@ -112,7 +109,7 @@ fn from_metadata_server(account: &str) -> Request {
     let url = format!(
         "http://{}/computeMetadata/v1/instance/service-accounts/{}/token",
         host.as_deref().unwrap_or(METADATA_SERVER),
-        slipway_rest::escaped(account).replace("%40", "@"),
+        slipway_cloud::escaped(account).replace("%40", "@"),
     );
     Request::get("get a token from the metadata server", url)
         .header("Metadata-Flavor", "Google")

@@ -1,7 +1,7 @@
 //! A cluster's settings in GKE's terms.
 
 use serde_json::{Value, json};
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
 
 use super::settings::{ClusterSettings, Provisioning};
 use crate::{

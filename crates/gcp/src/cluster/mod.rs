@@ -7,8 +7,8 @@ mod summary;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{State, Verdict};
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
+use slipway_module::{Listable, State, Verdict};
 
 use self::settings::ClusterSettings;
 pub(crate) use self::summary::ClusterSummary;
@@ -17,19 +17,21 @@ use crate::{
     values::{Labels, Location, Name, ProjectId},
 };
 
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct ClusterEntry {
-    /// The cluster's name.
-    pub(crate) name: Name,
-    /// Its project, in place of the task's.
-    #[schemars(extend("x-aliases" = ["project_id"]))]
-    pub(crate) project: Option<ProjectId>,
-    #[serde(flatten)]
-    pub(crate) options: ClusterOptions,
+impl Listable for ClusterOptions {
+    type Name = Name;
+
+    const LIST: &'static str = "clusters";
+    const ABOUT_NAME: &'static str = "The cluster's name.";
+    const ABOUT_LIST: &'static str = "Several clusters. An option that an entry omits comes from the task. \
+        The whole list is planned before the first write.";
+    const CONNECTION_OPTIONS: &'static [&'static str] = &["project"];
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct ClusterOptions {
+    /// Its project, in place of the task's.
+    #[schemars(extend("x-aliases" = ["project_id"]))]
+    pub(crate) project: Option<ProjectId>,
     /// The cluster's region, or its zone. It must be given.
     pub(crate) location: Option<Location>,
     /// Whether the cluster should exist. Deleting it deletes its pools and all that runs on them.

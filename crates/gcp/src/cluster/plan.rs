@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{
     Change,
     fields::{Difference, Settings},
 };
-use slipway_rest::Lenient;
 
 use super::{
     ClusterOptions,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{fields, fields::same_where_given};
-use slipway_rest::Lenient;
 
 use crate::values::{
     AddressRange, Domain, KeyName, NetworkName, ResourceName, Version, version::is_at_least,

@@ -2,8 +2,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
-use slipway_rest::Lenient;
 
 use super::ClusterOptions;
 use crate::gke::{Address, BOOTSTRAP_POOL, Found};

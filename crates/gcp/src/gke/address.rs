@@ -1,6 +1,6 @@
 use serde_json::Value;
+use slipway_cloud::{Method, Request};
 use slipway_module::{Change, Failure};
-use slipway_rest::{Method, Request};
 
 use crate::{
     Step,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use serde_json::Value;
+use slipway_cloud::{Error, Lenient};
 use slipway_module::{Failure, Verdict};
-use slipway_rest::{Error, Lenient};
 
 use super::Address;
 use crate::{

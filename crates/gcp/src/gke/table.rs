@@ -49,9 +49,9 @@ pub(crate) fn updates<C, U>(
         (!own.is_empty()).then(|| {
             let (verb, mut body) = request(&part.update, (part.message)(context));
             fields::remove_nulls(&mut body);
-            // By the whole part, which stays the same while its options take effect one by one.
             let write = address.update(&text::one_of(part.options), verb, body);
-            Step::new(Change::update(address.subject(), &own), write)
+            // The part stays the same while its options take effect one by one.
+            Step::new(Change::update(address.subject(), &own), write).for_part(part.options[0])
         })
     });
     steps.collect()

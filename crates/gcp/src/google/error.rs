@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use slipway_cloud::{Error, Lenient};
 use slipway_module::Verdict;
-use slipway_rest::{Error, Lenient};
 
 use super::{Host, Write};
 
@@ -34,8 +34,8 @@ pub(crate) fn reason(error: &Error) -> &str {
     details.iter().find_map(|detail| detail["reason"].as_str()).unwrap_or_default()
 }
 
-/// For a refusal of a write that is worth another look, how long to bear with it.
-pub(super) fn rebuff(error: &Error, write: &Write) -> Option<Verdict> {
+/// If the write was refused only for now, a verdict that says how long to keep retrying it.
+pub(super) fn worth_retrying(error: &Error, write: &Write) -> Option<Verdict> {
     let refusal = &error.body()["error"];
     let says = |words: &str| refusal["message"].text().contains(words);
     let failed = |advice: &str, grace| Verdict::Failed { why: format!("{error}{advice}"), grace };

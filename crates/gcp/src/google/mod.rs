@@ -6,11 +6,9 @@ mod reader;
 mod work;
 mod write;
 
-use std::time::Duration;
+use slipway_module::{Api, Failure, Ledger, schema::Format};
 
-use slipway_module::{Api, Failure, schema::Format};
-use slipway_rest::Pace;
-
+use self::work::Started;
 pub(crate) use self::{
     error::{ENABLING_GRACE, reason},
     operation::Operation,
@@ -20,10 +18,7 @@ pub(crate) use self::{
 };
 use crate::{auth::Connection, values};
 
-pub(crate) struct Google {
-    reader: Reader,
-    pace: Pace,
-}
+pub(crate) struct Google(Reader);
 
 impl Api for Google {
     const GROUP: &'static str = "gcp";
@@ -31,22 +26,13 @@ impl Api for Google {
 
     type Options = Connection;
     type Reader = Reader;
+    type Receipt = Started;
 
-    fn connect(options: Connection) -> Result<Self, Failure> {
-        Ok(Self { reader: Reader::connect(&options)?, pace: Pace::default() })
+    fn connect(options: Connection, ledger: Ledger<Started>) -> Result<Self, Failure> {
+        Reader::connect(&options, ledger).map(Self)
     }
 
     fn reader(&self) -> &Reader {
-        &self.reader
-    }
-
-    fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
-        let is_due = self.pace.rest(limit);
-        self.reader.ledger.get_mut().holds.lift_lapsed();
-        Ok(is_due)
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.reader.warnings.clone()
+        &self.0
     }
 }

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 use serde_json::Value;
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
 
 /// Of any API. GKE, Compute and the others each have a shape of their own.
 #[derive(Clone, Debug, Default, Deserialize)]

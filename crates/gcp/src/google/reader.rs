@@ -1,14 +1,13 @@
 //! Signing in, and reads.
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, collections::HashSet, time::Duration};
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use slipway_module::Failure;
-use slipway_net::{Pem, Tls};
-use slipway_rest::{Client, Error, Lenient, Reply, Request, Service, StatusCode};
+use slipway_cloud::{Client, Error, Lenient, Pem, Reply, Request, Service, StatusCode, Tls};
+use slipway_module::{Failure, Ledger};
 
-use super::{Operation, error, work::Ledger};
+use super::{Operation, error, work::Started};
 use crate::{
     auth::{Account, Connection, Identity},
     values::ProjectId,
@@ -30,14 +29,14 @@ pub(crate) struct Reader {
     endpoint: String,
     /// The connection's, or else the credentials'.
     pub(crate) project: Option<ProjectId>,
-    pub(super) ledger: RefCell<Ledger>,
-    pub(super) warnings: Vec<String>,
+    pub(super) ledger: Ledger<Started>,
+    /// The names of the operations known so far. That of a write whose reply was lost is not one.
+    pub(super) known_operations: RefCell<HashSet<String>>,
 }
 
 impl Reader {
-    pub(super) fn connect(options: &Connection) -> Result<Self, Failure> {
-        let mut warnings = Vec::new();
-        let identity = Identity::of(options, &mut warnings)?;
+    pub(super) fn connect(options: &Connection, ledger: Ledger<Started>) -> Result<Self, Failure> {
+        let identity = Identity::of(options)?;
         let project =
             options.project.clone().or_else(|| identity.setting("project_id")?.try_into().ok());
         let quota_project = identity.setting("quota_project_id");
@@ -51,7 +50,7 @@ impl Reader {
         if let Some(project) = quota_project {
             service.set_header("X-Goog-User-Project", project);
         }
-        Ok(Self { service, endpoint, project, ledger: RefCell::default(), warnings })
+        Ok(Self { service, endpoint, project, ledger, known_operations: RefCell::default() })
     }
 
     pub(crate) fn get<T: DeserializeOwned>(
@@ -88,7 +87,7 @@ impl Reader {
             let page: Value = reply.json()?;
             let next = page["nextPageToken"]
                 .if_set()
-                .map(|token| format!("{path}&pageToken={}", slipway_rest::escaped(&token)));
+                .map(|token| format!("{path}&pageToken={}", slipway_cloud::escaped(&token)));
             Ok((page[of].items().to_vec(), next))
         })
     }
@@ -127,7 +126,7 @@ impl Reader {
         let (action, path) =
             (format!("list the operations in {location}"), format!("{location}/operations"));
         let Listing { operations } = self.get(Host::Container, action, &path)?;
-        self.ledger.borrow_mut().note_seen(&operations);
+        self.known_operations.borrow_mut().extend(operations.iter().map(|it| it.name.clone()));
         Ok(operations)
     }
 

@@ -1,61 +1,42 @@
-//! What this run has set going, and what it has been refused for now.
-//!
-//! A cluster or a project takes one operation at a time, so that is kept by its path.
+//! The operations that this run has started. A cluster or a project takes one at a time.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
 
-use slipway_module::{Failure, Verdict};
-use slipway_rest::Holds;
+use slipway_module::{Failure, StepId, Verdict};
 
 use super::{Host, Operation, Reader};
 use crate::{Plan, Step};
 
-#[derive(Default)]
-pub(super) struct Ledger {
-    started: HashMap<String, Started>,
-    pub(super) holds: Holds,
-    /// The operations that have been listed. A lost reply's is none of them.
-    seen: HashSet<String>,
-}
-
-#[derive(Clone)]
-pub(super) struct Started {
+/// The receipt of a write that Google carries out in an operation.
+pub(crate) struct Started {
     pub(super) action: String,
+    /// The path of the cluster or project that it keeps busy.
+    pub(super) queue: String,
     pub(super) host: Host,
+    /// The operation's path.
     pub(super) path: String,
-    pub(super) operation: Operation,
+    /// As last read. Once it is done, it is not read again.
+    pub(super) operation: RefCell<Operation>,
 }
 
-impl Ledger {
-    pub(super) fn start(&mut self, queue: &str, started: Started) {
-        self.seen.insert(started.operation.name.clone());
-        self.started.insert(queue.to_owned(), started);
-    }
-
-    pub(super) fn note_seen(&mut self, operations: &[Operation]) {
-        self.seen.extend(operations.iter().map(|operation| operation.name.clone()));
-    }
-
-    pub(super) fn seen(&self) -> HashSet<String> {
-        self.seen.clone()
-    }
-}
-
-/// Where this run stands with one cluster or project.
+/// This run's operation on one cluster or project, if one is under way.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Work {
-    /// The write that is being carried out, by its request's action.
-    underway: Option<(String, Operation)>,
-    holds: Holds,
+pub(crate) struct Work(Option<Underway>);
+
+#[derive(Clone, Debug)]
+struct Underway {
+    step: StepId,
+    action: String,
+    operation: Operation,
 }
 
 impl Work {
     pub(crate) fn operation(&self) -> Option<&Operation> {
-        self.underway.as_ref().map(|(_, operation)| operation)
+        self.0.as_ref().map(|underway| &underway.operation)
     }
 
     pub(crate) fn assess(&self) -> Verdict {
-        self.underway.as_ref().map_or(Verdict::Done, |(action, operation)| {
+        self.0.as_ref().map_or(Verdict::Done, |Underway { action, operation, .. }| {
             Verdict::Pending(format!("Google is working to {action} {}", operation.progress()))
         })
     }
@@ -67,11 +48,8 @@ impl Work {
         obstacles: impl IntoIterator<Item = Verdict>,
         mut steps: Vec<Step>,
     ) {
-        if let Some((action, _)) = &self.underway {
-            steps.retain(|step| step.action.request.action != *action);
-        }
-        for step in &mut steps {
-            step.held_by.extend(self.holds.of(&step.action.request.action));
+        if let Some(underway) = &self.0 {
+            steps.retain(|step| step.id() != underway.step);
         }
         let own = [self.assess()].into_iter();
         plan.queue(&own.chain(obstacles).collect::<Vec<_>>(), steps);
@@ -79,27 +57,25 @@ impl Work {
 }
 
 impl Reader {
-    /// Fails if this run's operation has. Ask before reading the resource, or the operation could
-    /// end between the two and the step be planned again.
+    /// Fails if this run's operation has. Call it before reading the resource, or the operation
+    /// could end between the two reads and the step be planned again.
     pub(crate) fn work(&self, queue: &str) -> Result<Work, Failure> {
-        let idle = Work { underway: None, holds: self.ledger.borrow().holds.clone() };
-        let started = self.ledger.borrow().started.get(queue).cloned();
-        let Some(Started { action, host, path, mut operation }) = started else {
-            return Ok(idle);
+        let Some((step, started)) = self.ledger.latest(|started| started.queue == queue) else {
+            return Ok(Work::default());
         };
-        if !operation.is_done() {
-            operation = self.get(host, format!("follow the request to {action}"), &path)?;
+        let Started { action, host, path, operation, .. } = &*started;
+        if !operation.borrow().is_done() {
+            operation.replace(self.get(*host, format!("follow the request to {action}"), path)?);
         }
+        let operation = operation.borrow().clone();
         if !operation.is_done() {
-            return Ok(Work { underway: Some((action, operation)), ..idle });
+            return Ok(Work(Some(Underway { step, action: action.clone(), operation })));
         }
-        if let Some(why) = operation.failure() {
-            let name = operation.name;
-            return Err(Failure::new(format!(
+        operation.failure().map_or(Ok(Work::default()), |why| {
+            let name = &operation.name;
+            Err(Failure::new(format!(
                 "Cannot {action}: {why} ({name}). Mend the cause, and run again."
-            )));
-        }
-        self.ledger.borrow_mut().started.remove(queue);
-        Ok(idle)
+            )))
+        })
     }
 }

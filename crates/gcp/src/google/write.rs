@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use slipway_module::{Action, Failure, Outcome, Verdict};
-use slipway_rest::{Error, Pace, Request};
+use slipway_cloud::{Error, Request};
+use slipway_module::{Action, Verdict};
 
 use super::{Google, Host, Operation, Reader, error, work::Started};
 
@@ -36,66 +36,54 @@ pub(crate) enum Follow {
     },
 }
 
+type Outcome = slipway_module::Outcome<Started>;
+
 impl Action<Google> for Write {
-    fn apply(batch: &[Self], google: &mut Google) -> Vec<Outcome> {
-        let outcomes: Vec<Outcome> = batch.iter().map(|write| write.send(&google.reader)).collect();
-        if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Applied)) {
-            google.pace = Pace::default();
+    fn apply(&self, Google(reader): &mut Google) -> Outcome {
+        let error = match reader.send(self.host, self.request.clone().repeatable()) {
+            Ok(reply) => {
+                let unreadable = |error| Error { in_doubt: true, ..error }.into_outcome();
+                return reply.json().map_or_else(unreadable, |it| self.accepted(reader, it));
+            }
+            Err(error) => error,
+        };
+        let mut may_have_applied = error.in_doubt;
+        if may_have_applied && let Follow::InGke { location, cluster, pool } = &self.follow {
+            let known = reader.known_operations.borrow().clone();
+            let Ok(mut operations) = reader.operations(location) else {
+                return error.into_outcome();
+            };
+            operations.retain(|it| {
+                !known.contains(&it.name) && it.target() == (cluster, pool.as_deref())
+            });
+            if let Some(lost) = operations.pop() {
+                return self.accepted(reader, lost);
+            }
+            may_have_applied = false;
         }
-        outcomes
+        match error::worth_retrying(&error, self) {
+            Some(verdict) => Outcome::Deferred { verdict, may_have_applied },
+            None => error.into_outcome(),
+        }
     }
 }
 
 impl Write {
-    fn send(&self, reader: &Reader) -> Outcome {
-        let error = match reader.send(self.host, self.request.clone().repeatable()) {
-            Ok(reply) => {
-                return reply.json().map_or_else(|it| in_doubt(&it), |it| self.follow(reader, it));
-            }
-            Err(error) => error,
-        };
-        let mut may_be_ours = error.in_doubt;
-        if may_be_ours && let Follow::InGke { location, cluster, pool } = &self.follow {
-            let seen = reader.ledger.borrow().seen();
-            let Ok(mut operations) = reader.operations(location) else { return in_doubt(&error) };
-            operations
-                .retain(|it| !seen.contains(&it.name) && it.target() == (cluster, pool.as_deref()));
-            if let Some(lost) = operations.pop() {
-                return self.follow(reader, lost);
-            }
-            may_be_ours = false;
-        }
-        match error::rebuff(&error, self) {
-            Some(verdict) => {
-                reader.ledger.borrow_mut().holds.pause(&self.request.action, verdict);
-                // What stood in the way is most likely the earlier attempt, whose reply was lost.
-                if may_be_ours { Outcome::Applied } else { Outcome::Raced }
-            }
-            None if error.in_doubt => in_doubt(&error),
-            None => Outcome::Failed(error.into()),
-        }
-    }
-
-    fn follow(&self, reader: &Reader, operation: Operation) -> Outcome {
-        if self.host != Host::Container {
-            let action = &self.request.action;
-            let why = format!("Google took the request to {action}, but does not show its effect.");
-            reader.ledger.borrow_mut().holds.keep(action, Verdict::Failed { why, grace: LAG });
-        }
-        let name = &operation.name;
+    fn accepted(&self, reader: &Reader, operation: Operation) -> Outcome {
+        let (action, name) = (self.request.action.clone(), &operation.name);
+        let until_shown = (self.host != Host::Container).then(|| Verdict::Failed {
+            why: format!("Google took the request to {action}, but does not show its effect."),
+            grace: LAG,
+        });
+        reader.known_operations.borrow_mut().insert(name.clone());
         let path = match &self.follow {
-            Follow::Nowhere => return Outcome::Applied,
+            Follow::Nowhere => return Outcome::Accepted { receipt: None, until_shown },
             Follow::ByName => name.clone(),
             Follow::InCompute(project) => format!("projects/{project}/global/operations/{name}"),
             Follow::InGke { location, .. } => format!("{location}/operations/{name}"),
         };
-        let started =
-            Started { action: self.request.action.clone(), host: self.host, path, operation };
-        reader.ledger.borrow_mut().start(&self.queue, started);
-        Outcome::Applied
+        let (queue, host, operation) = (self.queue.clone(), self.host, operation.into());
+        let receipt = Some(Started { action, queue, host, path, operation });
+        Outcome::Accepted { receipt, until_shown }
     }
-}
-
-fn in_doubt(error: &Error) -> Outcome {
-    Outcome::FailedPartway(Failure::new(format!("{error} It is safe to run again.")))
 }

@@ -1,13 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict, schema::rules};
+use slipway_module::{Changes, Failure, Module, OneOrList, Patience, Resource, Verdict};
 
 use crate::{
     Plan,
-    cluster::{self, ClusterEntry, ClusterOptions, ClusterSummary},
+    cluster::{self, ClusterOptions, ClusterSummary},
     gke::{Address, Survey},
     google::{Google, Reader, Write},
-    values::{Name, ProjectId},
     wait::Wait,
 };
 
@@ -22,16 +21,9 @@ use crate::{
 ///
 /// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = rules::exactly_one_of(&["name", "clusters"]))]
 pub(super) struct GkeCluster {
-    /// The cluster's name.
-    name: Option<Name>,
-    /// Several clusters. Each takes what it omits from the options beside this list. All are
-    /// planned before the first write.
-    #[schemars(extend("x-inherits" = true))]
-    clusters: Option<Vec<ClusterEntry>>,
     #[serde(flatten)]
-    options: ClusterOptions,
+    clusters: OneOrList<ClusterOptions>,
     #[serde(flatten)]
     wait: Wait,
 }
@@ -50,19 +42,11 @@ pub(super) struct Observed {
 }
 
 impl GkeCluster {
-    fn entries(
-        &self,
-    ) -> impl Iterator<Item = (&Name, Option<&ProjectId>, &ClusterOptions)> + Clone {
-        let listed =
-            self.clusters.iter().flatten().map(|it| (&it.name, it.project.as_ref(), &it.options));
-        self.name.iter().map(|name| (name, None, &self.options)).chain(listed)
-    }
-
     fn addressed<'a>(
         &'a self,
         observed: &'a Observed,
     ) -> impl Iterator<Item = (&'a Address, &'a ClusterOptions)> + Clone {
-        observed.addresses.iter().zip(self.entries().map(|(.., options)| options))
+        observed.addresses.iter().zip(self.clusters.options())
     }
 }
 
@@ -78,8 +62,8 @@ impl Resource for GkeCluster {
     type Action = Write;
 
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
-        let addresses = self.entries().map(|(name, project, options)| {
-            Address::new(reader, project, options.location.as_ref(), name)
+        let addresses = self.clusters.iter().map(|(name, options)| {
+            Address::new(reader, options.project.as_ref(), options.location.as_ref(), name)
         });
         let addresses = addresses.collect::<Result<Vec<_>, _>>()?;
         Ok(Observed { survey: Survey::read(reader, &addresses)?, addresses })
@@ -96,12 +80,11 @@ impl Resource for GkeCluster {
     }
 
     fn report(&self, observed: &Observed, changes: &Changes) -> Output {
-        let clusters: Vec<_> = (self.addressed(observed))
-            .filter_map(|(address, options)| {
-                options.summary(address, observed.survey.of(address), changes)
-            })
-            .collect();
-        Output { cluster: clusters.first().filter(|_| self.name.is_some()).cloned(), clusters }
+        let summaries = (self.addressed(observed)).filter_map(|(address, options)| {
+            options.summary(address, observed.survey.of(address), changes)
+        });
+        let (cluster, clusters) = self.clusters.both(summaries);
+        Output { cluster, clusters }
     }
 
     fn patience(&self) -> Patience {

@@ -17,7 +17,7 @@ use crate::{
 /// `gke_cluster` would refuse, before the project is touched. It is for that role alone, and may
 /// change in any release.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct GkeMultitenantPlan {
+pub(crate) struct GkeMultitenantPlan {
     #[serde(flatten)]
     options: FleetOptions,
     // Every other module of the group takes these, so `module_defaults` may hold them.
@@ -26,7 +26,7 @@ pub(super) struct GkeMultitenantPlan {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Output {
+pub(crate) struct Output {
     /// The arguments of `gcp_project`.
     project: Map<String, Value>,
     /// The entries for `gke_cluster`.
@@ -52,7 +52,8 @@ impl Query for GkeMultitenantPlan {
     fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
         let Fleet { project, clusters, pools } = self.options.fleet()?;
         let addresses = clusters.iter().map(|Planned { entry, .. }| {
-            let (project, location) = (entry.project.as_ref(), entry.options.location.as_ref());
+            let (project, location) =
+                (entry.options.project.as_ref(), entry.options.location.as_ref());
             Address::new(reader, project, location, &entry.name)
         });
         let addresses = addresses.collect::<Result<Vec<_>, _>>()?;

@@ -1,13 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict, schema::rules};
+use slipway_module::{Changes, Failure, Module, OneOrList, Patience, Resource, Verdict};
 
 use crate::{
     Plan,
     gke::{Address, Survey},
     google::{Google, Reader, Write},
-    pool::{self, PoolEntry, PoolOptions, PoolSummary},
-    values::{Name, ProjectId},
+    pool::{self, PoolOptions, PoolSummary},
     wait::Wait,
 };
 
@@ -21,16 +20,9 @@ use crate::{
 ///
 /// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = rules::exactly_one_of(&["name", "node_pools"]))]
 pub(super) struct GkeNodePool {
-    /// The pool's name.
-    name: Option<Name>,
-    /// Several pools. Each takes what it omits from the options beside this list. All are planned
-    /// before the first write, and a cluster's deletions come after its other steps.
-    #[schemars(extend("x-inherits" = true))]
-    node_pools: Option<Vec<PoolEntry>>,
     #[serde(flatten)]
-    options: PoolOptions,
+    pools: OneOrList<PoolOptions>,
     #[serde(flatten)]
     wait: Wait,
 }
@@ -49,18 +41,6 @@ pub(super) struct Observed {
     survey: Survey,
 }
 
-impl GkeNodePool {
-    fn entries(&self) -> impl Iterator<Item = (&Name, Option<&ProjectId>, &PoolOptions)> + Clone {
-        let listed =
-            self.node_pools.iter().flatten().map(|it| (&it.name, it.project.as_ref(), &it.options));
-        self.name.iter().map(|name| (name, None, &self.options)).chain(listed)
-    }
-
-    fn options(&self) -> impl Iterator<Item = &PoolOptions> + Clone {
-        self.entries().map(|(.., options)| options)
-    }
-}
-
 impl Module for GkeNodePool {
     const NAME: &'static str = "gke_node_pool";
     const EXAMPLES: &'static str = include_str!("gke_node_pool.yml");
@@ -73,15 +53,16 @@ impl Resource for GkeNodePool {
     type Action = Write;
 
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
-        let addresses = self.entries().map(|(name, project, options)| {
+        let addresses = self.pools.iter().map(|(name, options)| {
             let no_cluster =
                 || Failure::new(format!("Cannot find node pool {name}: give its cluster."));
             let cluster = options.cluster.as_ref().ok_or_else(no_cluster)?;
-            Ok(Address::new(reader, project, options.location.as_ref(), cluster)?.of_pool(name))
+            Ok(Address::new(reader, options.project.as_ref(), options.location.as_ref(), cluster)?
+                .of_pool(name))
         });
         let addresses = addresses.collect::<Result<Vec<_>, Failure>>()?;
         let survey = Survey::read(reader, &addresses)?;
-        let sizes = (addresses.iter().zip(self.options()))
+        let sizes = (addresses.iter().zip(self.pools.options()))
             .map(|(address, options)| options.read_sizes(reader, address, survey.of(address)))
             .collect::<Result<_, _>>()?;
         Ok(Observed { addresses, sizes, survey })
@@ -89,7 +70,7 @@ impl Resource for GkeNodePool {
 
     fn plan(&self, Observed { addresses, sizes, survey }: &Observed) -> Plan {
         let sizes = sizes.iter().map(Vec::as_slice);
-        pool::plan(survey, addresses.iter().zip(self.options().zip(sizes)))
+        pool::plan(survey, addresses.iter().zip(self.pools.options().zip(sizes)))
     }
 
     fn assess(&self, Observed { addresses, survey, .. }: &Observed) -> Vec<Verdict> {
@@ -97,13 +78,10 @@ impl Resource for GkeNodePool {
     }
 
     fn report(&self, Observed { addresses, survey, .. }: &Observed, changes: &Changes) -> Output {
-        let node_pools: Vec<_> = (addresses.iter().zip(self.options()))
-            .filter_map(|(address, options)| options.summary(address, survey.of(address), changes))
-            .collect();
-        Output {
-            node_pool: node_pools.first().filter(|_| self.name.is_some()).cloned(),
-            node_pools,
-        }
+        let summaries = (addresses.iter().zip(self.pools.options()))
+            .filter_map(|(address, options)| options.summary(address, survey.of(address), changes));
+        let (node_pool, node_pools) = self.pools.both(summaries);
+        Output { node_pool, node_pools }
     }
 
     fn patience(&self) -> Patience {

@@ -9,8 +9,8 @@ mod summary;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use slipway_module::{Failure, State, Verdict};
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
+use slipway_module::{Failure, Listable, State, Verdict};
 
 use self::settings::PoolSettings;
 pub(crate) use self::{plan::plan, summary::PoolSummary};
@@ -20,18 +20,21 @@ use crate::{
     values::{Location, Name, NodeLabels, ProjectId},
 };
 
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct PoolEntry {
-    /// The pool's name.
-    pub(crate) name: Name,
-    /// Its project, in place of the task's.
-    pub(crate) project: Option<ProjectId>,
-    #[serde(flatten)]
-    pub(crate) options: PoolOptions,
+impl Listable for PoolOptions {
+    type Name = Name;
+
+    const LIST: &'static str = "node_pools";
+    const ABOUT_NAME: &'static str = "The pool's name.";
+    const ABOUT_LIST: &'static str = "Several pools. An option that an entry omits comes from the task. \
+        The whole list is planned before the first write, and a cluster's deletions come after its \
+        other steps.";
+    const CONNECTION_OPTIONS: &'static [&'static str] = &["project"];
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct PoolOptions {
+    /// Its project, in place of the task's.
+    pub(crate) project: Option<ProjectId>,
     /// The cluster's name. It must be given.
     pub(crate) cluster: Option<Name>,
     /// The cluster's region, or its zone. It must be given.

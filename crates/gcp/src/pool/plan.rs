@@ -1,11 +1,11 @@
 //! The steps that a node pool needs, or why they are refused.
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{
     Change,
     fields::{Difference, Settings},
 };
-use slipway_rest::Lenient;
 
 use super::{
     PoolOptions,

@@ -1,8 +1,8 @@
 //! Deleting a node pool, without leaving its pods nowhere to go.
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{Change, fields::Difference};
-use slipway_rest::Lenient;
 
 use super::{
     PoolOptions, is_broken,

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{
     fields,
     fields::{same_members, same_where_given},
 };
-use slipway_rest::Lenient;
 
 use crate::values::{Location, ResourceName, Taint, TaintText, Version, version::is_at_least};
 

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
+use slipway_cloud::Lenient;
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
-use slipway_rest::Lenient;
 
 use super::PoolOptions;
 use crate::gke::{Address, Found};

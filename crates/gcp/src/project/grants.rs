@@ -1,7 +1,7 @@
 //! The roles that a project's GKE needs in the host of its Shared VPC.
 
 use serde_json::{Value, json};
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
 
 const NETWORK_USER: &str = "roles/compute.networkUser";
 const HOST_AGENT_USER: &str = "roles/container.hostServiceAgentUser";

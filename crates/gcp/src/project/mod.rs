@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, NOT_YET_KNOWN, State};
-use slipway_rest::Lenient;
 
 use crate::{
     google::{self, Host, Reader, Work},

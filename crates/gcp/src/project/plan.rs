@@ -1,12 +1,12 @@
 //! The steps that a project needs, in the order in which each allows the next.
 
 use serde_json::{Value, json};
+use slipway_cloud::{Lenient, Method, Request};
 use slipway_module::{
     Change, NOT_YET_KNOWN, State,
     fields::{self, Difference},
     text,
 };
-use slipway_rest::{Lenient, Method, Request};
 
 use super::{Found, ProjectOptions, grants};
 use crate::{
@@ -137,6 +137,7 @@ impl ProjectOptions {
                 request,
                 Follow::ByName,
             )
+            .for_part(services.join(","))
         });
         steps.collect()
     }

@@ -12,10 +12,13 @@ use slipway_module::{
 
 use super::{Dictionary, FleetOptions, layers, stock_cluster, stock_pool};
 use crate::{
-    cluster::ClusterEntry,
-    pool::PoolEntry,
+    cluster::ClusterOptions,
+    pool::PoolOptions,
     values::{FORMATS, ProjectId},
 };
+
+type ClusterEntry = slipway_module::Entry<ClusterOptions>;
+type PoolEntry = slipway_module::Entry<PoolOptions>;
 
 pub(crate) struct Fleet {
     pub(crate) project: Dictionary,
@@ -136,7 +139,7 @@ impl FleetOptions {
                 let mut options = merged(&shared, &path, own, &schema, faults);
                 options.extend(object(json!({
                     "name": name,
-                    "project": owner.project,
+                    "project": owner.options.project,
                     "location": owner.options.location,
                     "cluster": owner.name,
                 })));

@@ -6,13 +6,10 @@ mod layers;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use slipway_module::{Role, State, schema::role_only_but};
+use slipway_module::{State, schema::role_only_but};
 
 pub(crate) use self::fleet::{Fleet, Planned};
-use crate::{GKE_MULTITENANT_PLAN, google::Google, values::ProjectId, wait::Wait};
-
-pub const GKE_MULTITENANT: Role =
-    Role::new::<Variables, Google>("gke_multitenant").planned_by(GKE_MULTITENANT_PLAN);
+use crate::{values::ProjectId, wait::Wait};
 
 type Dictionary = Map<String, Value>;
 
@@ -27,7 +24,7 @@ type Dictionary = Map<String, Value>;
 #[derive(JsonSchema)]
 #[schemars(transform = role_only_but(&["wait", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
-struct Variables {
+pub(crate) struct Variables {
     #[serde(flatten)]
     fleet: FleetOptions,
     #[serde(flatten)]

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::checked_string;
-use slipway_rest::Lenient;
 
 /// As Kubernetes spells them, and as GKE does.
 const EFFECTS: [(&str, &str); 3] = [

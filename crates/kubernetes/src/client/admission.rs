@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use slipway_module::{Outcome, text, warn};
 
 use super::{
-    object::{Decoded, Object},
-    write::{Sender, Written},
+    Object,
+    form::Decoded,
+    sender::{Sender, Written},
 };
 use crate::values::fingerprint;
 
@@ -19,15 +20,15 @@ use crate::values::fingerprint;
 const RECORD: &str = "slipway.infra/admitted";
 
 /// A field that is not stored as it was asked for.
-pub(crate) struct Mutation {
-    pub(crate) field: String,
-    pub(crate) asked: Value,
-    pub(crate) stored: Value,
+pub struct Mutation {
+    pub field: String,
+    pub asked: Value,
+    pub stored: Value,
 }
 
 impl Mutation {
     /// Whether admission has answered this same request with this same value before.
-    pub(crate) fn is_recorded_on(&self, object: &impl Object) -> bool {
+    pub fn is_recorded_on(&self, object: &impl Object) -> bool {
         record_on(object).get(&self.field) == Some(&self.fingerprint())
     }
 
@@ -84,7 +85,7 @@ impl Sender<'_> {
             warn(format!(
                 "The cluster's admission control changed {} of {} {}. Its values are accepted.",
                 text::all_of(fields),
-                self.kind.noun,
+                self.form.kind.noun,
                 self.key,
             ));
             let reply =

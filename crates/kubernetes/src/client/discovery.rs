@@ -1,33 +1,36 @@
 //! What the server says of itself. Any account may ask.
 
 use http::{Request, StatusCode};
-use k8s_openapi::Resource;
 use serde_json::Value;
+use slipway_http::Error;
 
-use super::{
-    Reader,
-    error::{Cause, Error},
-    transport::Transport,
-};
+use super::{Kind, Reader, kind::api_path, transport::Transport};
 
 impl Reader {
-    pub(crate) fn serves_group(&self, group: &str) -> Result<bool, Error> {
-        Ok(!self.document(&format!("/apis/{group}"))?.is_null())
+    pub fn serves_group(&self, group: &str) -> Result<bool, Error> {
+        Ok(!self.fetcher.document(&format!("/apis/{group}"))?.is_null())
     }
 
-    pub(crate) fn serves_kind<K: Resource>(&self) -> Result<bool, Error> {
-        self.serves(K::API_VERSION, K::URL_PATH_SEGMENT)
+    pub fn serves(&self, kind: Kind) -> Result<bool, Error> {
+        Ok(self.discover(kind.api_version, kind.name)?.is_some())
     }
 
-    pub(crate) fn serves(&self, api_version: &str, plural: &str) -> Result<bool, Error> {
-        let listing = self.document(&format!("/apis/{api_version}"))?;
+    /// The kind that a manifest names, if the server has it.
+    pub fn discover(&self, api_version: &str, name: &str) -> Result<Option<Kind>, Error> {
+        let listing = self.fetcher.document(&api_path(api_version))?;
         let mut resources = listing["resources"].as_array().into_iter().flatten();
-        Ok(resources.any(|resource| resource["name"] == plural))
+        Ok(resources.find_map(|resource| {
+            // A subresource, such as `pods/status`, is listed with its parent's kind.
+            let plural = resource["name"].as_str().filter(|it| !it.contains('/'))?;
+            let name = resource["kind"].as_str().filter(|it| *it == name)?;
+            let kind = Kind::namespaced(listing["groupVersion"].as_str()?, name, plural);
+            Some(Kind { is_namespaced: resource["namespaced"] == true, ..kind })
+        }))
     }
 
     /// The 34 of Kubernetes 1.34. Hosted clusters add a sign to it: `34+`.
-    pub(crate) fn minor_version(&self) -> Result<Option<u32>, Error> {
-        let version = self.document("/version")?;
+    pub fn minor_version(&self) -> Result<Option<u32>, Error> {
+        let version = self.fetcher.document("/version")?;
         // During an upgrade, a server may behave as an older one.
         let minor = version["emulationMinor"].as_str().or(version["minor"].as_str());
         Ok(minor.and_then(|minor| minor.trim_end_matches('+').parse().ok()))
@@ -40,11 +43,9 @@ pub(super) async fn fetch(path: &str, transport: &Transport) -> Result<Value, Er
     let request = Request::get(path).body(Vec::new());
     let request = request.map_err(kube::core::request::Error::BuildRequest);
     match transport.send(&action, request).await {
-        Ok(body) => serde_json::from_slice(&body).map_err(|error| Error::unworkable(action, error)),
+        Ok(body) => serde_json::from_slice(&body).map_err(|error| Error::invalid(&action, error)),
         // In plain text, not as a status.
-        Err(Error { cause: Cause::Rejected { code: StatusCode::NOT_FOUND, .. }, .. }) => {
-            Ok(Value::Null)
-        }
+        Err(error) if error.cause.code() == Some(StatusCode::NOT_FOUND) => Ok(Value::Null),
         Err(error) => Err(error),
     }
 }

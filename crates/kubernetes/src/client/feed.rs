@@ -4,8 +4,8 @@ use std::{
     any::Any,
     cell::{Cell, Ref, RefCell},
     rc::Rc,
-    task::Context,
-    time::Duration,
+    task::{Context, Poll},
+    time::{Duration, Instant},
 };
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
@@ -13,11 +13,13 @@ use http::StatusCode;
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::time::{Instant, sleep_until, timeout};
+use slipway_http::Error;
+use slipway_module::clock;
+use tokio::time::timeout;
 
 use super::{
-    error::Error,
-    object::{Decoded, Key, Kind},
+    Key,
+    form::{Decoded, Form},
     query::{Query, Snapshot},
     transport::Transport,
 };
@@ -37,14 +39,17 @@ pub(super) struct News {
 pub(super) struct Feed {
     query: Query,
     snapshot: Rc<RefCell<Snapshot>>,
-    follower: Option<LocalBoxFuture<'static, ()>>,
+    follower: Option<LocalBoxFuture<'static, Instant>>,
+    /// A follower that has ended is not replaced until then.
+    next_reread: Instant,
     /// Whether the latest observation read it. The others are not worth a watch.
     pub(super) in_use: bool,
 }
 
 impl Feed {
     pub(super) fn new(query: Query, snapshot: Snapshot) -> Self {
-        Self { query, snapshot: Rc::new(RefCell::new(snapshot)), follower: None, in_use: true }
+        let snapshot = Rc::new(RefCell::new(snapshot));
+        Self { query, snapshot, follower: None, next_reread: clock::now(), in_use: true }
     }
 
     pub(super) fn snapshot(&self) -> Ref<'_, Snapshot> {
@@ -70,7 +75,7 @@ impl Feed {
         transport: &Rc<Transport>,
         news: &Rc<News>,
     ) {
-        if !self.may_bring_news() {
+        if !self.may_bring_news() || clock::now() < self.next_reread {
             return;
         }
         let follower = self.follower.get_or_insert_with(|| {
@@ -82,12 +87,15 @@ impl Feed {
             };
             follower.follow().boxed_local()
         });
-        let _never_ready = follower.poll_unpin(cx);
+        if let Poll::Ready(next_reread) = follower.poll_unpin(cx) {
+            (self.follower, self.next_reread) = (None, next_reread);
+        }
     }
 
     fn may_bring_news(&self) -> bool {
-        let Kind { is_inert, is_terminating, .. } = self.query.kind;
-        !is_inert || self.snapshot().objects.values().any(|object| is_terminating(object.as_ref()))
+        let Form { kind, is_terminating, .. } = self.query.form;
+        !kind.is_inert
+            || self.snapshot().objects.values().any(|object| is_terminating(object.as_ref()))
     }
 }
 
@@ -99,18 +107,21 @@ struct Follower {
 }
 
 impl Follower {
-    /// However a watch ends (dropped, expired, forbidden), the cure is to read afresh.
-    async fn follow(self) {
-        let mut next_reread = Instant::now();
+    /// However a watch ends (dropped, expired, forbidden), the cure is to read afresh. If it is
+    /// too soon for that, this returns when it will not be.
+    async fn follow(self) -> Instant {
+        let mut next_reread = clock::now();
         loop {
             let version = self.snapshot.borrow_mut().version.take();
             if let Some(version) = version {
                 let limit = Duration::from_secs(WATCH_SECONDS.into()) + REREAD_GAP;
                 let _ended = timeout(limit, self.watch(&version)).await;
-                tracing::debug!("the watch on {} ended", self.query.kind.plural);
+                tracing::debug!("the watch on {} ended", self.query.form.kind.plural);
             }
-            sleep_until(next_reread).await;
-            next_reread = Instant::now() + REREAD_GAP;
+            if clock::now() < next_reread {
+                return next_reread;
+            }
+            next_reread = clock::now() + REREAD_GAP;
             match self.reread().await {
                 Ok(snapshot) => {
                     self.snapshot.replace(snapshot);
@@ -153,9 +164,9 @@ impl Follower {
         }
 
         let event: Event<'_> = serde_json::from_slice(line).ok()?;
-        tracing::trace!("{}: {}", self.query.kind.plural, event.r#type);
+        tracing::trace!("{}: {}", self.query.form.kind.plural, event.r#type);
         let Decoded { key, object, .. } =
-            (self.query.kind.decode)(event.object.get().as_bytes()).ok()?;
+            self.query.form.decode(event.object.get().as_bytes()).ok()?;
         let objects = &mut self.snapshot.borrow_mut().objects;
         match event.r#type {
             "ADDED" | "MODIFIED" => objects.insert(key, object),

@@ -1,48 +1,51 @@
 //! A blocking client for the API server. tokio stays inside this module.
 
-pub(crate) mod admission;
+pub mod admission;
+mod cache;
 mod connect;
 mod discovery;
+mod dynamic;
 mod error;
-pub(crate) mod extensions;
 mod feed;
+mod fetcher;
+mod form;
+mod key;
+mod kind;
 mod object;
+mod objects;
 mod query;
-mod raw;
 mod reader;
 mod replace;
+mod sender;
 mod throttle;
 mod transport;
 mod write;
 
-use std::time::Duration;
+pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use slipway_module::{Api, Failure, Ledger, Watch, schema::Format};
 
-use slipway_module::{Api, Failure, schema::Format};
-
-#[cfg(test)]
-pub(crate) use self::write::Operation;
-use self::{
-    connect::{Config, Connection},
-    transport::Transport,
-};
-pub(crate) use self::{
+use self::{connect::Config, fetcher::Fetcher, transport::Transport};
+pub use self::{
+    connect::Connection,
+    dynamic::Dynamic,
     error::IfPermitted,
-    extensions::{ClusterOperator, ClusterVersion},
-    object::{Key, Object, Objects},
+    key::Key,
+    kind::Kind,
+    object::{Object, Typed},
+    objects::Objects,
     query::Filter,
-    raw::{Partial, Raw},
     reader::Reader,
     replace::Replacement,
-    write::Write,
+    write::{Operation, Write},
 };
 
 /// The field manager of every write. Its entries in `managedFields` say which labels are ours.
-pub(crate) const FIELD_MANAGER: &str = "slipway";
+pub const FIELD_MANAGER: &str = "slipway";
 
 /// The most requests in flight at once.
 const CONCURRENCY: usize = 20;
 
-pub(crate) struct Cluster {
+pub struct Cluster {
     reader: Reader,
 }
 
@@ -52,30 +55,24 @@ impl Api for Cluster {
 
     type Options = Connection;
     type Reader = Reader;
+    /// The reply to a write is the stored object, which goes straight into the cache.
+    type Receipt = ();
 
-    fn connect(options: Connection) -> Result<Self, Failure> {
+    fn connect(options: Connection, _: Ledger<()>) -> Result<Self, Failure> {
         let config = Config::resolve(&options)?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(|error| Failure::new(format!("Cannot set up networking: {error}.")))?;
         let namespace = config.namespace.clone();
-        Ok(Self { reader: Reader::new(runtime, Transport::new(config)?, namespace) })
+        Ok(Self { reader: Reader::new(Fetcher::new(Transport::new(config)?)?, namespace) })
     }
 
     fn reader(&self) -> &Reader {
         &self.reader
     }
 
-    fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
-        self.reader.await_change(limit)
+    fn watch(&mut self) -> Option<&mut dyn Watch> {
+        Some(&mut self.reader.fetcher)
     }
 
-    fn forget(&mut self) {
-        self.reader.forget();
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.reader.transport.warnings()
+    fn clear_cache(&mut self) {
+        self.reader.fetcher.cache.clear();
     }
 }

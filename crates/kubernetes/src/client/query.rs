@@ -7,10 +7,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
 use kube::core::params::{GetParams, ListParams, WatchParams};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use slipway_http::Error;
 
 use super::{
-    error::Error,
-    object::{Decoded, Key, Kind},
+    Key, Kind,
+    form::{Decoded, Form, FormId},
     transport::{Request, Transport},
 };
 
@@ -18,11 +19,11 @@ const PAGE_SIZE: u32 = 500;
 
 /// Which objects of a kind. The default is all of them, in every namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Filter {
-    pub(crate) namespace: Option<String>,
-    pub(crate) name: Option<String>,
-    pub(crate) fields: Option<&'static str>,
-    pub(crate) labels: Option<String>,
+pub struct Filter {
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub fields: Option<&'static str>,
+    pub labels: Option<String>,
 }
 
 impl Filter {
@@ -60,15 +61,21 @@ pub(super) struct Snapshot {
 
 #[derive(Clone)]
 pub(super) struct Query {
-    pub(super) kind: Kind,
+    pub(super) form: Form,
     pub(super) filter: Filter,
 }
 
+pub(super) type QueryId = (FormId, Filter);
+
 impl Query {
+    pub(super) fn id(&self) -> QueryId {
+        (self.form.id(), self.filter.clone())
+    }
+
     /// The cheapest read: a GET where the query names one object.
     pub(super) async fn fetch(&self, transport: &Transport) -> Result<Snapshot, Error> {
         let is_one = !self.filter.has_selector()
-            && self.filter.namespace.is_some() == self.kind.is_namespaced;
+            && self.filter.namespace.is_some() == self.form.kind.is_namespaced;
         let Some(name) = self.filter.name.as_ref().filter(|_| is_one) else {
             return self.list(transport).await;
         };
@@ -118,19 +125,19 @@ impl Query {
     }
 
     fn decode(&self, json: &[u8]) -> Result<Decoded, Error> {
-        (self.kind.decode)(json).map_err(|_| self.garbled())
+        self.form.decode(json).map_err(|_| self.garbled())
     }
 
     fn garbled(&self) -> Error {
-        Error::unworkable(self.action(), "the reply is not an API server's. Check the address")
+        Error::garbled(&self.action())
     }
 
     fn requests(&self) -> kube::core::Request {
-        self.kind.requests(self.filter.namespace.as_deref())
+        self.form.kind.requests(self.filter.namespace.as_deref())
     }
 
     fn action(&self) -> String {
-        let Kind { noun, plural, .. } = self.kind;
+        let Kind { noun, plural, .. } = self.form.kind;
         match (&self.filter.namespace, &self.filter.name) {
             (Some(namespace), Some(name)) => format!("read {noun} {namespace}/{name}"),
             (None, Some(name)) => format!("read {noun} {name}"),

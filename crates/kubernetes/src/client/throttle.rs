@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 
+use http::StatusCode;
+use slipway_http::Cause;
 use tokio::sync::Semaphore;
 
-use super::{CONCURRENCY, error::Cause};
+use super::CONCURRENCY;
 
 /// After this many writes in a row that the server had room for, one more at a time is tried.
 const CALM_SPELL: usize = 50;
@@ -26,7 +28,8 @@ impl Throttle {
     ) -> Result<T, Cause> {
         let slot = self.slots.acquire().await.expect("it is never closed");
         let reply = attempt.await;
-        let is_crowded = reply.as_ref().is_err_and(Cause::is_crowding);
+        let is_crowded =
+            reply.as_ref().is_err_and(|it| it.code() == Some(StatusCode::TOO_MANY_REQUESTS));
         let (width, calm) = (self.width.get(), if is_crowded { 0 } else { self.calm.get() + 1 });
         self.calm.set(calm % CALM_SPELL);
         if is_crowded && width > 1 {
@@ -45,12 +48,13 @@ mod tests {
     use std::future::{pending, ready};
 
     use futures_util::FutureExt;
-    use http::StatusCode;
+    use http::HeaderMap;
+    use slipway_http::Rejection;
 
     use super::*;
 
     fn answer(throttle: &Throttle, times: usize, code: StatusCode) {
-        let cause = Cause::Rejected { code, status: None, retry_after: None };
+        let cause = Rejection::new(String::new(), code, &HeaderMap::new(), b"").explained(None);
         for _ in 0..times {
             let reply = if code.is_success() { Ok(()) } else { Err(cause.clone()) };
             throttle.admit(ready(reply)).now_or_never().unwrap().ok();

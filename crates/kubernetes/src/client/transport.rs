@@ -1,34 +1,22 @@
 //! One request: its time-out, its retries, and the warnings in its reply.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeSet,
-    error::Error as StdError,
-    io,
-    rc::Rc,
-    time::Duration,
-};
+use std::{cell::RefCell, error::Error as StdError, io, rc::Rc, time::Duration};
 
-use backon::{ExponentialBuilder, Retryable};
-use http::{HeaderValue, Response, StatusCode, header};
+use http::{HeaderValue, Response, header};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use kube::core::Status;
-use slipway_module::{Failure, text};
-use tokio::time::{Instant, timeout};
+use slipway_http::{Cause, Error, Rejection, Renewal, Repetition, retry};
+use slipway_module::{Failure, clock, text, warn};
+use tokio::time::timeout;
 
 use super::{
     connect::{Config, Link},
-    error::{Cause, Error},
+    error,
     throttle::Throttle,
 };
 
 /// Above the 30 s that the server allows an admission webhook.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(40);
-/// No retry starts later than this after the first attempt.
-const RETRY_WINDOW: Duration = Duration::from_secs(30);
-const FIRST_RETRY_DELAY: Duration = Duration::from_millis(50);
-const MOST_RETRIES: usize = 5;
 const LARGEST_REPLY: usize = 256 << 20;
 
 /// A request as kube's builders return it.
@@ -37,12 +25,10 @@ pub(super) type Request = Result<http::Request<Vec<u8>>, kube::core::request::Er
 pub(super) struct Transport {
     config: Config,
     link: RefCell<Rc<Link>>,
-    /// Whether the server has ever accepted the credentials, so that a 401 means they have expired.
-    has_worked: Cell<bool>,
+    renewal: Renewal,
     /// The address, for messages.
     server: String,
     throttle: Throttle,
-    warnings: RefCell<BTreeSet<String>>,
 }
 
 impl Transport {
@@ -53,53 +39,28 @@ impl Transport {
         Ok(Self {
             config,
             link: Rc::new(link).into(),
-            has_worked: Cell::default(),
+            renewal: Renewal::untried(),
             server,
             throttle: Throttle::new(),
-            warnings: RefCell::default(),
         })
-    }
-
-    pub(super) fn warnings(&self) -> Vec<String> {
-        self.warnings.borrow().iter().cloned().collect()
     }
 
     /// Returns the reply's body. Writes are retried too: each is a create by name or carries a
     /// precondition, so none can take effect twice.
     pub(super) async fn send(&self, action: &str, request: Request) -> Result<Vec<u8>, Error> {
-        let request = request.map_err(|error| Error::unworkable(action.to_owned(), error))?;
-        let in_doubt = Cell::new(false);
-        let attempt = || async {
-            let whole = async { self.read(self.open(&request).await?.into_body()).await };
-            // Not reads: a watch's is left unpolled between waits, and would keep its slot.
-            let is_read = request.method().is_safe();
-            let whole =
-                async { if is_read { whole.await } else { self.throttle.admit(whole).await } };
-            let reply = timeout(REQUEST_TIMEOUT, whole).await.unwrap_or_else(|_| {
-                let why = format!("{} s passed", REQUEST_TIMEOUT.as_secs());
-                Err(Cause::Interrupted { server: self.server.clone(), why })
-            });
-            reply.inspect_err(|cause| in_doubt.set(in_doubt.get() || cause.leaves_doubt()))
-        };
-        let window_end = Instant::now() + RETRY_WINDOW;
-        let delays = ExponentialBuilder::new()
-            .with_min_delay(FIRST_RETRY_DELAY)
-            .with_max_times(MOST_RETRIES)
-            .with_jitter();
-        attempt
-            .retry(delays)
-            .when(Cause::is_transient)
-            .adjust(|cause, delay| {
-                let asked = match cause {
-                    Cause::Rejected { retry_after, .. } => retry_after.unwrap_or_default(),
-                    _ => Duration::ZERO,
-                };
-                let left = window_end.saturating_duration_since(Instant::now());
-                // Added, so that requests that were refused together do not come back together.
-                delay.map(|delay| delay + asked).filter(|delay| *delay < left)
-            })
-            .await
-            .map_err(|cause| Error { action: action.to_owned(), cause, in_doubt: in_doubt.get() })
+        let request = request.map_err(|error| Error::invalid(action, error))?;
+        retry::on_tokio(action, Repetition::Harmless, async || self.attempt(&request).await).await
+    }
+
+    async fn attempt(&self, request: &http::Request<Vec<u8>>) -> Result<Vec<u8>, Cause> {
+        let whole = async { self.read(self.open(request).await?.into_body()).await };
+        // Reads are not throttled: a watch's is left unpolled between waits, and would keep its slot.
+        let is_read = request.method().is_safe();
+        let whole = async { if is_read { whole.await } else { self.throttle.admit(whole).await } };
+        timeout(clock::in_real_time(REQUEST_TIMEOUT), whole).await.unwrap_or_else(|_| {
+            let why = format!("{} s passed", REQUEST_TIMEOUT.as_secs());
+            Err(Cause::Interrupted { server: self.server.clone(), why })
+        })
     }
 
     /// One attempt, as far as the head of a successful reply.
@@ -109,32 +70,30 @@ impl Transport {
     ) -> Result<Response<Incoming>, Cause> {
         let link = self.link.borrow().clone();
         let mut response = self.exchange(&link, request).await?;
-        if response.status() == StatusCode::UNAUTHORIZED && self.has_worked.get() {
+        if self.renewal.is_due_after(response.status()) {
             response = self.exchange(&*self.renewed(&link)?, request).await?;
         }
-        let code = response.status();
-        self.has_worked.set(self.has_worked.get() || code != StatusCode::UNAUTHORIZED);
 
         // A read's warning is about our choice of API, which the user cannot act on.
         if !request.method().is_safe() {
-            let warnings = response.headers().get_all(header::WARNING).iter();
-            self.warnings.borrow_mut().extend(warnings.filter_map(warning_text));
+            response
+                .headers()
+                .get_all(header::WARNING)
+                .iter()
+                .filter_map(warning_text)
+                .for_each(warn);
         }
         // A sign-in page comes with 200, and must not pass for a write that was carried out.
-        let kind = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
-        if code.is_success() && kind.is_some_and(|kind| kind.starts_with(b"application/json")) {
+        let media_type = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
+        if response.status().is_success()
+            && media_type.is_some_and(|it| it.starts_with(b"application/json"))
+        {
             return Ok(response);
         }
-        let retry_after = response
-            .headers()
-            .get(header::RETRY_AFTER)
-            .and_then(|seconds| seconds.to_str().ok()?.parse().ok().map(Duration::from_secs));
-        let body = self.read(response.into_body()).await?;
-        let mut status = serde_json::from_slice::<Status>(&body).ok().filter(Status::is_failure);
-        if let Some(status) = &mut status {
-            status.message = text::one_line(&status.message);
-        }
-        Err(Cause::Rejected { code, status: status.map(Box::new), retry_after })
+        let (head, body) = response.into_parts();
+        let body = self.read(body).await?;
+        let rejection = Rejection::new(self.server.clone(), head.status, &head.headers, &body);
+        Err(error::explained(rejection, head.status))
     }
 
     async fn exchange(
@@ -151,7 +110,7 @@ impl Transport {
     fn renewed(&self, stale: &Rc<Link>) -> Result<Rc<Link>, Cause> {
         let mut link = self.link.borrow_mut();
         if Rc::ptr_eq(&link, stale) {
-            *link = Rc::new(Link::new(&self.config).map_err(Cause::Unworkable)?);
+            *link = Rc::new(Link::new(&self.config).map_err(Cause::Invalid)?);
         }
         Ok(link.clone())
     }

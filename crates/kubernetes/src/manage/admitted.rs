@@ -9,7 +9,7 @@ use crate::client::{Write, admission::Mutation};
 const NEVER_ACCEPTED: [&str; 3] = ["reclaim_policy", "claim", "volume_name"];
 
 /// The wanted settings, with admission's values for those that it is known to change.
-pub(crate) fn as_admitted<S: Managed>(object: &S::Object, current: &S, wanted: &S) -> S {
+pub fn as_admitted<S: Managed>(object: &S::Object, current: &S, wanted: &S) -> S {
     let mut admitted = wanted.clone();
     for mutation in mutations(current, wanted).filter(|it| it.is_recorded_on(object)) {
         for field in S::FIELDS.iter().filter(|field| field.name == mutation.field) {

@@ -1,18 +1,20 @@
 //! Changing an object that exists.
 
-use k8s_openapi::Metadata as _;
 use serde_json::Value;
-use slipway_module::{Change, Step, View, fields::Difference};
+use slipway_module::{Change, Step, View, fields::Difference, merge};
 
-use super::{Managed, Metadata, admitted, json, metadata};
-use crate::client::{Object, Replacement, Write};
+use super::{Managed, Metadata, admitted, metadata};
+use crate::{
+    client::{Object, Replacement, Write},
+    json,
+};
 
 /// What separates an object from the settings and metadata that a task gives it.
-pub(crate) struct Edit<'a, S: Managed> {
-    pub(crate) object: &'a S::Object,
-    pub(crate) current: S,
-    pub(crate) target: S,
-    pub(crate) differences: Vec<Difference>,
+pub struct Edit<'a, S: Managed> {
+    pub object: &'a S::Object,
+    pub current: S,
+    pub target: S,
+    pub differences: Vec<Difference>,
     /// As the task gives them, before admission.
     wanted: S,
     before: View,
@@ -21,7 +23,7 @@ pub(crate) struct Edit<'a, S: Managed> {
 }
 
 impl<'a, S: Managed> Edit<'a, S> {
-    pub(crate) fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
+    pub fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
         let current = S::of(object);
         let admitted = admitted::as_admitted(object, &current, wanted);
         let differences = current.differences(&admitted);
@@ -41,35 +43,38 @@ impl<'a, S: Managed> Edit<'a, S> {
         edit
     }
 
-    pub(crate) fn difference(&self, field: &str) -> Option<&Difference> {
+    pub fn difference(&self, field: &str) -> Option<&Difference> {
         self.differences.iter().find(|difference| difference.field == field)
     }
 
     /// Adds to the patch something that no field of the table stands for.
-    pub(crate) fn amend(&mut self, patch: Value) {
-        json::merge(&mut self.patch, patch);
+    pub fn amend(&mut self, patch: Value) {
+        merge(&mut self.patch, patch);
     }
 
     /// Adds a line to the diff.
-    pub(crate) fn show(&mut self, name: &str, before: Value, after: Value) {
+    pub fn show(&mut self, name: &str, before: Value, after: Value) {
         self.before.insert(name.to_owned(), before);
         self.after.insert(name.to_owned(), after);
     }
 
-    pub(crate) fn in_place(self) -> Option<Step<Write>> {
+    pub fn in_place(self) -> Option<Step<Write>> {
         let Self { object, wanted, before, after, patch, .. } = self;
         let change = || Change { subject: object.subject(), before, after };
         let step = (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))?;
         Some(admitted::accepting(step, wanted))
     }
 
-    /// Makes the object anew, keeping everything that the task does not mention.
-    pub(crate) fn by_replacement(self) -> Step<Write>
+    /// Makes the object anew, keeping everything that the task does not mention. `write` is given the
+    /// old and the new manifest.
+    pub fn by_replacement(self, write: impl FnOnce(Replacement) -> Write) -> Step<Write>
     where
         S::Object: serde::Serialize,
     {
         let Self { object, wanted, before, after, patch, .. } = self;
         let mut old = serde_json::json!(object);
+        (old["apiVersion"], old["kind"]) =
+            (object.kind().api_version.into(), object.kind().name.into());
         if let Some(metadata) = old["metadata"].as_object_mut() {
             metadata.retain(|key, _| {
                 matches!(&**key, "name" | "labels" | "annotations" | "ownerReferences")
@@ -78,7 +83,7 @@ impl<'a, S: Managed> Edit<'a, S> {
         let mut carried_over = metadata::not_ours(object.metadata());
         carried_over.retain(|(map, key)| patch["metadata"][map].get(key).is_none());
         let mut new = old.clone();
-        json::merge(&mut new, patch);
+        merge(&mut new, patch);
         let change = Change { subject: object.subject(), before, after };
         let replacement = Replacement {
             old_uid: object.metadata().uid.clone(),
@@ -89,6 +94,6 @@ impl<'a, S: Managed> Edit<'a, S> {
                 .map(|(map, key)| (map.to_owned(), key))
                 .collect(),
         };
-        admitted::accepting(Step::new(change, Write::replace(object, replacement)), wanted)
+        admitted::accepting(Step::new(change, write(replacement)), wanted)
     }
 }

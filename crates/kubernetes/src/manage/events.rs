@@ -6,10 +6,10 @@ use crate::client::{Object, Objects};
 
 /// Events by their object's uid, so that none about an earlier object of the same name counts.
 #[derive(Debug, Default)]
-pub(crate) struct Events(HashMap<String, Vec<Rc<Event>>>);
+pub struct Events(HashMap<String, Vec<Rc<Event>>>);
 
 impl Events {
-    pub(crate) fn new(events: &Objects<Event>) -> Self {
+    pub fn new(events: &Objects<Event>) -> Self {
         let mut in_order: Vec<&Rc<Event>> = events.shared().collect();
         in_order.sort_by_key(|event| time_of(event));
         let mut by_uid = HashMap::<_, Vec<_>>::new();
@@ -21,22 +21,22 @@ impl Events {
     }
 
     /// Oldest first.
-    pub(crate) fn about(&self, object: &impl Object) -> impl DoubleEndedIterator<Item = &Event> {
+    pub fn about(&self, object: &impl Object) -> impl DoubleEndedIterator<Item = &Event> {
         let events = object.metadata().uid.as_ref().and_then(|uid| self.0.get(uid));
         events.into_iter().flatten().map(Rc::as_ref)
     }
 
     /// The messages of the object's events with this reason, latest first.
-    pub(crate) fn said(&self, object: &impl Object, reason: &str) -> Vec<&str> {
+    pub fn said(&self, object: &impl Object, reason: &str) -> Vec<&str> {
         let events = self.about(object).rev();
         events.filter(|event| event.reason.as_deref() == Some(reason)).map(message_of).collect()
     }
 
-    pub(crate) fn last_said(&self, object: &impl Object, reason: &str) -> Option<&str> {
+    pub fn last_said(&self, object: &impl Object, reason: &str) -> Option<&str> {
         self.last_said_since(object, reason, None)
     }
 
-    pub(crate) fn last_said_since(
+    pub fn last_said_since(
         &self,
         object: &impl Object,
         reason: &str,
@@ -56,6 +56,6 @@ fn time_of(event: &Event) -> Option<Time> {
 }
 
 /// Without its full stop, to go inside a sentence.
-pub(crate) fn message_of(event: &Event) -> &str {
+pub fn message_of(event: &Event) -> &str {
     event.message.as_deref().unwrap_or_default().trim().trim_end_matches('.')
 }

@@ -14,12 +14,12 @@ use crate::{
 };
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub(crate) struct Metadata {
+pub struct Metadata {
     /// Labels to set. Those that this collection set earlier and that are missing here are
     /// removed; other people's stay.
-    pub(crate) labels: Option<Labels>,
+    pub labels: Option<Labels>,
     /// Annotations to set, kept in the same way as `labels`.
-    pub(crate) annotations: Option<Annotations>,
+    pub annotations: Option<Annotations>,
     /// What a module adds of its own: the map, the key and the value.
     #[serde(skip)]
     marks: Vec<(&'static str, &'static str, String)>,
@@ -35,23 +35,23 @@ pub(super) struct MapEdit {
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// On each object of an `nfs_provisioner`: which one it belongs to.
-pub(crate) const NFS_PROVISIONER_LABEL: &str = "slipway.infra/nfs-provisioner";
+pub const NFS_PROVISIONER_LABEL: &str = "slipway.infra/nfs-provisioner";
 const MAPS: [&str; 2] = ["labels", "annotations"];
 
 type Pairs<'a> = BTreeMap<&'a str, &'a str>;
 
 impl Metadata {
     /// For an object that a module makes as a part of something else.
-    pub(crate) fn managed_by_us(self) -> Self {
+    pub fn managed_by_us(self) -> Self {
         self.labelled(MANAGED_BY, FIELD_MANAGER)
     }
 
-    pub(crate) fn labelled(mut self, key: &'static str, value: &str) -> Self {
+    pub fn labelled(mut self, key: &'static str, value: &str) -> Self {
         self.marks.push(("labels", key, value.to_owned()));
         self
     }
 
-    pub(crate) fn annotated(mut self, key: &'static str, value: &str) -> Self {
+    pub fn annotated(mut self, key: &'static str, value: &str) -> Self {
         self.marks.push(("annotations", key, value.to_owned()));
         self
     }
@@ -125,14 +125,14 @@ pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
 
 /// Whether this collection has written to the object. The label outlasts a backup and restore,
 /// and the server's record outlasts a label removed by hand.
-pub(crate) fn is_ours(object: &ObjectMeta) -> bool {
+pub fn is_ours(object: &ObjectMeta) -> bool {
     let manager = object.labels.as_ref().and_then(|labels| labels.get(MANAGED_BY));
     manager.is_some_and(|manager| manager == FIELD_MANAGER) || owns(object, &[])
 }
 
 /// Whether this collection was the last to set a field, by the server's own record. The client
 /// keeps that record only for the fields that are asked about.
-pub(crate) fn owns(object: &ObjectMeta, path: &[&str]) -> bool {
+pub fn owns(object: &ObjectMeta, path: &[&str]) -> bool {
     let entries = object.managed_fields.iter().flatten();
     let ours = entries.filter(|entry| entry.manager.as_deref() == Some(FIELD_MANAGER));
     ours.filter_map(|entry| entry.fields_v1.as_ref()).any(|fields| {

@@ -7,30 +7,30 @@ use serde_json::json;
 use slipway_module::{Change, Failure, Step, View};
 
 use super::Plan;
-use crate::client::{IfPermitted, Key, Object, Objects, Reader, Write};
+use crate::client::{IfPermitted, Key, Object, Objects, Reader, Typed, Write};
 
 #[derive(Debug, Default)]
-pub(crate) struct Namespaces {
+pub struct Namespaces {
     /// Each namespace that is needed, and whether it may be created.
     needed: BTreeMap<Key, bool>,
-    pub(crate) found: Objects<Namespace>,
+    pub found: Objects<Namespace>,
     /// The labels of those that are created.
-    pub(crate) labels: View,
+    pub labels: View,
 }
 
 impl Namespaces {
-    pub(crate) fn need(&mut self, name: &str, may_create: bool) {
+    pub fn need(&mut self, name: &str, may_create: bool) {
         *self.needed.entry(Key::global(name)).or_default() |= may_create;
     }
 
     /// An account that may not read namespaces is confined to its own, which then exists.
-    pub(crate) fn read(&mut self, reader: &Reader) -> Result<(), Failure> {
+    pub fn read(&mut self, reader: &Reader) -> Result<(), Failure> {
         self.found = reader.get_all(self.needed.keys()).if_permitted()?;
         Ok(())
     }
 
     /// Adds a stage of its own.
-    pub(crate) fn plan(&self, plan: &mut Plan) {
+    pub fn plan(&self, plan: &mut Plan) {
         for (key, may_create) in &self.needed {
             if self.found.get(key).is_some_and(Object::is_terminating) {
                 plan.refuse(format!(
@@ -52,7 +52,7 @@ impl Namespaces {
         let labels = Some(&self.labels).filter(|labels| !labels.is_empty());
         let fields: View =
             labels.map(|labels| ("labels".to_owned(), json!(labels))).into_iter().collect();
-        let write = Write::create::<Namespace>(key, json!({"metadata": fields}));
+        let write = Write::create::<Namespace>(Namespace::KIND, key, json!({"metadata": fields}));
         Step::new(Change::creation(key.subject::<Namespace>(), fields), write)
     }
 }

@@ -1,52 +1,75 @@
 //! One of the objects that a module deploys, which is held to a manifest and repaired if it departs.
 
-use std::{marker::PhantomData, rc::Rc};
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 use slipway_module::{
     Failure, Step, Verdict,
     fields::{Field, Settings},
+    merge,
 };
 
-use super::{Edit, Managed, Metadata, create_from, delete, gone, json, still_terminating};
-use crate::client::{Key, Object, Objects, Raw, Reader, Write, admission::Mutation};
+use super::{Edit, Managed, Metadata, create_from, delete, gone, still_terminating};
+use crate::{
+    client::{Dynamic, Key, Kind, Object, Reader, Write, admission::Mutation},
+    json,
+};
 
 /// The one immutable field that a manifest here has. A binding holds no state, so it is made anew.
 const IMMUTABLE: &str = "roleRef";
 
 /// A name, and the object that has it now.
 #[derive(Debug)]
-pub(crate) struct Slot<K> {
-    pub(crate) key: Key,
-    pub(crate) stored: Option<Rc<Raw<K>>>,
+pub struct Slot {
+    pub kind: Kind,
+    pub key: Key,
+    pub stored: Option<Rc<Dynamic>>,
 }
 
-impl<K> Slot<K>
-where
-    Raw<K>: Object,
-{
-    pub(crate) fn read(reader: &Reader, key: Key) -> Result<Self, Failure> {
-        let found: Objects<Raw<K>> = reader.get_all([&key])?;
-        Ok(Self { stored: found.get_shared(&key), key })
+impl Slot {
+    pub fn read(reader: &Reader, kind: Kind, key: Key) -> Result<Self, Failure> {
+        Ok(Self { stored: reader.get_all_of(kind, [&key])?.get_shared(&key), kind, key })
     }
 
     /// For a kind that the server does not have, or an object that cannot be there.
-    pub(crate) fn vacant(key: Key) -> Self {
-        Self { key, stored: None }
+    pub fn vacant(kind: Kind, key: Key) -> Self {
+        Self { kind, key, stored: None }
+    }
+
+    pub fn subject(&self) -> String {
+        self.kind.subject(&self.key)
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.stored.as_ref()?.label(key)
+    }
+
+    /// Whether it exists, and this collection has written to it.
+    pub fn is_ours(&self) -> bool {
+        self.stored.as_ref().is_some_and(|object| super::is_ours(&object.metadata))
+    }
+
+    /// Leaves an object of the same name that is not ours.
+    pub fn removal(&self) -> Option<Step<Write>> {
+        self.stored.as_deref().filter(|it| self.is_ours() && !it.is_terminating()).map(delete)
+    }
+
+    pub fn gone(&self) -> Verdict {
+        gone(self.stored.as_deref().filter(|_| self.is_ours()))
     }
 
     /// A field by its JSON pointer. Null if there is no such field, or no object.
-    pub(crate) fn field(&self, pointer: &str) -> &Value {
+    pub fn field(&self, pointer: &str) -> &Value {
         self.stored.as_ref().and_then(|object| object.body.pointer(pointer)).unwrap_or(&Value::Null)
     }
 
-    pub(crate) fn ensure(&self, manifest: &Value, metadata: &Metadata) -> Option<Step<Write>> {
-        self.ensure_with(&NoSettings(PhantomData), |_| manifest.clone(), metadata)
+    pub fn ensure(&self, manifest: &Value, metadata: &Metadata) -> Option<Step<Write>> {
+        self.ensure_with(&NoSettings, |_| manifest.clone(), metadata)
     }
 
     /// For an object of which options decide a part. `rest` gives all that the settings' own
     /// manifest does not, and every list that a setting lies inside.
-    pub(crate) fn ensure_with<S: Managed<Object = Raw<K>>>(
+    pub fn ensure_with<S: Managed<Object = Dynamic>>(
         &self,
         settings: &S,
         rest: impl Fn(&S) -> Value,
@@ -54,8 +77,11 @@ where
     ) -> Option<Step<Write>> {
         let create = || {
             let mut manifest = settings.manifest();
-            json::merge(&mut manifest, rest(settings));
-            accepting::<K>(create_from(&self.key, settings, manifest, metadata), rest(settings))
+            merge(&mut manifest, rest(settings));
+            accepting(
+                create_from(self.kind, &self.key, settings, manifest, metadata),
+                rest(settings),
+            )
         };
         let object = match self.stored.as_deref() {
             None => return Some(create()),
@@ -84,97 +110,41 @@ where
         for Mutation { field, asked, stored } in departures {
             edit.show(&field, stored, asked);
         }
-        let step = if must_replace { Some(edit.by_replacement()) } else { edit.in_place() };
-        step.map(|step| accepting::<K>(step, wanted))
+        let step =
+            if must_replace {
+                Some(edit.by_replacement(|it| {
+                    Write::replace(object, it.clone()).if_valid(&self.key, &it)
+                }))
+            } else {
+                edit.in_place()
+            };
+        step.map(|step| accepting(step, wanted))
     }
 }
 
 /// Has the step record what admission makes of the manifest.
-fn accepting<K>(mut step: Step<Write>, wanted: Value) -> Step<Write>
-where
-    Raw<K>: Object,
-{
-    step.action.accept(move |stored: &Raw<K>| mutations(&wanted, stored));
+fn accepting(mut step: Step<Write>, wanted: Value) -> Step<Write> {
+    step.action.accept(move |stored: &Dynamic| mutations(&wanted, stored));
     step
 }
 
-fn mutations<K>(wanted: &Value, object: &Raw<K>) -> Vec<Mutation> {
+fn mutations(wanted: &Value, object: &Dynamic) -> Vec<Mutation> {
     let departures = json::departures(wanted, &object.body).into_iter();
     departures.map(|(field, (stored, asked))| Mutation { field, asked, stored }).collect()
 }
 
-/// What can be done with a slot of any kind.
-pub(crate) trait Part {
-    fn kind(&self) -> &'static str;
-    fn key(&self) -> &Key;
-    fn subject(&self) -> String;
-    fn label(&self, key: &str) -> Option<&str>;
-    /// Whether it exists, and this collection has written to it.
-    fn is_ours(&self) -> bool;
-    /// Leaves an object of the same name that is not ours.
-    fn removal(&self) -> Option<Step<Write>>;
-    fn gone(&self) -> Verdict;
-}
+#[derive(Clone, Default)]
+struct NoSettings;
 
-impl<K> Part for Slot<K>
-where
-    Raw<K>: Object,
-{
-    fn kind(&self) -> &'static str {
-        <Raw<K> as k8s_openapi::Resource>::KIND
-    }
-
-    fn key(&self) -> &Key {
-        &self.key
-    }
-
-    fn subject(&self) -> String {
-        self.key.subject::<Raw<K>>()
-    }
-
-    fn label(&self, key: &str) -> Option<&str> {
-        self.stored.as_ref()?.label(key)
-    }
-
-    fn is_ours(&self) -> bool {
-        self.stored.as_ref().is_some_and(|object| super::is_ours(&object.metadata))
-    }
-
-    fn removal(&self) -> Option<Step<Write>> {
-        self.stored
-            .as_deref()
-            .filter(|object| self.is_ours() && !object.is_terminating())
-            .map(delete)
-    }
-
-    fn gone(&self) -> Verdict {
-        gone(self.stored.as_deref().filter(|_| self.is_ours()))
-    }
-}
-
-struct NoSettings<O>(PhantomData<O>);
-
-impl<O> Clone for NoSettings<O> {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
-impl<O> Default for NoSettings<O> {
-    fn default() -> Self {
-        Self(PhantomData)
-    }
-}
-
-impl<O: 'static> Settings for NoSettings<O> {
+impl Settings for NoSettings {
     const FIELDS: &'static [Field<Self>] = &[];
 }
 
-impl<O: Object> Managed for NoSettings<O> {
-    type Object = O;
+impl Managed for NoSettings {
+    type Object = Dynamic;
 
-    fn of(_: &O) -> Self {
-        Self::default()
+    fn of(_: &Dynamic) -> Self {
+        Self
     }
 
     fn manifest(&self) -> Value {

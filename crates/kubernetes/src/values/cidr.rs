@@ -13,7 +13,7 @@ checked_string!(
 );
 
 impl Cidr {
-    pub(crate) fn range(&self) -> IpNet {
+    pub fn range(&self) -> IpNet {
         parse(self).expect("a Cidr was checked")
     }
 }

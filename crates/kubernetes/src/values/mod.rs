@@ -11,7 +11,7 @@ mod size;
 
 use slipway_module::schema::Format;
 
-pub(crate) use self::{
+pub use self::{
     cidr::Cidr,
     fingerprint::fingerprint,
     modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
@@ -20,12 +20,11 @@ pub(crate) use self::{
         MountOption, Name, NamespaceName, Provisioner, Release,
     },
     pod::{Affinity, PullPolicy, Resources, Toleration},
-    quantity::is_same_amount,
     selector::{NodeAffinity, Selector, TopologyTerm},
     size::Size,
 };
 
-pub(crate) const FORMATS: &[Format] = &[
+pub const FORMATS: &[Format] = &[
     Size::FORMAT,
     Cidr::FORMAT,
     Name::FORMAT,

@@ -14,17 +14,16 @@ use serde::{Deserialize, Serialize};
     "RWX": "ReadWriteMany",
     "RWOP": "ReadWriteOncePod",
 }))]
-#[expect(clippy::enum_variant_names, reason = "these are the API's names")]
-pub(crate) enum AccessMode {
+pub enum AccessMode {
     ReadWriteOnce,
     ReadOnlyMany,
     ReadWriteMany,
     ReadWriteOncePod,
 }
 
-pub(crate) type AccessModes = BTreeSet<AccessMode>;
+pub type AccessModes = BTreeSet<AccessMode>;
 
-pub(crate) fn check_access_modes(modes: Option<&AccessModes>) -> Result<(), &'static str> {
+pub fn check_access_modes(modes: Option<&AccessModes>) -> Result<(), &'static str> {
     match modes {
         Some(modes) if modes.len() > 1 && modes.contains(&AccessMode::ReadWriteOncePod) => {
             Err("ReadWriteOncePod cannot be combined with other access_modes")
@@ -34,7 +33,7 @@ pub(crate) fn check_access_modes(modes: Option<&AccessModes>) -> Result<(), &'st
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub(crate) enum VolumeMode {
+pub enum VolumeMode {
     #[default]
     Filesystem,
     Block,

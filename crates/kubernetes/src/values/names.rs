@@ -96,18 +96,18 @@ checked_string!(
 );
 
 impl AbsolutePath {
-    pub(crate) fn root() -> Self {
+    pub fn root() -> Self {
         Self("/".to_owned())
     }
 
     /// Without a doubled or trailing slash.
-    pub(crate) fn tidied(&self) -> Self {
+    pub fn tidied(&self) -> Self {
         Self(Path::new(&self.0).components().collect::<PathBuf>().display().to_string())
     }
 }
 
-pub(crate) type Labels = StringMap<LabelKey, LabelValue>;
-pub(crate) type Annotations = StringMap<AnnotationKey, String>;
+pub type Labels = StringMap<LabelKey, LabelValue>;
+pub type Annotations = StringMap<AnnotationKey, String>;
 
 fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)

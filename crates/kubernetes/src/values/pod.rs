@@ -9,17 +9,17 @@ use serde_json::{Map, Value, json};
 use slipway_module::text;
 
 use super::{LabelKey, quantity::Quantity};
-use crate::manage::json::{departures, to_api};
+use crate::json::{departures, to_api};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) enum PullPolicy {
+pub enum PullPolicy {
     Always,
     IfNotPresent,
     Never,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Resources {
+pub struct Resources {
     /// What the container is sure to get, such as `cpu` and `memory`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     requests: BTreeMap<String, Quantity>,
@@ -30,7 +30,7 @@ pub(crate) struct Resources {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[expect(clippy::struct_field_names, reason = "these are the API's names")]
-pub(crate) struct Toleration {
+pub struct Toleration {
     /// The taint's key. Every key, if this is omitted and `operator` is `Exists`.
     key: Option<LabelKey>,
     /// Whether the taint must have `value`, or may have any.
@@ -62,7 +62,7 @@ enum TaintEffect {
 /// Held in the API's spelling, and taken in that or in snake case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Map<String, Value>")]
-pub(crate) struct Affinity(Value);
+pub struct Affinity(Value);
 
 impl TryFrom<Map<String, Value>> for Affinity {
     type Error = String;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{LabelKey, Labels, names::LabelValue};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Selector {
+pub struct Selector {
     /// Labels that must all be there.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     #[schemars(extend("x-aliases" = ["matchLabels"]))]
@@ -39,11 +39,11 @@ enum Operator {
 }
 
 impl Selector {
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
-    pub(crate) fn matches(&self, labels: Option<&BTreeMap<String, String>>) -> bool {
+    pub fn matches(&self, labels: Option<&BTreeMap<String, String>>) -> bool {
         let label = |key: &str| labels.and_then(|labels| labels.get(key));
         let holds = |Requirement { key, operator, values }: &Requirement<Operator>| {
             let listed = label(key).is_some_and(|value| values.contains(value));
@@ -59,13 +59,13 @@ impl Selector {
     }
 
     /// Each label that a match must have, with the values that will do.
-    pub(crate) fn required_labels(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+    pub fn required_labels(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
         let listed = self.match_expressions.iter().filter(|it| it.operator == Operator::In);
         let listed = listed.map(|it| (&*it.key, it.values.iter().map(String::as_str).collect()));
         self.match_labels.pairs().map(|(key, value)| (key, vec![value])).chain(listed)
     }
 
-    pub(crate) fn check(&self) -> Result<(), &'static str> {
+    pub fn check(&self) -> Result<(), &'static str> {
         let fits = |requirement: &Requirement<Operator>| {
             matches!(requirement.operator, Operator::In | Operator::NotIn)
                 != requirement.values.is_empty()
@@ -82,13 +82,13 @@ impl Selector {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct NodeAffinity {
+pub struct NodeAffinity {
     /// What a node must satisfy.
     required: NodeSelector,
 }
 
 impl NodeAffinity {
-    pub(crate) fn check(&self) -> Result<(), &'static str> {
+    pub fn check(&self) -> Result<(), &'static str> {
         let fits = |Requirement { operator, values, .. }: &Requirement<NodeOperator>| match operator
         {
             NodeOperator::In | NodeOperator::NotIn => !values.is_empty(),
@@ -138,7 +138,7 @@ enum NodeOperator {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct TopologyTerm {
+pub struct TopologyTerm {
     /// Conditions on a node's labels, which must all hold.
     #[schemars(length(min = 1), extend("x-aliases" = ["matchLabelExpressions"]))]
     match_label_expressions: BTreeSet<TopologyRequirement>,

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
 use slipway_module::schema::Format;
 
-use super::quantity::{PREFIXES, split, thousandths};
+use crate::amount::{PREFIXES, split, thousandths};
 
 /// A bare number below a mebibyte is a forgotten unit, not a count of bytes.
 const LEAST_BARE_MILLIBYTES: u128 = 1000 << 20;
@@ -16,7 +16,7 @@ const MOST_MILLIBYTES: u128 = 1000 * i64::MAX as u128;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct Size {
+pub struct Size {
     text: String,
     /// The server's own precision: it stores `1.1Gi` as `1181116006400m`.
     millibytes: u128,
@@ -27,7 +27,7 @@ impl Size {
         Format { name: "size", check: |text| Self::try_from(text.to_owned()).map(drop) };
 
     /// A size as the server has it, however odd.
-    pub(crate) fn stored(quantity: &Quantity) -> Option<Self> {
+    pub fn stored(quantity: &Quantity) -> Option<Self> {
         let (number, suffix) = split(&quantity.0);
         Some(Self { millibytes: thousandths(number, suffix)?, text: quantity.0.clone() })
     }

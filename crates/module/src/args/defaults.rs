@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::coerce;
-use crate::{limits::Meter, schema::Spec};
+use crate::{limits::Meter, merge, schema::Spec};
 
 /// Gives the entries of each `x-inherits` list the options that they omit.
 pub(super) fn hand_down_to_lists(
@@ -73,16 +73,5 @@ fn respelt(value: Value, spec: Spec<'_>) -> Value {
         }
         (word @ (Value::String(_) | Value::Number(_)), Some(option)) => json!({option: word}),
         (other, _) => other,
-    }
-}
-
-fn merge(base: &mut Value, addition: Value) {
-    match (base, addition) {
-        (Value::Object(base), Value::Object(members)) => {
-            for (key, member) in members {
-                merge(base.entry(key).or_insert(Value::Null), member);
-            }
-        }
-        (base, other) => *base = other,
     }
 }

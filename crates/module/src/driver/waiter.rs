@@ -1,22 +1,42 @@
-//! The clock of a run: its time-out, the grace given to a failure, and progress lines.
+//! All the waiting of a run: its time-out, the grace given to a failure, and progress lines.
 
 use std::{
     collections::HashSet,
     time::{Duration, Instant},
 };
 
-use crate::{Api, Failure, Resource, Verdict, text};
+use super::pace::Pace;
+use crate::{Api, Failure, Verdict, clock, text};
 
 /// How often the clock is looked at while nothing changes.
 const TICK: Duration = Duration::from_millis(500);
+const POLL_GAP: Duration = Duration::from_millis(200);
+/// While a step is delayed, which usually runs its full length.
+const DELAYED_POLL_GAP: Duration = Duration::from_secs(1);
+/// Short delays and unsettled reads are part of any write, so they get this long whatever the
+/// time-out is.
+const SETTLING_TIME: Duration = Duration::from_secs(10);
 /// Short waits print nothing, and a busy one at most a line this often.
 const PROGRESS_GAP: Duration = Duration::from_secs(2);
 /// A line this often shows that a quiet wait is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
+pub(super) trait Observe<A: Api, T>: Fn(&A::Reader) -> Result<T, Failure> {}
+impl<A: Api, T, F: Fn(&A::Reader) -> Result<T, Failure>> Observe<A, T> for F {}
+
+/// What one wait is for.
+struct Wait<'a> {
+    reasons: Vec<&'a str>,
+    timeout: Duration,
+    /// When a delayed step becomes due.
+    wake_at: Option<Instant>,
+    outage: Option<Failure>,
+}
+
 pub(super) struct Waiter {
     timeout: Duration,
     started: Option<Instant>,
+    pace: Pace,
     failing_since: Option<Instant>,
     /// Whether the latest observation was read afresh to confirm a failure.
     is_confirmed: bool,
@@ -29,52 +49,103 @@ impl Waiter {
         Self {
             timeout,
             started: None,
+            pace: Pace::new(),
             failing_since: None,
             is_confirmed: false,
             shown: Default::default(),
         }
     }
 
-    /// Waits until there is something new to see, or fails if these verdicts have stood too long.
-    pub(super) fn next_observation<R: Resource>(
+    /// After a write, whose effect may come soon.
+    pub(super) fn poll_quickly_again(&mut self) {
+        self.pace = Pace::new();
+    }
+
+    /// Observes, and again while the read is [unsettled](Failure::unsettled).
+    pub(super) fn observe<A: Api, T>(
         &mut self,
-        resource: &R,
-        api: &mut R::Api,
+        api: &mut A,
+        observe: &impl Observe<A, T>,
+    ) -> Result<T, Failure> {
+        let (mut last, mut since) = (None, clock::now());
+        loop {
+            let failure = match observe(api.reader()) {
+                Ok(observed) => return Ok(observed),
+                Err(failure) => failure,
+            };
+            let Some(grace) = failure.grace() else { return Err(failure) };
+            if last.replace(failure.clone()).as_ref() != Some(&failure) {
+                since = clock::now();
+            }
+            if clock::since(since) >= grace {
+                return Err(failure);
+            }
+            let (cause, timeout) = (failure.to_string(), self.timeout.max(SETTLING_TIME));
+            let wait = Wait { reasons: vec![&cause], timeout, wake_at: None, outage: None };
+            while !self.tick(api, &wait)? {}
+        }
+    }
+
+    /// Waits until there is something new to see, or fails if these verdicts have stood too long.
+    pub(super) fn next_observation<A: Api, T>(
+        &mut self,
+        api: &mut A,
+        observe: &impl Observe<A, T>,
         verdicts: &[Verdict],
-    ) -> Result<R::Observed, Failure> {
-        let started = *self.started.get_or_insert_with(Instant::now);
+        wake_at: Option<Instant>,
+    ) -> Result<T, Failure> {
+        let started = *self.started.get_or_insert_with(clock::now);
+        let is_settling = wake_at.is_some_and(|at| at < started + SETTLING_TIME);
         let unmet = verdicts.iter().filter(|verdict| !verdict.is_done());
-        let reasons = distinct(unmet.filter_map(Verdict::reason));
-        let mut outage: Option<Failure> = None;
+        let mut wait = Wait {
+            reasons: distinct(unmet.filter_map(Verdict::reason)),
+            timeout: if is_settling { self.timeout.max(SETTLING_TIME) } else { self.timeout },
+            wake_at,
+            outage: None,
+        };
         let is_confirmed = std::mem::take(&mut self.is_confirmed);
         loop {
             match self.fail_after_grace(verdicts) {
-                // News of different objects can arrive out of order: a claim may name its new
+                // Events about different objects can arrive out of order: a claim may name its new
                 // volume before that is seen to exist.
                 Err(_) if !is_confirmed => {
                     self.is_confirmed = true;
-                    api.forget();
-                    return resource.observe(api.reader());
+                    api.clear_cache();
+                    return self.observe(api, observe);
                 }
                 verdict => verdict?,
             }
-            let waited = started.elapsed();
-            self.show_progress(&reasons, waited);
-            if waited >= self.timeout {
-                return Err(self.timed_out(&reasons, outage));
-            }
-
-            let limit = self.timeout.saturating_sub(waited).min(TICK);
-            let news = api
-                .await_change(limit)
-                .and_then(|changed| changed.then(|| resource.observe(api.reader())).transpose());
+            let news = self
+                .tick(api, &wait)
+                .and_then(|changed| changed.then(|| self.observe(api, observe)).transpose());
             match news {
                 Ok(Some(observed)) => return Ok(observed),
                 Ok(None) => {}
-                Err(failure) if failure.is_transient() => outage = Some(failure),
+                Err(failure) if failure.is_transient() => {
+                    // Or a delay that has ended would have the server asked without a pause.
+                    wait.wake_at = wait.wake_at.map(|at| at.max(clock::now() + TICK));
+                    wait.outage = Some(failure);
+                }
                 Err(failure) => return Err(failure),
             }
         }
+    }
+
+    /// Blocks for a moment, and says whether it is worth observing again.
+    fn tick<A: Api>(&mut self, api: &mut A, wait: &Wait<'_>) -> Result<bool, Failure> {
+        let waited = clock::since(*self.started.get_or_insert_with(clock::now));
+        self.show_progress(&wait.reasons, waited);
+        if waited >= wait.timeout {
+            return Err(wait.timed_out());
+        }
+        let until_due = wait.wake_at.map(|at| at.saturating_duration_since(clock::now()));
+        let limit = wait.timeout.saturating_sub(waited).min(TICK).min(until_due.unwrap_or(TICK));
+        let gap = if wait.wake_at.is_some() { DELAYED_POLL_GAP } else { POLL_GAP };
+        let changed = match api.watch() {
+            Some(watch) => watch.await_change(limit)?,
+            None => self.pace.await_poll(gap, limit),
+        };
+        Ok(changed || wait.wake_at.is_some_and(|at| at <= clock::now()))
     }
 
     fn fail_after_grace(&mut self, verdicts: &[Verdict]) -> Result<(), Failure> {
@@ -86,20 +157,10 @@ impl Waiter {
             self.failing_since = None;
             return Ok(());
         };
-        if self.failing_since.get_or_insert_with(Instant::now).elapsed() < shortest_grace {
+        if clock::since(*self.failing_since.get_or_insert_with(clock::now)) < shortest_grace {
             return Ok(());
         }
         Err(Failure::new(text::lines(distinct(failing.map(|(why, _)| why.as_str())))))
-    }
-
-    fn timed_out(&self, reasons: &[&str], outage: Option<Failure>) -> Failure {
-        let outage = outage.map(|outage| format!(" That may be out of date. {outage}"));
-        Failure::new(format!(
-            "Stopped waiting after {} s (wait_timeout). {}{}",
-            self.timeout.as_secs(),
-            text::lines(reasons),
-            outage.unwrap_or_default(),
-        ))
     }
 
     fn show_progress(&mut self, reasons: &[&str], waited: Duration) {
@@ -114,6 +175,18 @@ impl Waiter {
             tracing::info!("waiting {} s: {line}", waited.as_secs());
             self.shown = (line, waited);
         }
+    }
+}
+
+impl Wait<'_> {
+    fn timed_out(&self) -> Failure {
+        let outage = self.outage.as_ref().map(|it| format!(" That may be out of date. {it}"));
+        Failure::new(format!(
+            "Stopped waiting after {} s (wait_timeout). {}{}",
+            self.timeout.as_secs(),
+            text::lines(&self.reasons),
+            outage.unwrap_or_default(),
+        ))
     }
 }
 

@@ -1,7 +1,9 @@
 //! The role `ocp_bastion`: what its templates are filled with.
 
+mod distribution;
 mod options;
 mod proxy;
+mod services;
 mod settings;
 mod stored;
 mod system;
@@ -14,8 +16,11 @@ use serde::Serialize;
 use serde_json::Value;
 use slipway_module::Failure;
 
+use self::{
+    distribution::Distribution, proxy::SQUID_PORT, services::Services, settings::Settings,
+    stored::SERVED_IGNITION,
+};
 pub(crate) use self::{options::BastionOptions, stored::Stored, system::System};
-use self::{proxy::SQUID_PORT, settings::Settings, stored::SERVED_IGNITION};
 use crate::{
     cluster::{Cluster, Machine},
     forms::Faults,
@@ -44,14 +49,22 @@ pub(crate) struct Bastion {
     nfs_clients: Vec<String>,
     /// What to note for `ocp_install`.
     offer: Offer,
+    /// What differs between Debian and RHEL.
+    os: Distribution,
+    #[serde(flatten)]
+    services: Services,
+    /// The machines that serve the API: the masters, and the bootstrap machine until it is retired.
+    control_plane: Vec<Machine>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Zone {
     /// Its name.
     name: String,
     /// For a reverse zone, what its addresses start with.
     prefix: String,
+    /// The path of its file.
+    file: String,
 }
 
 impl Bastion {
@@ -97,12 +110,20 @@ impl Bastion {
         let vip = Some(cluster.vip.clone()).filter(|it| !it.is_empty());
         let service_ip = vip.clone().unwrap_or_else(|| cluster.bastions[0].ip.clone());
         let network: Ipv4Net = cluster.cidr.parse().unwrap_or_default();
+        let (os, offer) = (system.distribution(), offer(&cluster, &settings, &host, &service_ip));
+        let zones = zones(&cluster, &service_ip, os.daemons.zone_folder);
+        let serves_api = |node: &&Machine| {
+            node.role == "master" || node.is_bootstrap() && !stored.is_bootstrap_retired
+        };
         Ok(Self {
+            services: Services::new(&os.daemons, &zones, vip.is_some(), &settings, &offer),
+            control_plane: cluster.nodes.iter().filter(serves_api).cloned().collect(),
             private_ips: [host.ip.clone()].into_iter().chain(vip).collect(),
             subnet: format!("{} netmask {}", network.network(), network.netmask()),
-            zones: zones(&cluster, &service_ip),
             nfs_clients: cluster.members().map(|it| it.ip.clone()).collect(),
-            offer: offer(&cluster, &settings, &host, &service_ip),
+            zones,
+            offer,
+            os,
             cluster,
             settings,
             host,
@@ -113,17 +134,19 @@ impl Bastion {
 }
 
 /// The cluster's zone, and a reverse one for each /24 that holds one of its hosts.
-fn zones(cluster: &Cluster, service_ip: &str) -> Vec<Zone> {
+fn zones(cluster: &Cluster, service_ip: &str, folder: &str) -> Vec<Zone> {
+    let zone = |name: String, prefix: &str| Zone {
+        file: format!("{folder}/{name}.zone"),
+        name,
+        prefix: prefix.to_owned(),
+    };
     let addresses = cluster.machines().map(|it| it.ip.as_str()).chain([service_ip]);
     let prefixes: BTreeSet<_> = addresses.map(|it| it.trim_end_matches(|c| c != '.')).collect();
     let reverse = prefixes.into_iter().map(|prefix| {
         let labels: Vec<&str> = prefix.rsplit_terminator('.').collect();
-        Zone { name: format!("{}.in-addr.arpa", labels.join(".")), prefix: prefix.to_owned() }
+        zone(format!("{}.in-addr.arpa", labels.join(".")), prefix)
     });
-    [Zone { name: cluster.zone.clone(), prefix: String::new() }]
-        .into_iter()
-        .chain(reverse)
-        .collect()
+    [zone(cluster.zone.clone(), "")].into_iter().chain(reverse).collect()
 }
 
 fn offer(cluster: &Cluster, settings: &Settings, host: &Machine, service_ip: &str) -> Offer {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{cluster::Dictionary, forms::as_typed};
 
-pub(super) const SQUID_PORT: &str = "3128";
+pub(super) const SQUID_PORT: u16 = 3128;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// With no proxy, all of it is empty.
@@ -30,7 +30,7 @@ impl Proxy {
     pub(super) fn given(proxy: &Dictionary) -> Self {
         let [server, port, user, password] = ["server", "port", "user", "password"]
             .map(|key| proxy.get(key).map(as_typed).unwrap_or_default());
-        let port = Some(port.trim()).filter(|it| !it.is_empty()).unwrap_or(SQUID_PORT);
+        let port = if port.trim().is_empty() { &SQUID_PORT.to_string() } else { port.trim() };
         Self::new(server.trim(), port, user, password)
     }
 

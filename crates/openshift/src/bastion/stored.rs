@@ -12,6 +12,7 @@ pub(super) const SERVED_IGNITION: &str = "/var/www/html/ignition/master.ign";
 pub(crate) struct Stored {
     pub(super) offer: Option<Offer>,
     has_served_ignition: bool,
+    pub(super) is_bootstrap_retired: bool,
     named: String,
     chrony: String,
     squid: String,
@@ -28,6 +29,7 @@ impl Stored {
         Ok(Self {
             offer: Offer::read()?,
             has_served_ignition: host::has(SERVED_IGNITION)?,
+            is_bootstrap_retired: host::has("/var/lib/slipway/bootstrap-retired")?,
             named: ours(&["/etc/named.conf", "/etc/bind/named.conf"])?,
             chrony: ours(&["/etc/chrony.conf", "/etc/chrony/chrony.conf"])?,
             squid: ours(&["/etc/squid/squid.conf"])?,
@@ -73,7 +75,7 @@ impl Stored {
         let mut listening = after(&self.squid, "http_port ").filter_map(|it| it.split_once(':'));
         let is_a_bastion = cluster.bastions.iter().any(|it| it.ip == offered.server)
             || listening.any(|(address, _)| address == offered.server);
-        Some(!self.squid.is_empty() && offered.port == SQUID_PORT && is_a_bastion)
+        Some(!self.squid.is_empty() && offered.port == SQUID_PORT.to_string() && is_a_bastion)
     }
 
     pub(super) fn proxy(&self, cluster: &Cluster) -> Option<Proxy> {

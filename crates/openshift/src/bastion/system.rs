@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::distribution::{DEBIAN, Distribution, RED_HAT};
 use crate::{cluster::Dictionary, forms::as_typed};
 
 /// These are of the RedHat family, and number their releases in their own way.
@@ -35,6 +36,10 @@ impl System {
             "RedHat" | "Debian" => None,
             _ => Some("This host is of neither the RedHat nor the Debian family.".to_owned()),
         }
+    }
+
+    pub(super) fn distribution(&self) -> Distribution {
+        if self.family == "Debian" { DEBIAN } else { RED_HAT }
     }
 
     /// The interface that has each address.

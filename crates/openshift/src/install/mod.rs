@@ -1,6 +1,7 @@
 //! The role `ocp_install`: what its tasks work from.
 
 mod downloads;
+mod input;
 mod progress;
 mod version;
 
@@ -9,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_module::Failure;
 
+pub(crate) use self::input::NewCluster;
 use self::{
     downloads::{Download, Sources},
+    input::{Input, InputOptions},
     progress::Progress,
 };
 use crate::{
@@ -32,6 +35,8 @@ pub(crate) struct InstallOptions {
     /// Kernel arguments for every node of a new cluster.
     #[serde(default)]
     rhcos_kernel_options: Vec<String>,
+    #[serde(flatten)]
+    input: InputOptions,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -46,16 +51,18 @@ pub(crate) struct Install {
     members: Vec<Member>,
     /// The roles whose ignition files are served.
     served: Vec<&'static str>,
-    /// What the cluster reaches without its proxy.
-    no_proxy: [String; 2],
+    /// The nodes that run an API server, at some time.
+    control_plane: Vec<Machine>,
+    /// What the cluster reaches without the proxy behind Direct Link.
+    bypass_direct_link: Vec<String>,
     /// The nodes' kernel arguments.
     kernel_options: Vec<String>,
     /// The installer to fetch for a new cluster.
     installer: Download,
     /// The client to fetch, if this host has none.
     client: Option<Download>,
-    /// Why a new cluster cannot be made.
-    obstacles: Vec<String>,
+    /// With `new_cluster`, what the installer is given.
+    input: Option<Input>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,7 +74,11 @@ struct Member {
 }
 
 impl Install {
-    pub(crate) fn plan(options: &InstallOptions, description: &Value) -> Result<Self, Failure> {
+    pub(crate) fn plan(
+        options: &InstallOptions,
+        description: &Value,
+        new_cluster: Option<&NewCluster>,
+    ) -> Result<Self, Failure> {
         let (cluster, sources) = (Cluster::new(description), &options.sources);
         let mut faults = Faults::default();
         cluster.check_for_install(&mut faults);
@@ -76,7 +87,7 @@ impl Install {
 
         let (progress, lacks_client) = (Progress::read(&cluster.id)?, !host::has(CLIENT)?);
         let offer = Offer::read()?.unwrap_or(Offer { is_first: true, ..Offer::default() });
-        let (version, obstacles) = if progress.is_prepared {
+        let (version, mut obstacles) = if progress.is_prepared {
             (lacks_client.then(|| progress.version()).flatten(), Vec::new())
         } else {
             let version =
@@ -85,19 +96,35 @@ impl Install {
             (version.unwrap_or_default(), obstacles)
         };
         let member = |it: &Machine| Member { name: it.name.clone(), ip: it.ip.clone() };
-        Ok(Self {
+        let mut install = Self {
             members: cluster.members().map(member).collect(),
             served: progress.served(),
-            no_proxy: [format!(".{}", cluster.zone), cluster.cidr.clone()],
+            control_plane: cluster.nodes.iter().filter(|it| it.role != "worker").cloned().collect(),
+            bypass_direct_link: own_networks(&cluster)
+                .into_iter()
+                .chain(offer.direct_link.clone())
+                .collect(),
             kernel_options: kernel_options(options, description),
             installer: sources.installer(version.as_ref()),
             client: lacks_client.then(|| sources.client(version.as_ref())),
             cluster,
             progress,
             offer,
-            obstacles,
-        })
+            input: None,
+        };
+        if let Some(new_cluster) = new_cluster {
+            let pull_secret = new_cluster.pull_secret().map_err(|fault| obstacles.push(fault));
+            Failure::if_any(obstacles)?;
+            install.input =
+                Some(Input::new(&install, &options.input, pull_secret.unwrap_or_default())?);
+        }
+        Ok(install)
     }
+}
+
+/// What the cluster reaches without any proxy.
+fn own_networks(cluster: &Cluster) -> [String; 2] {
+    [format!(".{}", cluster.zone), cluster.cidr.clone()]
 }
 
 fn obstacles(cluster: &Cluster, offer: &Offer) -> impl Iterator<Item = String> {

@@ -1,7 +1,10 @@
-mod ocp_bastion_plan;
-mod ocp_install_plan;
+//! Each module's options and results. Their doc comments are the modules' documentation.
 
-use slipway_module::Program;
-
-pub const OCP_BASTION_PLAN: Program = Program::query::<ocp_bastion_plan::OcpBastionPlan>();
-pub const OCP_INSTALL_PLAN: Program = Program::query::<ocp_install_plan::OcpInstallPlan>();
+slipway_module::modules! {
+    query ocp_bastion_plan::OcpBastionPlan;
+    query ocp_install_cluster_plan::OcpInstallClusterPlan;
+    query ocp_install_plan::OcpInstallPlan;
+    query ocp_powervs_drain_plan::OcpPowerVsDrainPlan;
+    resource openshift_nodes::OpenShiftNodes;
+    resource openshift_version::OpenShiftVersion;
+}

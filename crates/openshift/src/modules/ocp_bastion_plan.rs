@@ -1,11 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Failure, Module, Query};
+use slipway_module::{Failure, Module, NoApi, Query};
 
 use crate::{
     bastion::{Bastion, BastionOptions, Stored, System},
     cluster::{self, Dictionary},
-    host::ThisHost,
 };
 
 /// Work out the configs of the role ocp_bastion
@@ -14,7 +13,7 @@ use crate::{
 /// on this host. Its result holds the proxy's password. It is for that role alone, and may change in
 /// any release.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct OcpBastionPlan {
+pub(crate) struct OcpBastionPlan {
     #[serde(flatten)]
     options: BastionOptions,
     /// What `ocp_powervs` published.
@@ -30,10 +29,10 @@ impl Module for OcpBastionPlan {
 }
 
 impl Query for OcpBastionPlan {
-    type Api = ThisHost;
+    type Api = NoApi;
     type Output = Bastion;
 
-    fn observe(&self, _: &ThisHost) -> Result<Bastion, Failure> {
+    fn observe(&self, _: &NoApi) -> Result<Bastion, Failure> {
         let choices = [self.options.cluster.as_ref(), self.published.as_ref()];
         let description = cluster::description(choices, "ocp_bastion")?;
         Bastion::plan(&self.options, &description, &self.system, &Stored::read()?)

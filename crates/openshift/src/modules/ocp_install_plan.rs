@@ -1,24 +1,25 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use slipway_module::{Failure, Module, Query};
+use slipway_module::{Failure, Module, NoApi, Query};
 
 use crate::{
     cluster::{self, Dictionary},
-    host::ThisHost,
-    install::{Install, InstallOptions},
+    install::{Install, InstallOptions, NewCluster},
 };
 
 /// Work out the tasks of the role ocp_install
 ///
 /// Checks the cluster's description, sees how far its install has come on this host, and chooses what
-/// to download. Its result may hold the proxy's password. It is for that role alone, and may change in
+/// to download. Its result may hold the pull secret and the proxy's password. It is for that role alone, and may change in
 /// any release.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct OcpInstallPlan {
+pub(crate) struct OcpInstallPlan {
     #[serde(flatten)]
     options: InstallOptions,
     /// What `ocp_powervs` published.
     published: Option<Dictionary>,
+    /// Also check that a new cluster can be made, and work out the installer's input.
+    new_cluster: Option<NewCluster>,
 }
 
 impl Module for OcpInstallPlan {
@@ -28,11 +29,15 @@ impl Module for OcpInstallPlan {
 }
 
 impl Query for OcpInstallPlan {
-    type Api = ThisHost;
+    type Api = NoApi;
     type Output = Install;
 
-    fn observe(&self, _: &ThisHost) -> Result<Install, Failure> {
+    fn observe(&self, _: &NoApi) -> Result<Install, Failure> {
         let choices = [self.options.cluster.as_ref(), self.published.as_ref()];
-        Install::plan(&self.options, &cluster::description(choices, "ocp_install")?)
+        Install::plan(
+            &self.options,
+            &cluster::description(choices, "ocp_install")?,
+            self.new_cluster.as_ref(),
+        )
     }
 }

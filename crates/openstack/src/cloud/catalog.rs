@@ -38,24 +38,15 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     /// The service's address, without the version at its end.
-    pub(crate) fn address(
-        &self,
-        kind: &ServiceKind,
-        warnings: &mut Vec<String>,
-    ) -> Result<String, Failure> {
+    pub(crate) fn address(&self, kind: &ServiceKind) -> Result<String, Failure> {
         let config = self.config.for_service(kind.types)?;
-        let address = find(&self.services, &config, kind.name, warnings)?;
+        let address = find(&self.services, &config, kind.name)?;
         let address = address.trim_end_matches('/');
         Ok(address.strip_suffix(kind.version).unwrap_or(address).to_owned())
     }
 }
 
-fn find(
-    catalog: &Value,
-    config: &Config,
-    label: &str,
-    warnings: &mut Vec<String>,
-) -> Result<String, Failure> {
+fn find(catalog: &Value, config: &Config, label: &str) -> Result<String, Failure> {
     if let Some(address) = config.of_service("endpoint_override").or(config.of_service("endpoint"))
     {
         return Ok(address.to_owned());
@@ -93,8 +84,9 @@ fn find(
                          not in clouds-public.yaml. Set region_name."
                     )));
                 }
-                warnings
-                    .push(format!("Of the regions {regions}, {first} is used. Set region_name."));
+                slipway_module::warn(format!(
+                    "Of the regions {regions}, {first} is used. Set region_name."
+                ));
             }
             return Ok(first.url.clone());
         }

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::Value;
+use slipway_cloud::{Pem, Tls};
 use slipway_module::{Failure, secret};
-use slipway_net::{Pem, Tls};
 
 use super::{
     file::Environment,

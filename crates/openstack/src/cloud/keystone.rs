@@ -1,8 +1,8 @@
 //! Signing in to Keystone v3.
 
 use serde_json::{Value, json};
+use slipway_cloud::{Client, Credentials, Error, Request, StatusCode};
 use slipway_module::Failure;
-use slipway_rest::{Client, Credentials, Error, Request, StatusCode};
 
 use super::{
     config::Config,
@@ -46,9 +46,8 @@ impl Keystone {
     }
 
     pub(super) fn sign_in(&self, client: &Client) -> Result<Token, Error> {
-        let failed = |why: &str| {
-            Error::unworkable(&self.request.action, why.replace("{origin}", &self.origin))
-        };
+        let failed =
+            |why: &str| Error::invalid(&self.request.action, why.replace("{origin}", &self.origin));
         let reply = client.send(&self.request).map_err(|error| {
             if error.is(StatusCode::UNAUTHORIZED) || error.is(StatusCode::NOT_FOUND) {
                 failed(

@@ -18,8 +18,8 @@ mod yaml;
 use std::time::Duration;
 
 use serde_json::Value;
+use slipway_cloud::{Client, Service};
 use slipway_module::Failure;
-use slipway_rest::{Client, Service};
 
 pub(crate) use self::{
     catalog::{Catalog, ServiceKind},
@@ -36,7 +36,6 @@ pub(crate) struct Session {
     pub(crate) catalog: Catalog,
     /// Whether it comes from an application credential that may not make credentials.
     pub(crate) is_restricted: bool,
-    pub(crate) warnings: Vec<String>,
 }
 
 pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Session, Failure> {
@@ -44,17 +43,16 @@ pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Sessio
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let config = Config::new(options, kind.types, variables.collect())?;
     let method = Method::of(&config)?;
-    let mut warnings = Vec::new();
-    unread::check(&config, &mut warnings)?;
+    unread::check(&config)?;
     let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(USUAL_TIMEOUT), explain);
     let keystone = Keystone::new(&config, method)?;
     let token = keystone.sign_in(&client)?;
-    overruled::check(&token.details, &config, method, &mut warnings)?;
+    overruled::check(&token.details, &config, method)?;
     let is_restricted = token.details["application_credential"]["restricted"] == true;
     let catalog = Catalog { services: token.details["catalog"].clone(), config };
-    let address = catalog.address(kind, &mut warnings)?;
+    let address = catalog.address(kind)?;
     let service = Service::new(client, &address, keystone, token.value);
-    Ok(Session { service, project_id: token.project_id, catalog, is_restricted, warnings })
+    Ok(Session { service, project_id: token.project_id, catalog, is_restricted })
 }
 
 /// Magnum's errors, whose detail may be empty, and Keystone's.

@@ -24,12 +24,7 @@ const USER: [Name; 2] = [
     ),
 ];
 
-pub(super) fn check(
-    token: &Value,
-    config: &Config,
-    method: Method,
-    warnings: &mut Vec<String>,
-) -> Result<(), Failure> {
+pub(super) fn check(token: &Value, config: &Config, method: Method) -> Result<(), Failure> {
     let is_bound = method == Method::ApplicationCredential;
     let mut names = PROJECT.to_vec();
     // A trust's token may be in the name of the user who gave the trust.
@@ -58,7 +53,7 @@ pub(super) fn check(
                 return Err(Failure::new(lost(&format!("the cloud's {id}"), &advice)));
             }
             // A name beside its id may only be out of date.
-            Some(id) => warnings.push(lost(id, "Remove one")),
+            Some(id) => slipway_module::warn(lost(id, "Remove one")),
             None if is_bound => {
                 let advice = format!("Remove {key}, or use a credential of that project");
                 return Err(Failure::new(lost("the application credential", &advice)));

@@ -7,10 +7,10 @@ use super::{
     keys::{self, HARMLESS, UNSUPPORTED},
 };
 
-pub(super) fn check(config: &Config, warnings: &mut Vec<String>) -> Result<(), Failure> {
+pub(super) fn check(config: &Config) -> Result<(), Failure> {
     refuse_unknown_keys(config)?;
     refuse_disabled_service(config)?;
-    do_without_profile(config, warnings)
+    do_without_profile(config)
 }
 
 /// A misspelt project would otherwise leave the task in the user's default one.
@@ -39,7 +39,7 @@ fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
 
 /// A vendor's profile may hold an address, regions and domains. One at a URL may hold anything.
 /// The region matters only if the catalog has several, so it is checked there.
-fn do_without_profile(config: &Config, warnings: &mut Vec<String>) -> Result<(), Failure> {
+fn do_without_profile(config: &Config) -> Result<(), Failure> {
     let Some(profile) = &config.merged.missing_profile else { return Ok(()) };
     let mut open: Vec<_> =
         (!config.has("auth_url")).then(|| "auth_url".to_owned()).into_iter().collect();
@@ -57,7 +57,7 @@ fn do_without_profile(config: &Config, warnings: &mut Vec<String>) -> Result<(),
     let instead = if profile.contains("//") {
         "put its settings in the cloud and remove profile".to_owned()
     } else if open.is_empty() {
-        warnings.push(format!("{missing}. Only the cloud's own settings are used."));
+        slipway_module::warn(format!("{missing}. Only the cloud's own settings are used."));
         return Ok(());
     } else {
         format!("set {}", text::all_of(open))

@@ -1,5 +1,7 @@
 //! The step that creates a cluster.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use slipway_module::{
     Change, NOT_YET_KNOWN, Verdict, View,
@@ -13,6 +15,10 @@ use crate::{
     magnum::{Driver, Feature, Template, Write, is_id, with_api_fields},
     scaling::autoscaling,
 };
+
+/// A cluster is in no list until the conductor has taken it up. One that an interrupted run asked
+/// for shows within this time, unless the conductor is behind.
+const UNLISTED_TIME: Duration = Duration::from_secs(2);
 
 impl ClusterOptions {
     pub(super) fn create(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
@@ -42,7 +48,9 @@ impl ClusterOptions {
         let mut body: Value = with_api_fields(&more, &self.settings);
         (body["name"], body["cluster_template_id"]) = (name.into(), found.template_id(plan).into());
         let write = Write::CreateCluster { name: name.to_owned(), fields: body };
-        plan.push(Step::new(Change::creation(subject, view), write).with_consequence(consequence));
+        let why = format!("Checking that no other run has just asked for {subject}.");
+        let step = Step::new(Change::creation(subject, view), write).delayed(UNLISTED_TIME, why);
+        plan.push(step.with_consequence(consequence));
         Ok(())
     }
 

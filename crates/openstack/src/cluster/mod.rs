@@ -71,6 +71,8 @@ pub(crate) struct ClusterOptions {
 
 pub(crate) struct Found {
     cluster: Option<Cluster>,
+    /// The cluster that this run has created, if another run's came first.
+    duplicate: Option<Cluster>,
     /// The default groups in full, if they may have to be resized.
     workers: Option<Group>,
     masters: Option<Group>,
@@ -83,7 +85,6 @@ pub(crate) struct Found {
     version: Version,
     is_restricted: bool,
     sent: Sent,
-    has_outlasted_an_install: bool,
 }
 
 impl ClusterOptions {
@@ -92,6 +93,7 @@ impl ClusterOptions {
         let name = self.cluster_template.as_deref().map(str::trim);
         let mut found = Found {
             cluster: reader.cluster(self.name.trim())?,
+            duplicate: None,
             workers: None,
             masters: None,
             unwanted: Unwanted::default(),
@@ -100,15 +102,15 @@ impl ClusterOptions {
             image_version: None,
             version: reader.version,
             is_restricted: reader.is_restricted,
-            sent: reader.sent,
-            has_outlasted_an_install: reader.has_outlasted_an_install(),
+            sent: reader.sent(),
         };
         if self.state == State::Absent {
             return Ok(found);
         }
-        let mut templates = reader.templates_for(name.unwrap_or_default())?;
+        let mut templates = reader.templates()?;
         if let Some(cluster) = &mut found.cluster {
             reader.identify(cluster, &mut templates)?;
+            found.duplicate = reader.own_namesake_of(cluster)?;
         }
         if let Some(name) = name {
             found.template = template::find(reader, &templates, name, true)?.cloned();

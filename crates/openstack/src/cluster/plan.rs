@@ -1,7 +1,10 @@
 //! The steps that a cluster needs, or why they are refused.
 
+use std::time::Duration;
+
 use serde_json::json;
-use slipway_module::{Change, State, Verdict, fields::Difference, text};
+use slipway_cloud::{Duplicate, Namesake, Ranking};
+use slipway_module::{Change, State, fields::Difference, text};
 
 use super::{ClusterOptions, Found, privacy};
 use crate::{
@@ -10,9 +13,17 @@ use crate::{
     scaling::{self, Bounds, Resizer, Unwanted, autoscaling},
 };
 
+/// capi-helm gives Helm five minutes. A driver that seems to take longer has been interrupted, and
+/// will create nothing more.
+const LONGEST_INSTALL: Duration = Duration::from_mins(6);
+
 impl ClusterOptions {
     pub(crate) fn plan(&self, found: &Found) -> Plan {
         let mut plan = Plan::default();
+        if let Some(step) = withdrawal(found) {
+            plan.push(step);
+            return plan;
+        }
         let planned = match (self.state, &found.cluster) {
             (State::Absent, None) => Ok(()),
             (State::Absent, Some(cluster)) => delete(cluster, found, &mut plan),
@@ -146,19 +157,28 @@ fn delete(cluster: &Cluster, found: &Found, plan: &mut Plan) -> Result<(), Strin
     if found.sent.deletion && cluster.status.is("DELETE_FAILED") {
         return Err(format!("{} Mend the cause, and run again.", cluster.describe()));
     }
-    if cluster.is_being_installed() && !found.has_outlasted_an_install {
-        plan.hold_for([Verdict::Pending(format!(
-            "The driver is still starting on {}. Deleting it now could leave servers behind.",
-            cluster.subject(),
-        ))]);
-    }
-    if !cluster.status.is_going() {
-        let request = magnum::delete(
-            format!("delete {}", cluster.subject()),
-            &format!("clusters/{}", cluster.uuid),
-        );
-        let write = Operation::on(cluster, request, Effect::Deletion);
-        plan.push(Step::new(Change::deletion(cluster.subject()), write));
-    }
+    plan.extend((!cluster.status.is_going()).then(|| deletion(cluster, cluster.subject())));
     Ok(())
+}
+
+fn deletion(cluster: &Cluster, subject: String) -> Step {
+    let request =
+        magnum::delete(format!("delete {subject}"), &format!("clusters/{}", cluster.uuid));
+    let why = format!(
+        "The driver is still starting on {subject}. Deleting it now could leave servers behind."
+    );
+    let step =
+        Step::new(Change::deletion(subject), Operation::on(cluster, request, Effect::Deletion));
+    if cluster.is_being_installed() { step.delayed(LONGEST_INSTALL, why) } else { step }
+}
+
+fn withdrawal(found: &Found) -> Option<Step> {
+    let (oldest, own) = found.cluster.as_ref().zip(found.duplicate.as_ref())?;
+    let namesakes = [oldest, own].map(|it| Namesake {
+        id: &it.uuid,
+        is_own: it.uuid == own.uuid,
+        is_leaving: it.status.is_going(),
+    });
+    let duplicate = Duplicate::among(namesakes, Ranking::OldestFirst)?;
+    Some(duplicate.withdrawal(&oldest.subject(), deletion(own, format!("cluster {}", own.uuid))))
 }

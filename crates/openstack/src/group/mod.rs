@@ -79,7 +79,7 @@ impl GroupOptions {
             unwanted =
                 Unwanted::read(reader, cluster, group, count, self.nodes_to_remove.as_ref())?;
         }
-        Ok(Found { unwanted, cluster, group, version: reader.version, sent: reader.sent })
+        Ok(Found { unwanted, cluster, group, version: reader.version, sent: reader.sent() })
     }
 
     /// It waits for the cluster too, unless that is held up by another group.

@@ -1,11 +1,11 @@
 //! The steps that a node group needs, or why they are refused.
 
 use serde_json::{Value, json};
+use slipway_cloud::Request;
 use slipway_module::{
     Change, State, Verdict,
     fields::{self, Settings},
 };
-use slipway_rest::Request;
 
 use super::{Found, GroupOptions};
 use crate::{

@@ -1,39 +1,37 @@
 //! Magnum's API.
 
 mod condition;
-mod create;
 mod driver;
 mod fields;
+mod lookup;
 mod model;
 mod neighbours;
 mod operation;
 mod reader;
+mod receipt;
 mod status;
 mod version;
 mod write;
 
-use std::time::Duration;
+use slipway_module::{Api, Failure, Ledger, schema::Format};
 
-use slipway_module::{Api, Failure, schema::Format};
-use slipway_rest::Pace;
-
+use self::receipt::Receipt;
 pub(crate) use self::{
     driver::{Autoscaler, Driver, ExtraGroups, Masters, ServerNames, VersionSource},
     fields::{json_patch, with_api_fields},
+    lookup::{MOMENT, ambiguous, is_id},
     model::{Cluster, Group, Template},
     neighbours::Server,
     operation::{Effect, Operation},
-    reader::{Reader, Sent, is_id, only_one},
+    reader::Reader,
+    receipt::Sent,
     status::Status,
     version::{Feature, Version},
     write::{Write, delete, patch},
 };
 use crate::cloud::Connection;
 
-pub(crate) struct Magnum {
-    reader: Reader,
-    pace: Pace,
-}
+pub(crate) struct Magnum(Reader);
 
 impl Api for Magnum {
     const GROUP: &'static str = "openstack";
@@ -41,20 +39,13 @@ impl Api for Magnum {
 
     type Options = Connection;
     type Reader = Reader;
+    type Receipt = Receipt;
 
-    fn connect(options: Connection) -> Result<Self, Failure> {
-        Ok(Self { reader: Reader::connect(&options)?, pace: Pace::default() })
+    fn connect(options: Connection, ledger: Ledger<Receipt>) -> Result<Self, Failure> {
+        Reader::connect(&options, ledger).map(Self)
     }
 
     fn reader(&self) -> &Reader {
-        &self.reader
-    }
-
-    fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
-        Ok(self.pace.rest(limit))
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.reader.warnings.clone()
+        &self.0
     }
 }

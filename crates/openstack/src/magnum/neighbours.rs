@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use slipway_cloud::{Request, escaped};
 use slipway_module::Failure;
-use slipway_rest::{Request, escaped};
 
 use super::{Reader, is_id};
 use crate::cloud::ServiceKind;
@@ -73,6 +73,6 @@ impl Reader {
 
     /// A warning about the region is dropped, since the search for Magnum has given it already.
     fn address_of(&self, kind: &ServiceKind) -> Result<String, Failure> {
-        self.catalog.address(kind, &mut Vec::new())
+        self.catalog.address(kind)
     }
 }

@@ -1,31 +1,20 @@
 //! A request that Magnum accepts at once and acts on later, or silently not at all.
-//!
-//! Until its conductor takes it up, a read still shows the old state as complete. So sending one
-//! includes waiting for its first effect, and the next plan never sees that gap.
-
-use std::time::Duration;
 
 use serde_json::Value;
-use slipway_module::{Failure, Outcome};
-use slipway_rest::{Error, Method, Pace, Request, StatusCode};
+use slipway_cloud::{Error, Request, StatusCode};
+use slipway_module::Failure;
 
 use super::{
     Cluster, Group, Reader, Status, Write,
-    write::{Written, failure},
+    receipt::Expected,
+    write::{Outcome, accepted},
 };
-
-/// How long the conductor may take to start on a request that was accepted.
-pub(super) const START_TIMEOUT: Duration = Duration::from_mins(1);
-/// How long a driver may take to install a cluster. capi-helm gives Helm five minutes.
-pub(super) const INSTALL_TIMEOUT: Duration = Duration::from_mins(6);
-/// The same as `START_TIMEOUT`, for a request whose reply was lost and may never have arrived.
-const DOUBT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
     request: Request,
-    effect: Effect,
-    cluster: String,
+    pub(super) effect: Effect,
+    pub(super) cluster: String,
     before: Progress,
 }
 
@@ -70,37 +59,33 @@ impl Operation {
         Write::Later(Box::new(Self { request, effect, cluster, before }))
     }
 
-    pub(super) fn send(&self, reader: &mut Reader) -> Written {
-        let doubt = match reader.service.call(&self.request) {
-            Ok(_) => None,
-            Err(error) if error.in_doubt => Some(error),
-            Err(error) => return Err(self.outcome_of(reader, error)),
-        };
-        *if self.request.method == Method::DELETE {
-            &mut reader.sent.deletion
-        } else {
-            &mut reader.sent.work
-        } = true;
-        reader.sent.upgrades += u32::from(matches!(self.effect, Effect::Upgrade));
-        await_start(&self.request.action, doubt, || self.has_started(reader))
+    pub(super) fn send(&self, reader: &Reader) -> Outcome {
+        match reader.service.call(&self.request).err() {
+            Some(error) if !error.in_doubt => self.outcome_of(reader, error),
+            doubt => accepted(&self.request, Expected::Operation(self.clone().into()), doubt),
+        }
     }
 
     /// A 404 may also be about a flavor. An upgrade is carried out before the reply, so one that is
     /// rejected may have left the cluster failed.
     fn outcome_of(&self, reader: &Reader, error: Error) -> Outcome {
-        let Ok(now) = reader.cluster_by_id(&self.cluster) else { return failure(error) };
-        let has_moved = now.as_ref().is_none_or(|cluster| progress(cluster) != self.before);
         let is_race = error.is(StatusCode::NOT_FOUND) || error.is(StatusCode::CONFLICT);
+        let now = match reader.cluster_by_id(&self.cluster) {
+            Ok(now) => now,
+            Err(failure) if failure.is_unsettled() && is_race => return Outcome::Raced,
+            Err(_) => return error.into_outcome(),
+        };
+        let has_moved = now.as_ref().is_none_or(|cluster| progress(cluster) != self.before);
         match now.filter(|cluster| has_moved && cluster.status.is_failure()) {
             Some(cluster) if matches!(self.effect, Effect::Upgrade) => {
                 Outcome::FailedPartway(Failure::new(format!("{error} {}", cluster.describe())))
             }
             _ if has_moved && is_race => Outcome::Raced,
-            _ => failure(error),
+            _ => error.into_outcome(),
         }
     }
 
-    fn has_started(&self, reader: &Reader) -> Result<bool, Failure> {
+    pub(super) fn has_started(&self, reader: &Reader) -> Result<bool, Failure> {
         let Some(cluster) = reader.cluster_by_id(&self.cluster)? else { return Ok(true) };
         let has_moved = progress(&cluster) != self.before;
         let (shows, has_failed) = match &self.effect {
@@ -149,42 +134,4 @@ fn group_progress(group: &Group) -> Progress {
 
 fn progress(cluster: &Cluster) -> Progress {
     (cluster.status.clone(), cluster.fields["updated_at"].clone())
-}
-
-/// `doubt` is the error of a request that may have arrived all the same.
-pub(super) fn await_start(
-    action: &str,
-    doubt: Option<Error>,
-    has_started: impl FnMut() -> Result<bool, Failure>,
-) -> Written {
-    let limit = if doubt.is_some() { DOUBT_TIMEOUT } else { START_TIMEOUT };
-    if comes_true(limit, has_started)? {
-        return Ok(());
-    }
-    Err(doubt.map_or_else(
-        || {
-            Outcome::FailedPartway(Failure::new(format!(
-                "Magnum accepted the request to {action}, but has not started on it in {} s. Its \
-                 conductor may be down, or may have refused it: see its log before you run again.",
-                limit.as_secs(),
-            )))
-        },
-        failure,
-    ))
-}
-
-/// Polls after a write, for at most `limit`.
-pub(super) fn comes_true(
-    limit: Duration,
-    mut is_true: impl FnMut() -> Result<bool, Failure>,
-) -> Result<bool, Outcome> {
-    let mut pace = Pace::default();
-    while pace.elapsed() < limit {
-        match is_true() {
-            Ok(true) => return Ok(true),
-            Err(failure) if !failure.is_transient() => return Err(Outcome::FailedPartway(failure)),
-            _ => pace.rest(limit),
-        };
-    }
-    Ok(false)
 }

@@ -1,11 +1,11 @@
 //! The writes that the Magnum modules' steps are made of.
 
 use serde_json::{Value, json};
-use slipway_module::{Action, Failure, Outcome};
-use slipway_rest::{Error, Method, Pace, Request, StatusCode};
+use slipway_cloud::{Error, Lenient, Method, Request, StatusCode};
+use slipway_module::{Action, Failure};
 
-use super::{Magnum, Operation, Reader, create};
-use crate::kubeconfig::{FileChange, Identity};
+use super::{Magnum, Operation, Reader, Receipt, receipt::Expected};
+use crate::kubeconfig_file::{FileChange, Identity};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Write {
@@ -39,40 +39,35 @@ pub(crate) fn delete(action: String, path: &str) -> Request {
     Request::new(action, Method::DELETE, format!("v1/{path}"))
 }
 
-/// `Err` holds every outcome but success.
-pub(super) type Written = Result<(), Outcome>;
+pub(super) type Outcome = slipway_module::Outcome<Receipt>;
 
 impl Action<Magnum> for Write {
-    fn apply(batch: &[Self], magnum: &mut Magnum) -> Vec<Outcome> {
-        let mut outcomes = Vec::new();
-        for write in batch {
-            outcomes.push(write.send(&mut magnum.reader).err().unwrap_or(Outcome::Applied));
-            if matches!(outcomes.last(), Some(Outcome::Failed(_) | Outcome::FailedPartway(_))) {
-                break;
-            }
-        }
-        magnum.pace = Pace::default();
-        outcomes
-    }
-}
-
-impl Write {
-    fn send(&self, reader: &mut Reader) -> Written {
+    fn apply(&self, Magnum(reader): &mut Magnum) -> Outcome {
         match self {
-            Self::Now(request) => now(reader, request),
-            Self::CreateTemplate { name, fields } => create::template(reader, name, fields),
+            Self::Now(request) => send_now(reader, request),
+            Self::CreateTemplate { name, fields } => create_template(reader, name, fields),
             Self::ReplaceTemplate { id, name, retired_name, fields } => {
-                rename(reader, id, retired_name)?;
-                create::template(reader, name, fields).map_err(|outcome| match outcome {
-                    Outcome::Failed(failure) if rename(reader, id, name).is_err() => {
+                match rename(reader, id, retired_name) {
+                    Outcome::Applied => {}
+                    unmoved => return unmoved,
+                }
+                match create_template(reader, name, fields) {
+                    Outcome::Failed(failure)
+                        if !matches!(rename(reader, id, name), Outcome::Applied) =>
+                    {
                         Outcome::FailedPartway(Failure::new(format!(
                             "{failure} The old template is left as {retired_name}."
                         )))
                     }
-                    other => other,
-                })
+                    outcome => outcome,
+                }
             }
-            Self::CreateCluster { name, fields } => create::cluster(reader, name, fields),
+            Self::CreateCluster { name, fields } => {
+                reader.known_cluster.take();
+                let request =
+                    Request::post(format!("create cluster {name}"), "v1/clusters", fields.clone());
+                create(reader, &request, |id| Expected::Cluster { name: name.clone(), id })
+            }
             Self::Later(operation) => operation.send(reader),
             Self::Kubeconfig(change) => {
                 let certify = |cluster: &str, identity: &Identity| {
@@ -81,35 +76,53 @@ impl Write {
                         Request::post("get a client certificate", "v1/certificates", body);
                     Ok(reader.certificate(&request.repeatable())?)
                 };
-                change.apply(certify).map_err(Outcome::Failed)
+                change.apply(certify).map_or_else(Outcome::Failed, |()| Outcome::Applied)
             }
         }
     }
 }
 
-pub(super) fn now(reader: &Reader, request: &Request) -> Written {
-    reader.service.call(request).map(drop).map_err(outcome)
+/// `doubt` is the error of a request that may have arrived all the same.
+pub(super) fn accepted(request: &Request, expected: Expected, doubt: Option<Error>) -> Outcome {
+    let receipt = Receipt::new(&request.action, expected, doubt);
+    Outcome::Accepted { receipt: Some(receipt), until_shown: None }
 }
 
-fn rename(reader: &Reader, id: &str, name: &str) -> Written {
-    let operation = json!({"op": "replace", "path": "/name", "value": name});
-    let action = format!("rename cluster template {id} to {name}");
-    now(reader, &patch(action, &format!("clustertemplates/{id}"), vec![operation]))
-}
-
-pub(super) fn outcome(error: Error) -> Outcome {
+fn send_now(reader: &Reader, request: &Request) -> Outcome {
+    let Err(error) = reader.service.call(request) else { return Outcome::Applied };
     match (error.is(StatusCode::NOT_FOUND), error.in_doubt) {
         // What deleted it is most likely the earlier attempt, whose reply was lost.
         (true, true) => Outcome::Applied,
         (true, false) => Outcome::Raced,
-        (false, _) => failure(error),
+        (false, _) => error.into_outcome(),
     }
 }
 
-pub(super) fn failure(error: Error) -> Outcome {
-    if error.in_doubt {
-        Outcome::FailedPartway(Failure::new(format!("{error} It is safe to run again.")))
-    } else {
-        Outcome::Failed(error.into())
+/// Magnum lets names repeat and takes no id from its caller, so a creation is never sent twice.
+fn create(
+    reader: &Reader,
+    request: &Request,
+    expected: impl Fn(Option<String>) -> Expected,
+) -> Outcome {
+    let id = reader.service.call(request).and_then(|reply| {
+        let id = reply.json::<Value>().ok().and_then(|body| body["uuid"].if_set());
+        id.ok_or_else(|| Error { in_doubt: true, ..reply.garbled() })
+    });
+    match id {
+        Ok(id) => accepted(request, expected(Some(id)), None),
+        Err(error) if error.in_doubt => accepted(request, expected(None), Some(error)),
+        Err(error) => error.into_outcome(),
     }
+}
+
+fn create_template(reader: &Reader, name: &str, fields: &Value) -> Outcome {
+    let action = format!("create cluster template {name}");
+    let request = Request::post(action, "v1/clustertemplates", fields.clone());
+    create(reader, &request, |id| Expected::Template { name: name.to_owned(), id })
+}
+
+fn rename(reader: &Reader, id: &str, name: &str) -> Outcome {
+    let operation = json!({"op": "replace", "path": "/name", "value": name});
+    let action = format!("rename cluster template {id} to {name}");
+    send_now(reader, &patch(action, &format!("clustertemplates/{id}"), vec![operation]))
 }

@@ -1,16 +1,10 @@
 //! Each module's options and results. Their doc comments are the modules' documentation.
 
-mod magnum_cluster;
-mod magnum_cluster_info;
-mod magnum_cluster_template;
-mod magnum_kubeconfig;
-mod magnum_node_group;
-
-use slipway_module::Program;
-
-pub const MAGNUM_CLUSTER: Program = Program::resource::<magnum_cluster::MagnumCluster>();
-pub const MAGNUM_CLUSTER_INFO: Program = Program::query::<magnum_cluster_info::MagnumClusterInfo>();
-pub const MAGNUM_CLUSTER_TEMPLATE: Program =
-    Program::resource::<magnum_cluster_template::MagnumClusterTemplate>();
-pub const MAGNUM_KUBECONFIG: Program = Program::resource::<magnum_kubeconfig::MagnumKubeconfig>();
-pub const MAGNUM_NODE_GROUP: Program = Program::resource::<magnum_node_group::MagnumNodeGroup>();
+slipway_module::modules! {
+    resource magnum_cluster::MagnumCluster;
+    query magnum_cluster_info::MagnumClusterInfo;
+    query magnum_cluster_plan::MagnumClusterPlan;
+    resource magnum_cluster_template::MagnumClusterTemplate;
+    resource magnum_kubeconfig::MagnumKubeconfig;
+    resource magnum_node_group::MagnumNodeGroup;
+}

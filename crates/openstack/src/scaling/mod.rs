@@ -5,8 +5,8 @@ mod bounds;
 mod removal;
 
 use serde_json::json;
+use slipway_cloud::Request;
 use slipway_module::{Change, Failure, fields::Difference};
-use slipway_rest::Request;
 
 pub(crate) use self::bounds::{Bounds, Move, moves};
 use crate::{

@@ -7,16 +7,19 @@ mod summary;
 mod tests;
 
 use serde_json::{Map, Value};
+use slipway_cloud::{Duplicate, Namesake, Ranking, only_one};
 use slipway_module::{Failure, NOT_YET_KNOWN, View, fields::Settings, secret};
 
 use self::settings::TemplateSettings;
 pub(crate) use self::{plan::TemplateOptions, summary::TemplateSummary};
-use crate::magnum::{Cluster, Reader, Template, only_one};
+use crate::magnum::{Cluster, MOMENT, Reader, Template, ambiguous};
 
 /// The template of a name, and what bears on changing it.
 #[derive(Default)]
 pub(crate) struct Found {
     pub(crate) template: Option<Template>,
+    /// The template that this run has created, if another run's came first.
+    duplicate: Option<Duplicate>,
     /// Its predecessors, oldest first.
     retired: Vec<Template>,
     /// All that can be seen, if there is anything to change.
@@ -26,14 +29,19 @@ pub(crate) struct Found {
 impl Found {
     pub(crate) fn read(reader: &Reader, options: &TemplateOptions) -> Result<Self, Failure> {
         let name = options.name.trim();
-        let all = reader.templates_for(name)?;
+        let (all, created) = (reader.settled_templates()?, reader.created_id());
+        let namesakes = all.iter().filter(|it| it.name == name && reader.owns(it)).map(|it| {
+            Namesake { id: &it.uuid, is_own: created.as_ref() == Some(&it.uuid), is_leaving: false }
+        });
+        if let duplicate @ Some(_) = Duplicate::among(namesakes, Ranking::OldestFirst) {
+            return Ok(Self { duplicate, ..Self::default() });
+        }
         let template = find(reader, &all, name, false)?.cloned();
         let name = template.as_ref().map_or(name, |template| &template.name);
-        let is_retired = |old: &Template| {
-            old.name == retired_name(name, &old.uuid) && reader.is_own(old.project_id.as_ref())
-        };
+        let is_retired =
+            |old: &Template| old.name == retired_name(name, &old.uuid) && reader.owns(old);
         let retired = all.into_iter().filter(is_retired).collect();
-        let mut found = Self { template, retired, clusters: Vec::new() };
+        let mut found = Self { template, retired, ..Self::default() };
         if options.touches(&found) {
             found.clusters = reader.clusters()?;
         }
@@ -59,12 +67,12 @@ pub(crate) fn find<'a>(
     }
     let named = templates.iter().filter(|template| template.name == name_or_id);
     let (mut candidates, others): (Vec<_>, Vec<_>) =
-        named.partition(|template| reader.is_own(template.project_id.as_ref()));
+        named.partition(|template| reader.owns(template));
     if candidates.is_empty() && or_public {
         candidates.extend(others.into_iter().filter(|template| template.fields["public"] == true));
     }
-    only_one("cluster templates", name_or_id, candidates.iter().map(|template| &template.uuid))?;
-    Ok(candidates.pop())
+    only_one("cluster template", name_or_id, candidates, |template| &template.uuid)
+        .map_err(|why| ambiguous(&why, MOMENT))
 }
 
 /// The template that a task has returned. In check mode, that is how it would be.

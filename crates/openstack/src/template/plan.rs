@@ -50,6 +50,11 @@ impl TemplateOptions {
 
     pub(crate) fn plan(&self, found: &Found) -> Plan {
         let mut plan = Plan::default();
+        if let Some(duplicate) = &found.duplicate {
+            let deletion = deletion(&duplicate.id, &duplicate.id);
+            plan.push(duplicate.withdrawal(&subject(self.name.trim()), deletion));
+            return plan;
+        }
         match (self.state, &found.template) {
             (State::Present, None) => self.create(found, &mut plan),
             (State::Present, Some(template)) => {
@@ -164,9 +169,13 @@ fn delete(Template { uuid, name, .. }: &Template, users: &[&Cluster], plan: &mut
         ));
     }
     plan.hold_for(users.iter().map(|cluster| cluster.idleness()));
+    plan.push(deletion(uuid, name));
+}
+
+fn deletion(id: &str, name: &str) -> Step {
     let request =
-        magnum::delete(format!("delete {}", subject(name)), &format!("clustertemplates/{uuid}"));
-    plan.push(Step::new(Change::deletion(subject(name)), Write::Now(request)));
+        magnum::delete(format!("delete {}", subject(name)), &format!("clustertemplates/{id}"));
+    Step::new(Change::deletion(subject(name)), Write::Now(request))
 }
 
 fn subject(name: &str) -> String {

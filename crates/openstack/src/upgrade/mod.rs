@@ -3,7 +3,7 @@
 mod version;
 
 use serde_json::json;
-use slipway_rest::Request;
+use slipway_cloud::Request;
 
 pub(crate) use self::version::KubeVersion;
 use crate::{

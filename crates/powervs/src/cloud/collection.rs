@@ -1,7 +1,7 @@
 //! Where each kind of resource is, and what its fields are called.
 
 use serde_json::Value;
-use slipway_rest::{Lenient, escaped};
+use slipway_cloud::{Lenient, escaped};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Collection {

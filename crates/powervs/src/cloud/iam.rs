@@ -2,8 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
+use slipway_cloud::{Client, Credentials, Error, Lenient, Request};
 use slipway_module::secret::{self, Secret};
-use slipway_rest::{Client, Credentials, Error, Lenient, Request};
 
 pub(super) const SIGN_IN: &str = "sign in to IBM Cloud";
 
@@ -17,7 +17,7 @@ impl Credentials for ApiKey {
 
     fn renew(&self, client: &Client) -> Result<String, Error> {
         let key = self.key.expose().trim();
-        secret::conceal(&slipway_rest::escaped(key));
+        secret::conceal(&slipway_cloud::escaped(key));
         let grant = json!({"grant_type": "urn:ibm:params:oauth:grant-type:apikey", "apikey": key});
         let request = Request::post(SIGN_IN, &self.token_url, grant);
         let reply =

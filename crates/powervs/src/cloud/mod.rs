@@ -9,20 +9,14 @@ mod reader;
 mod snapshot;
 mod write;
 
-use std::time::Duration;
-
-use slipway_module::{Api, Failure, schema::Format};
-use slipway_rest::Pace;
+use slipway_module::{Api, Failure, Ledger, schema::Format};
 
 pub(crate) use self::{
     collection::Collection, offer::Offer, reader::Reader, snapshot::Snapshot, write::Write,
 };
 use crate::values;
 
-pub(crate) struct PowerVs {
-    reader: Reader,
-    pace: Pace,
-}
+pub(crate) struct PowerVs(Reader);
 
 impl Api for PowerVs {
     const GROUP: &'static str = "powervs";
@@ -30,18 +24,16 @@ impl Api for PowerVs {
 
     type Options = options::Connection;
     type Reader = Reader;
+    type Receipt = Created;
 
-    fn connect(options: Self::Options) -> Result<Self, Failure> {
-        Ok(Self { reader: Reader::connect(&options)?, pace: Pace::default() })
+    fn connect(options: Self::Options, ledger: Ledger<Created>) -> Result<Self, Failure> {
+        Reader::connect(&options, ledger).map(Self)
     }
 
     fn reader(&self) -> &Reader {
-        &self.reader
-    }
-
-    fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
-        let is_due = self.pace.rest(limit);
-        self.reader.ledger.holds.lift_lapsed();
-        Ok(is_due)
+        &self.0
     }
 }
+
+/// The receipt of a creation: the new resource's id.
+pub(crate) struct Created(String);

@@ -1,8 +1,8 @@
 //! The system types and storage tiers that the workspace's datacenter offers.
 
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::text;
-use slipway_rest::Lenient;
 
 /// Datacenters still have these, but IBM has placed no new instance on them since 2026.
 const POWER9: [&str; 2] = ["s922", "e980"];

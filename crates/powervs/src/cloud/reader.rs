@@ -1,21 +1,15 @@
 //! Signing in, and reads.
 
-use std::{
-    cell::OnceCell,
-    collections::HashMap,
-    rc::Rc,
-    time::{Duration, Instant},
-};
+use std::{cell::OnceCell, rc::Rc, time::Duration};
 
 use serde_json::Value;
-use slipway_module::Failure;
-use slipway_net::{Pem, Tls};
-use slipway_rest::{
-    Client, Credentials, Error, Holds, Lenient, Reply, Request, Service, StatusCode,
+use slipway_cloud::{
+    Client, Credentials, Error, Lenient, Pem, Reply, Request, Service, StatusCode, Tls,
 };
+use slipway_module::{Failure, Ledger};
 
 use super::{
-    Collection, Offer,
+    Collection, Created, Offer,
     iam::{self, ApiKey, SIGN_IN},
     options::Connection,
 };
@@ -29,19 +23,11 @@ pub(crate) struct Reader {
     pub(crate) workspace: String,
     zone: String,
     offer: OnceCell<Rc<Offer>>,
-    pub(super) ledger: Ledger,
-}
-
-/// What this run has sent.
-#[derive(Default)]
-pub(super) struct Ledger {
-    pub(super) holds: Holds,
-    /// When it made each resource, by id.
-    pub(super) made: HashMap<String, Instant>,
+    pub(super) ledger: Ledger<Created>,
 }
 
 impl Reader {
-    pub(super) fn connect(options: &Connection) -> Result<Self, Failure> {
+    pub(super) fn connect(options: &Connection, ledger: Ledger<Created>) -> Result<Self, Failure> {
         let needs = |option| Failure::new(format!("Cannot {SIGN_IN}: give {option}."));
         let key = options.api_key.clone().ok_or_else(|| needs("api_key"))?;
         let site = options.site().map_err(needs)?;
@@ -56,13 +42,7 @@ impl Reader {
         let mut service = Service::new(client, &options.api_url(&site), key, token);
         service.set_header("CRN", crn);
         service.set_header("Accept", "application/json".to_owned());
-        Ok(Self {
-            service,
-            workspace: site.id,
-            zone: site.zone,
-            offer: OnceCell::new(),
-            ledger: Ledger::default(),
-        })
+        Ok(Self { service, workspace: site.id, zone: site.zone, offer: OnceCell::new(), ledger })
     }
 
     pub(crate) fn list(&self, collection: &Collection) -> Result<Vec<Value>, Error> {

@@ -1,14 +1,13 @@
 //! What one observation has read of the workspace.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashSet},
     rc::Rc,
-    time::Duration,
 };
 
 use serde_json::Value;
+use slipway_cloud::only_one;
 use slipway_module::{Failure, NOT_YET_KNOWN, text};
-use slipway_rest::Holds;
 
 use super::{Collection, Offer, Reader};
 use crate::Plan;
@@ -16,15 +15,14 @@ use crate::Plan;
 pub(crate) struct Snapshot {
     lists: BTreeMap<Collection, Vec<Value>>,
     pub(crate) offer: Rc<Offer>,
-    pub(crate) holds: Holds,
-    /// How long ago this run made each resource, by id.
-    pub(crate) made: HashMap<String, Duration>,
+    /// The ids of the resources that this run has created.
+    pub(crate) created: HashSet<String>,
 }
 
 impl Snapshot {
-    pub(crate) fn new(Reader { ledger, .. }: &Reader) -> Self {
-        let made = ledger.made.iter().map(|(id, when)| (id.clone(), when.elapsed())).collect();
-        Self { lists: BTreeMap::new(), offer: Rc::default(), holds: ledger.holds.clone(), made }
+    pub(crate) fn new(reader: &Reader) -> Self {
+        let created = reader.ledger.receipts().iter().map(|created| created.0.clone()).collect();
+        Self { lists: BTreeMap::new(), offer: Rc::default(), created }
     }
 
     /// Reads a list, unless it has been read.
@@ -70,16 +68,7 @@ impl Snapshot {
         collection: &Collection,
         name: &str,
     ) -> Result<Option<&Value>, String> {
-        match self.named(collection, name)[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(only)),
-            ref several => Err(format!(
-                "there are {} {}s named {name}: {}. Give an id in place of the name",
-                several.len(),
-                collection.noun(),
-                text::all_of(several.iter().map(|it| collection.id(it))),
-            )),
-        }
+        only_one(collection.noun(), name, self.named(collection, name), |it| collection.id(it))
     }
 
     /// The id of something that a step needs, and that an earlier task may make.

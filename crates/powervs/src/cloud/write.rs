@@ -1,12 +1,12 @@
 //! Sending a write, and finding out what became of it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
-use slipway_module::{Action, Failure, Outcome, Verdict};
-use slipway_rest::{Error, Method, Pace, Request, StatusCode};
+use slipway_cloud::{Error, Method, Request, StatusCode};
+use slipway_module::{Action, Failure, Verdict};
 
-use super::{Collection, PowerVs, Reader, reader::is_gone};
+use super::{Collection, Created, PowerVs, Reader, reader::is_gone};
 
 /// How long a write that was taken may leave no trace on a resource that seems idle.
 const TAKEN_GRACE: Duration = Duration::from_mins(10);
@@ -27,41 +27,35 @@ pub(crate) struct Write {
     pub(crate) advice: &'static str,
 }
 
+type Outcome = slipway_module::Outcome<Created>;
+
 impl Action<PowerVs> for Write {
-    fn apply(batch: &[Self], cloud: &mut PowerVs) -> Vec<Outcome> {
-        let reader = &mut cloud.reader;
-        let outcomes: Vec<Outcome> = (batch.iter())
-            .map(|write| match &write.creates {
-                Some(name) => write.create(reader, name),
-                None => write.change(reader),
-            })
-            .collect();
-        if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Applied)) {
-            cloud.pace = Pace::default();
+    fn apply(&self, PowerVs(reader): &mut PowerVs) -> Outcome {
+        match &self.creates {
+            Some(name) => self.create(reader, name),
+            None => self.change(reader),
         }
-        outcomes
     }
 }
 
 impl Write {
-    fn create(&self, reader: &mut Reader, name: &str) -> Outcome {
+    fn create(&self, reader: &Reader, name: &str) -> Outcome {
         let error = match reader.send(self.request.clone()).map(|reply| reply.json::<Value>()) {
             Ok(Ok(made)) => {
                 // Instances come as a list.
                 let id = self.collection.id(made.get(0).unwrap_or(&made));
-                reader.ledger.made.insert(id.to_owned(), Instant::now());
-                return self.taken(reader);
+                return self.accepted(Some(Created(id.to_owned())));
             }
-            Ok(Err(garbled)) => return self.lost(reader, &garbled),
+            Ok(Err(garbled)) => return reply_was_lost(&garbled),
             Err(error) => error,
         };
         let exists = |all: Vec<Value>| all.iter().any(|it| self.collection.is_called(it, name));
         let is_declined =
             [409, 500, 550].into_iter().flat_map(StatusCode::from_u16).any(|it| error.is(it));
         if self.collection == Collection::Networks && is_declined {
-            self.rebuffed(reader, &error, CONFLICT_GRACE)
+            self.deferred(&error, CONFLICT_GRACE)
         } else if error.in_doubt {
-            self.lost(reader, &error)
+            reply_was_lost(&error)
         } else if reader.list(&self.collection).is_ok_and(exists) {
             Outcome::Raced
         } else {
@@ -69,16 +63,10 @@ impl Write {
         }
     }
 
-    fn change(&self, reader: &mut Reader) -> Outcome {
-        let error = match reader
-            .send(self.request.clone().repeatable())
-            .map(|reply| reply.is_page())
-        {
-            Ok(false) => return self.taken(reader),
-            Ok(true) => {
-                let why = "a web page came in place of a reply. It is safe to run again";
-                return Outcome::FailedPartway(Error::unworkable(&self.request.action, why).into());
-            }
+    fn change(&self, reader: &Reader) -> Outcome {
+        let error = match reader.send(self.request.clone().repeatable()) {
+            Ok(reply) if reply.is_page() => Error { in_doubt: true, ..reply.garbled() },
+            Ok(_) => return self.accepted(None),
             Err(error) => error,
         };
         // A network is in use for a while after its last instance has gone.
@@ -86,33 +74,34 @@ impl Write {
             && self.request.method == Method::DELETE
             && (error.is(StatusCode::BAD_REQUEST) || error.is(StatusCode::INTERNAL_SERVER_ERROR));
         if is_lingering || error.is(StatusCode::CONFLICT) {
-            self.rebuffed(reader, &error, CONFLICT_GRACE)
+            self.deferred(&error, CONFLICT_GRACE)
         } else if is_gone(&error) || error.in_doubt && error.is(StatusCode::BAD_REQUEST) {
-            self.rebuffed(reader, &error, RIVAL_GRACE)
-        } else if error.in_doubt {
-            Outcome::FailedPartway(Failure::new(format!("{error} It is safe to run again.")))
+            self.deferred(&error, RIVAL_GRACE)
         } else {
-            Outcome::Failed(error.into())
+            error.into_outcome()
         }
     }
 
-    fn taken(&self, reader: &mut Reader) -> Outcome {
+    fn accepted(&self, receipt: Option<Created>) -> Outcome {
         let action = &self.request.action;
         let why = format!("IBM took the request to {action}, but does not show its effect.");
-        reader.ledger.holds.keep(action, Verdict::Failed { why, grace: TAKEN_GRACE });
-        Outcome::Applied
+        Outcome::Accepted {
+            receipt,
+            until_shown: Some(Verdict::Failed { why, grace: TAKEN_GRACE }),
+        }
     }
 
-    fn lost(&self, reader: &mut Reader, error: &Error) -> Outcome {
-        let why = format!("{error} It has not shown since. It is safe to run again.");
-        reader.ledger.holds.keep(&self.request.action, Verdict::Failed { why, grace: LOST_GRACE });
-        Outcome::Applied
-    }
-
-    fn rebuffed(&self, reader: &mut Reader, error: &Error, grace: Duration) -> Outcome {
+    fn deferred(&self, error: &Error, grace: Duration) -> Outcome {
         let verdict = Verdict::Failed { why: format!("{error}{}", self.advice), grace };
-        let is_first = reader.ledger.holds.pause(&self.request.action, verdict) == 1;
-        // What stood in the way may be an earlier attempt, whose reply was lost.
-        if error.in_doubt && is_first { Outcome::Applied } else { Outcome::Raced }
+        Outcome::Deferred { verdict, may_have_applied: error.in_doubt }
+    }
+}
+
+/// A creation is never sent twice, so the run waits to see whether the resource appears.
+fn reply_was_lost(error: &Error) -> Outcome {
+    let why = format!("{error} It has not shown since. It is safe to run again.");
+    Outcome::Accepted {
+        receipt: None,
+        until_shown: Some(Verdict::Failed { why, grace: LOST_GRACE }),
     }
 }

@@ -1,11 +1,11 @@
 //! Changing an instance that exists.
 
 use serde_json::{Value, json};
+use slipway_cloud::{Lenient, Method, Request};
 use slipway_module::{
     fields::{Difference, Settings},
     text,
 };
-use slipway_rest::{Lenient, Method, Request};
 
 use super::{
     InstanceOptions, creation, health,
@@ -157,7 +157,9 @@ fn attachments(
                 path(&id),
             );
             steps.push(
-                target.step(&[Difference::in_place("volumes", json!([name]), json!([]))], request),
+                target
+                    .step(&[Difference::in_place("volumes", json!([name]), json!([]))], request)
+                    .for_part(format!("detached {name}")),
             );
         }
     }
@@ -171,8 +173,9 @@ fn attachments(
         {
             let request =
                 Request::new(format!("attach volume {name} to {subject}"), Method::POST, path(&id));
-            let mut step =
-                target.step(&[Difference::in_place("volumes", json!([]), json!([name]))], request);
+            let mut step = target
+                .step(&[Difference::in_place("volumes", json!([]), json!([name]))], request)
+                .for_part(format!("attached {name}"));
             step.held_by.extend(obstacle);
             steps.push(step);
         }
@@ -181,21 +184,23 @@ fn attachments(
 }
 
 /// Clears the mark of each data volume that IBM would delete with the instance.
-pub(super) fn sparings<'a>(target: &'a Target<'a>) -> impl Iterator<Item = Step> + 'a {
+pub(super) fn keep_data_volumes<'a>(target: &'a Target<'a>) -> impl Iterator<Item = Step> + 'a {
     let attachments = Collection::Attachments(target.id().to_owned());
     let (_, data) = super::boot_and_data(target.snapshot.all(&attachments));
     data.into_iter().filter(|it| it["deleteOnTermination"] == true).map(move |volume| {
         let (name, path) = (attachments.name(volume), attachments.path_of(attachments.id(volume)));
         let request =
             Request::new(format!("keep volume {name} of {}", target.subject()), Method::PUT, path);
-        target.step(
-            &[Difference::in_place(
-                "delete_on_termination",
-                json!({name: true}),
-                json!({name: false}),
-            )],
-            request.json(json!({"deleteOnTermination": false})),
-        )
+        target
+            .step(
+                &[Difference::in_place(
+                    "delete_on_termination",
+                    json!({name: true}),
+                    json!({name: false}),
+                )],
+                request.json(json!({"deleteOnTermination": false})),
+            )
+            .for_part(format!("kept {}", attachments.id(volume)))
     })
 }
 
@@ -209,7 +214,9 @@ pub(super) fn switch(options: &InstanceOptions, target: &Target<'_>, to: PowerSt
         target.path() + "/action",
         json!({"action": if to == PowerState::Stopped && options.force_stop { "immediate-shutdown" } else { verb }}),
     );
-    let step = target.step(&[Difference::in_place("power_state", json!(from), json!(to))], request);
+    let step = target
+        .step(&[Difference::in_place("power_state", json!(from), json!(to))], request)
+        .for_part(format!("power {}", json!(to)));
     // A stop must not cut into the first boot.
     match health(target.found) {
         "PENDING" => step.held(format!("The {} is starting.", target.subject())),

@@ -2,8 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::{Verdict, fields::Settings, text};
-use slipway_rest::Lenient;
 
 use super::{
     InstanceOptions, changes,
@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     Plan, Step,
+    activity::Activity,
     cloud::{Collection, Snapshot},
-    manage::{Activity, Managed, Target},
-    volume::VolumeOptions,
+    manage::Target,
 };
 
 const LONGEST_NAME: usize = 47;
@@ -122,7 +122,7 @@ pub(super) fn availability(
             "volume {name} is attached to instance {user}, and is not shareable. Detach it there first"
         ));
     }
-    let what = match VolumeOptions::activity(volume) {
+    let what = match Activity::of_volume(volume) {
         Activity::Idle if others.is_empty() => return Ok(None),
         Activity::Idle => "still attached to an instance that is being deleted".to_owned(),
         Activity::Busy(what) => what,

@@ -6,19 +6,20 @@ mod options;
 mod summary;
 
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, State, Verdict};
-use slipway_rest::Lenient;
 
 use self::options::Health;
+use crate::{
+    Plan, Step,
+    activity::Activity,
+    cloud::{Collection, Reader, Snapshot},
+    manage::{Managed, Target},
+};
+
 pub(crate) use self::{
     options::{InstanceOptions, InstanceSettings},
     summary::{InstanceSummary, known},
-};
-use crate::{
-    Plan, Step,
-    cloud::{Collection, Reader, Snapshot},
-    manage::{Activity, Managed, Target},
-    volume::VolumeOptions,
 };
 
 /// The names of those of these instances that exist, and are not being deleted.
@@ -121,7 +122,7 @@ impl Managed for InstanceOptions {
     }
 
     fn removal(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
-        Ok(changes::sparings(target).chain([target.deletion()]).collect())
+        Ok(changes::keep_data_volumes(target).chain([target.deletion()]).collect())
     }
 
     fn readiness(&self, target: &Target<'_>) -> Verdict {
@@ -138,7 +139,7 @@ impl Managed for InstanceOptions {
             }
             good if good == "OK" || good == "WARNING" && self.health == Health::Warning => {
                 let unsettled =
-                    volumes.find(|it| matches!(VolumeOptions::activity(it), Activity::Busy(_)));
+                    volumes.find(|it| matches!(Activity::of_volume(it), Activity::Busy(_)));
                 unsettled.map_or(Verdict::Done, |it| {
                     Verdict::Pending(format!(
                         "The volume {} is in state {}.",

@@ -3,8 +3,8 @@ use std::{borrow::Cow, collections::BTreeMap};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{State, fields};
-use slipway_rest::Lenient;
 
 use crate::values::{Address, Name};
 

@@ -1,8 +1,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{Changes, NOT_YET_KNOWN, State, fields::Settings};
-use slipway_rest::Lenient;
 
 use super::{InstanceOptions, options::InstanceSettings};
 use crate::manage::Target;

@@ -1,24 +1,14 @@
 //! Each module's options and results. Their doc comments are the modules' documentation.
 
-mod ocp_powervs_plan;
-mod powervs_instance;
-mod powervs_network;
-mod powervs_network_interface;
-mod powervs_ssh_key;
-mod powervs_volume;
-mod powervs_workspace_info;
-
-use slipway_module::Program;
-
-pub const OCP_POWERVS_PLAN: Program = Program::resource::<ocp_powervs_plan::OcpPowerVsPlan>();
-pub const POWERVS_INSTANCE: Program = Program::resource::<powervs_instance::PowerVsInstance>();
-pub const POWERVS_NETWORK: Program = Program::resource::<powervs_network::PowerVsNetwork>();
-pub const POWERVS_NETWORK_INTERFACE: Program =
-    Program::resource::<powervs_network_interface::PowerVsNetworkInterface>();
-pub const POWERVS_SSH_KEY: Program = Program::resource::<powervs_ssh_key::PowerVsSshKey>();
-pub const POWERVS_VOLUME: Program = Program::resource::<powervs_volume::PowerVsVolume>();
-pub const POWERVS_WORKSPACE_INFO: Program =
-    Program::query::<powervs_workspace_info::PowerVsWorkspaceInfo>();
+slipway_module::modules! {
+    resource ocp_powervs_plan::OcpPowerVsPlan;
+    resource powervs_instance::PowerVsInstance;
+    resource powervs_network::PowerVsNetwork;
+    resource powervs_network_interface::PowerVsNetworkInterface;
+    resource powervs_ssh_key::PowerVsSshKey;
+    resource powervs_volume::PowerVsVolume;
+    query powervs_workspace_info::PowerVsWorkspaceInfo;
+}
 
 /// Makes a module of a struct that has a `wait`, and whose entries are each a name and its
 /// [`Managed`](crate::manage::Managed) options.

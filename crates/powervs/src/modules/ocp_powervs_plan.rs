@@ -17,7 +17,7 @@ use crate::{
 /// arguments of the role's modules. It writes nothing. It is for that role alone, and may change in
 /// any release.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct OcpPowerVsPlan {
+pub(crate) struct OcpPowerVsPlan {
     #[serde(flatten)]
     options: ClusterOptions,
     /// The public key's file, which the role has read on the controller.
@@ -25,7 +25,7 @@ pub(super) struct OcpPowerVsPlan {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Output {
+pub(crate) struct Output {
     /// The arguments of `powervs_network`.
     #[schemars(extend("type" = "object"))]
     public_network: Value,

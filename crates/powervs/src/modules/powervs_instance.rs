@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::schema::rules;
+use slipway_module::{Listable, OneOrList};
 
 use super::managed_by_name;
 use crate::{
@@ -18,26 +18,20 @@ use crate::{
 ///
 /// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = rules::exactly_one_of(&["name", "instances"]))]
 pub(super) struct PowerVsInstance {
-    /// The instance's name, or the id of one that exists.
-    name: Option<Name>,
-    /// Several instances. Each takes what it omits from the options beside this list. All are planned
-    /// before the first write.
-    #[schemars(extend("x-inherits" = true))]
-    instances: Option<Vec<Entry>>,
     #[serde(flatten)]
-    options: InstanceOptions,
+    instances: OneOrList<InstanceOptions>,
     #[serde(flatten)]
     wait: Wait,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Entry {
-    /// The instance's name, or the id of one that exists.
-    name: Name,
-    #[serde(flatten)]
-    options: InstanceOptions,
+impl Listable for InstanceOptions {
+    type Name = Name;
+
+    const LIST: &'static str = "instances";
+    const ABOUT_NAME: &'static str = "The instance's name, or the id of one that exists.";
+    const ABOUT_LIST: &'static str = "Several instances. An option that an entry omits comes from the task. \
+        The whole list is planned before the first write.";
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -48,19 +42,12 @@ pub(super) struct Output {
     instances: Vec<InstanceSummary>,
 }
 
-impl PowerVsInstance {
-    fn entries(&self) -> impl Iterator<Item = (&str, &InstanceOptions)> {
-        let listed = self.instances.iter().flatten().map(|it| (&*it.name, &it.options));
-        self.name.iter().map(|name| (&**name, &self.options)).chain(listed)
-    }
-}
-
 managed_by_name!(PowerVsInstance, "powervs_instance",
-    entries: |task| task.entries(),
+    entries: |task| task.instances.iter().map(|(name, options)| (&**name, options)),
     report: |task, snapshot, changes| {
-        let instances: Vec<_> = (task.entries())
-            .filter_map(|(name, it)| it.summary(&Target::of(name, it, snapshot), changes))
-            .collect();
-        Output { instance: instances.first().filter(|_| task.name.is_some()).cloned(), instances }
+        let summaries = (task.instances.iter())
+            .filter_map(|(name, it)| it.summary(&Target::of(name, it, snapshot), changes));
+        let (instance, instances) = task.instances.both(summaries);
+        Output { instance, instances }
     }
 );

@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::schema::rules;
+use slipway_module::{Listable, OneOrList};
 
 use super::managed_by_name;
 use crate::{
@@ -17,26 +17,20 @@ use crate::{
 ///
 /// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = rules::exactly_one_of(&["name", "volumes"]))]
 pub(super) struct PowerVsVolume {
-    /// The volume's name, or the id of one that exists.
-    name: Option<Name>,
-    /// Several volumes. Each takes what it omits from the options beside this list. All are planned
-    /// before the first write.
-    #[schemars(extend("x-inherits" = true))]
-    volumes: Option<Vec<Entry>>,
     #[serde(flatten)]
-    options: VolumeOptions,
+    volumes: OneOrList<VolumeOptions>,
     #[serde(flatten)]
     wait: Wait,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Entry {
-    /// The volume's name, or the id of one that exists.
-    name: Name,
-    #[serde(flatten)]
-    options: VolumeOptions,
+impl Listable for VolumeOptions {
+    type Name = Name;
+
+    const LIST: &'static str = "volumes";
+    const ABOUT_NAME: &'static str = "The volume's name, or the id of one that exists.";
+    const ABOUT_LIST: &'static str = "Several volumes. An option that an entry omits comes from the task. \
+        The whole list is planned before the first write.";
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -47,19 +41,12 @@ pub(super) struct Output {
     volumes: Vec<VolumeSummary>,
 }
 
-impl PowerVsVolume {
-    fn entries(&self) -> impl Iterator<Item = (&str, &VolumeOptions)> {
-        let listed = self.volumes.iter().flatten().map(|it| (&*it.name, &it.options));
-        self.name.iter().map(|name| (&**name, &self.options)).chain(listed)
-    }
-}
-
 managed_by_name!(PowerVsVolume, "powervs_volume",
-    entries: |task| task.entries(),
+    entries: |task| task.volumes.iter().map(|(name, options)| (&**name, options)),
     report: |task, snapshot, changes| {
-        let volumes: Vec<_> = (task.entries())
-            .filter_map(|(name, it)| it.summary(&Target::of(name, it, snapshot), changes))
-            .collect();
-        Output { volume: volumes.first().filter(|_| task.name.is_some()).cloned(), volumes }
+        let summaries = (task.volumes.iter())
+            .filter_map(|(name, it)| it.summary(&Target::of(name, it, snapshot), changes));
+        let (volume, volumes) = task.volumes.both(summaries);
+        Output { volume, volumes }
     }
 );

@@ -1,12 +1,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, Module, Query};
-use slipway_rest::Lenient;
 
 use crate::{
+    activity::Activity,
     cloud::{Collection, PowerVs, Reader},
     instance::InstanceOptions,
-    manage::{Activity, Managed},
+    manage::Managed,
 };
 
 /// List what is in a workspace of IBM Power Virtual Server

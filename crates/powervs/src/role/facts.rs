@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use slipway_rest::Lenient;
+use slipway_cloud::Lenient;
 
 use super::{
     Roster,

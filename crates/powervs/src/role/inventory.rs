@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use slipway_cloud::Lenient;
 use slipway_module::{Failure, State};
-use slipway_rest::Lenient;
 
 use super::{
     ClusterOptions,

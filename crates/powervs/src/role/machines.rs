@@ -1,8 +1,8 @@
 //! The entries for `powervs_instance`.
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::fields::Settings;
-use slipway_rest::Lenient;
 
 use super::{
     Roster,

@@ -13,7 +13,7 @@ mod roster;
 mod volumes;
 
 use schemars::JsonSchema;
-use slipway_module::{Role, schema::role_only_but, secret::Secret};
+use slipway_module::{schema::role_only_but, secret::Secret};
 
 pub(crate) use self::{
     facts::Facts,
@@ -21,10 +21,6 @@ pub(crate) use self::{
     options::{ClusterOptions, KeyFile},
     roster::Roster,
 };
-use crate::{OCP_POWERVS_PLAN, cloud::PowerVs};
-
-pub const OCP_POWERVS: Role =
-    Role::new::<Variables, PowerVs>("ocp_powervs").planned_by(OCP_POWERVS_PLAN);
 
 /// Build the machines for an OpenShift cluster in IBM Power Virtual Server
 ///
@@ -37,7 +33,7 @@ pub const OCP_POWERVS: Role =
 #[derive(JsonSchema)]
 #[schemars(transform = role_only_but(&["ibmcloud_api_key", "ibmcloud_region", "ibmcloud_zone", "service_instance_id", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
-struct Variables {
+pub(crate) struct Variables {
     #[serde(flatten)]
     cluster: ClusterOptions,
     /// The user that Ansible signs in to the bastions as.

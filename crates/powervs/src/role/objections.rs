@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use slipway_cloud::Lenient;
 use slipway_module::{State, fields::Settings};
-use slipway_rest::Lenient;
 
 use super::{Roster, names::Kind};
 use crate::{Plan, cloud::Collection, instance::InstanceSettings, values::PublicKey};

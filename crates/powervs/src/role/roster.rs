@@ -1,8 +1,8 @@
 //! Which machines the cluster is to have, and what they share.
 
 use serde_json::{Value, json};
+use slipway_cloud::Lenient;
 use slipway_module::State;
-use slipway_rest::Lenient;
 
 use super::{
     ClusterOptions, Inventory, KeyFile,

@@ -14,17 +14,6 @@ __gke_multitenant_options:
   ca_cert: "{{ gke_multitenant_ca_cert if query('ansible.builtin.varnames', '^gke_multitenant_ca_cert$') else omit }}"
   env_type: "{{ gke_multitenant_env_type if query('ansible.builtin.varnames', '^gke_multitenant_env_type$') else omit }}"
 __gke_multitenant_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^gke_multitenant_(prefix|environment|project|folder_id|billing_account_id|labels|vpc_host_project|dns_domain|cluster_defaults|clusters|nodepool_defaults|nodepools|state|deletion_protection|wait|wait_timeout|auth_kind|service_account_file|service_account_contents|service_account_email|access_token|scopes|api_endpoint|ca_cert|env_type)$')) }}"
-__gke_multitenant_connection_keys:
-  - project
-  - auth_kind
-  - service_account_file
-  - service_account_contents
-  - service_account_email
-  - access_token
-  - scopes
-  - api_endpoint
-  - ca_cert
-  - env_type
 __gke_multitenant_plan_options:
   prefix: "{{ gke_multitenant_prefix if query('ansible.builtin.varnames', '^gke_multitenant_prefix$') else none }}"
   environment: "{{ gke_multitenant_environment if query('ansible.builtin.varnames', '^gke_multitenant_environment$') else none }}"

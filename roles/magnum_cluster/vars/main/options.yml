@@ -42,16 +42,6 @@ __magnum_cluster_options:
   sdk_log_path: "{{ magnum_cluster_sdk_log_path if query('ansible.builtin.varnames', '^magnum_cluster_sdk_log_path$') else omit }}"
   sdk_log_level: "{{ magnum_cluster_sdk_log_level if query('ansible.builtin.varnames', '^magnum_cluster_sdk_log_level$') else omit }}"
 __magnum_cluster_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^magnum_cluster_(name|state|cluster_template|ignore_template_changes|replace_group_images|node_count|nodes_to_remove|max_batch_size|master_count|flavor|master_flavor|keypair|docker_volume_size|fixed_network|fixed_subnet|floating_ip_enabled|master_lb_enabled|discovery_url|labels|merge_labels|create_timeout|recreate_failed|template|node_groups|kubeconfig|sites|site|wait|wait_timeout|cloud|auth|auth_type|region_name|interface|validate_certs|ca_cert|client_cert|client_key|api_timeout|sdk_log_path|sdk_log_level)$')) }}"
-__magnum_cluster_connection_keys:
-  - cloud
-  - auth
-  - auth_type
-  - region_name
-  - interface
-  - validate_certs
-  - ca_cert
-  - client_cert
-  - client_key
-  - api_timeout
-  - sdk_log_path
-  - sdk_log_level
+__magnum_cluster_plan_options:
+  sites: "{{ magnum_cluster_sites if query('ansible.builtin.varnames', '^magnum_cluster_sites$') else none }}"
+  site: "{{ magnum_cluster_site if query('ansible.builtin.varnames', '^magnum_cluster_site$') else none }}"

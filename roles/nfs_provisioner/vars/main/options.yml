@@ -50,16 +50,3 @@ __nfs_provisioner_options:
   impersonate_user: "{{ nfs_provisioner_impersonate_user if query('ansible.builtin.varnames', '^nfs_provisioner_impersonate_user$') else omit }}"
   impersonate_groups: "{{ nfs_provisioner_impersonate_groups if query('ansible.builtin.varnames', '^nfs_provisioner_impersonate_groups$') else omit }}"
 __nfs_provisioner_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^nfs_provisioner_(namespace|external_server|external_path|storage_class|storage_size|name|storage_class_name|image|server_image|export_path|allowed_clients|default_class|reclaim_policy|on_delete|path_pattern|mount_options|volume_binding_mode|replace|replicas|resources|node_selector|tolerations|affinity|priority_class|image_pull_policy|image_pull_secrets|server_resources|labels|annotations|delete_data|force|state|verify|wait|wait_timeout|kubeconfig|context|host|api_key|ca_cert|client_cert|client_key|validate_certs|proxy|no_proxy|impersonate_user|impersonate_groups)$')) }}"
-__nfs_provisioner_connection_keys:
-  - kubeconfig
-  - context
-  - host
-  - api_key
-  - ca_cert
-  - client_cert
-  - client_key
-  - validate_certs
-  - proxy
-  - no_proxy
-  - impersonate_user
-  - impersonate_groups

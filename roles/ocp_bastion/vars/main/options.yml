@@ -3,7 +3,6 @@
 ---
 __ocp_bastion_options: {}
 __ocp_bastion_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_bastion_(cluster|dns_forwarders|rhel_smt|public_mtu|proxy|setup_squid_proxy|chrony_config|chrony_config_servers|nfs_path|enable_local_registry|local_registry_image|ibm_cloud_dl_endpoint_net_cidr|rhel_subscription_username|rhel_subscription_password|rhel_subscription_org|rhel_subscription_activationkey)$')) }}"
-__ocp_bastion_connection_keys: []
 __ocp_bastion_plan_options:
   cluster: "{{ ocp_bastion_cluster if query('ansible.builtin.varnames', '^ocp_bastion_cluster$') else none }}"
   dns_forwarders: "{{ ocp_bastion_dns_forwarders if query('ansible.builtin.varnames', '^ocp_bastion_dns_forwarders$') else none }}"

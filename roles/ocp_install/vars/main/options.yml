@@ -2,8 +2,7 @@
 # yamllint disable rule:line-length
 ---
 __ocp_install_options: {}
-__ocp_install_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_install_(cluster|version|download_url|openshift_install_tarball|openshift_install_sha256|openshift_client_tarball|openshift_client_sha256|ocp_release_tag|rhcos_kernel_options|bastions|pull_secret|pull_secret_file|release_image_override|ocp_release_name|cni_network_provider|config|installer_log_level|prepare_only|registry_size|ephemeral_registry|upgrade_version|upgrade_channel|ibm_cloud_http_proxy|wait_timeout|upgrade_timeout)$')) }}"
-__ocp_install_connection_keys: []
+__ocp_install_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_install_(cluster|version|download_url|openshift_install_tarball|openshift_install_sha256|openshift_client_tarball|openshift_client_sha256|ocp_release_tag|rhcos_kernel_options|ocp_release_name|cni_network_provider|config|bastions|pull_secret|pull_secret_file|release_image_override|installer_log_level|prepare_only|registry_size|ephemeral_registry|upgrade_version|upgrade_channel|ibm_cloud_http_proxy|wait_timeout|upgrade_timeout)$')) }}"
 __ocp_install_plan_options:
   cluster: "{{ ocp_install_cluster if query('ansible.builtin.varnames', '^ocp_install_cluster$') else none }}"
   version: "{{ ocp_install_version if query('ansible.builtin.varnames', '^ocp_install_version$') else none }}"
@@ -14,3 +13,6 @@ __ocp_install_plan_options:
   openshift_client_sha256: "{{ ocp_install_openshift_client_sha256 if query('ansible.builtin.varnames', '^ocp_install_openshift_client_sha256$') else none }}"
   ocp_release_tag: "{{ ocp_install_ocp_release_tag if query('ansible.builtin.varnames', '^ocp_install_ocp_release_tag$') else none }}"
   rhcos_kernel_options: "{{ ocp_install_rhcos_kernel_options if query('ansible.builtin.varnames', '^ocp_install_rhcos_kernel_options$') else none }}"
+  ocp_release_name: "{{ ocp_install_ocp_release_name if query('ansible.builtin.varnames', '^ocp_install_ocp_release_name$') else none }}"
+  cni_network_provider: "{{ ocp_install_cni_network_provider if query('ansible.builtin.varnames', '^ocp_install_cni_network_provider$') else none }}"
+  config: "{{ ocp_install_config if query('ansible.builtin.varnames', '^ocp_install_config$') else none }}"

@@ -15,18 +15,6 @@ __ocp_powervs_options:
   iam_endpoint: "{{ ocp_powervs_iam_endpoint if query('ansible.builtin.varnames', '^ocp_powervs_iam_endpoint$') else omit }}"
   ca_cert: "{{ ocp_powervs_ca_cert if query('ansible.builtin.varnames', '^ocp_powervs_ca_cert$') else omit }}"
 __ocp_powervs_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^ocp_powervs_(state|cluster_id_prefix|cluster_id|cluster_domain|network_name|dns_forwarders|bastion|bootstrap|master|worker|rhel_image_name|rhcos_image_name|processor_type|system_type|boot_volume_type|bastion_health_status|stop_new_nodes|start_nodes|storage_type|volume_size|volume_type|volume_shareable|master_volume_size|worker_volume_size|public_key|public_key_file|rhel_username|private_key_file|drain|drain_host|kubeconfig|drain_timeout|wait_timeout|ibmcloud_api_key|ibmcloud_region|ibmcloud_zone|service_instance_id|api_key|workspace|zone|region|api_endpoint|iam_endpoint|ca_cert)$')) }}"
-__ocp_powervs_connection_keys:
-  - api_key
-  - ibmcloud_api_key
-  - workspace
-  - service_instance_id
-  - zone
-  - ibmcloud_zone
-  - region
-  - ibmcloud_region
-  - api_endpoint
-  - iam_endpoint
-  - ca_cert
 __ocp_powervs_plan_options:
   state: "{{ ocp_powervs_state if query('ansible.builtin.varnames', '^ocp_powervs_state$') else none }}"
   cluster_id_prefix: "{{ ocp_powervs_cluster_id_prefix if query('ansible.builtin.varnames', '^ocp_powervs_cluster_id_prefix$') else none }}"

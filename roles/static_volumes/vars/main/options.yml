@@ -21,16 +21,3 @@ __static_volumes_options:
   impersonate_user: "{{ static_volumes_impersonate_user if query('ansible.builtin.varnames', '^static_volumes_impersonate_user$') else omit }}"
   impersonate_groups: "{{ static_volumes_impersonate_groups if query('ansible.builtin.varnames', '^static_volumes_impersonate_groups$') else omit }}"
 __static_volumes_given_values: "{{ query('ansible.builtin.vars', *query('ansible.builtin.varnames', '^static_volumes_(volumes|defaults|namespace|state|wait|wait_timeout|kubeconfig|context|host|api_key|ca_cert|client_cert|client_key|validate_certs|proxy|no_proxy|impersonate_user|impersonate_groups)$')) }}"
-__static_volumes_connection_keys:
-  - kubeconfig
-  - context
-  - host
-  - api_key
-  - ca_cert
-  - client_cert
-  - client_key
-  - validate_certs
-  - proxy
-  - no_proxy
-  - impersonate_user
-  - impersonate_groups

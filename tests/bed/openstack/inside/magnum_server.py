@@ -1,7 +1,9 @@
 """Magnum's API and conductor, in one process because the queue between them is in memory."""
 
 import contextlib
+import functools
 import importlib
+import itertools
 import logging
 import sys
 import threading
@@ -17,6 +19,8 @@ CASTS = ("cluster_create", "cluster_resize", "cluster_delete", "nodegroup_")
 # Magnum has no such lock, so its status job can overwrite what a request has just stored. That is
 # rare where the job runs every 10 s, and common here.
 STATUSES = threading.Lock()
+# Set by each request, and cleared once no cluster is busy.
+MAY_BE_BUSY = threading.Event()
 ENTRY_POINTS = """[magnum.drivers]
 k8s_fedora_coreos_v1 = heat:Driver
 k8s_cluster_api_ubuntu = vexxhost:Driver
@@ -80,6 +84,20 @@ def slow_the_last_step():
     Cluster.destroy = destroyed
 
 
+def reuse_rsa_keys():
+    """Making and checking a cluster's four keys is most of the processor time of its creation."""
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
+    # A prime number of them, so that the same key rarely serves the same purpose again.
+    generate, turns = rsa.generate_private_key, itertools.cycle(range(13))
+    key_for = functools.cache(lambda _turn, size: generate(65537, size))
+    rsa.generate_private_key = lambda public_exponent, key_size, **_: key_for(next(turns), key_size)
+    serialization.load_pem_private_key = functools.partial(
+        serialization.load_pem_private_key, unsafe_skip_rsa_key_validation=True
+    )
+
+
 class Delayed:
     """A conductor's handler that can fall behind."""
 
@@ -91,8 +109,12 @@ class Delayed:
 
         def delayed(*args, **kwargs):
             time.sleep(knob("conductor_seconds") if name.startswith(CASTS) else 0)
+            MAY_BE_BUSY.set()
             with contextlib.nullcontext() if name == "cluster_create" else STATUSES:
-                return method(*args, **kwargs)
+                try:
+                    return method(*args, **kwargs)
+                finally:
+                    MAY_BE_BUSY.set()
 
         return delayed if name.startswith(("cluster_", "nodegroup_")) else method
 
@@ -106,12 +128,16 @@ def sync_statuses():
 
     busy = {"status": [f"{verb}_IN_PROGRESS" for verb in ("CREATE", "UPDATE", "DELETE")]}
     while True:
+        # The time-out covers what a request stores while it is still being handled.
+        MAY_BE_BUSY.wait(1)
+        MAY_BE_BUSY.clear()
         time.sleep(0.2)
         context = make_admin_context(all_tenants=True)
         try:
             with STATUSES:
                 machines.advance()
                 for cluster in objects.Cluster.list(context, filters=busy):
+                    MAY_BE_BUSY.set()
                     with contextlib.suppress(LoopingCallDone):
                         if cluster.stack_id:
                             ClusterHealthUpdateJob(context, cluster).update_health_status()
@@ -148,6 +174,7 @@ def main():
     show_drivers_by_release()
     show_hidden_templates_by_release()
     slow_the_last_step()
+    reuse_rsa_keys()
     allow_concurrency("magnum.db")
     Base.metadata.create_all(sqlalchemy.create_engine(CONF.database.connection))
     modules = [importlib.import_module(f"magnum.conductor.handlers.{name}") for name in HANDLERS]

@@ -38,6 +38,7 @@ def serve(name, application, apply_knobs=lambda: None, tls=None):
 
     # Else each full collection walks all that was imported.
     gc.freeze()
+    gc.set_threshold(20_000)
     make_server(
         "127.0.0.1", knob("ports")[name], logged, threaded=True, ssl_context=tls
     ).serve_forever()

@@ -3,8 +3,8 @@
 use std::{env, net::IpAddr, path::Path};
 
 use http::Uri;
+use slipway_http::{host_of, proxy};
 use slipway_module::{Failure, input};
-use slipway_net::{host_of, proxy};
 
 use super::{
     kubeconfig::{Chosen, Cluster, Field, Kubeconfig, User},

@@ -3,8 +3,8 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use slipway_http::Pem;
 use slipway_module::{input, secret};
-use slipway_net::Pem;
 
 use super::{
     Config,

@@ -8,8 +8,8 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::Value;
+use slipway_http::Pem;
 use slipway_module::{Failure, input, text};
-use slipway_net::Pem;
 
 /// Text that counts as missing when it is empty or null, as in Go.
 #[derive(Clone, Default, Deserialize)]

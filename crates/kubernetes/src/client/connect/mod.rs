@@ -15,14 +15,12 @@ use http::{HeaderMap, HeaderValue, Request, Response, header};
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper_util::{client::legacy, rt::TokioExecutor};
-use slipway_net::Tls;
+use slipway_http::{Tls, USER_AGENT};
 use tower::BoxError;
 
 pub(super) use self::config::Config;
-pub(crate) use self::options::Connection;
+pub use self::options::Connection;
 use self::{credentials::Credentials, route::Route};
-
-const USER_AGENT: &str = concat!("slipway/", env!("CARGO_PKG_VERSION"));
 
 /// Connections to the server, with the credentials as they were when it was made.
 pub(super) struct Link {

@@ -10,7 +10,7 @@ use slipway_module::{schema::rules, secret::Secret};
 #[derive(Deserialize, JsonSchema)]
 #[schemars(transform = rules::together(&["client_cert", "client_key"]))]
 #[schemars(transform = rules::required_by("impersonate_groups", &["impersonate_user"]))]
-pub(crate) struct Connection {
+pub struct Connection {
     /// The path of a kubeconfig file, or its contents as a dictionary.
     ///
     /// Without it, `host` with `api_key` or `client_cert` is enough. Otherwise the files in

@@ -11,10 +11,10 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use slipway_module::{input, secret};
+use slipway_module::{clock, input, secret};
 
 use super::kubeconfig::{Cluster, Field, Plugin};
-use crate::manage::json::without_nulls;
+use crate::json::without_nulls;
 
 /// Long enough to sign in with a browser.
 const TIMEOUT: Duration = Duration::from_mins(1);
@@ -60,7 +60,7 @@ pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> 
             ))
         })?;
     let (stdout, stderr) = (gather(child.stdout.take()), gather(child.stderr.take()));
-    let Ok(printed) = stdout.recv_timeout(TIMEOUT) else {
+    let Ok(printed) = stdout.recv_timeout(clock::in_real_time(TIMEOUT)) else {
         let _ended_anyway = child.kill();
         let seconds = TIMEOUT.as_secs();
         return Err(failed(format!(

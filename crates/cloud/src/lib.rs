@@ -1,0 +1,13 @@
+//! What the modules of OpenStack, Google and IBM share.
+
+mod duplicate;
+mod lenient;
+mod lookup;
+mod rest;
+
+pub use duplicate::{Duplicate, Namesake, Ranking};
+pub use http::{Method, StatusCode};
+pub use lenient::Lenient;
+pub use lookup::only_one;
+pub use rest::{Client, Credentials, Reply, Request, Service, escaped};
+pub use slipway_http::{Error, Pem, Tls, crypto};

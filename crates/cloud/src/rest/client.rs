@@ -1,0 +1,208 @@
+//! One request: its time-out, its retries, and the redirects that are safe to follow.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+    env,
+    error::Error as StdError,
+    io,
+    sync::Arc,
+    time::Duration,
+};
+
+use http::{Response, StatusCode, Uri, header, uri::Authority};
+use rustls::ClientConfig;
+use serde_json::Value;
+use slipway_http::{Cause, Error, Rejection, Tls, USER_AGENT, retry};
+use slipway_module::{clock, secret};
+use ureq::{
+    Agent, Timeout,
+    unversioned::{
+        resolver::DefaultResolver,
+        transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector},
+    },
+};
+
+use super::{Reply, Request, proxy, tls::Encrypt};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_REDIRECTS: usize = 3;
+pub(crate) const LARGEST_REPLY: u64 = 32 << 20;
+
+pub struct Client {
+    tls: Tls,
+    timeout: Duration,
+    /// Finds the API's own words in the body of an error.
+    explain: fn(&Value) -> Option<String>,
+    tls_config: OnceCell<Result<Arc<ClientConfig>, String>>,
+    /// One for each origin, with its proxy and its open connection.
+    agents: RefCell<HashMap<(String, bool), Agent>>,
+}
+
+impl Client {
+    pub fn new(tls: Tls, timeout: Duration, explain: fn(&Value) -> Option<String>) -> Self {
+        Self { tls, timeout, explain, tls_config: OnceCell::new(), agents: RefCell::default() }
+    }
+
+    pub fn send(&self, request: &Request) -> Result<Reply, Error> {
+        retry::blocking(&request.action, request.repetition, || self.follow(request))
+    }
+
+    /// Follows redirects within one origin. Any other would be given the request's credentials.
+    fn follow(&self, request: &Request) -> Result<Reply, Cause> {
+        let mut url: Uri = request.url.parse().map_err(|_| not_a_url())?;
+        let origin = origin_of(&url)?;
+        let agent = self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
+        for _ in 0..=MOST_REDIRECTS {
+            let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
+            let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
+            let keeps_method =
+                request.method.is_safe() || matches!(head.status.as_u16(), 307 | 308);
+            // A sign-in page comes with 200, and must not pass for a write that was carried out.
+            let is_page = body.trim_ascii_start().starts_with(b"<");
+            // A list of versions comes as "multiple choices".
+            let is_answer = head.status.is_success() || head.status == StatusCode::MULTIPLE_CHOICES;
+            match location.filter(|_| head.status.is_redirection() && keeps_method) {
+                _ if is_answer && !is_page => {
+                    return Ok(Reply {
+                        action: request.action.clone(),
+                        headers: head.headers,
+                        body,
+                    });
+                }
+                Some(location) => url = redirected(&origin, location)?,
+                None => {
+                    let rejection = Rejection::new(origin, head.status, &head.headers, &body);
+                    let message = (self.explain)(&rejection.body);
+                    return Err(rejection.explained(message));
+                }
+            }
+        }
+        Err(Cause::Invalid(format!("{origin} redirects the request in circles")))
+    }
+
+    fn agent(&self, url: &Uri, origin: &str, is_direct: bool) -> Result<Agent, String> {
+        let route = (origin.to_owned(), is_direct);
+        if let Some(agent) = self.agents.borrow().get(&route) {
+            return Ok(agent.clone());
+        }
+        secret::conceal_password_in(url.authority().map_or("", Authority::as_str));
+        self.tls.warn_if_unverified(url);
+        let proxy = proxy::choose(url, |name| env::var(name).ok().filter(|_| !is_direct))?;
+        // The certificates are read only if an address needs them.
+        let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");
+        let tls = (is_secure(url) || proxy.as_ref().is_some_and(|proxy| is_secure(proxy.uri())))
+            .then(|| self.tls_config.get_or_init(|| self.tls.config().map(Arc::new)).clone());
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(USER_AGENT)
+            .accept("application/json")
+            .proxy(proxy)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(clock::in_real_time(self.timeout)));
+        let connector =
+            ().chain(SocksConnector::default())
+                .chain(ConnectProxyConnector::default())
+                .chain(TcpConnector::default())
+                .chain(Encrypt(tls.transpose()?));
+        let agent = Agent::with_parts(config.build(), connector, DefaultResolver::default());
+        self.agents.borrow_mut().insert(route, agent.clone());
+        Ok(agent)
+    }
+}
+
+fn exchange(
+    agent: &Agent,
+    request: &Request,
+    url: &Uri,
+    origin: &str,
+) -> Result<Response<Vec<u8>>, Cause> {
+    let mut builder = http::Request::builder().method(&request.method).uri(url);
+    for (name, value) in &request.headers {
+        builder = builder.header(*name, value);
+    }
+    let unsendable =
+        |_| Cause::Invalid("a credential has a character that HTTP forbids".to_owned());
+    let sent = match request.encoded_body() {
+        Some((media_type, body)) => {
+            let builder = builder.header(header::CONTENT_TYPE, media_type);
+            agent.run(builder.body(body).map_err(unsendable)?)
+        }
+        // Without a length it would go in chunks, which not every server reads.
+        None if request.method == http::Method::POST => {
+            agent.run(builder.body("").map_err(unsendable)?)
+        }
+        None => agent.run(builder.body(()).map_err(unsendable)?),
+    };
+    let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();
+    tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
+    let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec();
+    Ok(Response::from_parts(head, body.map_err(|error| cause_of(&error, origin))?))
+}
+
+fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
+    use io::ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
+    use ureq::Error::{
+        BodyExceedsLimit, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Tls,
+    };
+
+    let (server, why) =
+        (origin.to_owned(), error.to_string().trim_start_matches("io: ").to_owned());
+    match error {
+        BodyExceedsLimit(_) => {
+            Cause::Invalid(format!("the reply from {server} is over {} MiB", LARGEST_REPLY >> 20))
+        }
+        Tls(_) => Cause::Untrusted { server, why },
+        Io(error)
+            if error.get_ref().is_some_and(<dyn StdError + Send + Sync>::is::<rustls::Error>) =>
+        {
+            Cause::Untrusted { server, why }
+        }
+        Io(error)
+            if matches!(
+                error.kind(),
+                ConnectionRefused | HostUnreachable | NetworkUnreachable | AddrNotAvailable
+            ) || why.starts_with("failed to lookup") =>
+        {
+            Cause::Unreachable { server, why }
+        }
+        HostNotFound
+        | ConnectionFailed
+        | ConnectProxyFailed(_)
+        | ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
+            Cause::Unreachable { server, why }
+        }
+        _ => Cause::Interrupted { server, why },
+    }
+}
+
+/// The scheme, host and port, without any user name or password.
+fn origin_of(url: &Uri) -> Result<String, Cause> {
+    let (scheme, host) = url.scheme_str().zip(url.host()).ok_or_else(not_a_url)?;
+    let usual = match scheme {
+        "https" => 443,
+        "http" => 80,
+        _ => return Err(not_a_url()),
+    };
+    let port = url.port_u16().filter(|port| *port != usual).map(|port| format!(":{port}"));
+    Ok(format!("{scheme}://{}{}", host.to_ascii_lowercase(), port.unwrap_or_default()))
+}
+
+fn redirected(origin: &str, location: &str) -> Result<Uri, Cause> {
+    let is_path = location.starts_with('/') && !location.starts_with("//");
+    let url = if is_path { format!("{origin}{location}") } else { location.to_owned() };
+    let url: Option<Uri> = url.parse().ok();
+    match url.as_ref().and_then(|url| origin_of(url).ok()).zip(url) {
+        Some((target, url)) if target == origin => Ok(url),
+        other => Err(Cause::Invalid(format!(
+            "{origin} redirects to {}, and credentials are not sent on to another address. Use that \
+             address if you trust it",
+            other.map_or_else(|| "somewhere else".to_owned(), |(target, _)| target),
+        ))),
+    }
+}
+
+fn not_a_url() -> Cause {
+    Cause::Invalid("its address is not an http or https URL".to_owned())
+}

@@ -1,0 +1,116 @@
+use http::{HeaderMap, Method};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use slipway_http::{Error, Repetition};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// What it is for, to follow "Cannot": `create cluster shop`.
+    pub action: String,
+    pub method: Method,
+    /// For a [`Service`](crate::Service), a path below its address.
+    pub url: String,
+    /// For a service with several addresses, the one to use.
+    pub(crate) address: Option<String>,
+    pub(crate) headers: Vec<(&'static str, String)>,
+    pub body: Option<Value>,
+    pub(crate) is_form: bool,
+    pub(crate) avoids_proxies: bool,
+    pub(crate) repetition: Repetition,
+}
+
+impl Request {
+    pub fn new(action: impl Into<String>, method: Method, url: impl Into<String>) -> Self {
+        let repetition =
+            if method.is_idempotent() { Repetition::Harmless } else { Repetition::Harmful };
+        Self {
+            action: action.into(),
+            method,
+            url: url.into(),
+            address: None,
+            headers: vec![],
+            body: None,
+            is_form: false,
+            avoids_proxies: false,
+            repetition,
+        }
+    }
+
+    pub fn get(action: impl Into<String>, url: impl Into<String>) -> Self {
+        Self::new(action, Method::GET, url)
+    }
+
+    pub fn post(action: impl Into<String>, url: impl Into<String>, body: Value) -> Self {
+        Self::new(action, Method::POST, url).json(body)
+    }
+
+    pub fn json(self, body: Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    /// Sends the body's members, which must be strings, as an HTML form does.
+    pub fn form(self) -> Self {
+        Self { is_form: true, ..self }
+    }
+
+    pub fn at(self, address: String) -> Self {
+        Self { address: Some(address), ..self }
+    }
+
+    /// For a server that only this machine can reach.
+    pub fn direct(self) -> Self {
+        Self { avoids_proxies: true, ..self }
+    }
+
+    /// The body's media type and text.
+    pub(crate) fn encoded_body(&self) -> Option<(&'static str, String)> {
+        let body = self.body.as_ref()?;
+        let Some(fields) = body.as_object().filter(|_| self.is_form) else {
+            return Some(("application/json", body.to_string()));
+        };
+        let pairs = fields.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
+        let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        Some(("application/x-www-form-urlencoded", text))
+    }
+
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    /// For a POST or PATCH that does no harm if it takes effect twice.
+    pub fn repeatable(self) -> Self {
+        Self { repetition: Repetition::Harmless, ..self }
+    }
+}
+
+/// As it stands in a query or a form.
+pub fn escaped(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub(crate) action: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_slice(&self.body).map_err(|_| self.garbled())
+    }
+
+    /// For a reply that need not have a body, whether it came from something in front of the API.
+    pub fn is_page(&self) -> bool {
+        self.body.trim_ascii_start().starts_with(b"<")
+    }
+
+    pub fn garbled(&self) -> Error {
+        Error::garbled(&self.action)
+    }
+}

@@ -1,3 +1,0 @@
-fn main() -> std::process::ExitCode {
-    slipway_gcp::GKE_NODE_POOL.main()
-}

@@ -1,0 +1,36 @@
+//! Repeats an attempt as the policy says. `action` is what the request is for, to follow "Cannot".
+
+#![expect(clippy::disallowed_methods, reason = "a retry is the one wait outside the driver")]
+
+use slipway_module::clock;
+
+use crate::{Cause, Error, Repetition, policy::Attempts};
+
+pub fn blocking<T>(
+    action: &str,
+    repetition: Repetition,
+    attempt: impl Fn() -> Result<T, Cause>,
+) -> Result<T, Error> {
+    let (mut attempts, started) = (Attempts::new(action, repetition), clock::now());
+    loop {
+        match attempt() {
+            Ok(reply) => return Ok(reply),
+            Err(cause) => clock::sleep(attempts.after(cause, clock::since(started))?),
+        }
+    }
+}
+
+pub async fn on_tokio<T>(
+    action: &str,
+    repetition: Repetition,
+    attempt: impl AsyncFn() -> Result<T, Cause>,
+) -> Result<T, Error> {
+    let (mut attempts, started) = (Attempts::new(action, repetition), clock::now());
+    loop {
+        let pause = match attempt().await {
+            Ok(reply) => return Ok(reply),
+            Err(cause) => attempts.after(cause, clock::since(started))?,
+        };
+        tokio::time::sleep(clock::in_real_time(pause)).await;
+    }
+}

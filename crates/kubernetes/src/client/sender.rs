@@ -1,0 +1,179 @@
+//! Sends writes, side by side, and folds their replies into the cache.
+
+use std::{cell::Cell, collections::BTreeMap, fmt::Display, slice};
+
+use futures_util::{StreamExt, future, stream};
+use http::StatusCode;
+use kube::core::params::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
+use serde_json::Value;
+use slipway_http::Error;
+use slipway_module::{Action, Failure, Outcome};
+
+use super::{
+    CONCURRENCY, Cluster, FIELD_MANAGER, Key, Operation, Write,
+    form::{Decoded, Form},
+    transport::Transport,
+};
+
+/// A write's end: the object as it now is (`None` if gone), or an outcome that leaves it unknown.
+pub(super) type Written = Result<Option<Decoded>, Outcome>;
+
+/// A write of several requests that stopped between two of them, and why.
+pub(super) struct Unfinished(pub(super) String);
+
+impl Action<Cluster> for Write {
+    fn apply(&self, cluster: &mut Cluster) -> Outcome {
+        Self::apply_all(slice::from_ref(self), cluster).remove(0)
+    }
+
+    fn apply_all(batch: &[Self], cluster: &mut Cluster) -> Vec<Outcome> {
+        let fetcher = &mut cluster.reader.fetcher;
+        let (transport, failed) = (&fetcher.transport, &Cell::new(false));
+        let writes = stream::iter(batch.iter().enumerate())
+            .take_while(|_| future::ready(!failed.get()))
+            .map(|(place, write)| async move {
+                let written =
+                    Sender { form: write.form, key: &write.key, transport }.send(write).await;
+                failed.set(failed.get() || written.as_ref().is_err_and(Outcome::is_failure));
+                (place, written)
+            })
+            // One that waits to be retried does not hold up those behind it.
+            .buffer_unordered(CONCURRENCY);
+        let results: BTreeMap<usize, Written> = fetcher.runtime.block_on(writes.collect());
+
+        let outcomes = batch.iter().zip(results.into_values()).map(|(write, written)| {
+            match &written {
+                Ok(now) if write.release.is_none() => {
+                    fetcher.cache.record(write.form, &write.key, now.as_ref());
+                }
+                // A lock has gone too, or a race was lost and nothing read so far can be trusted.
+                _ => fetcher.cache.clear(),
+            }
+            written.err().unwrap_or(Outcome::Applied)
+        });
+        outcomes.collect()
+    }
+}
+
+pub(super) struct Sender<'a> {
+    pub(super) form: Form,
+    pub(super) key: &'a Key,
+    transport: &'a Transport,
+}
+
+impl Sender<'_> {
+    async fn send(&self, write: &Write) -> Written {
+        if let Some((key, manifest)) = write.dry_run.as_deref() {
+            Sender { key, ..*self }.prove_valid(manifest).await?;
+        }
+        let written = match &write.operation {
+            Operation::Create(manifest) => {
+                Ok(self.stored(self.create(manifest, false).await, outcome_of_create))
+            }
+            Operation::Patch(patch) => Ok(self.stored(self.patch(patch).await, outcome)),
+            Operation::Approve(patch) => Ok(self.stored(self.approve(patch).await, outcome)),
+            // The reply is a status, or the object: gone, unless a finalizer holds it.
+            Operation::Delete(preconditions) => Ok((self.delete(preconditions).await)
+                .map(|reply| self.form.decode(&reply).ok().filter(|left| left.has_finalizers))
+                .map_err(outcome)),
+            Operation::Replace(old, replacement) => self.replace(old, replacement).await,
+            Operation::Recreate(replacement) => self.recreate(replacement).await,
+        };
+        let written = written.map_err(|Unfinished(why)| {
+            let record = write
+                .release
+                .as_ref()
+                .map(|lock| format!(": both versions are kept in {}", lock.key));
+            let record = record.unwrap_or_default();
+            Outcome::FailedPartway(Failure::new(format!(
+                "{why} Run again to finish replacing it{record}."
+            )))
+        })?;
+        if let Some(lock) = &write.release {
+            self.release(lock).await?;
+        }
+        match written? {
+            Some(stored) => self.record_mutations(&write.comparisons, stored).await,
+            None => Ok(None),
+        }
+    }
+
+    /// A lock that has gone, or that another run has taken over, needs no release.
+    async fn release(&self, lock: &Write) -> Result<(), Outcome> {
+        let sender = Sender { form: lock.form, key: &lock.key, ..*self };
+        match Box::pin(sender.send(lock)).await {
+            Err(Outcome::Failed(failure) | Outcome::FailedPartway(failure)) => {
+                Err(Outcome::FailedPartway(failure))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn stored(&self, reply: Result<Vec<u8>, Error>, outcome: fn(Error) -> Outcome) -> Written {
+        self.decoded(&reply.map_err(outcome)?).map(Some)
+    }
+
+    pub(super) async fn create(
+        &self,
+        manifest: impl Display,
+        dry_run: bool,
+    ) -> Result<Vec<u8>, Error> {
+        let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
+        let request = self.requests().create(&params, manifest.to_string().into_bytes());
+        self.transport.send(&self.action("create"), request).await
+    }
+
+    pub(super) async fn patch(&self, patch: &Value) -> Result<Vec<u8>, Error> {
+        let request = self.requests().patch(&self.key.name, &patch_params(), &Patch::Merge(patch));
+        self.transport.send(&self.action("change"), request).await
+    }
+
+    pub(super) async fn delete(&self, preconditions: &Preconditions) -> Result<Vec<u8>, Error> {
+        let params = DeleteParams::background().preconditions(preconditions.clone());
+        let request = self.requests().delete(&self.key.name, &params);
+        self.transport.send(&self.action("delete"), request).await
+    }
+
+    async fn approve(&self, patch: &Value) -> Result<Vec<u8>, Error> {
+        let (name, patch) = (&self.key.name, Patch::Merge(patch));
+        let request = self.requests().patch_subresource("approval", name, &patch_params(), &patch);
+        self.transport.send(&self.action("approve"), request).await
+    }
+
+    pub(super) async fn read(&self) -> Result<Vec<u8>, Error> {
+        let request = self.requests().get(&self.key.name, &GetParams::default());
+        self.transport.send(&self.action("read"), request).await
+    }
+
+    /// The write succeeded even if its reply cannot be read.
+    pub(super) fn decoded(&self, reply: &[u8]) -> Result<Decoded, Outcome> {
+        self.form.decode(reply).map_err(|_| Outcome::Applied)
+    }
+
+    fn requests(&self) -> kube::core::Request {
+        self.form.kind.requests(self.key.namespace.as_deref())
+    }
+
+    fn action(&self, verb: &str) -> String {
+        format!("{verb} {} {}", self.form.kind.noun, self.key)
+    }
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() }
+}
+
+pub(super) fn outcome(error: Error) -> Outcome {
+    let overtaken = error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND);
+    match (overtaken, error.in_doubt) {
+        // What overtook this attempt is most likely the earlier one, whose reply was lost.
+        (true, true) => Outcome::Applied,
+        (true, false) => Outcome::Raced,
+        (false, _) => error.into_outcome(),
+    }
+}
+
+/// For a create, "not found" is about the namespace, and no race.
+fn outcome_of_create(error: Error) -> Outcome {
+    if error.is(StatusCode::NOT_FOUND) { Outcome::Failed(error.into()) } else { outcome(error) }
+}

@@ -1,0 +1,98 @@
+//! Takes steps, records what became of each, and bounds the writes of a run.
+
+use std::{collections::HashMap, hash::BuildHasher};
+
+use super::Session;
+use crate::{Action, Api, Change, Failure, Outcome, Step, journal::Journal, text};
+
+/// Rounds of writes with no wait between: far more than any module has stages, to leave room for
+/// lost races.
+const MOST_ROUNDS: usize = 100;
+/// How often the same change may be made before it is clear that something keeps undoing it.
+const MOST_REPEATS: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Writer {
+    rounds: usize,
+    /// How many times each change was made, by its hash.
+    times_made: HashMap<u64, usize>,
+}
+
+impl Writer {
+    pub(super) fn note_wait(&mut self) {
+        self.rounds = 0;
+    }
+
+    /// Returns whether the server took any of the steps.
+    pub(super) fn take<A: Api, W: Action<A>>(
+        &mut self,
+        steps: Vec<Step<W>>,
+        Session { api, ledger }: &mut Session<A>,
+        journal: &mut Journal,
+    ) -> Result<bool, Failure> {
+        self.check_bounds(steps.iter().map(|step| &step.change))?;
+        let (steps, actions): (Vec<_>, Vec<_>) = steps.into_iter().map(Step::split).unzip();
+        let (mut failures, mut any_taken) = (Vec::new(), false);
+        journal.may_hold_a_lock = false;
+        for (step, outcome) in steps.into_iter().zip(W::apply_all(&actions, api)) {
+            let is_made = match outcome {
+                Outcome::Applied => true,
+                Outcome::Accepted { receipt, until_shown } => {
+                    ledger.accept(step.id(), receipt, until_shown);
+                    true
+                }
+                Outcome::Deferred { verdict, may_have_applied } => {
+                    ledger.defer(step.id(), verdict);
+                    may_have_applied && self.times_made(&step.change) == 0
+                }
+                Outcome::Raced => {
+                    tracing::debug!("{} changed meanwhile", step.change.subject);
+                    false
+                }
+                Outcome::Failed(failure) => {
+                    failures.push(failure);
+                    false
+                }
+                Outcome::FailedPartway(failure) => {
+                    journal.left_partway = true;
+                    failures.push(failure);
+                    false
+                }
+            };
+            if is_made {
+                any_taken = true;
+                self.record(step, journal);
+            }
+        }
+        Failure::if_any(failures).map(|()| any_taken)
+    }
+
+    fn check_bounds<'a>(
+        &mut self,
+        mut changes: impl Iterator<Item = &'a Change>,
+    ) -> Result<(), Failure> {
+        self.rounds += 1;
+        let undone = changes
+            .find(|change| self.rounds > MOST_ROUNDS || self.times_made(change) >= MOST_REPEATS);
+        undone.map_or(Ok(()), |Change { subject, after, .. }| {
+            Err(Failure::new(format!(
+                "The change to {subject} ({}) does not hold: something else keeps changing it. \
+                 Look for a controller, a policy or another run that manages the same object.",
+                text::all_of(after.keys()),
+            )))
+        })
+    }
+
+    fn times_made(&self, change: &Change) -> usize {
+        self.times_made.get(&self.times_made.hasher().hash_one(change)).copied().unwrap_or(0)
+    }
+
+    fn record(&mut self, step: Step<()>, journal: &mut Journal) {
+        let times = self.times_made(&step.change) + 1;
+        self.times_made.insert(self.times_made.hasher().hash_one(&step.change), times);
+        journal.may_hold_a_lock |= step.is_bookkeeping;
+        if times == 1 {
+            journal.record(step);
+        }
+    }
+}

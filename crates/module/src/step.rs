@@ -1,0 +1,136 @@
+//! One write that a planner asks for, with its entry in the diff.
+
+use std::time::Duration;
+
+use crate::{State, Verdict, View, fields::Difference};
+
+/// In a check mode's diff or result, a value that only the server can give.
+pub const NOT_YET_KNOWN: &str = "(not yet known)";
+
+/// One entry of `--diff`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Change {
+    /// The object, as messages name it: `claim shop/uploads`.
+    pub subject: String,
+    pub before: View,
+    pub after: View,
+}
+
+impl Change {
+    pub fn creation(subject: String, fields: View) -> Self {
+        let after = state_view(State::Present).into_iter().chain(fields).collect();
+        Self { subject, before: state_view(State::Absent), after }
+    }
+
+    pub fn update(subject: String, differences: &[Difference]) -> Self {
+        let (before, after) = Difference::views(differences);
+        Self { subject, before, after }
+    }
+
+    pub fn deletion(subject: String) -> Self {
+        Self { subject, before: state_view(State::Present), after: state_view(State::Absent) }
+    }
+}
+
+fn state_view(state: State) -> View {
+    View::from_iter([("state".to_owned(), serde_json::json!(state))])
+}
+
+/// Tells whether a step of a later plan is the same one: it has the same aim for the same object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StepId {
+    subject: String,
+    aim: Aim,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Aim {
+    Creation,
+    Deletion,
+    /// By name, since the values may change while the server is at work.
+    Fields(Vec<String>),
+    Part(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Delay {
+    pub(crate) length: Duration,
+    pub(crate) why: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step<A> {
+    pub change: Change,
+    pub action: A,
+    /// What the step waits for, if anything. The driver waits too, and plans again.
+    pub held_by: Vec<Verdict>,
+    /// Whether it waits for an earlier step of its queue.
+    pub(crate) is_queued: bool,
+    pub(crate) delay: Option<Box<Delay>>,
+    pub(crate) is_bookkeeping: bool,
+    /// What to tell the user if the step is taken: a note or a warning.
+    pub(crate) consequence: Verdict,
+    part: Option<String>,
+}
+
+impl<A> Step<A> {
+    pub fn new(change: Change, action: A) -> Self {
+        Self {
+            change,
+            action,
+            held_by: Vec::new(),
+            is_queued: false,
+            delay: None,
+            is_bookkeeping: false,
+            consequence: Verdict::Done,
+            part: None,
+        }
+    }
+
+    pub fn id(&self) -> StepId {
+        let Change { subject, before, after } = &self.change;
+        let absent = state_view(State::Absent);
+        let aim = match &self.part {
+            Some(part) => Aim::Part(part.clone()),
+            None if *before == absent => Aim::Creation,
+            None if *after == absent => Aim::Deletion,
+            None => Aim::Fields(after.keys().cloned().collect()),
+        };
+        StepId { subject: subject.clone(), aim }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.held_by.is_empty() && !self.is_queued
+    }
+
+    pub fn with_consequence(self, consequence: Verdict) -> Self {
+        Self { consequence, ..self }
+    }
+
+    /// Identifies the step by the part of the object that it changes, where the fields' names
+    /// would not: two attachments both change `volumes`.
+    pub fn for_part(self, part: impl Into<String>) -> Self {
+        Self { part: Some(part.into()), ..self }
+    }
+
+    pub fn held(mut self, why: String) -> Self {
+        self.held_by.push(Verdict::Pending(why));
+        self
+    }
+
+    /// Holds the step until it has been in every plan for this long, which gives someone else the
+    /// time to make it needless.
+    pub fn delayed(self, length: Duration, why: String) -> Self {
+        Self { delay: Some(Box::new(Delay { length, why })), ..self }
+    }
+
+    /// Leaves the step out of the diff and of `changed`: it only takes or releases a lock.
+    pub fn as_bookkeeping(self) -> Self {
+        Self { is_bookkeeping: true, ..self }
+    }
+
+    pub(crate) fn split(self) -> (Step<()>, A) {
+        let Self { change, action, is_bookkeeping, consequence, part, .. } = self;
+        (Step { is_bookkeeping, consequence, part, ..Step::new(change, ()) }, action)
+    }
+}

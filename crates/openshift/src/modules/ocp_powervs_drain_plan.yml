@@ -1,0 +1,6 @@
+- name: Find the node of a worker that is to go
+  slipway.infra.ocp_powervs_drain_plan:
+    cluster_id: shop
+    masters: [192.168.10.11]
+    addresses: [192.168.10.23]
+  register: drain

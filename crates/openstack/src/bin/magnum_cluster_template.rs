@@ -1,3 +1,0 @@
-fn main() -> std::process::ExitCode {
-    slipway_openstack::MAGNUM_CLUSTER_TEMPLATE.main()
-}

@@ -1,0 +1,60 @@
+//! An administrator's key and certificate.
+
+use rcgen::{CertificateParams, DistinguishedName, DnType, KeyPair};
+use rustls::{
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::CertifiedKey,
+};
+use x509_parser::{parse_x509_certificate, time::ASN1Time};
+
+/// A certificate is renewed for the last tenth of its life, and at most this long before its end.
+const MOST_RENEWAL_SECONDS: i64 = 30 * 24 * 60 * 60;
+
+/// The key never leaves this machine: Magnum sees only the request.
+pub(crate) struct Identity {
+    pub(crate) key: String,
+    pub(crate) signing_request: String,
+}
+
+impl Identity {
+    pub(crate) fn generate() -> Result<Self, rcgen::Error> {
+        let key = KeyPair::generate()?;
+        let mut params = CertificateParams::default();
+        params.distinguished_name = DistinguishedName::new();
+        params.distinguished_name.push(DnType::CommonName, "admin");
+        params.distinguished_name.push(DnType::OrganizationName, "system:masters");
+        Ok(Self {
+            signing_request: params.serialize_request(&key)?.pem()?,
+            key: key.serialize_pem(),
+        })
+    }
+}
+
+/// Both are PEM.
+pub(crate) fn is_issued_by(certificate: &[u8], authority: &str) -> bool {
+    let verify = || {
+        let own = CertificateDer::from_pem_slice(certificate).ok()?;
+        let issuer = CertificateDer::from_pem_slice(authority.as_bytes()).ok()?;
+        let (_, issuer) = parse_x509_certificate(&issuer).ok()?;
+        parse_x509_certificate(&own).ok()?.1.verify_signature(Some(issuer.public_key())).ok()
+    };
+    verify().is_some()
+}
+
+/// All three are PEM. The error says what the credentials are.
+pub(crate) fn check(certificate: &[u8], key: &[u8], authority: &str) -> Result<(), &'static str> {
+    const UNREADABLE: &str = "missing or unreadable";
+    let own = CertificateDer::from_pem_slice(certificate).map_err(|_| UNREADABLE)?;
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| UNREADABLE)?;
+    let (_, parsed) = parse_x509_certificate(&own).map_err(|_| UNREADABLE)?;
+
+    if !is_issued_by(certificate, authority) {
+        return Err("not signed for this cluster");
+    }
+    CertifiedKey::from_der(vec![own.clone()], key, &slipway_cloud::crypto())
+        .map_err(|_| "with the wrong key")?;
+    let validity = parsed.validity();
+    let life = validity.not_after.timestamp() - validity.not_before.timestamp();
+    let left = validity.not_after.timestamp() - ASN1Time::now().timestamp();
+    if left > MOST_RENEWAL_SECONDS.min(life / 10) { Ok(()) } else { Err("expired, or nearly") }
+}

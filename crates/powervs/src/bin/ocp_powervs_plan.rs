@@ -1,3 +1,0 @@
-fn main() -> std::process::ExitCode {
-    slipway_powervs::OCP_POWERVS_PLAN.main()
-}

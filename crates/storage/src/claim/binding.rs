@@ -1,0 +1,319 @@
+//! Why a claim is not bound, and whether waiting will help.
+//!
+//! Events alone do not tell: a misspelt volume name causes none. So this follows the reasoning of
+//! the controller that binds claims.
+
+use std::time::Duration;
+
+use slipway_kubernetes::{
+    client::{Key, Object},
+    manage::{Managed, message_of},
+    values::ClassName,
+};
+use slipway_module::{Verdict, fields, text};
+
+use super::{
+    Claim, ClaimSettings, Surroundings,
+    offers::misfit,
+    stored::{class_name, is_disposable},
+};
+use crate::{
+    class::{self, Class},
+    volume::{Tenure, Volume},
+    workloads::pod_names,
+};
+
+/// What provisioners say of a request that they will never carry out. Others, such as a time-out or
+/// a quota, they retry with some hope.
+const FINAL_ERRORS: &[&str] = &[
+    "InvalidArgument",
+    "Unimplemented",
+    "OutOfRange",
+    "not supported",
+    "does not support",
+    "no volume plugin matched",
+    "unable to create directory",
+    // A data source that does not fit.
+    "must be greater than or equal in size",
+    "is less than the size",
+    "must have the same volume mode",
+    "modifies the mode of the source volume",
+    "is not handled by CSI driver",
+    "does not belong to the right APIGroup",
+    "volume content source missing",
+    "storageclass cannot be empty",
+    // A fault in the class, or in the attributes class.
+    "found unknown parameter key",
+    "fstype specified in parameters with both",
+    "secrets specified",
+    "invalid tokens",
+    "does not match driver name",
+];
+/// Time for the provisioner to try once more.
+const FINAL_ERROR_GRACE: Duration = Duration::from_secs(5);
+
+/// How a claim that names no volume can come by one.
+pub(super) struct Route<'a> {
+    pub(super) class: Option<&'a Class>,
+    pub(super) provisioner: Option<&'a str>,
+    pub(super) looks_at_volumes: bool,
+    pub(super) may_wait_for_pod: bool,
+}
+
+impl<'a> Route<'a> {
+    pub(super) fn of(claim: &ClaimSettings, around: &'a Surroundings) -> Self {
+        let name = claim.storage_class.as_deref();
+        let class = name.and_then(|name| around.classes.get(&Key::global(name)));
+        let provisioner = class.and_then(class::provisioner);
+        let class_unknown = name != Some("") && !around.classes.is_known();
+        Self {
+            class,
+            provisioner,
+            looks_at_volumes: !class_unknown && (provisioner.is_none() || claim.has_selector()),
+            may_wait_for_pod: class_unknown || class.is_some_and(class::waits_for_pod),
+        }
+    }
+}
+
+/// What will become of a claim that is not bound.
+pub(super) struct Prospect<'a> {
+    pub(super) verdict: Verdict,
+    /// The volume that the controller is about to bind it to.
+    pub(super) volume: Option<&'a Volume>,
+}
+
+impl From<Verdict> for Prospect<'_> {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, volume: None }
+    }
+}
+
+pub(super) fn prospect<'a>(claim: &Claim, around: &'a Surroundings) -> Prospect<'a> {
+    Diagnosis { key: claim.key(), claim: Some(claim), settings: ClaimSettings::of(claim), around }
+        .prospect()
+}
+
+/// For a claim that is yet to be created.
+pub(super) fn forecast<'a>(
+    key: &Key,
+    settings: &ClaimSettings,
+    around: &'a Surroundings,
+) -> Prospect<'a> {
+    let settings = settings.as_created(&around.classes);
+    Diagnosis { key: key.clone(), claim: None, settings, around }.prospect()
+}
+
+struct Diagnosis<'a, 'c> {
+    key: Key,
+    claim: Option<&'c Claim>,
+    settings: ClaimSettings,
+    around: &'a Surroundings,
+}
+
+impl<'a> Diagnosis<'a, '_> {
+    fn prospect(&self) -> Prospect<'a> {
+        match self.settings.volume_name.as_deref() {
+            Some(name) => self.for_volume(&Key::global(name)),
+            None => self.for_any_volume(),
+        }
+    }
+
+    fn for_volume(&self, key: &Key) -> Prospect<'a> {
+        let Some(volume) = self.around.volumes.get(key) else {
+            return Prospect::from(if self.around.volumes.is_known() {
+                self.hopeless(&format!(
+                    "its volume, {key}, does not exist. Create the volume, or {}",
+                    self.advice_to_change("volume_name"),
+                ))
+            } else {
+                self.pending(&format!("it waits for volume {key}, which this account may not read"))
+            });
+        };
+        // The controller binds a volume that is reserved for the claim without comparing the two.
+        match self.obstacle(volume).filter(|_| !self.holds(volume)) {
+            None => self.binding_to(volume),
+            Some(obstacle) => Prospect::from(self.hopeless(&format!(
+                "volume {key} will not do, as {obstacle}. Change the volume, or {}",
+                self.advice_to_change("its options"),
+            ))),
+        }
+    }
+
+    fn for_any_volume(&self) -> Prospect<'a> {
+        let route = Route::of(&self.settings, self.around);
+        let offers = route.looks_at_volumes.then(|| self.around.offers());
+        let is_its = |volume: &&Volume| {
+            self.holds(volume) && (volume.claim_uid().is_some() || self.obstacle(volume).is_none())
+        };
+        if let Some(reserved) = offers.and_then(|offers| offers.naming(&self.key).find(is_its)) {
+            return self.binding_to(reserved);
+        }
+        if let Some(verdict) = self.first_consumer(&route) {
+            return verdict.into();
+        }
+        if let Some(free) = offers.and_then(|offers| offers.free_for(&self.settings)) {
+            return self.binding_to(free);
+        }
+        Prospect::from(if let Some(provisioner) = route.provisioner {
+            self.provisioning(provisioner, &route)
+        } else if !route.looks_at_volumes || !self.around.volumes.is_known() {
+            self.by_events()
+        } else if self.settings.storage_class.is_none()
+            && self.around.classes.iter().any(class::is_default)
+        {
+            self.pending("the controller has yet to give it the default storage class")
+        } else {
+            self.hopeless(&format!("{}. {}", self.no_provisioner(&route), self.no_volume()))
+        })
+    }
+
+    fn binding_to(&self, volume: &'a Volume) -> Prospect<'a> {
+        let verdict =
+            self.pending(&format!("the controller has yet to bind it to {}", volume.subject()));
+        Prospect { verdict, volume: Some(volume) }
+    }
+
+    /// The verdict while a `WaitForFirstConsumer` class keeps the claim from binding.
+    fn first_consumer(&self, route: &Route<'_>) -> Option<Verdict> {
+        let has_node =
+            self.claim.and_then(|it| it.annotation("volume.kubernetes.io/selected-node"));
+        let announced =
+            self.claim.and_then(|it| self.around.events.last_said(it, "WaitForFirstConsumer"));
+        let confirmed = self.around.classes.is_known() || announced.is_some();
+        if !route.may_wait_for_pod || !confirmed || has_node.is_some() {
+            return None;
+        }
+        let users = self.around.live_users(&self.key);
+        let Some(first) = users.first() else {
+            return Some(Verdict::DoneWithNote(format!(
+                "The claim {} stays Pending until a pod uses it, because its storage class, {}, \
+                 has volume_binding_mode WaitForFirstConsumer.",
+                self.key,
+                self.settings.storage_class.as_deref().unwrap_or_default(),
+            )));
+        };
+        let unschedulable =
+            first.why_unschedulable().map(|why| format!(" ({})", why.trim_end_matches('.')));
+        Some(self.pending(&format!(
+            "it binds when the scheduler places {}{}",
+            pod_names(users.iter().copied()),
+            unschedulable.unwrap_or_default(),
+        )))
+    }
+
+    fn provisioning(&self, provisioner: &str, route: &Route<'_>) -> Verdict {
+        // An error from before the class was made anew says nothing about this one.
+        let since = route.class.and_then(|class| class.metadata.creation_timestamp.as_ref());
+        let events = &self.around.events;
+        match self.claim.and_then(|it| events.last_said_since(it, "ProvisioningFailed", since)) {
+            Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
+                let why = format!(
+                    "The claim {} cannot bind: provisioner {provisioner} says: {error}. Correct \
+                     the class, or {}.",
+                    self.key,
+                    self.advice_to_change("its options"),
+                );
+                Verdict::Failed { why, grace: FINAL_ERROR_GRACE }
+            }
+            Some(error) => self.pending(&format!("provisioner {provisioner} says: {error}")),
+            None if self.settings.has_selector() => self.pending(&format!(
+                "provisioners seldom serve a claim with a selector. {}",
+                self.no_volume()
+            )),
+            None => self.pending(&format!(
+                "provisioner {provisioner} has not made its volume. If that lasts, check that the \
+                 provisioner is running"
+            )),
+        }
+    }
+
+    fn by_events(&self) -> Verdict {
+        let latest = self.claim.and_then(|it| self.around.events.about(it).last()).map(message_of);
+        self.pending(&match latest {
+            Some(message) => format!("its latest event says: {message}"),
+            None => "this account may not read the classes, volumes or events that would tell why"
+                .into(),
+        })
+    }
+
+    fn no_provisioner(&self, route: &Route<'_>) -> String {
+        match self.settings.storage_class.as_deref() {
+            None => "it names no storage class and the cluster has no default one".to_owned(),
+            Some("") => "it has no storage class, so it needs an existing volume".to_owned(),
+            Some(name) if route.class.is_some() => {
+                format!("its storage class, {name}, provisions nothing")
+            }
+            Some(name) => class::missing(name, &self.around.classes),
+        }
+    }
+
+    fn no_volume(&self) -> String {
+        const MOST_EXPLAINED: usize = 3;
+        let offers = self.around.offers();
+        if !offers.has_class(self.settings.storage_class.as_deref().unwrap_or_default()) {
+            let advice = self.advice_to_change("storage_class");
+            return format!("No volume has that class either: create one, or {advice}");
+        }
+        let candidates = offers.selected_by(&self.settings).take(MOST_EXPLAINED);
+        let obstacles: Vec<String> = candidates
+            .filter_map(|volume| Some(format!("{} ({})", volume.name(), self.obstacle(volume)?)))
+            .collect();
+        if obstacles.is_empty() {
+            let selector = text::value(&fields::show(&self.settings.selector));
+            return format!("No volume of that class matches its selector, {selector}: label one");
+        }
+        format!("No volume fits, such as {}: create one that does", text::one_of(obstacles))
+    }
+
+    /// Whether the volume is reserved for this claim, or is in the middle of being bound to it.
+    fn holds(&self, volume: &Volume) -> bool {
+        match volume.claim_uid() {
+            None => volume.claim().as_ref() == Some(&self.key),
+            uid => uid == self.claim.and_then(|claim| claim.metadata.uid.as_deref()),
+        }
+    }
+
+    fn obstacle(&self, volume: &Volume) -> Option<String> {
+        let with_class = |storage_class| ClaimSettings { storage_class, ..self.settings.clone() };
+        match volume.tenure() {
+            _ if volume.is_terminating() => Some("it is being deleted".to_owned()),
+            Tenure::Reserved(key) if key != self.key => {
+                Some(format!("it is reserved for claim {key}"))
+            }
+            Tenure::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
+            Tenure::Bound(key) | Tenure::Released(key) => Some(format!(
+                "it is Released, with the data of an earlier claim {key}; persistent_volume with \
+                 rebind frees it"
+            )),
+            // A claim that the server has given no class asks for a volume without one.
+            Tenure::Free
+                if self
+                    .claim
+                    .map_or(self.around.classes.is_known(), |it| class_name(it).is_none()) =>
+            {
+                let no_class = ClassName::try_from(String::new()).ok();
+                misfit(&with_class(self.settings.storage_class.clone().or(no_class)), volume)
+            }
+            Tenure::Free => misfit(&self.settings, volume),
+            // The controller does not compare the class of a volume that is reserved for the claim.
+            Tenure::Reserved(_) => misfit(&with_class(None), volume),
+        }
+    }
+
+    fn advice_to_change(&self, what: &str) -> String {
+        if self.claim.is_none_or(is_disposable) {
+            format!("correct {what}")
+        } else {
+            format!("remove the claim, which holds no data, and correct {what}")
+        }
+    }
+
+    fn pending(&self, why: &str) -> Verdict {
+        Verdict::Pending(format!("The claim {} is Pending: {why}.", self.key))
+    }
+
+    fn hopeless(&self, why: &str) -> Verdict {
+        let created = if self.claim.is_some() { "" } else { ", and so is not created" };
+        Verdict::failed(format!("The claim {} cannot bind{created}: {why}.", self.key))
+    }
+}

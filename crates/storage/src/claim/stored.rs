@@ -1,0 +1,79 @@
+//! What a claim's fields say, as the server has them.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimCondition},
+    apimachinery::pkg::api::resource::Quantity,
+};
+use slipway_kubernetes::{
+    client::{Key, Object},
+    manage,
+    values::Size,
+};
+
+use crate::volume::LEGACY_CLASS_ANNOTATION;
+
+pub(crate) type Claim = PersistentVolumeClaim;
+
+pub(super) fn phase(claim: &Claim) -> &str {
+    claim.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending")
+}
+
+pub(crate) fn is_bound(claim: &Claim) -> bool {
+    phase(claim) == "Bound"
+}
+
+/// Whether this collection created it, and it has never had a volume, and so no data.
+pub(super) fn is_disposable(claim: &Claim) -> bool {
+    phase(claim) == "Pending"
+        && claim.annotation("pv.kubernetes.io/bind-completed").is_none()
+        // The modes are immutable, so whoever owns them created the claim.
+        && manage::owns(&claim.metadata, &["spec", "accessModes"])
+}
+
+fn storage(amounts: Option<&BTreeMap<String, Quantity>>) -> Option<Size> {
+    Size::stored(amounts?.get("storage")?)
+}
+
+pub(super) fn request(claim: &Claim) -> Option<Size> {
+    storage(claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref())
+}
+
+pub(super) fn capacity(claim: &Claim) -> Option<Size> {
+    storage(claim.status.as_ref()?.capacity.as_ref())
+}
+
+/// The size that the resizer has taken up, which may be an earlier request.
+pub(super) fn allocation(claim: &Claim) -> Option<Size> {
+    storage(claim.status.as_ref()?.allocated_resources.as_ref())
+}
+
+/// How far the resize to the [`allocation`] has got, such as `NodeResizePending`.
+pub(super) fn resize_status(claim: &Claim) -> Option<&str> {
+    claim.status.as_ref()?.allocated_resource_statuses.as_ref()?.get("storage").map(String::as_str)
+}
+
+pub(super) fn condition<'a>(
+    claim: &'a Claim,
+    kind: &str,
+) -> Option<&'a PersistentVolumeClaimCondition> {
+    let conditions = claim.status.as_ref()?.conditions.as_ref()?;
+    conditions.iter().find(|condition| condition.type_ == kind && condition.status == "True")
+}
+
+pub(crate) fn volume_key(claim: &Claim) -> Option<Key> {
+    claim.spec.as_ref()?.volume_name.as_deref().filter(|name| !name.is_empty()).map(Key::global)
+}
+
+/// `None` until a default class is assigned; `""` for no class.
+pub(super) fn class_name(claim: &Claim) -> Option<&str> {
+    let legacy = claim.annotation(LEGACY_CLASS_ANNOTATION);
+    legacy.or(claim.spec.as_ref()?.storage_class_name.as_deref())
+}
+
+/// The provisioner that was asked for its volume. An account that may not read classes sees this.
+pub(super) fn provisioner(claim: &Claim) -> Option<&str> {
+    let beta = claim.annotation("volume.beta.kubernetes.io/storage-provisioner");
+    claim.annotation("volume.kubernetes.io/storage-provisioner").or(beta)
+}

@@ -1,0 +1,118 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+use slipway_kubernetes::{
+    client::{Key, Object},
+    manage::Managed,
+    values::{AccessModes, ClassName, Name, Size, VolumeMode},
+};
+use slipway_module::{Changes, State, fields::Settings};
+
+use super::{
+    Claim, ClaimOptions, ClaimSettings, Claims,
+    stored::{capacity, phase},
+};
+use crate::volume::{ReclaimPolicy, Volume};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct ClaimSummary {
+    /// The claim's name.
+    name: String,
+    /// The claim's namespace.
+    namespace: Option<String>,
+    /// `Pending`, `Bound`, `Lost` or `Terminating`. Null if the claim does not exist, or in check
+    /// mode does not exist yet.
+    phase: Option<String>,
+    /// The volume that it is bound to, or asks for.
+    volume_name: Option<Name>,
+    /// The storage that it requests.
+    size: Option<Size>,
+    /// The storage that it has. Null until it is bound.
+    capacity: Option<Size>,
+    /// Its storage class. An empty string is no class, and null one not assigned yet.
+    storage_class: Option<ClassName>,
+    /// How it can be mounted.
+    access_modes: AccessModes,
+    /// Whether it is a file system or a raw device.
+    volume_mode: Option<VolumeMode>,
+    /// Why it is not bound or not yet at its size, if so.
+    pub(crate) reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ClaimResult {
+    #[serde(flatten)]
+    summary: ClaimSummary,
+    /// The reclaim policy of its volume, if the task gives one and the claim has a volume.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reclaim_policy: Option<ReclaimPolicy>,
+    /// Whether this claim was changed.
+    changed: bool,
+}
+
+impl Claims {
+    /// What is stored, or in check mode what would be.
+    pub(crate) fn result(
+        &self,
+        key: &Key,
+        options: &ClaimOptions,
+        changes: &Changes,
+    ) -> ClaimResult {
+        let (stored, subject) = (self.existing.get(key), key.subject::<Claim>());
+        let is_predicted = changes.predict(&subject);
+        let staying =
+            stored.filter(|it| !it.is_terminating() && !options.context.replaces_namesake);
+        let absent = || ClaimSummary::foreseen(key, ClaimSettings::default());
+        let mut summary = match (is_predicted, options.state, staying) {
+            (false, ..) => {
+                stored.map_or_else(absent, |it| ClaimSummary::of(it, &ClaimSettings::default()))
+            }
+            (true, State::Present, Some(claim)) => {
+                ClaimSummary::of(claim, &options.settings_for(claim))
+            }
+            (true, State::Present, None) => {
+                ClaimSummary::foreseen(key, options.settings.for_creation())
+            }
+            (true, State::Absent, _) => absent(),
+        };
+        if self.must_bind && summary.phase.is_some() {
+            summary.reason = self.assess(key).reason().map(str::to_owned);
+        }
+        let reclaim_policy = options.reclaim_policy.and_then(|wanted| match options.state {
+            State::Present if is_predicted => Some(wanted.into()),
+            State::Absent if is_predicted => None,
+            _ => self.volume_of(key).map(Volume::reclaim_policy),
+        });
+        ClaimResult { summary, reclaim_policy, changed: changes.touch(&subject) }
+    }
+}
+
+impl ClaimSummary {
+    /// The claim as it is once it has been changed to `wanted`.
+    pub(crate) fn of(claim: &Claim, wanted: &ClaimSettings) -> Self {
+        let phase = if claim.is_terminating() { "Terminating" } else { phase(claim) };
+        let mut wanted = wanted.clone();
+        // A request is never changed to a size that the claim already has.
+        wanted.size.take_if(|size| Some(&*size) <= capacity(claim).as_ref());
+        Self {
+            phase: Some(phase.to_owned()),
+            capacity: capacity(claim),
+            ..Self::foreseen(&claim.key(), ClaimSettings::of(claim).updated(&wanted))
+        }
+    }
+
+    /// A claim that does not exist, with what is known of it beforehand.
+    fn foreseen(key: &Key, settings: ClaimSettings) -> Self {
+        Self {
+            name: key.name.clone(),
+            namespace: key.namespace.clone(),
+            phase: None,
+            volume_name: settings.volume_name,
+            size: settings.size,
+            capacity: None,
+            storage_class: settings.storage_class,
+            access_modes: settings.access_modes.unwrap_or_default(),
+            volume_mode: settings.volume_mode,
+            reason: None,
+        }
+    }
+}

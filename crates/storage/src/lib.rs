@@ -1,0 +1,16 @@
+//! The modules for claims, volumes, classes and NFS.
+//!
+//! `modules` holds each module's options. The planners are in `volume`, `class`, `claim`,
+//! `static_volumes` and `nfs`, each of which may use those before it.
+
+mod claim;
+mod class;
+mod modules;
+mod nfs;
+mod roles;
+mod static_volumes;
+mod volume;
+mod workloads;
+
+pub use modules::MODULES;
+pub use roles::ROLES;

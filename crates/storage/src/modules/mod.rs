@@ -1,0 +1,10 @@
+//! Each module's options and results. Their doc comments are the modules' documentation.
+
+slipway_module::modules! {
+    resource nfs_provisioner::NfsProvisioner;
+    resource persistent_volume::PersistentVolume;
+    resource pvc::Pvc;
+    query pvc_info::PvcInfo;
+    resource static_volumes::StaticVolumes;
+    resource storage_class::StorageClass;
+}

@@ -1,0 +1,137 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_kubernetes::{
+    client::{Cluster, Reader, Write},
+    manage::{Plan, Wait},
+    values::Name,
+};
+use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Trial, Verdict};
+
+use crate::nfs::{self, Installation, Member, Mode, NfsOptions, Removal};
+
+/// Provide ReadWriteMany storage from an NFS share
+///
+/// Deploys nfs-subdir-external-provisioner and a storage class, on Kubernetes or OpenShift. Each
+/// claim of that class gets a directory of the share. With `external_server` the share is an
+/// existing one. Without it, an NFS server is deployed too, on a ReadWriteOnce claim.
+///
+/// It waits until the pods have rolled out, and says why if they do not. An object that was edited
+/// or deleted by hand is repaired.
+///
+/// The in-cluster server gives root access to the whole share to anything that can reach it, so a
+/// network policy admits the nodes and shuts out pods.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct NfsProvisioner {
+    #[serde(flatten)]
+    options: NfsOptions,
+    /// `absent` removes everything but the namespace and, unless `delete_data`, the backing claim.
+    /// It deletes nothing on an external share.
+    #[serde(default)]
+    state: State,
+    /// Prove that the provisioner works, by binding a scratch claim and removing it again. That is
+    /// no change, and check mode leaves it out. It implies `wait`.
+    #[serde(default)]
+    verify: bool,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Output {
+    /// `external` or `in_cluster`.
+    mode: Mode,
+    /// The NFS server that nodes mount. In check mode, a new Service's address is
+    /// `(not yet known)`. Null with `state: absent`.
+    server: Option<String>,
+    /// The path that nodes mount. For the in-cluster server it is `/`, unless `mount_options` ask
+    /// for NFSv3. Null with `state: absent`.
+    path: Option<String>,
+    /// The class for claims to name.
+    storage_class_name: Name,
+    /// The objects that the provisioner consists of. With `state: absent`, those that are kept.
+    objects: Vec<Reported>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reported {
+    /// The object's kind, such as `Deployment`.
+    kind: &'static str,
+    /// Its namespace, if it has one.
+    namespace: Option<String>,
+    /// Its name.
+    name: String,
+    /// Whether it was changed.
+    changed: bool,
+}
+
+pub(crate) enum Observed {
+    Present(Box<Installation>),
+    Absent(Box<Removal>),
+}
+
+impl Module for NfsProvisioner {
+    const NAME: &'static str = "nfs_provisioner";
+    const EXAMPLES: &'static str = include_str!("nfs_provisioner.yml");
+}
+
+impl Resource for NfsProvisioner {
+    type Api = Cluster;
+    type Output = Output;
+    type Observed = Observed;
+    type Action = Write;
+
+    fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
+        let (options, waits) = (&self.options, self.patience().until_usable);
+        Ok(match self.state {
+            State::Present => Observed::Present(Installation::read(reader, options, waits)?.into()),
+            State::Absent => Observed::Absent(Removal::read(reader, options, waits)?.into()),
+        })
+    }
+
+    fn plan(&self, observed: &Observed) -> Plan {
+        match observed {
+            Observed::Present(installation) => installation.plan(&self.options),
+            Observed::Absent(removal) => removal.plan(&self.options),
+        }
+    }
+
+    fn assess(&self, observed: &Observed) -> Vec<Verdict> {
+        match observed {
+            Observed::Present(installation) => installation.assess(),
+            Observed::Absent(removal) => removal.assess(),
+        }
+    }
+
+    fn verify(&self, observed: &Observed, trial: &mut Trial<'_, Cluster>) -> Result<(), Failure> {
+        match observed {
+            Observed::Present(installation) if self.verify => {
+                nfs::verify::run(installation, self.patience().timeout, trial)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn report(&self, observed: &Observed, changes: &Changes) -> Output {
+        let (share, members) = match observed {
+            Observed::Present(installation) => (Some(installation.share()), installation.members()),
+            Observed::Absent(removal) => (None, removal.members()),
+        };
+        let reported = |Member { kind, key, subject }| Reported {
+            kind,
+            namespace: key.namespace,
+            name: key.name,
+            changed: changes.touch(&subject),
+        };
+        Output {
+            mode: self.options.mode(),
+            server: share.map(|(server, _)| server.to_owned()),
+            path: share.map(|(_, path)| path.to_owned()),
+            storage_class_name: self.options.class_name(),
+            objects: members.into_iter().map(reported).collect(),
+        }
+    }
+
+    fn patience(&self) -> Patience {
+        Patience { until_usable: self.wait.wait || self.verify, ..self.wait.into() }
+    }
+}

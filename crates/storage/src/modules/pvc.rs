@@ -1,0 +1,141 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_kubernetes::{
+    client::{Cluster, Key, Reader, Write},
+    manage::{Plan, Wait, namespace::Namespaces},
+    values::{Name, NamespaceName},
+};
+use slipway_module::{
+    Changes, Failure, Listable, Module, OneOrList, Patience, Resource, State, Verdict,
+};
+
+use crate::claim::{Claim, ClaimOptions, ClaimResult, Claims};
+
+/// Manage PersistentVolumeClaims
+///
+/// Creates, grows and deletes one claim or a list of them, and waits until each is bound, at its
+/// size or gone. If a claim cannot bind, the module says why.
+///
+/// A change that cannot be made in place, such as a smaller size, is refused before anything is
+/// written. Only a claim that this module created and that never bound is made anew instead.
+///
+/// A claim of a `WaitForFirstConsumer` class that no pod uses yet is left Pending, and the task
+/// succeeds and says so.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Pvc {
+    #[serde(flatten)]
+    claims: OneOrList<Options>,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+impl Listable for Options {
+    type Name = Name;
+
+    const LIST: &'static str = "claims";
+    const ABOUT_NAME: &'static str = "The claim's name.";
+    const ABOUT_LIST: &'static str = "Several claims. An option that an entry omits comes from the task, whole.\n\n\
+        The list is planned before the first write, so one refusal leaves every claim as it was, \
+        except for a change to `reclaim_policy: Retain`.";
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Options {
+    /// The claim's namespace. When omitted, that of the kubeconfig's context.
+    namespace: Option<NamespaceName>,
+    /// Create the namespace if it does not exist. With an empty `claims`, that is all the task
+    /// does. A namespace is never deleted.
+    #[serde(default)]
+    create_namespace: bool,
+    #[serde(flatten)]
+    claim: ClaimOptions,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The claim, if `name` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pvc: Option<ClaimResult>,
+    /// The claims in the order given, if `claims` was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claims: Option<Vec<ClaimResult>>,
+}
+
+pub(super) struct Observed {
+    /// One for each entry.
+    keys: Vec<Key>,
+    claims: Claims,
+    namespaces: Namespaces,
+}
+
+impl Pvc {
+    fn keyed<'a>(
+        &'a self,
+        keys: &'a [Key],
+    ) -> impl Iterator<Item = (&'a Key, &'a ClaimOptions)> + Clone {
+        keys.iter().zip(self.claims.options().map(|options| &options.claim))
+    }
+}
+
+impl Options {
+    fn namespace<'a>(&'a self, reader: &'a Reader) -> &'a str {
+        self.namespace.as_deref().unwrap_or(reader.namespace())
+    }
+}
+
+impl Module for Pvc {
+    const NAME: &'static str = "pvc";
+    const EXAMPLES: &'static str = include_str!("pvc.yml");
+}
+
+impl Resource for Pvc {
+    type Api = Cluster;
+    type Output = Output;
+    type Observed = Observed;
+    type Action = Write;
+
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
+    fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
+        let key = |(name, options): (&Name, &Options)| Key::within(options.namespace(reader), name);
+        let keys: Vec<Key> = self.claims.iter().map(key).collect();
+        let claims = Claims::read(reader, self.keyed(&keys), self.wait.wait)?;
+
+        let mut namespaces = Namespaces::default();
+        for (key, options) in keys.iter().zip(self.claims.options()) {
+            if claims.is_to_create(key, &options.claim) {
+                namespaces.need(options.namespace(reader), options.create_namespace);
+            }
+        }
+        let task = &self.claims.of_task;
+        if keys.is_empty() && task.create_namespace && task.claim.state == State::Present {
+            namespaces.need(task.namespace(reader), true);
+        }
+        namespaces.read(reader)?;
+        Ok(Observed { keys, claims, namespaces })
+    }
+
+    fn plan(&self, Observed { keys, claims, namespaces }: &Observed) -> Plan {
+        let mut plan = Plan::default();
+        plan.refuse_repeats(keys.iter().map(Key::subject::<Claim>));
+        namespaces.plan(&mut plan);
+        for (key, options) in self.keyed(keys) {
+            claims.plan(key, options, &mut plan);
+        }
+        plan
+    }
+
+    fn assess(&self, Observed { keys, claims, .. }: &Observed) -> Vec<Verdict> {
+        keys.iter().map(|key| claims.assess(key)).collect()
+    }
+
+    fn report(&self, Observed { keys, claims, .. }: &Observed, changes: &Changes) -> Output {
+        let results = self.keyed(keys).map(|(key, options)| claims.result(key, options, changes));
+        let (pvc, claims) = self.claims.either(results);
+        Output { pvc, claims }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

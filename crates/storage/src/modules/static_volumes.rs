@@ -1,0 +1,97 @@
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use slipway_kubernetes::{
+    client::{Cluster, Reader, Write},
+    manage::{Plan, Wait},
+    values::NamespaceName,
+};
+use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdict};
+
+use crate::{
+    claim::ClaimResult,
+    static_volumes::{Entry, Pair, Pairs},
+    volume::VolumeSummary,
+};
+
+/// Bind claims to existing storage
+///
+/// From one map of volumes, makes the namespace, then the volumes, each reserved for its claim,
+/// then the claims, and waits until all are Bound.
+///
+/// The map is planned whole, so one refusal leaves everything as it was, but for a change to
+/// `reclaim_policy: Retain`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct StaticVolumes {
+    /// The volumes by name. Each value holds options of the `persistent_volume` module. A `name`
+    /// there replaces the key, which Ansible does not template.
+    ///
+    /// An entry with `state: absent` is deleted, with its claim.
+    ///
+    /// Its `claim` may be the claim's name, or hold its `name` (the volume's if omitted), its
+    /// `namespace`, and any other option of the `pvc` module. A new claim takes its size, class and
+    /// modes from the volume unless they are given there.
+    #[schemars(with = "BTreeMap<String, Entry>", extend("x-merged-over" = "defaults"))]
+    volumes: IndexMap<String, Entry>,
+    /// Options for every volume. Each entry is merged over them, key by key at every depth.
+    #[serde(default)]
+    #[expect(dead_code, reason = "it is merged into the entries before they are read")]
+    defaults: Map<String, Value>,
+    /// The namespace of the claims that name none. It is created if it is missing.
+    namespace: NamespaceName,
+    /// `absent` deletes the claims and then the volumes, and keeps the namespace. The data stays
+    /// unless a volume's reclaim policy says otherwise.
+    #[serde(default)]
+    state: State,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Output {
+    /// The claims of the entries that are not absent, in the order given.
+    claims: Vec<ClaimResult>,
+    /// The volumes of all the entries, in the order given.
+    volumes: Vec<VolumeSummary>,
+}
+
+impl Module for StaticVolumes {
+    const NAME: &'static str = "static_volumes";
+    const EXAMPLES: &'static str = include_str!("static_volumes.yml");
+}
+
+impl Resource for StaticVolumes {
+    type Api = Cluster;
+    type Output = Output;
+    type Observed = Pairs;
+    type Action = Write;
+
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
+    fn observe(&self, reader: &Reader) -> Result<Pairs, Failure> {
+        let pair =
+            |(key, entry): (&String, &Entry)| Pair::new(key, entry, &self.namespace, self.state);
+        let pairs = self.volumes.iter().map(pair).collect::<Result<_, _>>()?;
+        let namespace = Some(&self.namespace).filter(|_| self.state == State::Present);
+        Pairs::read(reader, pairs, namespace, self.wait.wait)
+    }
+
+    fn plan(&self, pairs: &Pairs) -> Plan {
+        pairs.plan()
+    }
+
+    fn assess(&self, pairs: &Pairs) -> Vec<Verdict> {
+        pairs.assess()
+    }
+
+    fn report(&self, pairs: &Pairs, changes: &Changes) -> Output {
+        Output { claims: pairs.claim_results(changes), volumes: pairs.volume_summaries(changes) }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

@@ -1,0 +1,99 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use slipway_kubernetes::{
+    client::{Cluster, Filter, Key, Objects, Reader, Write},
+    manage::{self, Managed, Plan, Wait},
+    values::Name,
+};
+use slipway_module::{
+    Changes, Failure, Module, Patience, Resource, State, Verdict, fields::Settings,
+};
+
+use crate::class::{self, Class, ClassOptions, ClassSettings, Guard};
+
+/// Manage a StorageClass
+///
+/// Creates, changes and deletes a storage class, and can make it the cluster's only default.
+///
+/// A change that Kubernetes cannot make in place is refused, unless `replace` permits creating the
+/// class anew.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct StorageClass {
+    /// The class's name.
+    name: Name,
+    #[serde(flatten)]
+    options: ClassOptions,
+    /// Delete or replace a class of nfs-subdir-external-provisioner although volumes depend on it.
+    /// That provisioner reads a volume's class to decide what becomes of a deleted volume's data.
+    #[serde(default)]
+    force: bool,
+    #[serde(flatten)]
+    wait: Wait,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// The class. If it does not exist, all but its name is null.
+    storage_class: Reported,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reported {
+    /// The class's name.
+    name: Name,
+    #[serde(flatten)]
+    settings: ClassSettings,
+}
+
+impl StorageClass {
+    fn key(&self) -> Key {
+        Key::global(&self.name)
+    }
+}
+
+impl Module for StorageClass {
+    const NAME: &'static str = "storage_class";
+    const EXAMPLES: &'static str = include_str!("storage_class.yml");
+}
+
+impl Resource for StorageClass {
+    type Api = Cluster;
+    type Output = Output;
+    type Observed = (Objects<Class>, Guard);
+    type Action = Write;
+
+    const REPORTS_WHAT_IS_STORED: bool = true;
+
+    fn observe(&self, reader: &Reader) -> Result<Self::Observed, Failure> {
+        let classes: Objects<Class> = reader.list(Filter::default())?;
+        let guard = Guard::read(reader, &self.key(), &classes, &self.options, self.force)?;
+        Ok((classes, guard))
+    }
+
+    fn plan(&self, (classes, guard): &Self::Observed) -> Plan {
+        let mut plan = Plan::default();
+        guard.plan(&self.key(), &self.options, classes, &mut plan);
+        class::plan(&self.key(), &self.options, classes, &mut plan);
+        plan
+    }
+
+    fn assess(&self, (classes, _): &Self::Observed) -> Vec<Verdict> {
+        vec![manage::gone(classes.get(&self.key()).filter(|_| self.options.state == State::Absent))]
+    }
+
+    fn report(&self, (classes, _): &Self::Observed, changes: &Changes) -> Output {
+        let (stored, blank) = (classes.get(&self.key()), Class::default());
+        let settings = match (changes.predict(&self.key().subject::<Class>()), self.options.state) {
+            (false, _) => stored.map(ClassSettings::of).unwrap_or_default(),
+            (true, State::Present) => {
+                ClassSettings::of(stored.unwrap_or(&blank)).updated(&self.options.settings)
+            }
+            (true, State::Absent) => ClassSettings::default(),
+        };
+        Output { storage_class: Reported { name: self.name.clone(), settings } }
+    }
+
+    fn patience(&self) -> Patience {
+        self.wait.into()
+    }
+}

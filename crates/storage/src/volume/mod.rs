@@ -1,0 +1,179 @@
+//! PersistentVolumes.
+
+mod plan;
+mod settings;
+mod source;
+mod stored;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+use k8s_openapi::api::core::v1::PersistentVolumeClaim as Claim;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use slipway_kubernetes::{
+    client::{Filter, IfPermitted, Key, Object, Objects, Reader},
+    manage::{self, Managed, Metadata, Plan},
+};
+use slipway_module::{Failure, State, Verdict, fields::Settings};
+
+pub(crate) use self::{
+    plan::{policy_change, protection},
+    settings::{ClaimReference, ReclaimPolicy, VolumeSettings},
+    stored::{LEGACY_CLASS_ANNOTATION, Tenure, Volume},
+    summary::VolumeSummary,
+};
+
+/// What a task asks of one volume.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub(crate) struct VolumeOptions {
+    /// Whether the volume should exist. A Bound volume is never deleted, nor one that belongs to
+    /// another claim than `claim`.
+    #[serde(default)]
+    pub(crate) state: State,
+    #[serde(flatten)]
+    pub(crate) settings: VolumeSettings,
+    /// Free a Released volume for `claim`, with the data that its last claim left on it.
+    #[serde(default)]
+    pub(crate) rebind: bool,
+    #[serde(flatten)]
+    pub(crate) metadata: Metadata,
+    /// Whether an earlier step of the same plan deletes the volume's claim.
+    #[serde(skip)]
+    pub(crate) follows_its_claim: bool,
+}
+
+impl VolumeOptions {
+    /// Whether the plan depends on the volume's claim being on its way out.
+    fn minds_release(&self, volume: &Volume) -> bool {
+        let starts_erasing = self.settings.erases_data() && !volume.erases_data();
+        self.rebind || self.state == State::Absent || volume.is_terminating() || starts_erasing
+    }
+}
+
+/// Some volumes as they are.
+#[derive(Debug, Default)]
+pub(crate) struct Volumes {
+    pub(crate) existing: Objects<Volume>,
+    /// The claims of those Bound volumes whose release matters.
+    claims: Objects<Claim>,
+    /// For each CSI volume to create, another that has or will have its handle.
+    duplicates: HashMap<Key, Duplicate>,
+    /// Where a `claim` without a namespace is.
+    namespace: String,
+}
+
+impl Volumes {
+    pub(crate) fn read<'a>(
+        reader: &Reader,
+        wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)> + Clone,
+    ) -> Result<Self, Failure> {
+        let existing: Objects<Volume> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
+        let tenants: Vec<Key> = (wanted.clone())
+            .filter_map(|(key, options)| existing.get(key).filter(|it| options.minds_release(it)))
+            .filter_map(|volume| match volume.tenure() {
+                Tenure::Bound(claim) => Some(claim),
+                _ => None,
+            })
+            .collect();
+        Ok(Self {
+            claims: reader.get_all(&tenants).if_permitted()?,
+            duplicates: duplicate_handles(reader, &existing, wanted)?,
+            namespace: reader.namespace().to_owned(),
+            existing,
+        })
+    }
+
+    pub(crate) fn plan(&self, key: &Key, options: &VolumeOptions, plan: &mut Plan) {
+        let planner = plan::Planner { key, options, wanted: self.wanted(options), volumes: self };
+        match planner.step(self.existing.get(key), plan) {
+            Ok(step) => plan.extend(step),
+            Err(refusal) => plan.refuse(refusal),
+        }
+    }
+
+    pub(crate) fn assess(&self, key: &Key, options: &VolumeOptions) -> Verdict {
+        let Some(volume) = self.existing.get(key).filter(|_| options.state == State::Present)
+        else {
+            return manage::gone(self.existing.get(key));
+        };
+        match (volume.tenure(), volume.phase()) {
+            (Tenure::Released(claim), phase) if volume.erases_data() => {
+                Verdict::DoneWithWarning(format!(
+                    "The volume {key} is {phase}: its claim {claim} was deleted, and its reclaim \
+                     policy has the data erased. Set reclaim_policy: Retain to keep what is left."
+                ))
+            }
+            (Tenure::Released(claim), phase) => Verdict::DoneWithWarning(format!(
+                "The volume {key} is {phase}: it holds the data of the deleted claim {claim}, and \
+                 no claim can bind to it until it is freed with claim and rebind."
+            )),
+            (_, "Available" | "Bound") => Verdict::Done,
+            (_, phase) => Verdict::Pending(format!(
+                "The volume {key} is {phase}: the controller has yet to make it Available."
+            )),
+        }
+    }
+
+    /// The volume's settings once the task's steps are taken.
+    pub(crate) fn foreseen(&self, key: &Key, options: &VolumeOptions) -> VolumeSettings {
+        match self.existing.get(key).filter(|volume| !volume.is_terminating()) {
+            Some(volume) => VolumeSettings::of(volume).updated(&self.wanted(options)),
+            None => self.wanted(options).for_creation().with_server_defaults(),
+        }
+    }
+
+    /// The task's settings, with the namespace of its `claim` filled in.
+    fn wanted(&self, options: &VolumeOptions) -> VolumeSettings {
+        let mut settings = options.settings.clone();
+        if let Some(claim) = &mut settings.claim {
+            claim.default_to(&self.namespace);
+        }
+        settings
+    }
+}
+
+#[derive(Debug)]
+enum Duplicate {
+    OfExisting(Key),
+    OfNew(Key),
+}
+
+fn duplicate_handles<'a>(
+    reader: &Reader,
+    existing: &Objects<Volume>,
+    wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)>,
+) -> Result<HashMap<Key, Duplicate>, Failure> {
+    let (mut new, mut going) = (Vec::new(), HashMap::new());
+    for (key, options) in wanted {
+        match options.state {
+            State::Present if existing.get(key).is_none() => {
+                new.extend(options.settings.handle().map(|handle| (key, handle)));
+            }
+            State::Present => {}
+            State::Absent => going.extend([(key, options.settings.reclaim_policy)]),
+        }
+    }
+    if new.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let all: Objects<Volume> = reader.list(Filter::default()).if_permitted()?;
+    // One that goes is in the way only if it takes the disk with it.
+    let staying = all.iter().filter(|volume| match going.get(&volume.key()) {
+        Some(policy) => volume.erases_data() && *policy != Some(ReclaimPolicy::Retain),
+        None => volume.erases_data() || !volume.is_terminating(),
+    });
+    let mut owners: HashMap<(&str, &str), Key> = staying
+        .filter_map(|it| {
+            it.spec.csi.as_ref().map(|csi| ((&*csi.driver, &*csi.volume_handle), it.key()))
+        })
+        .collect();
+    let duplicates = new.into_iter().filter_map(|(key, handle)| {
+        let owner = owners.entry(handle).or_insert_with(|| key.clone());
+        let of = if all.get(owner).is_some() { Duplicate::OfExisting } else { Duplicate::OfNew };
+        (owner != key).then(|| (key.clone(), of(owner.clone())))
+    });
+    Ok(duplicates.collect())
+}

@@ -1,0 +1,61 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+use slipway_kubernetes::{
+    client::Key,
+    manage::Managed,
+    values::{AccessModes, ClassName, Size, VolumeMode},
+};
+use slipway_module::{Changes, State};
+
+use super::{ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings, Volumes};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct VolumeSummary {
+    /// The volume's name.
+    name: String,
+    /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume is absent, or in
+    /// check mode does not exist yet.
+    phase: Option<String>,
+    /// Its capacity.
+    capacity: Option<Size>,
+    /// Its storage class. An empty string is no class.
+    storage_class: Option<ClassName>,
+    /// How it can be mounted.
+    access_modes: AccessModes,
+    /// Whether it is a file system or a raw device.
+    volume_mode: Option<VolumeMode>,
+    /// What happens to the data when the claim is deleted.
+    reclaim_policy: Option<ReclaimPolicy>,
+    /// The claim that it is reserved for, is bound to, or was last bound to.
+    claim: Option<ClaimReference>,
+    /// Whether this volume was changed.
+    changed: bool,
+}
+
+impl Volumes {
+    /// What is stored, or in check mode what would be.
+    pub(crate) fn summary(
+        &self,
+        key: &Key,
+        options: &VolumeOptions,
+        changes: &Changes,
+    ) -> VolumeSummary {
+        let (stored, subject) = (self.existing.get(key), key.subject::<Volume>());
+        let (volume, settings) = match (changes.predict(&subject), options.state) {
+            (false, _) => (stored, stored.map(VolumeSettings::of).unwrap_or_default()),
+            (true, State::Present) => (stored, self.foreseen(key, options)),
+            (true, State::Absent) => (None, VolumeSettings::default()),
+        };
+        VolumeSummary {
+            name: key.name.clone(),
+            phase: volume.map(|volume| volume.phase().to_owned()),
+            capacity: settings.size,
+            storage_class: settings.storage_class,
+            access_modes: settings.access_modes.unwrap_or_default(),
+            volume_mode: settings.volume_mode,
+            reclaim_policy: settings.reclaim_policy,
+            claim: settings.claim,
+            changed: changes.touch(&subject),
+        }
+    }
+}

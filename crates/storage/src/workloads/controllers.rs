@@ -1,0 +1,233 @@
+//! The controllers that will start pods. Between two of its pods, only the controller shows that
+//! a claim is in use.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    ops::Range,
+    rc::Rc,
+};
+
+use k8s_openapi::{
+    api::{
+        apps::v1::{DaemonSet, Deployment, ReplicaSet, StatefulSet},
+        batch::v1::{CronJob, Job},
+        core::v1::ReplicationController,
+    },
+    apimachinery::pkg::apis::meta::v1::OwnerReference,
+};
+use serde::Deserialize;
+use slipway_kubernetes::client::{
+    Filter, IfPermitted, Key, Kind, Object, ObjectMeta, Objects, Reader,
+};
+use slipway_module::Failure;
+
+use super::PodSpec;
+
+const KINDS: [Kind; 7] = [
+    Kind::of::<StatefulSet>(),
+    Kind::of::<Deployment>(),
+    Kind::of::<ReplicaSet>(),
+    Kind::of::<ReplicationController>(),
+    Kind::of::<DaemonSet>(),
+    Kind::of::<CronJob>(),
+    Kind::of::<Job>(),
+];
+
+struct View(Kind, Fields);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    metadata: ObjectMeta,
+    spec: Spec,
+    status: Status,
+}
+
+impl Object for View {
+    const KEEPS_LABELS: bool = false;
+    const KEEPS_ANNOTATIONS: bool = false;
+
+    fn decode(kind: Kind, json: &[u8]) -> serde_json::Result<Self> {
+        Ok(Self(kind, serde_json::from_slice(json)?))
+    }
+
+    fn kind(&self) -> Kind {
+        self.0
+    }
+
+    fn metadata(&self) -> &ObjectMeta {
+        &self.1.metadata
+    }
+
+    fn metadata_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.1.metadata
+    }
+}
+
+/// The fields of all the kinds together.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    replicas: Option<u64>,
+    suspend: bool,
+    template: Template<PodSpec>,
+    job_template: Option<Box<Template<Self>>>,
+    volume_claim_templates: Vec<ClaimTemplate>,
+    persistent_volume_claim_retention_policy: BTreeMap<String, String>,
+    ordinals: Ordinals,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Template<S> {
+    spec: S,
+}
+
+#[derive(Debug, Deserialize)]
+struct ClaimTemplate {
+    metadata: Named,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Ordinals {
+    start: u64,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    conditions: Vec<Condition>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Condition {
+    r#type: String,
+    status: String,
+}
+
+/// Some namespaces, or else the whole cluster.
+type Scope<'a> = Option<&'a BTreeSet<String>>;
+
+fn read(reader: &Reader, kind: Kind, scope: Scope<'_>) -> Result<Option<Vec<Controller>>, Failure> {
+    let found: Objects<View> = match scope {
+        Some(namespaces) => reader.list_of_in(kind, namespaces, None),
+        None => reader.list_of(kind, Filter::default()),
+    }
+    .if_permitted()?;
+    Ok(found.is_known().then(|| found.iter().filter_map(Controller::of).collect()))
+}
+
+/// One that has pods, or will start some.
+#[derive(Debug)]
+pub(crate) struct Controller {
+    pub(crate) kind: &'static str,
+    pub(crate) key: Key,
+    pub(crate) pod: PodSpec,
+    /// Whether scaling it down, or deleting it, deletes claims.
+    pub(crate) deletes_claims: bool,
+    uid: Option<String>,
+    owner_uid: Option<String>,
+    claim_templates: Vec<String>,
+    ordinals: Range<u64>,
+}
+
+impl Controller {
+    fn of(view @ View(kind, object): &View) -> Option<Self> {
+        let Spec { replicas, volume_claim_templates, ordinals, job_template, .. } = &object.spec;
+        let has_ended = object.status.conditions.iter().any(|condition| {
+            matches!(&*condition.r#type, "Complete" | "Failed") && condition.status == "True"
+        });
+        let mut owners = object.metadata.owner_references.iter().flatten();
+        // A suspended Job may only be waiting in a queue.
+        let is_stopped = *replicas == Some(0) || job_template.is_some() && object.spec.suspend;
+        (!is_stopped && !has_ended && !view.is_terminating()).then(|| Self {
+            kind: kind.name,
+            key: view.key(),
+            pod: job_template.as_ref().map_or(&object.spec, |job| &job.spec).template.spec.clone(),
+            deletes_claims: object
+                .spec
+                .persistent_volume_claim_retention_policy
+                .values()
+                .any(|it| it == "Delete"),
+            uid: object.metadata.uid.clone(),
+            owner_uid: owners.find(|it| it.controller == Some(true)).map(|it| it.uid.clone()),
+            claim_templates: volume_claim_templates
+                .iter()
+                .map(|it| it.metadata.name.clone())
+                .collect(),
+            ordinals: ordinals.start..ordinals.start + replicas.unwrap_or(1),
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Controllers {
+    all: Vec<Rc<Controller>>,
+    by_claim: HashMap<Key, Vec<Rc<Controller>>>,
+    /// StatefulSets, by the name that their claims have before the ordinal.
+    by_claim_prefix: HashMap<Key, Vec<Rc<Controller>>>,
+}
+
+impl Controllers {
+    /// `None` if the account may not list every kind.
+    pub(crate) fn read(reader: &Reader, scope: Scope<'_>) -> Result<Option<Self>, Failure> {
+        let read_each = || KINDS.iter().map(|kind| read(reader, *kind, scope)).collect();
+        let kinds: Option<Vec<_>> = reader.together::<Vec<_>>(read_each)?.into_iter().collect();
+        Ok(kinds.map(|kinds| Self::new(kinds.into_iter().flatten())))
+    }
+
+    fn new(controllers: impl Iterator<Item = Controller>) -> Self {
+        let mut index = Self { all: controllers.map(Rc::new).collect(), ..Self::default() };
+        for controller in &index.all {
+            let beside = |name: String| Key { name, ..controller.key.clone() };
+            for claim in controller.pod.claim_names() {
+                index
+                    .by_claim
+                    .entry(beside(claim.to_owned()))
+                    .or_default()
+                    .push(controller.clone());
+            }
+            for template in &controller.claim_templates {
+                let prefix = beside(format!("{template}-{}", controller.key.name));
+                index.by_claim_prefix.entry(prefix).or_default().push(controller.clone());
+            }
+        }
+        index
+    }
+
+    /// Whether a pod's owner is of a kind that is read here.
+    pub(crate) fn covers(owner: &OwnerReference) -> bool {
+        KINDS.iter().any(|kind| kind.api_version == owner.api_version && kind.name == owner.kind)
+    }
+
+    pub(crate) fn of_claim(&self, claim: &Key) -> Vec<&Controller> {
+        let numbered = claim.name.rsplit_once('-').and_then(|(prefix, ordinal)| {
+            let sets =
+                self.by_claim_prefix.get(&Key { name: prefix.to_owned(), ..claim.clone() })?;
+            let ordinal: u64 = ordinal.parse().ok()?;
+            Some(sets.iter().filter(move |set| set.ordinals.contains(&ordinal)))
+        });
+        topmost(
+            self.by_claim.get(claim).into_iter().flatten().chain(numbered.into_iter().flatten()),
+        )
+    }
+
+    pub(crate) fn whose_pods(&self, test: impl Fn(&PodSpec) -> bool) -> Vec<&Controller> {
+        topmost(self.all.iter().filter(|controller| test(&controller.pod)))
+    }
+}
+
+/// A Deployment stands for its ReplicaSets, and a CronJob for its Jobs.
+fn topmost<'a>(controllers: impl Iterator<Item = &'a Rc<Controller>>) -> Vec<&'a Controller> {
+    let mut controllers: Vec<&Controller> = controllers.map(Rc::as_ref).collect();
+    let uids: HashSet<&String> = controllers.iter().filter_map(|it| it.uid.as_ref()).collect();
+    controllers.retain(|it| it.owner_uid.as_ref().is_none_or(|owner| !uids.contains(owner)));
+    controllers
+}
