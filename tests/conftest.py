@@ -158,7 +158,9 @@ def ansible_in(made_once, tarball):
             f"installed-by-{installer}",
             lambda folder: Ansible(folder, TOOLS / installer / "bin").install(tarball),
         )
-        return Ansible(home, TOOLS / tools / "bin").copy_collections_from(installed)
+        ansible = Ansible(home, TOOLS / tools / "bin").copy_collections_from(installed)
+        ansible.environment["PYTHONPATH"] = str(Path(__file__).parent / "bed/start_up")
+        return ansible
 
     return provide
 

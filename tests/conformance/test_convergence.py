@@ -91,9 +91,8 @@ WALKS = [
     Walk(
         "powervs",
         "powervs_volume",
-        always({"name": "data", "size": 20}),
-        STATES
-        | {"size": [10, 30, 40], "shareable": [True, False], "disk_type": ["tier1", "tier3"]},
+        always({"name": "data", "size": 40}),
+        STATES | {"size": [40, 50], "shareable": [True, False], "disk_type": ["tier1", "tier3"]},
     ),
     Walk(
         "nfs",

@@ -6,31 +6,40 @@ A sample runs by default: see `sample`. `--all-faults` tries every fault at ever
 import itertools
 import random
 import threading
+from collections import defaultdict
 
 from ..bed.interceptor import Interceptor
 from .cases import WRITING
 
-AT_ANY_REQUEST = ["reset", "429", "503", "page", "kill"]
+# These say that the request had no effect, or can be sent again. So one run
+# takes them at every read.
+HARMLESS_TO_READS = ["reset", "429", "503"]
+ENDS_A_READ = ["page", "kill"]
+AT_ANY_REQUEST = HARMLESS_TO_READS + ENDS_A_READ
 # To a read these are the same as a reset.
 AT_WRITES = ["lost", "outage"]
 # These test a module's own recovery. The others test its family's client.
 OF_MODULES = ["kill", "lost", "outage"]
-# These say that the request had no effect, or can be sent again.
-HARMLESS_TO_READS = ["reset", "429", "503"]
+EVERY_READ = "every read"
 
 
 class Saboteur:
-    """Spoils one request: the nth, or for a fault of writes the nth write."""
+    """Spoils the nth request that its fault is tried at, or else the first try of every read."""
 
     def __init__(self, fault, nth):
         self.fault, self.nth, self.victim = fault, nth, None
         self.counter, self.started, self.run = itertools.count(), threading.Event(), None
+        self.tries = defaultdict(itertools.count)
+
+    def picks(self, seen):
+        if self.nth == EVERY_READ:
+            return not seen.is_write and next(self.tries[seen]) % 2 == 0
+        return (seen.is_write or self.fault in ENDS_A_READ) and next(self.counter) == self.nth
 
     def __call__(self, exchange):
         if self.fault == "outage" and self.victim:
             return exchange.reset()
-        counts = exchange.seen.is_write or self.fault not in AT_WRITES
-        if not counts or next(self.counter) != self.nth:
+        if not self.picks(exchange.seen):
             return exchange.forward()
         self.victim = exchange.seen
         if self.fault in ("429", "503", "page"):
@@ -105,21 +114,19 @@ def test_the_next_run_ends_as_an_undisturbed_one(
 ):
     writes = [nth for nth, each in enumerate(undisturbed.requests) if each.is_write]
     assert bool(writes) == (case.writes is not False)
-    is_sweep = request.config.getoption("all_faults")
-    if is_sweep:
-        places = itertools.count()
-    else:
-        anywhere = writes or range(len(undisturbed.requests))
-        candidates = range(len(writes)) if fault in AT_WRITES else anywhere
-        # A run may make fewer requests than another did. Every run makes the first.
-        places = [random.Random(f"{case} {fault}").choice(candidates), 0]
 
-    endings = []
-    for nth in places:
+    def ending(nth):
         with new_site(case.site) as site:
-            ending = spoil(case, site, Saboteur(fault, nth), undisturbed.state)
-        endings += [ending] if ending else []
-        if bool(ending) != is_sweep:
-            break
+            return spoil(case, site, Saboteur(fault, nth), undisturbed.state)
+
+    endings = [ending(EVERY_READ)] if fault in HARMLESS_TO_READS else []
+    if request.config.getoption("all_faults"):
+        endings += itertools.takewhile(bool, map(ending, itertools.count()))
+    elif writes or fault in ENDS_A_READ:
+        anywhere = writes or range(len(undisturbed.requests))
+        places = anywhere if fault in ENDS_A_READ else range(len(writes))
+        # A run may make fewer requests than another did. Every run makes the first.
+        endings.append(ending(random.Random(f"{case} {fault}").choice(places)) or ending(0))
     record_property("endings", endings)
-    assert endings, "no fault was injected"
+    assert endings
+    assert None not in endings, "no fault was injected"

@@ -1,4 +1,4 @@
-/// Declares `Wait`, the two options that become a [`Patience`](crate::Patience), with a family's own
+/// Declares `Wait`, the two options that become a [`WaitPolicy`](crate::WaitPolicy), with a family's own
 /// words and time-out.
 #[macro_export]
 macro_rules! wait_options {
@@ -20,7 +20,7 @@ macro_rules! wait_options {
             }
         }
 
-        impl From<Wait> for $crate::Patience {
+        impl From<Wait> for $crate::WaitPolicy {
             fn from(options: Wait) -> Self {
                 let timeout = std::time::Duration::from_secs(options.wait_timeout.into());
                 Self { until_usable: options.wait, timeout }

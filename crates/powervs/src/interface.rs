@@ -11,7 +11,7 @@ use crate::{
     activity::Activity,
     cloud::{Collection, Reader, Snapshot},
     instance,
-    manage::{self, Managed, Target},
+    manage::{self, ResourceOptions, Target},
     network,
     values::{Address, Name},
 };
@@ -73,7 +73,7 @@ impl InterfaceOptions {
     }
 }
 
-impl Managed for InterfaceOptions {
+impl ResourceOptions for InterfaceOptions {
     fn state(&self) -> State {
         self.state
     }

@@ -9,7 +9,7 @@ use slipway_module::{Failure, State, fields, fields::Settings};
 use crate::{
     Plan, Step,
     cloud::{Collection, Reader, Snapshot},
-    manage::{Managed, Target},
+    manage::{ResourceOptions, Target},
     values::PublicKey,
 };
 
@@ -77,7 +77,7 @@ fn check_owner(target: &Target<'_>) -> Result<(), String> {
     Ok(())
 }
 
-impl Managed for KeyOptions {
+impl ResourceOptions for KeyOptions {
     fn state(&self) -> State {
         self.state
     }

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// The options of one resource, and the judgement that is particular to its kind.
-pub(crate) trait Managed {
+pub(crate) trait ResourceOptions {
     const GOES_WHILE_BUSY: bool = false;
 
     fn state(&self) -> State;
@@ -55,7 +55,11 @@ pub(crate) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub(crate) fn of(name: &'a str, options: &impl Managed, snapshot: &'a Snapshot) -> Self {
+    pub(crate) fn of(
+        name: &'a str,
+        options: &impl ResourceOptions,
+        snapshot: &'a Snapshot,
+    ) -> Self {
         let collection = options.collection(snapshot);
         let found = snapshot.named(&collection, name).first().copied().unwrap_or(&Value::Null);
         Self { snapshot, collection, name, found }
@@ -130,7 +134,7 @@ pub(crate) fn in_place(differences: Vec<Difference>) -> Result<Vec<Difference>, 
     }
 }
 
-pub(crate) fn observe<'a, M: Managed + 'a>(
+pub(crate) fn observe<'a, M: ResourceOptions + 'a>(
     entries: impl IntoIterator<Item = (&'a str, &'a M)>,
     reader: &Reader,
 ) -> Result<Snapshot, Failure> {
@@ -142,7 +146,7 @@ pub(crate) fn observe<'a, M: Managed + 'a>(
 }
 
 /// Each resource's steps go in turn, and the resources side by side.
-pub(crate) fn plan<'a, M: Managed + 'a>(
+pub(crate) fn plan<'a, M: ResourceOptions + 'a>(
     entries: impl IntoIterator<Item = (&'a str, &'a M)>,
     snapshot: &'a Snapshot,
 ) -> Plan {
@@ -171,7 +175,7 @@ pub(crate) fn plan<'a, M: Managed + 'a>(
     plan
 }
 
-fn steps<M: Managed>(
+fn steps<M: ResourceOptions>(
     options: &M,
     target: &Target<'_>,
     plan: &mut Plan,
@@ -199,7 +203,7 @@ fn steps<M: Managed>(
 }
 
 /// The step that deletes this run's own resource, if another run has created one of that name too.
-fn withdrawal<M: Managed>(options: &M, target: &Target<'_>) -> Option<Step> {
+fn withdrawal<M: ResourceOptions>(options: &M, target: &Target<'_>) -> Option<Step> {
     let Target { snapshot, collection, name, .. } = target;
     let namesakes = snapshot.named(collection, name).into_iter().map(|it| Namesake {
         id: collection.id(it),
@@ -212,7 +216,7 @@ fn withdrawal<M: Managed>(options: &M, target: &Target<'_>) -> Option<Step> {
 }
 
 /// Other runs created the duplicates, and they may still be settling which stays.
-fn await_withdrawal<M: Managed>(target: &Target<'_>, why: String) -> Verdict {
+fn await_withdrawal<M: ResourceOptions>(target: &Target<'_>, why: String) -> Verdict {
     let namesakes = target.snapshot.named(&target.collection, target.name);
     if namesakes
         .into_iter()
@@ -224,7 +228,7 @@ fn await_withdrawal<M: Managed>(target: &Target<'_>, why: String) -> Verdict {
     }
 }
 
-fn pending<M: Managed>(target: &Target<'_>) -> Option<Verdict> {
+fn pending<M: ResourceOptions>(target: &Target<'_>) -> Option<Verdict> {
     let what = match Some(target.found).filter(|it| !it.is_null()).map(M::activity)? {
         Activity::Busy(what) => what,
         Activity::Leaving => "being deleted".to_owned(),
@@ -233,7 +237,7 @@ fn pending<M: Managed>(target: &Target<'_>) -> Option<Verdict> {
     Some(Verdict::Pending(format!("The {} is {what}.", target.subject())))
 }
 
-pub(crate) fn assess<'a, M: Managed + 'a>(
+pub(crate) fn assess<'a, M: ResourceOptions + 'a>(
     entries: impl IntoIterator<Item = (&'a str, &'a M)>,
     snapshot: &'a Snapshot,
 ) -> Vec<Verdict> {

@@ -17,7 +17,7 @@ use crate::{
     Plan, Step,
     cloud::{Collection, Reader, Snapshot},
     instance,
-    manage::{self, Managed, Target},
+    manage::{self, ResourceOptions, Target},
     values::{Address, AddressRange},
 };
 
@@ -160,7 +160,7 @@ impl NetworkOptions {
     }
 }
 
-impl Managed for NetworkOptions {
+impl ResourceOptions for NetworkOptions {
     fn state(&self) -> State {
         self.state
     }

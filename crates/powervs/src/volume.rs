@@ -11,7 +11,7 @@ use crate::{
     activity::Activity,
     cloud::{Collection, Reader, Snapshot},
     instance,
-    manage::{self, Managed, Target},
+    manage::{self, ResourceOptions, Target},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -82,7 +82,7 @@ impl VolumeOptions {
     }
 }
 
-impl Managed for VolumeOptions {
+impl ResourceOptions for VolumeOptions {
     fn state(&self) -> State {
         self.state
     }

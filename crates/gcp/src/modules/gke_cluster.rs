@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, OneOrList, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, OneOrList, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
@@ -87,7 +87,7 @@ impl Resource for GkeCluster {
         Output { cluster, clusters }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, OneOrList, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, OneOrList, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
@@ -84,7 +84,7 @@ impl Resource for GkeNodePool {
         Output { node_pool, node_pools }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

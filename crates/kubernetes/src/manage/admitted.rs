@@ -2,14 +2,14 @@
 
 use slipway_module::{Step, fields::Difference};
 
-use super::Managed;
+use super::ObjectSettings;
 use crate::client::{Write, admission::Mutation};
 
 /// These decide whose the data is and whether it is kept, so no other value will do.
 const NEVER_ACCEPTED: [&str; 3] = ["reclaim_policy", "claim", "volume_name"];
 
 /// The wanted settings, with admission's values for those that it is known to change.
-pub fn as_admitted<S: Managed>(object: &S::Object, current: &S, wanted: &S) -> S {
+pub fn as_admitted<S: ObjectSettings>(object: &S::Object, current: &S, wanted: &S) -> S {
     let mut admitted = wanted.clone();
     for mutation in mutations(current, wanted).filter(|it| it.is_recorded_on(object)) {
         for field in S::FIELDS.iter().filter(|field| field.name == mutation.field) {
@@ -20,13 +20,13 @@ pub fn as_admitted<S: Managed>(object: &S::Object, current: &S, wanted: &S) -> S
 }
 
 /// Has the step record what admission makes of the settings that it writes.
-pub(super) fn accepting<S: Managed>(mut step: Step<Write>, wanted: S) -> Step<Write> {
+pub(super) fn accepting<S: ObjectSettings>(mut step: Step<Write>, wanted: S) -> Step<Write> {
     step.action.accept(move |stored: &S::Object| mutations(&S::of(stored), &wanted).collect());
     step
 }
 
 /// A field that comes back empty was dropped, and that is no success.
-fn mutations<S: Managed>(stored: &S, wanted: &S) -> impl Iterator<Item = Mutation> + use<S> {
+fn mutations<S: ObjectSettings>(stored: &S, wanted: &S) -> impl Iterator<Item = Mutation> + use<S> {
     let changed =
         stored.differences(wanted).into_iter().filter(|Difference { field, current, .. }| {
             !NEVER_ACCEPTED.contains(field) && !current.is_null() && current != ""

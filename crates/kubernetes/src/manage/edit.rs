@@ -3,14 +3,14 @@
 use serde_json::Value;
 use slipway_module::{Change, Step, View, fields::Difference, merge};
 
-use super::{Managed, Metadata, admitted, metadata};
+use super::{Metadata, ObjectSettings, admitted, metadata};
 use crate::{
     client::{Object, Replacement, Write},
     json,
 };
 
 /// What separates an object from the settings and metadata that a task gives it.
-pub struct Edit<'a, S: Managed> {
+pub struct Edit<'a, S: ObjectSettings> {
     pub object: &'a S::Object,
     pub current: S,
     pub target: S,
@@ -22,7 +22,7 @@ pub struct Edit<'a, S: Managed> {
     patch: Value,
 }
 
-impl<'a, S: Managed> Edit<'a, S> {
+impl<'a, S: ObjectSettings> Edit<'a, S> {
     pub fn new(object: &'a S::Object, wanted: &S, metadata: &Metadata) -> Self {
         let current = S::of(object);
         let admitted = admitted::as_admitted(object, &current, wanted);

@@ -28,7 +28,7 @@ pub use self::{
 pub type Plan = slipway_module::Plan<Write>;
 
 /// Settings that are read from, and written to, one kind of object.
-pub trait Managed: Settings {
+pub trait ObjectSettings: Settings {
     type Object: Object;
 
     /// Annotations that a field of the table stands for, which `annotations` never removes.
@@ -41,7 +41,7 @@ pub trait Managed: Settings {
     fn manifest(&self) -> Value;
 }
 
-pub fn create<S: Managed<Object: Typed>>(
+pub fn create<S: ObjectSettings<Object: Typed>>(
     key: &Key,
     settings: &S,
     metadata: &Metadata,
@@ -50,7 +50,7 @@ pub fn create<S: Managed<Object: Typed>>(
 }
 
 /// For an object that is more than its settings.
-fn create_from<S: Managed>(
+fn create_from<S: ObjectSettings>(
     kind: Kind,
     key: &Key,
     settings: &S,

@@ -9,7 +9,7 @@ use slipway_module::{
     merge,
 };
 
-use super::{Edit, Managed, Metadata, create_from, delete, gone, still_terminating};
+use super::{Edit, Metadata, ObjectSettings, create_from, delete, gone, still_terminating};
 use crate::{
     client::{Dynamic, Key, Kind, Object, Reader, Write, admission::Mutation},
     json,
@@ -69,7 +69,7 @@ impl Slot {
 
     /// For an object of which options decide a part. `rest` gives all that the settings' own
     /// manifest does not, and every list that a setting lies inside.
-    pub fn ensure_with<S: Managed<Object = Dynamic>>(
+    pub fn ensure_with<S: ObjectSettings<Object = Dynamic>>(
         &self,
         settings: &S,
         rest: impl Fn(&S) -> Value,
@@ -140,7 +140,7 @@ impl Settings for NoSettings {
     const FIELDS: &'static [Field<Self>] = &[];
 }
 
-impl Managed for NoSettings {
+impl ObjectSettings for NoSettings {
     type Object = Dynamic;
 
     fn of(_: &Dynamic) -> Self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::Trial;
+use super::Verifier;
 use crate::{Action, Api, Changes, Failure, Plan, Verdict};
 
 /// A module's arguments, less those of the connection. The struct's doc comment describes the
@@ -55,17 +55,17 @@ pub trait Resource {
     /// the arguments ask for.
     fn report(&self, observed: &Self::Observed, changes: &Changes) -> Self::Output;
 
-    fn patience(&self) -> Patience;
+    fn wait_policy(&self) -> WaitPolicy;
 
     /// Proves the result by using it, once it is usable. Check mode leaves this out.
-    fn verify(&self, _: &Self::Observed, _: &mut Trial<'_, Self::Api>) -> Result<(), Failure> {
+    fn verify(&self, _: &Self::Observed, _: &mut Verifier<'_, Self::Api>) -> Result<(), Failure> {
         Ok(())
     }
 }
 
 /// How long a run may wait.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct WaitPolicy {
     /// Whether to wait for the result to be usable. A held step is waited for regardless.
     pub until_usable: bool,
     pub timeout: Duration,

@@ -9,7 +9,7 @@ mod writer;
 
 use std::{mem, time::Duration};
 
-pub use self::contract::{Module, Patience, Query, Resource};
+pub use self::contract::{Module, Query, Resource, WaitPolicy};
 use self::{waiter::Waiter, writer::Writer};
 use crate::{Api, Failure, Ledger, Plan, Step, Verdict, journal::Journal, text};
 
@@ -41,16 +41,16 @@ impl<A: Api> Session<A> {
         check_mode: bool,
         journal: &mut Journal,
     ) -> Result<(), Failure> {
-        let waiter = Waiter::new(resource.patience().timeout);
+        let waiter = Waiter::new(resource.wait_policy().timeout);
         let run = Run { resource, session: self, journal, waiter, writer: Writer::default() };
         if check_mode { run.predict() } else { run.converge() }
     }
 }
 
 /// Makes and removes scratch objects, which count as no change.
-pub struct Trial<'a, A: Api>(&'a mut Session<A>);
+pub struct Verifier<'a, A: Api>(&'a mut Session<A>);
 
-impl<A: Api> Trial<'_, A> {
+impl<A: Api> Verifier<'_, A> {
     pub fn reader(&self) -> &A::Reader {
         self.0.api.reader()
     }
@@ -84,7 +84,7 @@ impl<R: Resource> Run<'_, R> {
         );
         plan.into_stages().flatten().for_each(|step| self.journal.record(step));
 
-        if self.journal.changes.is_empty() && self.resource.patience().until_usable {
+        if self.journal.changes.is_empty() && self.resource.wait_policy().until_usable {
             // Only a warning, since an earlier task may be what would make the object usable.
             self.resource.assess(&observed).into_iter().for_each(|it| self.journal.note(it));
         }
@@ -119,14 +119,14 @@ impl<R: Resource> Run<'_, R> {
             }
 
             verdicts.extend(held.into_iter().flat_map(|step| step.held_by));
-            if verdicts.is_empty() && resource.patience().until_usable {
+            if verdicts.is_empty() && resource.wait_policy().until_usable {
                 verdicts = resource.assess(&observed);
             }
             if verdicts.iter().all(Verdict::is_done) {
                 for verdict in verdicts {
                     self.journal.note(verdict);
                 }
-                break (resource.verify(&observed, &mut Trial(self.session)), false);
+                break (resource.verify(&observed, &mut Verifier(self.session)), false);
             }
             let (api, observe) = (&mut self.session.api, |reader: &_| resource.observe(reader));
             match self.waiter.next_observation(api, &observe, &verdicts, wake_at) {

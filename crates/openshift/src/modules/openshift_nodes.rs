@@ -5,7 +5,7 @@ use slipway_kubernetes::{
     manage::Plan,
     values::Name,
 };
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::running::{
     admission::{self, Expected},
@@ -109,7 +109,7 @@ impl Resource for OpenShiftNodes {
         }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

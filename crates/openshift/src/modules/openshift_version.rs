@@ -4,7 +4,7 @@ use slipway_kubernetes::{
     client::{Cluster, Filter, Reader, Write},
     manage::Plan,
 };
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::running::{
     kinds,
@@ -94,7 +94,7 @@ impl Resource for OpenShiftVersion {
         Output { version, channel, available_updates: observed.available() }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict, schema::rules};
+use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy, schema::rules};
 
 use crate::{
     Plan,
@@ -67,7 +67,7 @@ impl Resource for MagnumCluster {
         Output { cluster: self.options.summary(found, changes) }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
@@ -59,7 +59,7 @@ impl Resource for MagnumClusterTemplate {
         Output { cluster_template: self.options.summary(found) }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

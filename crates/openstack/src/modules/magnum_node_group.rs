@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
@@ -57,7 +57,7 @@ impl Resource for MagnumNodeGroup {
         Output { node_group: self.options.summary(found, changes) }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Plan, Step,
     cloud::Collection,
-    manage::{self, Managed, Target},
+    manage::{self, ResourceOptions, Target},
 };
 
 pub(super) fn steps(
@@ -146,9 +146,6 @@ fn attachments(
     let path = |id: &str| Collection::Attachments(target.id().to_owned()).path_of(id);
     let mut steps = Vec::new();
     for name in &options.detach_volumes {
-        if options.volumes.contains(name) {
-            return Err(format!("{name} is in both volumes and detach_volumes"));
-        }
         let id = snapshot.find(&Collection::Volumes, name)?.and_then(|it| it["volumeID"].if_set());
         if let Some(id) = id.filter(|id| attached.contains(id)) {
             let request = Request::new(

@@ -14,7 +14,7 @@ use crate::{
     Plan, Step,
     activity::Activity,
     cloud::{Collection, Reader, Snapshot},
-    manage::{Managed, Target},
+    manage::{ResourceOptions, Target},
 };
 
 pub(crate) use self::{
@@ -50,7 +50,14 @@ fn health(instance: &Value) -> &str {
     instance["health"]["status"].text()
 }
 
-impl Managed for InstanceOptions {
+impl InstanceOptions {
+    fn check_volume_lists(&self) -> Result<(), String> {
+        let in_both = self.detach_volumes.iter().find(|name| self.volumes.contains(name));
+        in_both.map_or(Ok(()), |name| Err(format!("{name} is in both volumes and detach_volumes")))
+    }
+}
+
+impl ResourceOptions for InstanceOptions {
     /// Or one that is stuck could never be deleted.
     const GOES_WHILE_BUSY: bool = true;
 
@@ -114,10 +121,12 @@ impl Managed for InstanceOptions {
     }
 
     fn creation(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
+        self.check_volume_lists()?;
         creation::steps(self, target, plan)
     }
 
     fn updates(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
+        self.check_volume_lists()?;
         changes::steps(self, target, plan)
     }
 

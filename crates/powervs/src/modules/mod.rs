@@ -11,19 +11,19 @@ slipway_module::modules! {
 }
 
 /// Makes a module of a struct that has a `wait`, and whose entries are each a name and its
-/// [`Managed`](crate::manage::Managed) options.
+/// [`ResourceOptions`](crate::manage::ResourceOptions) options.
 macro_rules! managed_by_name {
     ($module:ident, $name:literal, entries: |$of:ident| $entries:expr,
      report: |$task:ident, $snapshot:ident, $changes:ident| $report:expr) => {
         const _: () = {
-            use slipway_module::{Changes, Failure, Module, Patience, Resource, Verdict};
+            use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
             use $crate::{
                 Plan,
                 cloud::{PowerVs, Reader, Snapshot, Write},
-                manage::{self, Managed},
+                manage::{self, ResourceOptions},
             };
 
-            fn entries($of: &$module) -> impl IntoIterator<Item = (&str, &impl Managed)> {
+            fn entries($of: &$module) -> impl IntoIterator<Item = (&str, &impl ResourceOptions)> {
                 $entries
             }
 
@@ -55,7 +55,7 @@ macro_rules! managed_by_name {
                     $report
                 }
 
-                fn patience(&self) -> Patience {
+                fn wait_policy(&self) -> WaitPolicy {
                     self.wait.into()
                 }
             }

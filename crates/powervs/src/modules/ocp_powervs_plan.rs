@@ -3,7 +3,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdict, fields};
+use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, WaitPolicy, fields};
 
 use crate::{
     Plan,
@@ -104,7 +104,7 @@ impl Resource for OcpPowerVsPlan {
         }
     }
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: false, timeout: Duration::ZERO }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy { until_usable: false, timeout: Duration::ZERO }
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     activity::Activity,
     cloud::{Collection, PowerVs, Reader},
     instance::InstanceOptions,
-    manage::Managed,
+    manage::ResourceOptions,
 };
 
 /// List what is in a workspace of IBM Power Virtual Server

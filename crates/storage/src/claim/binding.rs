@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use slipway_kubernetes::{
     client::{Key, Object},
-    manage::{Managed, message_of},
+    manage::{ObjectSettings, message_of},
     values::ClassName,
 };
 use slipway_module::{Verdict, fields, text};
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     class::{self, Class},
-    volume::{Tenure, Volume},
+    volume::{Ownership, Volume},
     workloads::pod_names,
 };
 
@@ -275,18 +275,18 @@ impl<'a> Diagnosis<'a, '_> {
 
     fn obstacle(&self, volume: &Volume) -> Option<String> {
         let with_class = |storage_class| ClaimSettings { storage_class, ..self.settings.clone() };
-        match volume.tenure() {
+        match volume.ownership() {
             _ if volume.is_terminating() => Some("it is being deleted".to_owned()),
-            Tenure::Reserved(key) if key != self.key => {
+            Ownership::Reserved(key) if key != self.key => {
                 Some(format!("it is reserved for claim {key}"))
             }
-            Tenure::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
-            Tenure::Bound(key) | Tenure::Released(key) => Some(format!(
+            Ownership::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
+            Ownership::Bound(key) | Ownership::Released(key) => Some(format!(
                 "it is Released, with the data of an earlier claim {key}; persistent_volume with \
                  rebind frees it"
             )),
             // A claim that the server has given no class asks for a volume without one.
-            Tenure::Free
+            Ownership::Free
                 if self
                     .claim
                     .map_or(self.around.classes.is_known(), |it| class_name(it).is_none()) =>
@@ -294,9 +294,9 @@ impl<'a> Diagnosis<'a, '_> {
                 let no_class = ClassName::try_from(String::new()).ok();
                 misfit(&with_class(self.settings.storage_class.clone().or(no_class)), volume)
             }
-            Tenure::Free => misfit(&self.settings, volume),
+            Ownership::Free => misfit(&self.settings, volume),
             // The controller does not compare the class of a volume that is reserved for the claim.
-            Tenure::Reserved(_) => misfit(&with_class(None), volume),
+            Ownership::Reserved(_) => misfit(&with_class(None), volume),
         }
     }
 

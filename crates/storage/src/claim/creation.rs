@@ -2,7 +2,7 @@
 
 use slipway_kubernetes::{
     client::{Key, Object, Write},
-    manage::{self, Managed, Plan},
+    manage::{self, ObjectSettings, Plan},
 };
 use slipway_module::{Step, Verdict, fields::Settings, text};
 
@@ -10,7 +10,7 @@ use super::{
     Claim, ClaimSettings, binding, misfit,
     plan::{Planned, Planner},
 };
-use crate::{volume::Tenure, workloads::pod_names};
+use crate::{volume::Ownership, workloads::pod_names};
 
 impl Planner<'_> {
     pub(super) fn creation(&self, plan: &mut Plan) -> Result<Step<Write>, String> {
@@ -31,7 +31,9 @@ impl Planner<'_> {
             .volume_name
             .as_deref()
             .and_then(|it| self.around.volumes.get(&Key::global(it)));
-        if let Some(volume) = named.filter(|it| it.tenure() == Tenure::Reserved(self.key.clone())) {
+        if let Some(volume) =
+            named.filter(|it| it.ownership() == Ownership::Reserved(self.key.clone()))
+        {
             // The controller would bind the two unchecked, and the claim get less than it asks.
             if let Some(misfit) =
                 misfit(&ClaimSettings { storage_class: None, ..settings.clone() }, volume)

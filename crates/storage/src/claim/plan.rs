@@ -2,7 +2,7 @@
 
 use slipway_kubernetes::{
     client::{Key, Object},
-    manage::{self, Edit, Managed, Plan},
+    manage::{self, Edit, ObjectSettings, Plan},
 };
 use slipway_module::{
     State,

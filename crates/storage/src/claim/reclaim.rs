@@ -3,7 +3,7 @@
 use serde_json::json;
 use slipway_kubernetes::{
     client::{Key, Write},
-    manage::{Managed, Plan},
+    manage::{ObjectSettings, Plan},
 };
 use slipway_module::{NOT_YET_KNOWN, Step, Verdict};
 
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     class::{ClassReclaimPolicy, ClassSettings},
-    volume::{self, ReclaimPolicy, Tenure, Volume},
+    volume::{self, Ownership, ReclaimPolicy, Volume},
 };
 
 impl Planner<'_> {
@@ -43,7 +43,7 @@ impl Planner<'_> {
         }
         let Some(claim) = claim else { return Ok(None) };
         let its = self.around.volume_of(claim);
-        Ok(match its.filter(|volume| matches!(volume.tenure(), Tenure::Bound(_))) {
+        Ok(match its.filter(|volume| matches!(volume.ownership(), Ownership::Bound(_))) {
             Some(volume) => (policy != ReclaimPolicy::Retain && policy != volume.reclaim_policy())
                 .then(|| volume::policy_change(volume, policy, key.subject::<Claim>())),
             // News of the two arrives in either order: the volume may be bound by now, or the
@@ -78,7 +78,8 @@ impl Planner<'_> {
             return;
         };
         let (key, around) = (self.key, self.around);
-        let settings = claim.map_or_else(|| self.options.settings.for_creation(), Managed::of);
+        let settings =
+            claim.map_or_else(|| self.options.settings.for_creation(), ObjectSettings::of);
         let prospect = claim.map_or_else(
             || binding::forecast(key, &settings, around),
             |it| binding::prospect(it, around),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slipway_kubernetes::{
     client::Objects,
     json::{from_api, to_api},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{
         AccessMode, AccessModes, ClassName, Name, Selector, Size, VolumeMode, check_access_modes,
     },
@@ -99,7 +99,7 @@ impl ClaimSettings {
     }
 }
 
-impl Managed for ClaimSettings {
+impl ObjectSettings for ClaimSettings {
     type Object = Claim;
 
     fn of(claim: &Claim) -> Self {

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use slipway_kubernetes::{
     client::{Key, Object},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{AccessModes, ClassName, Name, Size, VolumeMode},
 };
 use slipway_module::{Changes, State, fields::Settings};

@@ -10,7 +10,7 @@ use std::{
 use k8s_openapi::api::core::v1::Event;
 use slipway_kubernetes::{
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
-    manage::{Events, Managed},
+    manage::{Events, ObjectSettings},
 };
 use slipway_module::Failure;
 

@@ -3,7 +3,7 @@
 
 use slipway_kubernetes::{
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
-    manage::{Managed, NFS_PROVISIONER_LABEL, Plan},
+    manage::{NFS_PROVISIONER_LABEL, ObjectSettings, Plan},
 };
 use slipway_module::{Failure, State, fields::Settings, text};
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_kubernetes::{
     json::{from_api, to_api},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{MountOption, Provisioner, TopologyTerm},
 };
 use slipway_module::{fields, fields::same_members};
@@ -64,7 +64,7 @@ pub(crate) enum BindingMode {
     WaitForFirstConsumer,
 }
 
-impl Managed for ClassSettings {
+impl ObjectSettings for ClassSettings {
     type Object = Class;
 
     const RESERVED_ANNOTATIONS: &'static [&'static str] = DEFAULT_ANNOTATIONS;

@@ -5,7 +5,7 @@ use slipway_kubernetes::{
     manage::{Plan, Wait},
     values::Name,
 };
-use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Trial, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, Verifier, WaitPolicy};
 
 use crate::nfs::{self, Installation, Member, Mode, NfsOptions, Removal};
 
@@ -81,7 +81,7 @@ impl Resource for NfsProvisioner {
     type Action = Write;
 
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
-        let (options, waits) = (&self.options, self.patience().until_usable);
+        let (options, waits) = (&self.options, self.wait_policy().until_usable);
         Ok(match self.state {
             State::Present => Observed::Present(Installation::read(reader, options, waits)?.into()),
             State::Absent => Observed::Absent(Removal::read(reader, options, waits)?.into()),
@@ -102,10 +102,14 @@ impl Resource for NfsProvisioner {
         }
     }
 
-    fn verify(&self, observed: &Observed, trial: &mut Trial<'_, Cluster>) -> Result<(), Failure> {
+    fn verify(
+        &self,
+        observed: &Observed,
+        verifier: &mut Verifier<'_, Cluster>,
+    ) -> Result<(), Failure> {
         match observed {
             Observed::Present(installation) if self.verify => {
-                nfs::verify::run(installation, self.patience().timeout, trial)
+                nfs::verify::run(installation, self.wait_policy().timeout, verifier)
             }
             _ => Ok(()),
         }
@@ -131,7 +135,7 @@ impl Resource for NfsProvisioner {
         }
     }
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: self.wait.wait || self.verify, ..self.wait.into() }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy { until_usable: self.wait.wait || self.verify, ..self.wait.into() }
     }
 }

@@ -5,7 +5,9 @@ use slipway_kubernetes::{
     manage::{Plan, Wait},
     values::Name,
 };
-use slipway_module::{Changes, Failure, Listable, Module, OneOrList, Patience, Resource, Verdict};
+use slipway_module::{
+    Changes, Failure, Listable, Module, OneOrList, Resource, Verdict, WaitPolicy,
+};
 
 use crate::volume::{Volume, VolumeOptions, VolumeSummary, Volumes};
 
@@ -98,7 +100,7 @@ impl Resource for PersistentVolume {
         Output { persistent_volume, volumes }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -6,7 +6,7 @@ use slipway_kubernetes::{
     values::{Name, NamespaceName},
 };
 use slipway_module::{
-    Changes, Failure, Listable, Module, OneOrList, Patience, Resource, State, Verdict,
+    Changes, Failure, Listable, Module, OneOrList, Resource, State, Verdict, WaitPolicy,
 };
 
 use crate::claim::{Claim, ClaimOptions, ClaimResult, Claims};
@@ -135,7 +135,7 @@ impl Resource for Pvc {
         Output { pvc, claims }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -9,7 +9,7 @@ use slipway_kubernetes::{
     manage::{Plan, Wait},
     values::NamespaceName,
 };
-use slipway_module::{Changes, Failure, Module, Patience, Resource, State, Verdict};
+use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, WaitPolicy};
 
 use crate::{
     claim::ClaimResult,
@@ -91,7 +91,7 @@ impl Resource for StaticVolumes {
         Output { claims: pairs.claim_results(changes), volumes: pairs.volume_summaries(changes) }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -2,11 +2,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_kubernetes::{
     client::{Cluster, Filter, Key, Objects, Reader, Write},
-    manage::{self, Managed, Plan, Wait},
+    manage::{self, ObjectSettings, Plan, Wait},
     values::Name,
 };
 use slipway_module::{
-    Changes, Failure, Module, Patience, Resource, State, Verdict, fields::Settings,
+    Changes, Failure, Module, Resource, State, Verdict, WaitPolicy, fields::Settings,
 };
 
 use crate::class::{self, Class, ClassOptions, ClassSettings, Guard};
@@ -93,7 +93,7 @@ impl Resource for StorageClass {
         Output { storage_class: Reported { name: self.name.clone(), settings } }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         self.wait.into()
     }
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     claim::{ClaimOptions, ClaimSettings, Claims, Context, volume_key},
     class,
-    volume::{Tenure, Volume},
+    volume::{Ownership, Volume},
 };
 
 /// The volume that someone has set aside for a new backing claim, such as its former one.
@@ -23,8 +23,8 @@ pub(super) fn reserved_volume<'a>(
     found: &Found,
     volumes: &'a Objects<Volume>,
 ) -> Option<&'a Volume> {
-    let reserved = Tenure::Reserved(found.names.of(Component::Server));
-    volumes.iter().find(|volume| volume.tenure() == reserved && !volume.is_terminating())
+    let reserved = Ownership::Reserved(found.names.of(Component::Server));
+    volumes.iter().find(|volume| volume.ownership() == reserved && !volume.is_terminating())
 }
 
 pub(super) fn wanted(

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     claim::Claim,
-    volume::{Tenure, Volume},
+    volume::{Ownership, Volume},
 };
 
 /// Time for the provisioner to dispose of a volume whose claim has just been deleted.
@@ -42,11 +42,11 @@ impl Dependents {
     ) -> Result<Self, Failure> {
         let (all_volumes, hosts): (Objects<Volume>, _) = reader
             .together(|| Ok((reader.list(Filter::default())?, Hosts::read(reader, found)?)))?;
-        let trial = found.names.of(Component::Trial).name;
+        let scratch_class = found.names.of(Component::Verification).name;
         let depends = |volume: &&Rc<Volume>| {
             (volume.provisioner() == Some(&found.names.provisioner) || hosts.serve(volume))
                 && volume.label(INSTANCE) != Some(&found.names.stem)
-                && volume.class_name() != trial
+                && volume.class_name() != scratch_class
         };
         let volumes: Vec<_> = all_volumes.shared().filter(depends).cloned().collect();
         let keys: Vec<Key> = volumes.iter().filter_map(|volume| bound_to(volume)).collect();
@@ -105,16 +105,16 @@ impl Dependents {
     }
 
     fn is_leaving(&self, volume: &Volume) -> bool {
-        let is_released = match volume.tenure() {
-            Tenure::Bound(claim) => self.claims.lacks(&claim),
-            tenure => matches!(tenure, Tenure::Released(_)),
+        let is_released = match volume.ownership() {
+            Ownership::Bound(claim) => self.claims.lacks(&claim),
+            ownership => matches!(ownership, Ownership::Released(_)),
         };
         is_released && volume.erases_data()
     }
 }
 
 fn bound_to(volume: &Volume) -> Option<Key> {
-    if let Tenure::Bound(claim) = volume.tenure() { Some(claim) } else { None }
+    if let Ownership::Bound(claim) = volume.ownership() { Some(claim) } else { None }
 }
 
 fn with_claim(volume: &Volume) -> String {

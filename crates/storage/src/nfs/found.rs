@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ipnet::IpNet;
 use slipway_kubernetes::{
     client::{Filter, Key, Object, Objects, Reader},
-    manage::{self, Managed, Plan, Slot},
+    manage::{self, ObjectSettings, Plan, Slot},
     values::{MountOption, NamespaceName},
 };
 use slipway_module::Failure;
@@ -162,8 +162,11 @@ impl Found {
 
     /// Those that people use: not `verify`'s, nor the backup that a replacement keeps of `named`.
     pub(super) fn own_classes_beside(&self, named: &Key) -> Vec<&str> {
-        let excluded =
-            [named.name.clone(), backup_key(named).name, self.names.of(Component::Trial).name];
+        let excluded = [
+            named.name.clone(),
+            backup_key(named).name,
+            self.names.of(Component::Verification).name,
+        ];
         self.own_classes()
             .map(Object::name)
             .filter(|name| !excluded.iter().any(|it| it == name))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_kubernetes::{
     client::{Key, Object},
-    manage::{Managed, Plan},
+    manage::{ObjectSettings, Plan},
     values::Name,
 };
 use slipway_module::{fields::Settings, text};

@@ -31,7 +31,7 @@ pub(super) enum Component {
     Provisioner,
     Server,
     /// The scratch objects of `verify`.
-    Trial,
+    Verification,
 }
 
 impl Component {
@@ -39,7 +39,7 @@ impl Component {
         match self {
             Self::Provisioner => "provisioner",
             Self::Server => "server",
-            Self::Trial => "verify",
+            Self::Verification => "verify",
         }
     }
 }
@@ -66,7 +66,7 @@ impl Names {
         let name = match component {
             Component::Provisioner => format!("{stem}-provisioner"),
             Component::Server => format!("nfs-server-{stem}"),
-            Component::Trial => format!("{stem}-provisioner-verify"),
+            Component::Verification => format!("{stem}-provisioner-verify"),
         };
         Key::within(&self.namespace, &name)
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use slipway_kubernetes::{
     client::{Key, Object, Objects, Write},
-    manage::Managed,
+    manage::ObjectSettings,
 };
 use slipway_module::{
     Change, Step,

@@ -2,7 +2,7 @@
 
 use slipway_kubernetes::{
     client::{Key, Objects},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{AbsolutePath, AccessMode, ClassName, Image, MountOption, Size},
 };
 use slipway_module::{NOT_YET_KNOWN, fields::Settings};

@@ -12,7 +12,7 @@ use slipway_kubernetes::{
     manage::{Metadata, Plan},
     workflow::{Lock, Workflow},
 };
-use slipway_module::{Changes, Failure, Patience, Resource, Trial, Verdict, warn};
+use slipway_module::{Changes, Failure, Resource, Verdict, Verifier, WaitPolicy, warn};
 
 use super::{
     Installation,
@@ -41,20 +41,20 @@ enum Stage {
 pub(crate) fn run(
     installation: &Installation,
     timeout: Duration,
-    trial: &mut Trial<'_, Cluster>,
+    verifier: &mut Verifier<'_, Cluster>,
 ) -> Result<(), Failure> {
     let names = &installation.found.names;
     let binding = Binding::new(installation, timeout);
     let turn = Turn { class: &binding.class, timeout };
     loop {
-        trial.converge(&turn)?;
-        if turn.is_fresh(&turn.observe(trial.reader())?) {
+        verifier.converge(&turn)?;
+        if turn.is_fresh(&turn.observe(verifier.reader())?) {
             break;
         }
-        clear(names, trial)?;
+        clear(names, verifier)?;
     }
-    let bound = trial.converge(&binding);
-    let cleared = clear(names, trial);
+    let bound = verifier.converge(&binding);
+    let cleared = clear(names, verifier);
     let name = &names.provisioner;
     bound.map_err(|failure| {
         Failure::new(format!("The provisioner {name} failed verify. {failure}"))
@@ -62,11 +62,11 @@ pub(crate) fn run(
     cleared
 }
 
-fn clear(names: &Names, trial: &mut Trial<'_, Cluster>) -> Result<(), Failure> {
-    if let Err(failure) = trial.converge(&Clearing { names, by_force: false }) {
+fn clear(names: &Names, verifier: &mut Verifier<'_, Cluster>) -> Result<(), Failure> {
+    if let Err(failure) = verifier.converge(&Clearing { names, by_force: false }) {
         warn(failure.to_string());
     }
-    trial.converge(&Clearing { names, by_force: true })
+    verifier.converge(&Clearing { names, by_force: true })
 }
 
 /// The scratch objects that exist.
@@ -79,7 +79,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub(super) fn read(reader: &Reader, names: &Names) -> Result<Self, Failure> {
-        let key = names.of(Component::Trial);
+        let key = names.of(Component::Verification);
         Ok(Self {
             claims: reader.get_all([&key])?,
             classes: reader.list(Filter::default())?,
@@ -147,8 +147,8 @@ impl Resource for Turn<'_> {
 
     fn report(&self, _: &Objects<Class>, _: &Changes) {}
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: true, timeout: self.timeout + 2 * LEASE }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy { until_usable: true, timeout: self.timeout + 2 * LEASE }
     }
 }
 
@@ -160,8 +160,8 @@ struct Binding {
 
 impl Binding {
     fn new(Installation { found, target, .. }: &Installation, timeout: Duration) -> Self {
-        let key = found.names.of(Component::Trial);
-        let metadata = found.names.marked(Component::Trial, &Metadata::default());
+        let key = found.names.of(Component::Verification);
+        let metadata = found.names.marked(Component::Verification, &Metadata::default());
         let settings = ClassSettings {
             provisioner: target.class.1.settings.provisioner.clone(),
             parameters: Some(
@@ -218,8 +218,8 @@ impl Resource for Binding {
 
     fn report(&self, _: &Self::Observed, _: &Changes) {}
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: true, timeout: self.timeout }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy { until_usable: true, timeout: self.timeout }
     }
 }
 
@@ -278,7 +278,7 @@ impl Resource for Clearing<'_> {
 
     fn report(&self, _: &Scratch, _: &Changes) {}
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: true, timeout: 2 * DISPOSAL_GRACE }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy { until_usable: true, timeout: 2 * DISPOSAL_GRACE }
     }
 }

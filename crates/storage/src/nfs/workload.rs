@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slipway_kubernetes::{
     client::Dynamic,
     json::{from_api, to_api},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{Affinity, ClassName, Labels, Name, PullPolicy, Resources, Toleration},
 };
 use slipway_module::{fields, fields::same_members};
@@ -78,7 +78,7 @@ fn or_empty<T: DeserializeOwned + Default>(stored: &Value) -> Option<T> {
     Option::deserialize(stored).ok().map(Option::unwrap_or_default)
 }
 
-impl Managed for Workload {
+impl ObjectSettings for Workload {
     type Object = Dynamic;
 
     fn of(deployment: &Dynamic) -> Self {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use slipway_kubernetes::{
     client::{Key, Object, Objects, Reader},
     json::without_nulls,
-    manage::{Managed, Plan, namespace::Namespaces},
+    manage::{ObjectSettings, Plan, namespace::Namespaces},
     values::NamespaceName,
 };
 use slipway_module::{Changes, Failure, Verdict};
@@ -13,7 +13,7 @@ use slipway_module::{Changes, Failure, Verdict};
 use super::Pair;
 use crate::{
     claim::{self, Claim, ClaimResult, ClaimSettings, Claims},
-    volume::{Tenure, Volume, VolumeSettings, VolumeSummary, Volumes},
+    volume::{Ownership, Volume, VolumeSettings, VolumeSummary, Volumes},
 };
 
 pub(crate) struct Pairs {
@@ -159,7 +159,8 @@ impl Pairs {
         Pair { volume: (key, options), claim, .. }: &Pair,
         plan: &mut Plan,
     ) {
-        if let Some(Tenure::Reserved(other)) = self.volumes.existing.get(key).map(Volume::tenure)
+        if let Some(Ownership::Reserved(other)) =
+            self.volumes.existing.get(key).map(Volume::ownership)
             && other.namespace != claim.0.namespace
             && !options.rebind
         {

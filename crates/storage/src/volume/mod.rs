@@ -15,14 +15,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_kubernetes::{
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
-    manage::{self, Managed, Metadata, Plan},
+    manage::{self, Metadata, ObjectSettings, Plan},
 };
 use slipway_module::{Failure, State, Verdict, fields::Settings};
 
 pub(crate) use self::{
     plan::{policy_change, protection},
     settings::{ClaimReference, ReclaimPolicy, VolumeSettings},
-    stored::{LEGACY_CLASS_ANNOTATION, Tenure, Volume},
+    stored::{LEGACY_CLASS_ANNOTATION, Ownership, Volume},
     summary::VolumeSummary,
 };
 
@@ -73,8 +73,8 @@ impl Volumes {
         let existing: Objects<Volume> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
         let tenants: Vec<Key> = (wanted.clone())
             .filter_map(|(key, options)| existing.get(key).filter(|it| options.minds_release(it)))
-            .filter_map(|volume| match volume.tenure() {
-                Tenure::Bound(claim) => Some(claim),
+            .filter_map(|volume| match volume.ownership() {
+                Ownership::Bound(claim) => Some(claim),
                 _ => None,
             })
             .collect();
@@ -99,14 +99,14 @@ impl Volumes {
         else {
             return manage::gone(self.existing.get(key));
         };
-        match (volume.tenure(), volume.phase()) {
-            (Tenure::Released(claim), phase) if volume.erases_data() => {
+        match (volume.ownership(), volume.phase()) {
+            (Ownership::Released(claim), phase) if volume.erases_data() => {
                 Verdict::DoneWithWarning(format!(
                     "The volume {key} is {phase}: its claim {claim} was deleted, and its reclaim \
                      policy has the data erased. Set reclaim_policy: Retain to keep what is left."
                 ))
             }
-            (Tenure::Released(claim), phase) => Verdict::DoneWithWarning(format!(
+            (Ownership::Released(claim), phase) => Verdict::DoneWithWarning(format!(
                 "The volume {key} is {phase}: it holds the data of the deleted claim {claim}, and \
                  no claim can bind to it until it is freed with claim and rebind."
             )),

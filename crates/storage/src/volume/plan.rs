@@ -10,7 +10,7 @@ use slipway_kubernetes::{
 use slipway_module::{Change, State, Step, Verdict, fields::Difference, text};
 
 use super::{
-    ClaimReference, Duplicate, LEGACY_CLASS_ANNOTATION, ReclaimPolicy, Tenure, Volume,
+    ClaimReference, Duplicate, LEGACY_CLASS_ANNOTATION, Ownership, ReclaimPolicy, Volume,
     VolumeOptions, VolumeSettings, Volumes,
 };
 
@@ -32,7 +32,7 @@ pub(crate) fn policy_change(
 /// The step to `Retain`, for [`Plan::protect`].
 pub(crate) fn protection(volume: &Volume, subject: String) -> Step<Write> {
     let step = policy_change(volume, ReclaimPolicy::Retain, subject);
-    let Tenure::Released(claim) = volume.tenure() else { return step };
+    let Ownership::Released(claim) = volume.ownership() else { return step };
     step.with_consequence(Verdict::DoneWithWarning(format!(
         "The claim {claim} was deleted before {} had reclaim_policy Retain, so its erasure may \
          have begun. Check the data.",
@@ -97,8 +97,8 @@ impl Planner<'_> {
     }
 
     fn succeed(&self, doomed: &Volume, plan: &mut Plan) -> Planned {
-        let (tenure, lagging) = self.tenure(doomed);
-        if let Tenure::Bound(claim) = tenure {
+        let (ownership, lagging) = self.ownership(doomed);
+        if let Ownership::Bound(claim) = ownership {
             return Err(format!(
                 "The volume {} is being deleted (Terminating), which cannot be undone, and is held \
                  only by claim {claim}. {}, and run again.",
@@ -132,15 +132,17 @@ impl Planner<'_> {
             edit.show("csi.controller_expand_secret_ref", Value::Null, json!(secret));
         }
 
-        let (tenure, lagging) = self.tenure(volume);
+        let (ownership, lagging) = self.ownership(volume);
         let mut consequence = Verdict::Done;
-        match tenure {
-            Tenure::Free | Tenure::Reserved(_) => {}
-            Tenure::Bound(claim) if self.options.rebind && edit.difference("claim").is_some() => {
+        match ownership {
+            Ownership::Free | Ownership::Reserved(_) => {}
+            Ownership::Bound(claim)
+                if self.options.rebind && edit.difference("claim").is_some() =>
+            {
                 plan.needs(self.still_bound(&edit, &claim).unwrap_or_default());
                 self.guard_released(&mut edit, &claim)?;
             }
-            Tenure::Bound(claim) => {
+            Ownership::Bound(claim) => {
                 self.still_bound(&edit, &claim).map_or(Ok(()), Err)?;
                 if edit.target.erases_data() && !volume.erases_data() {
                     let warning =
@@ -148,7 +150,7 @@ impl Planner<'_> {
                     consequence = Verdict::DoneWithWarning(warning);
                 }
             }
-            Tenure::Released(claim) => self.guard_released(&mut edit, &claim)?,
+            Ownership::Released(claim) => self.guard_released(&mut edit, &claim)?,
         }
         Ok(edit.in_place().map(|step| held_if(lagging, step).with_consequence(consequence)))
     }
@@ -206,9 +208,9 @@ impl Planner<'_> {
                 "Cannot delete volume {}: it is {} claim {its}, not {named}, so it may be someone \
                  else's. Name that claim to delete it all the same.",
                 self.key,
-                match volume.tenure() {
-                    Tenure::Bound(_) => "Bound to",
-                    Tenure::Released(_) => "Released, with the data of",
+                match volume.ownership() {
+                    Ownership::Bound(_) => "Bound to",
+                    Ownership::Released(_) => "Released, with the data of",
                     _ => "reserved for",
                 },
             )),
@@ -218,8 +220,8 @@ impl Planner<'_> {
 
     fn delete(&self, volume: &Volume, plan: &mut Plan) -> Option<Step<Write>> {
         let key = self.key;
-        let (tenure, lagging) = self.tenure(volume);
-        if let Tenure::Bound(claim) = tenure {
+        let (ownership, lagging) = self.ownership(volume);
+        if let Ownership::Bound(claim) = ownership {
             let advice = advice_to_release(volume);
             plan.needs(format!(
                 "Cannot delete volume {key}: it is Bound to claim {claim}. {advice}."
@@ -242,11 +244,11 @@ impl Planner<'_> {
 
     /// For a while after its claim is deleted a volume still says Bound. It then counts as
     /// Released, and the second value says what to wait for before writing to it.
-    fn tenure(&self, volume: &Volume) -> (Tenure, Option<String>) {
-        let tenure = volume.tenure();
-        let Tenure::Bound(claim) = &tenure else { return (tenure, None) };
+    fn ownership(&self, volume: &Volume) -> (Ownership, Option<String>) {
+        let ownership = volume.ownership();
+        let Ownership::Bound(claim) = &ownership else { return (ownership, None) };
         if !self.options.minds_release(volume) {
-            return (tenure, None);
+            return (ownership, None);
         }
         let claims = &self.volumes.claims;
         let why =
@@ -257,11 +259,11 @@ impl Planner<'_> {
                     self.key,
                     manage::still_terminating(claim)
                 ),
-                Some(_) if !self.options.follows_its_claim => return (tenure, None),
-                None if !claims.is_known() => return (tenure, None),
+                Some(_) if !self.options.follows_its_claim => return (ownership, None),
+                None if !claims.is_known() => return (ownership, None),
                 _ => format!("The controller has yet to release volume {}.", self.key),
             };
-        (Tenure::Released(claim.clone()), Some(why))
+        (Ownership::Released(claim.clone()), Some(why))
     }
 }
 

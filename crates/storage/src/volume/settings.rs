@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slipway_kubernetes::{
     client::Key,
     json::{from_api, to_api},
-    manage::Managed,
+    manage::ObjectSettings,
     values::{
         AbsolutePath, AccessMode, AccessModes, ClassName, MountOption, Name, NamespaceName,
         NodeAffinity, Size, VolumeMode, check_access_modes,
@@ -197,7 +197,7 @@ fn source<A: Serialize, T: DeserializeOwned>(stored: Option<&A>) -> Option<T> {
     from_api(Some(&source))
 }
 
-impl Managed for VolumeSettings {
+impl ObjectSettings for VolumeSettings {
     type Object = Volume;
 
     fn of(volume: &Volume) -> Self {

@@ -78,7 +78,7 @@ pub(crate) struct Status {
 
 /// Whose a volume is. This goes by its reference to a claim, which the phase lags behind.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Tenure {
+pub(crate) enum Ownership {
     Free,
     Reserved(Key),
     Bound(Key),
@@ -134,12 +134,12 @@ impl Volume {
         self.spec.claim_ref.is_none() && !self.is_terminating()
     }
 
-    pub(crate) fn tenure(&self) -> Tenure {
+    pub(crate) fn ownership(&self) -> Ownership {
         match (self.claim(), self.claim_uid(), self.phase()) {
-            (None, ..) => Tenure::Free,
-            (Some(claim), None, _) => Tenure::Reserved(claim),
-            (Some(claim), _, "Released" | "Failed") => Tenure::Released(claim),
-            (Some(claim), ..) => Tenure::Bound(claim),
+            (None, ..) => Ownership::Free,
+            (Some(claim), None, _) => Ownership::Reserved(claim),
+            (Some(claim), _, "Released" | "Failed") => Ownership::Released(claim),
+            (Some(claim), ..) => Ownership::Bound(claim),
         }
     }
 

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use slipway_kubernetes::{
     client::Key,
-    manage::Managed,
+    manage::ObjectSettings,
     values::{AccessModes, ClassName, Size, VolumeMode},
 };
 use slipway_module::{Changes, State};

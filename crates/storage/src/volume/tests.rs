@@ -75,7 +75,7 @@ proptest! {
         let before = volume("Bound", json!({}));
         let after = applied(&before, &plan_for(&task, &before));
         let [before, after] = [&before, &after].map(|all| all.iter().next().unwrap());
-        prop_assert_eq!(after.tenure(), before.tenure());
+        prop_assert_eq!(after.ownership(), before.ownership());
         let [before, after] = [before, after].map(VolumeSettings::of);
         prop_assert!(after.size >= before.size);
         prop_assert_eq!(after.access_modes, before.access_modes);
@@ -113,6 +113,6 @@ fn rebinding_needs_both_the_claim_and_the_word() {
     }
     let plan = plan_for(&json!({"claim": {"name": "second"}, "rebind": true}), &released);
     let after = applied(&released, &plan);
-    let tenure = after.iter().next().unwrap().tenure();
-    assert_eq!(tenure, Tenure::Reserved(Key::within("shop", "second")));
+    let ownership = after.iter().next().unwrap().ownership();
+    assert_eq!(ownership, Ownership::Reserved(Key::within("shop", "second")));
 }

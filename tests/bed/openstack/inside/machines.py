@@ -9,7 +9,7 @@ from pathlib import Path
 from serving import knob
 
 # How long any change takes to roll out.
-ROLLOUT_SECONDS = 0.4
+ROLLOUT_SECONDS = 0.15
 CLOCK = {"now": 0}
 ADDRESSES = (f"10.0.{n // 250}.{n % 250 + 1}" for n in itertools.count())
 

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::message;
 use crate::{
-    Action, Api, Change, Changes, Failure, Ledger, Module, Outcome, Patience, Plan, Resource, Step,
-    Verdict, View, clock, schema::Format,
+    Action, Api, Change, Changes, Failure, Ledger, Module, Outcome, Plan, Resource, Step, Verdict,
+    View, WaitPolicy, clock, schema::Format,
 };
 
 const GRACE: Duration = Duration::from_mins(1);
@@ -137,8 +137,11 @@ impl Resource for Task {
         seen.clone()
     }
 
-    fn patience(&self) -> Patience {
-        Patience { until_usable: false, timeout: Duration::from_secs(self.timeout.unwrap_or(3600)) }
+    fn wait_policy(&self) -> WaitPolicy {
+        WaitPolicy {
+            until_usable: false,
+            timeout: Duration::from_secs(self.timeout.unwrap_or(3600)),
+        }
     }
 }
 

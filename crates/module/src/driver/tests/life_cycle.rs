@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::message;
 use crate::{
-    Action, Api, Change, Changes, Failure, Ledger, Module, Outcome, Patience, Plan, Resource, Step,
-    Trial, Verdict, View, Watch, clock, schema::Format,
+    Action, Api, Change, Changes, Failure, Ledger, Module, Outcome, Plan, Resource, Step, Verdict,
+    Verifier, View, WaitPolicy, Watch, clock, schema::Format,
 };
 
 /// The connection options script what the system does.
@@ -172,13 +172,13 @@ impl Resource for Raise {
         Raised { seen }
     }
 
-    fn patience(&self) -> Patience {
+    fn wait_policy(&self) -> WaitPolicy {
         let timeout = Duration::from_millis(self.timeout_ms.unwrap_or(60_000));
-        Patience { until_usable: !self.no_wait, timeout }
+        WaitPolicy { until_usable: !self.no_wait, timeout }
     }
 
-    fn verify(&self, _: &(u32, bool), trial: &mut Trial<'_, Counter>) -> Result<(), Failure> {
-        self.try_to.map_or(Ok(()), |to| trial.converge(&Self { to, ..Self::default() }))
+    fn verify(&self, _: &(u32, bool), verifier: &mut Verifier<'_, Counter>) -> Result<(), Failure> {
+        self.try_to.map_or(Ok(()), |to| verifier.converge(&Self { to, ..Self::default() }))
     }
 }
 
@@ -296,7 +296,7 @@ fn a_wait_outlasts_an_outage_or_names_it() {
 }
 
 #[test]
-fn a_trial_can_fail_the_run_but_is_no_change_and_no_part_of_check_mode() {
+fn a_verification_can_fail_the_run_but_is_no_change_and_no_part_of_check_mode() {
     assert_eq!(run(json!({"try_to": 2}))["changed"], false);
     let failing = json!({"try_to": 2, "writes": ["undone", "refused"]});
     let result = run(failing.clone());
