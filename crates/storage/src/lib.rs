@@ -1,7 +1,7 @@
 //! The modules for claims, volumes, classes and NFS.
 //!
 //! `modules` holds each module's options. The planners are in `volume`, `class`, `claim`,
-//! `static_volumes` and `nfs`, each of which may use those before it.
+//! `static_volumes` and `nfs`. Each planner may use only the ones earlier in that list.
 
 mod claim;
 mod class;

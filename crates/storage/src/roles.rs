@@ -1,4 +1,4 @@
-//! The roles whose variables are the options of the module of the same name.
+//! Roles that wrap the module of the same name, and take its options as variables.
 
 use slipway_kubernetes::client::Cluster;
 use slipway_module::Role;

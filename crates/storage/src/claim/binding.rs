@@ -1,7 +1,7 @@
 //! Why a claim is not bound, and whether waiting will help.
 //!
-//! Events alone do not tell: a misspelt volume name causes none. So this follows the reasoning of
-//! the controller that binds claims.
+//! Events are not enough: a misspelt volume name, for example, causes no event. So this module
+//! mirrors the logic of the PersistentVolume controller.
 
 use std::time::Duration;
 
@@ -13,9 +13,9 @@ use slipway_kubernetes::{
 use slipway_module::{Verdict, fields, text};
 
 use super::{
-    Claim, ClaimSettings, Surroundings,
-    offers::misfit,
+    Claim, ClaimSettings, RelatedObjects,
     stored::{class_name, is_disposable},
+    volume_index::mismatch,
 };
 use crate::{
     class::{self, Class},
@@ -23,8 +23,8 @@ use crate::{
     workloads::pod_names,
 };
 
-/// What provisioners say of a request that they will never carry out. Others, such as a time-out or
-/// a quota, they retry with some hope.
+/// Fragments of provisioner errors that are permanent. Other errors, such as a timeout or an
+/// exceeded quota, may succeed when the provisioner retries.
 const FINAL_ERRORS: &[&str] = &[
     "InvalidArgument",
     "Unimplemented",
@@ -33,7 +33,7 @@ const FINAL_ERRORS: &[&str] = &[
     "does not support",
     "no volume plugin matched",
     "unable to create directory",
-    // A data source that does not fit.
+    // The data source is incompatible with the claim.
     "must be greater than or equal in size",
     "is less than the size",
     "must have the same volume mode",
@@ -42,30 +42,30 @@ const FINAL_ERRORS: &[&str] = &[
     "does not belong to the right APIGroup",
     "volume content source missing",
     "storageclass cannot be empty",
-    // A fault in the class, or in the attributes class.
+    // The storage class or the attributes class is misconfigured.
     "found unknown parameter key",
     "fstype specified in parameters with both",
     "secrets specified",
     "invalid tokens",
     "does not match driver name",
 ];
-/// Time for the provisioner to try once more.
+/// Long enough for the provisioner to retry once.
 const FINAL_ERROR_GRACE: Duration = Duration::from_secs(5);
 
-/// How a claim that names no volume can come by one.
-pub(super) struct Route<'a> {
+/// The ways in which a claim without a `volume_name` can get a volume.
+pub(super) struct BindingRoute<'a> {
     pub(super) class: Option<&'a Class>,
     pub(super) provisioner: Option<&'a str>,
     pub(super) looks_at_volumes: bool,
     pub(super) may_wait_for_pod: bool,
 }
 
-impl<'a> Route<'a> {
-    pub(super) fn of(claim: &ClaimSettings, around: &'a Surroundings) -> Self {
+impl<'a> BindingRoute<'a> {
+    pub(super) fn of(claim: &ClaimSettings, related: &'a RelatedObjects) -> Self {
         let name = claim.storage_class.as_deref();
-        let class = name.and_then(|name| around.classes.get(&Key::global(name)));
+        let class = name.and_then(|name| related.classes.get(&Key::global(name)));
         let provisioner = class.and_then(class::provisioner);
-        let class_unknown = name != Some("") && !around.classes.is_known();
+        let class_unknown = name != Some("") && !related.classes.is_known();
         Self {
             class,
             provisioner,
@@ -75,115 +75,125 @@ impl<'a> Route<'a> {
     }
 }
 
-/// What will become of a claim that is not bound.
-pub(super) struct Prospect<'a> {
+/// The expected outcome for a claim that is not bound.
+pub(super) struct ExpectedBinding<'a> {
     pub(super) verdict: Verdict,
-    /// The volume that the controller is about to bind it to.
+    /// The volume that the controller is about to bind the claim to.
     pub(super) volume: Option<&'a Volume>,
 }
 
-impl From<Verdict> for Prospect<'_> {
+impl From<Verdict> for ExpectedBinding<'_> {
     fn from(verdict: Verdict) -> Self {
         Self { verdict, volume: None }
     }
 }
 
-pub(super) fn prospect<'a>(claim: &Claim, around: &'a Surroundings) -> Prospect<'a> {
-    Diagnosis { key: claim.key(), claim: Some(claim), settings: ClaimSettings::of(claim), around }
-        .prospect()
+pub(super) fn expected_binding<'a>(
+    claim: &Claim,
+    related: &'a RelatedObjects,
+) -> ExpectedBinding<'a> {
+    Diagnosis { key: claim.key(), claim: Some(claim), settings: ClaimSettings::of(claim), related }
+        .expected_binding()
 }
 
-/// For a claim that is yet to be created.
+/// Predicts the binding of a claim that has not been created yet.
 pub(super) fn forecast<'a>(
     key: &Key,
     settings: &ClaimSettings,
-    around: &'a Surroundings,
-) -> Prospect<'a> {
-    let settings = settings.as_created(&around.classes);
-    Diagnosis { key: key.clone(), claim: None, settings, around }.prospect()
+    related: &'a RelatedObjects,
+) -> ExpectedBinding<'a> {
+    let settings = settings.as_created(&related.classes);
+    Diagnosis { key: key.clone(), claim: None, settings, related }.expected_binding()
 }
 
 struct Diagnosis<'a, 'c> {
     key: Key,
     claim: Option<&'c Claim>,
     settings: ClaimSettings,
-    around: &'a Surroundings,
+    related: &'a RelatedObjects,
 }
 
 impl<'a> Diagnosis<'a, '_> {
-    fn prospect(&self) -> Prospect<'a> {
+    fn expected_binding(&self) -> ExpectedBinding<'a> {
         match self.settings.volume_name.as_deref() {
             Some(name) => self.for_volume(&Key::global(name)),
             None => self.for_any_volume(),
         }
     }
 
-    fn for_volume(&self, key: &Key) -> Prospect<'a> {
-        let Some(volume) = self.around.volumes.get(key) else {
-            return Prospect::from(if self.around.volumes.is_known() {
-                self.hopeless(&format!(
+    fn for_volume(&self, key: &Key) -> ExpectedBinding<'a> {
+        let Some(volume) = self.related.volumes.get(key) else {
+            return ExpectedBinding::from(if self.related.volumes.is_known() {
+                self.cannot_bind(&format!(
                     "its volume, {key}, does not exist. Create the volume, or {}",
                     self.advice_to_change("volume_name"),
                 ))
             } else {
-                self.pending(&format!("it waits for volume {key}, which this account may not read"))
+                self.pending(&format!(
+                    "it is waiting for volume {key}, which this account may not read"
+                ))
             });
         };
-        // The controller binds a volume that is reserved for the claim without comparing the two.
+        // If the volume is reserved for the claim, the controller binds it without checking that
+        // they match.
         match self.obstacle(volume).filter(|_| !self.holds(volume)) {
             None => self.binding_to(volume),
-            Some(obstacle) => Prospect::from(self.hopeless(&format!(
-                "volume {key} will not do, as {obstacle}. Change the volume, or {}",
+            Some(obstacle) => ExpectedBinding::from(self.cannot_bind(&format!(
+                "volume {key} cannot be used, because {obstacle}. Change the volume, or {}",
                 self.advice_to_change("its options"),
             ))),
         }
     }
 
-    fn for_any_volume(&self) -> Prospect<'a> {
-        let route = Route::of(&self.settings, self.around);
-        let offers = route.looks_at_volumes.then(|| self.around.offers());
-        let is_its = |volume: &&Volume| {
+    fn for_any_volume(&self) -> ExpectedBinding<'a> {
+        let route = BindingRoute::of(&self.settings, self.related);
+        let volume_index = route.looks_at_volumes.then(|| self.related.volume_index());
+        let belongs_to_claim = |volume: &&Volume| {
             self.holds(volume) && (volume.claim_uid().is_some() || self.obstacle(volume).is_none())
         };
-        if let Some(reserved) = offers.and_then(|offers| offers.naming(&self.key).find(is_its)) {
+        if let Some(reserved) = volume_index
+            .and_then(|volume_index| volume_index.referring_to(&self.key).find(belongs_to_claim))
+        {
             return self.binding_to(reserved);
         }
         if let Some(verdict) = self.first_consumer(&route) {
             return verdict.into();
         }
-        if let Some(free) = offers.and_then(|offers| offers.free_for(&self.settings)) {
+        if let Some(free) =
+            volume_index.and_then(|volume_index| volume_index.free_for(&self.settings))
+        {
             return self.binding_to(free);
         }
-        Prospect::from(if let Some(provisioner) = route.provisioner {
+        ExpectedBinding::from(if let Some(provisioner) = route.provisioner {
             self.provisioning(provisioner, &route)
-        } else if !route.looks_at_volumes || !self.around.volumes.is_known() {
+        } else if !route.looks_at_volumes || !self.related.volumes.is_known() {
             self.by_events()
         } else if self.settings.storage_class.is_none()
-            && self.around.classes.iter().any(class::is_default)
+            && self.related.classes.iter().any(class::is_default)
         {
-            self.pending("the controller has yet to give it the default storage class")
+            self.pending("the controller has not assigned it the default storage class yet")
         } else {
-            self.hopeless(&format!("{}. {}", self.no_provisioner(&route), self.no_volume()))
+            self.cannot_bind(&format!("{}. {}", self.no_provisioner(&route), self.no_volume()))
         })
     }
 
-    fn binding_to(&self, volume: &'a Volume) -> Prospect<'a> {
+    fn binding_to(&self, volume: &'a Volume) -> ExpectedBinding<'a> {
         let verdict =
-            self.pending(&format!("the controller has yet to bind it to {}", volume.subject()));
-        Prospect { verdict, volume: Some(volume) }
+            self.pending(&format!("the controller has not bound it to {} yet", volume.subject()));
+        ExpectedBinding { verdict, volume: Some(volume) }
     }
 
-    /// The verdict while a `WaitForFirstConsumer` class keeps the claim from binding.
-    fn first_consumer(&self, route: &Route<'_>) -> Option<Verdict> {
+    /// The verdict while a `WaitForFirstConsumer` class delays binding.
+    fn first_consumer(&self, route: &BindingRoute<'_>) -> Option<Verdict> {
         let has_node =
             self.claim.and_then(|it| it.annotation("volume.kubernetes.io/selected-node"));
         let announced =
-            self.claim.and_then(|it| self.around.events.last_said(it, "WaitForFirstConsumer"));
-        let confirmed = self.around.classes.is_known() || announced.is_some();
+            self.claim.and_then(|it| self.related.events.last_said(it, "WaitForFirstConsumer"));
+        let confirmed = self.related.classes.is_known() || announced.is_some();
         if !route.may_wait_for_pod || !confirmed || has_node.is_some() {
             return None;
         }
-        let users = self.around.live_users(&self.key);
+        let users = self.related.live_users(&self.key);
         let Some(first) = users.first() else {
             return Some(Verdict::DoneWithNote(format!(
                 "The claim {} stays Pending until a pod uses it, because its storage class, {}, \
@@ -201,10 +211,10 @@ impl<'a> Diagnosis<'a, '_> {
         )))
     }
 
-    fn provisioning(&self, provisioner: &str, route: &Route<'_>) -> Verdict {
-        // An error from before the class was made anew says nothing about this one.
+    fn provisioning(&self, provisioner: &str, route: &BindingRoute<'_>) -> Verdict {
+        // Ignore errors that are older than the class: it may have been recreated to fix them.
         let since = route.class.and_then(|class| class.metadata.creation_timestamp.as_ref());
-        let events = &self.around.events;
+        let events = &self.related.events;
         match self.claim.and_then(|it| events.last_said_since(it, "ProvisioningFailed", since)) {
             Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
                 let why = format!(
@@ -217,52 +227,56 @@ impl<'a> Diagnosis<'a, '_> {
             }
             Some(error) => self.pending(&format!("provisioner {provisioner} says: {error}")),
             None if self.settings.has_selector() => self.pending(&format!(
-                "provisioners seldom serve a claim with a selector. {}",
+                "most provisioners do not support a claim with a selector. {}",
                 self.no_volume()
             )),
             None => self.pending(&format!(
-                "provisioner {provisioner} has not made its volume. If that lasts, check that the \
-                 provisioner is running"
+                "provisioner {provisioner} has not made its volume. If this persists, check that \
+                 the provisioner is running"
             )),
         }
     }
 
     fn by_events(&self) -> Verdict {
-        let latest = self.claim.and_then(|it| self.around.events.about(it).last()).map(message_of);
+        let latest = self.claim.and_then(|it| self.related.events.about(it).last()).map(message_of);
         self.pending(&match latest {
             Some(message) => format!("its latest event says: {message}"),
-            None => "this account may not read the classes, volumes or events that would tell why"
+            None => "this account may not read the classes, volumes or events that would show the \
+                 cause"
                 .into(),
         })
     }
 
-    fn no_provisioner(&self, route: &Route<'_>) -> String {
+    fn no_provisioner(&self, route: &BindingRoute<'_>) -> String {
         match self.settings.storage_class.as_deref() {
             None => "it names no storage class and the cluster has no default one".to_owned(),
             Some("") => "it has no storage class, so it needs an existing volume".to_owned(),
             Some(name) if route.class.is_some() => {
-                format!("its storage class, {name}, provisions nothing")
+                format!("its storage class, {name}, has no provisioner")
             }
-            Some(name) => class::missing(name, &self.around.classes),
+            Some(name) => class::missing(name, &self.related.classes),
         }
     }
 
     fn no_volume(&self) -> String {
         const MOST_EXPLAINED: usize = 3;
-        let offers = self.around.offers();
-        if !offers.has_class(self.settings.storage_class.as_deref().unwrap_or_default()) {
+        let volume_index = self.related.volume_index();
+        if !volume_index.has_class(self.settings.storage_class.as_deref().unwrap_or_default()) {
             let advice = self.advice_to_change("storage_class");
             return format!("No volume has that class either: create one, or {advice}");
         }
-        let candidates = offers.selected_by(&self.settings).take(MOST_EXPLAINED);
+        let candidates = volume_index.selected_by(&self.settings).take(MOST_EXPLAINED);
         let obstacles: Vec<String> = candidates
             .filter_map(|volume| Some(format!("{} ({})", volume.name(), self.obstacle(volume)?)))
             .collect();
         if obstacles.is_empty() {
             let selector = text::value(&fields::show(&self.settings.selector));
-            return format!("No volume of that class matches its selector, {selector}: label one");
+            return format!(
+                "No volume of that class matches its selector, {selector}: add those labels to a \
+                 volume"
+            );
         }
-        format!("No volume fits, such as {}: create one that does", text::one_of(obstacles))
+        format!("No volume fits, for example {}: create one that does", text::one_of(obstacles))
     }
 
     /// Whether the volume is reserved for this claim, or is in the middle of being bound to it.
@@ -283,20 +297,20 @@ impl<'a> Diagnosis<'a, '_> {
             Ownership::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
             Ownership::Bound(key) | Ownership::Released(key) => Some(format!(
                 "it is Released, with the data of an earlier claim {key}; persistent_volume with \
-                 rebind frees it"
+                 rebind makes it available again"
             )),
-            // A claim that the server has given no class asks for a volume without one.
+            // If the server has assigned no class, the claim only matches volumes without a class.
             Ownership::Free
                 if self
                     .claim
-                    .map_or(self.around.classes.is_known(), |it| class_name(it).is_none()) =>
+                    .map_or(self.related.classes.is_known(), |it| class_name(it).is_none()) =>
             {
                 let no_class = ClassName::try_from(String::new()).ok();
-                misfit(&with_class(self.settings.storage_class.clone().or(no_class)), volume)
+                mismatch(&with_class(self.settings.storage_class.clone().or(no_class)), volume)
             }
-            Ownership::Free => misfit(&self.settings, volume),
+            Ownership::Free => mismatch(&self.settings, volume),
             // The controller does not compare the class of a volume that is reserved for the claim.
-            Ownership::Reserved(_) => misfit(&with_class(None), volume),
+            Ownership::Reserved(_) => mismatch(&with_class(None), volume),
         }
     }
 
@@ -312,7 +326,7 @@ impl<'a> Diagnosis<'a, '_> {
         Verdict::Pending(format!("The claim {} is Pending: {why}.", self.key))
     }
 
-    fn hopeless(&self, why: &str) -> Verdict {
+    fn cannot_bind(&self, why: &str) -> Verdict {
         let created = if self.claim.is_some() { "" } else { ", and so is not created" };
         Verdict::failed(format!("The claim {} cannot bind{created}: {why}.", self.key))
     }

@@ -1,4 +1,4 @@
-//! Creating a claim. Most of its fields cannot be corrected afterwards, so they are checked first.
+//! Creating a claim. Most of its fields are immutable, so they are validated first.
 
 use slipway_kubernetes::{
     client::{Key, Object, Write},
@@ -7,7 +7,7 @@ use slipway_kubernetes::{
 use slipway_module::{Step, Verdict, fields::Settings, text};
 
 use super::{
-    Claim, ClaimSettings, binding, misfit,
+    Claim, ClaimSettings, binding, mismatch,
     plan::{Planned, Planner},
 };
 use crate::{volume::Ownership, workloads::pod_names};
@@ -25,84 +25,89 @@ impl Planner<'_> {
         Ok(manage::create(key, &settings, &self.options.metadata))
     }
 
-    /// A task that does not wait may leave it to a later one to make the volume.
+    /// If the task does not wait, the volume may be missing: a later task can create it.
     fn check_can_bind(&self, settings: &ClaimSettings, plan: &mut Plan) {
         let named = settings
             .volume_name
             .as_deref()
-            .and_then(|it| self.around.volumes.get(&Key::global(it)));
+            .and_then(|it| self.related.volumes.get(&Key::global(it)));
         if let Some(volume) =
             named.filter(|it| it.ownership() == Ownership::Reserved(self.key.clone()))
         {
-            // The controller would bind the two unchecked, and the claim get less than it asks.
-            if let Some(misfit) =
-                misfit(&ClaimSettings { storage_class: None, ..settings.clone() }, volume)
+            // The controller binds a reserved volume without checks, so the claim could get less
+            // than it requests.
+            if let Some(mismatch) =
+                mismatch(&ClaimSettings { storage_class: None, ..settings.clone() }, volume)
             {
                 let (key, volume) = (self.key, volume.subject());
                 plan.needs(format!(
-                    "Cannot create claim {key} on {volume}: {misfit}. Make the two agree."
+                    "Cannot create claim {key} on {volume}: {mismatch}. Change the claim or the \
+                     volume so that they match."
                 ));
             }
         } else if self.must_bind
             && let Verdict::Failed { why, .. } =
-                binding::forecast(self.key, settings, self.around).verdict
+                binding::forecast(self.key, settings, self.related).verdict
         {
             plan.needs(why);
         }
     }
 
-    /// A claim that is being deleted still looks present, but no new pod can use it.
-    pub(super) fn succeed(&self, doomed: &Claim, plan: &mut Plan) -> Planned {
-        let users = self.around.users(self.key).unwrap_or_default();
+    /// Creates the claim again once the Terminating one is gone. A Terminating claim still looks
+    /// present, but no new pod can use it.
+    pub(super) fn recreate_after_deletion(&self, terminating: &Claim, plan: &mut Plan) -> Planned {
+        let users = self.related.users(self.key).unwrap_or_default();
         let holders: Vec<_> = users.iter().filter(|pod| pod.is_scheduled()).collect();
-        if holders.iter().any(|pod| !self.is_leaving(pod)) {
+        if holders.iter().any(|pod| !self.is_stopping(pod)) {
             return Err(format!(
                 "The claim {} is being deleted (Terminating), which cannot be undone, and is held \
                  only by {}. {}",
                 self.key,
                 pod_names(holders),
-                self.advice_to_keep_data(doomed),
+                self.advice_to_keep_data(terminating),
             ));
         }
         let creation = self.creation(plan)?;
-        plan.push(creation.held(manage::still_terminating(doomed)));
+        plan.push(creation.held(manage::still_terminating(terminating)));
         self.reclaim_once_bound(None, plan);
         Ok(())
     }
 
-    /// Deletes a claim of ours that never bound, and creates it as the task now describes it.
-    pub(super) fn remake(&self, claim: &Claim, changes: &str, plan: &mut Plan) -> Planned {
+    /// Deletes a claim that Slipway created and that never bound, and creates it again with the
+    /// task's settings.
+    pub(super) fn recreate(&self, claim: &Claim, changes: &str, plan: &mut Plan) -> Planned {
         let refusal = |why: String| {
             format!(
-                "Cannot change claim {}, {changes}, without making it anew, and {why}.",
+                "Cannot change claim {}, {changes}, without recreating it, and {why}.",
                 self.key
             )
         };
-        let users = self.around.users(self.key).unwrap_or_default();
+        let users = self.related.users(self.key).unwrap_or_default();
         if users.iter().any(|pod| pod.is_scheduled()) {
             return Err(refusal(format!(
                 "it is used by {}. Remove the pods first",
                 pod_names(users)
             )));
         }
-        // Deleted in the middle of binding, it would release a volume that may hold data.
-        if let Some(volume) = binding::prospect(claim, self.around).volume {
+        // Deleting the claim while it is being bound would release a volume that may hold data.
+        if let Some(volume) = binding::expected_binding(claim, self.related).volume {
             return Err(refusal(format!(
-                "it is about to be bound to {}. Run again once it is",
+                "it is about to be bound to {}. Run the task again once it is bound",
                 volume.subject()
             )));
         }
         let wanted = &self.options.settings;
-        let new =
-            ClaimSettings::unset().updated(&wanted.for_creation().as_created(&self.around.classes));
+        let new = ClaimSettings::unset()
+            .updated(&wanted.for_creation().as_created(&self.related.classes));
         let mut lost = new.differences(&ClaimSettings::of(claim).updated(wanted));
-        // Whether that class was the default is not known, and the new claim is given the default.
-        lost.retain(|it| it.field != "storage_class" || self.around.classes.is_known());
+        // If classes cannot be read, the old class may have been the default, which the new claim
+        // gets too.
+        lost.retain(|it| it.field != "storage_class" || self.related.classes.is_known());
         if !lost.is_empty() {
             let options = text::all_of(lost.iter().map(|it| it.field));
             return Err(refusal(format!(
-                "the task does not give its {options}. Give that too, or remove the claim with \
-                 state: absent"
+                "the task does not set its {options}. Add that to the task, or remove the claim \
+                 with state: absent"
             )));
         }
         let creation = self.creation(plan)?;

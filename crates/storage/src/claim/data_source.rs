@@ -1,7 +1,7 @@
-//! Filling a new volume from a snapshot or another claim.
+//! Populating a new volume from a snapshot or another claim.
 //!
-//! Only CSI drivers do that. Any other provisioner ignores the field and makes an empty volume, and
-//! the claim binds as if all were well.
+//! Only CSI drivers support this. Any other provisioner ignores the field and creates an empty
+//! volume, and the claim binds without an error.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ use slipway_module::Failure;
 
 use super::{
     Claim, ClaimSettings,
-    binding::Route,
+    binding::BindingRoute,
     plan::{Planned, Planner},
     stored::{self, request},
 };
@@ -35,9 +35,9 @@ const CLAIM: &str = "PersistentVolumeClaim";
 pub(crate) struct DataSource {
     /// The source's kind, such as `VolumeSnapshot` or `PersistentVolumeClaim`.
     kind: String,
-    /// The source's name, in the claim's namespace.
+    /// The source's name. The source must be in the claim's namespace.
     name: Name,
-    /// The source's API group. Snapshots and claims need none.
+    /// The source's API group. It can be omitted for snapshots and claims.
     #[schemars(extend("x-aliases" = ["apiGroup"]))]
     api_group: Option<Name>,
 }
@@ -47,7 +47,7 @@ impl DataSource {
         let reference = spec.data_source_ref.as_ref().map(|it| (&it.kind, &it.name, &it.api_group));
         let (kind, name, group) = reference
             .or(spec.data_source.as_ref().map(|it| (&it.kind, &it.name, &it.api_group)))?;
-        // The core group may be spelt "", which is no name.
+        // The core group may be stored as "", which is not a valid `Name` and becomes `None`.
         Some(Self {
             kind: kind.clone(),
             name: from_api(Some(name))?,
@@ -81,7 +81,7 @@ impl DataSource {
     }
 }
 
-/// The sources of some new claims, and the drivers that could read them.
+/// The data sources of the claims to be created, and the cluster's CSI drivers.
 #[derive(Debug, Default)]
 pub(super) struct Sources {
     claims: Objects<Claim>,
@@ -128,7 +128,8 @@ fn snapshots(reader: &Reader, keys: &[Key]) -> Result<Objects<Dynamic>, Failure>
     Ok(Objects::from_iter([]))
 }
 
-/// A driver need not have a CSIDriver object, but every node that runs it lists it.
+/// The names of the CSI drivers. A CSIDriver object is optional, so this falls back to the CSINode
+/// objects, which list every driver that runs on a node.
 fn drivers<'a>(
     reader: &Reader,
     mut sought: impl Iterator<Item = &'a str>,
@@ -147,7 +148,8 @@ fn drivers<'a>(
 impl Planner<'_> {
     pub(super) fn check_can_be_filled(&self, settings: &ClaimSettings, plan: &mut Plan) -> Planned {
         let Some(source) = &settings.data_source else { return Ok(()) };
-        let (settings, sources) = (settings.as_created(&self.around.classes), &self.around.sources);
+        let (settings, sources) =
+            (settings.as_created(&self.related.classes), &self.related.sources);
         let cannot =
             |why: String| format!("Cannot create claim {} from its data_source: {why}.", self.key);
         self.check_class(&settings, plan, cannot)?;
@@ -185,8 +187,9 @@ impl Planner<'_> {
         plan: &mut Plan,
         cannot: impl Fn(String) -> String,
     ) -> Planned {
-        let around = self.around;
-        let (route, name) = (Route::of(settings, around), settings.storage_class.as_deref());
+        let related = self.related;
+        let (route, name) =
+            (BindingRoute::of(settings, related), settings.storage_class.as_deref());
         let empty = |why: &str| {
             cannot(format!(
                 "{why}, so the claim would bind to a volume without the source's data. Use a class \
@@ -195,8 +198,8 @@ impl Planner<'_> {
         };
         let unknown = |kinds: &str| {
             let why = format!(
-                "this account may not list {kinds}, so it is not known whether the class can fill a \
-                 volume or would leave it empty. Grant that right, or set force"
+                "this account may not list {kinds}, so it is not known whether the class can \
+                 populate a volume or would leave it empty. Grant that right, or set force"
             );
             if self.options.force { Ok(()) } else { Err(cannot(why)) }
         };
@@ -206,11 +209,11 @@ impl Planner<'_> {
         if name == Some("") {
             return Err(empty("it has no storage class"));
         }
-        if !around.classes.is_known() {
+        if !related.classes.is_known() {
             return unknown("storageclasses");
         }
         let Some(class) = route.class else {
-            let missing = name.map(|name| class::missing(name, &around.classes));
+            let missing = name.map(|name| class::missing(name, &related.classes));
             plan.needs(cannot(
                 missing.unwrap_or_else(|| "the cluster has no default storage class".to_owned()),
             ));
@@ -222,26 +225,28 @@ impl Planner<'_> {
         };
         if route.provisioner.is_none()
             || !class::may_be_csi(provisioner)
-            || Layout::of_class(class, &around.classes).is_some()
+            || Layout::of_class(class, &related.classes).is_some()
         {
             return Err(not_csi());
         }
-        if let Some(volume) = around.offers().naming(self.key).find(|it| it.claim_uid().is_none()) {
+        if let Some(volume) =
+            related.volume_index().referring_to(self.key).find(|it| it.claim_uid().is_none())
+        {
             return Err(cannot(format!(
                 "{} is reserved for it, so the controller would bind the two and copy nothing. \
                  Give the new claim another name",
                 volume.subject(),
             )));
         }
-        if let Some(volume) = around.offers().free_for(settings) {
+        if let Some(volume) = related.volume_index().free_for(settings) {
             return Err(cannot(format!(
-                "the controller would give it the free {} of the same class, and copy nothing. \
-                 Reserve that volume for another claim",
+                "the controller would bind it to the available {} of the same class, and copy \
+                 nothing. Reserve that volume for another claim",
                 volume.subject(),
             )));
         }
-        match &around.sources.drivers {
-            // Kubernetes' own provisioners refuse what their drivers cannot do.
+        match &related.sources.drivers {
+            // In-tree provisioners report an error themselves if their driver cannot clone.
             _ if provisioner.contains('/') => {}
             Some(drivers) if !drivers.contains(provisioner) => plan.needs(not_csi()),
             Some(_) => {}
@@ -250,16 +255,17 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// A claim that exists may have been made, by anyone, in a class that cannot clone.
+    /// Detects an existing claim that was created, possibly by another tool, in a class that cannot
+    /// clone.
     pub(super) fn check_was_filled(&self, claim: &Claim) -> Planned {
         let given = self.options.settings.data_source.as_ref();
         let is_copy = given.is_some_and(|it| matches!(it.qualified_kind().0, CLAIM | SNAPSHOT));
         let is_csi = stored::provisioner(claim).is_none_or(class::may_be_csi)
-            && self.around.layout_of(claim).is_none();
+            && self.related.layout_of(claim).is_none();
         if is_copy && !is_csi && stored::is_bound(claim) {
             return Err(format!(
-                "The claim {} was not filled from its data_source: its provisioner cannot clone, and \
-                 made an empty volume. Copy the files yourself, and leave data_source out.",
+                "The claim {} was not filled from its data_source: its provisioner cannot clone, \
+                 and created an empty volume. Copy the files yourself, and omit data_source.",
                 self.key,
             ));
         }

@@ -1,4 +1,4 @@
-//! Deleting a claim: who still needs it, and what becomes of its data.
+//! Deleting a claim: what still uses it, and what happens to its data.
 
 use std::path::Path;
 
@@ -22,13 +22,13 @@ use crate::{
 impl Planner<'_> {
     pub(super) fn delete(&self, claim: Option<&Claim>, plan: &mut Plan) -> Planned {
         let key = self.key;
-        if let Some((named, its)) =
+        if let Some((named, bound_volume)) =
             self.options.settings.volume_name.as_ref().zip(claim.and_then(volume_key))
-            && **named != its.name
+            && **named != bound_volume.name
         {
             return Err(format!(
-                "Cannot delete claim {key}: its volume is {its}, not {named}, so it may be someone \
-                 else's. Name that volume to delete it all the same."
+                "Cannot delete claim {key}: its volume is {bound_volume}, not {named}, so it may \
+                 be someone else's. To delete it anyway, set volume_name to that volume."
             ));
         }
         let erasure = self.reclaim(claim, plan)?;
@@ -39,38 +39,40 @@ impl Planner<'_> {
             stopping = self.guard_users(claim, plan)?;
         }
         let deletion = (!claim.is_terminating())
-            .then(|| manage::delete(claim).with_consequence(self.fate(claim)));
+            .then(|| manage::delete(claim).with_consequence(self.data_outcome(claim)));
         plan.queue(stopping.as_slice(), erasure.into_iter().chain(deletion));
         Ok(())
     }
 
     /// The NFS provisioner looks for a directory only at the top of its share.
     fn guard_nested_directory(&self, claim: &Claim) -> Planned {
-        let is_erased = self.around.volume_of(claim).is_some_and(|it| self.will_erase(it));
-        let layout = self.around.layout_of(claim).filter(|_| is_erased && !claim.is_terminating());
-        match layout.filter(Layout::mistakes_directories) {
+        let is_erased = self.related.volume_of(claim).is_some_and(|it| self.will_erase(it));
+        let layout = self.related.layout_of(claim).filter(|_| is_erased && !claim.is_terminating());
+        match layout.filter(Layout::may_delete_wrong_directory) {
             None => Ok(()),
             Some(Layout { path_pattern, .. }) => Err(format!(
                 "Cannot delete claim {}: its class has the nested pathPattern {path_pattern}, and \
-                 the provisioner would delete or archive a directory of the same last name at the \
-                 top of the share, which may be someone else's. Add reclaim_policy: Retain, and \
-                 remove the directory yourself. Or set force.",
+                 the provisioner would delete or archive the top-level directory that is named \
+                 like the last part of the path, which may be someone else's. Add reclaim_policy: \
+                 Retain, and remove the directory yourself. Or set force.",
                 self.key,
             )),
         }
     }
 
-    /// Returns what to wait for, if pods are stopping and nothing will bring them back.
+    /// Refuses to delete a claim that is in use. If its pods are stopping and no controller will
+    /// restart them, returns a verdict to wait on instead.
     fn guard_users(&self, claim: &Claim, plan: &mut Plan) -> Result<Option<Verdict>, String> {
         let key = self.key;
         let unknown = |kinds| {
             format!(
-                "Cannot delete claim {key}: this account may not list {kinds} there, so it is not \
-                 known whether any uses it. Grant list on {kinds}, or set force."
+                "Cannot delete claim {key}: this account may not list {kinds} in its namespace, so \
+                 it is not known whether any of them uses the claim. Grant list on {kinds}, or set \
+                 force."
             )
         };
-        let users = self.around.users(key).ok_or_else(|| unknown("pods"))?;
-        let is_held = users.iter().any(|pod| !self.is_leaving(pod));
+        let users = self.related.users(key).ok_or_else(|| unknown("pods"))?;
+        let is_held = users.iter().any(|pod| !self.is_stopping(pod));
         if claim.is_terminating() {
             if is_held {
                 plan.needs(format!(
@@ -81,12 +83,13 @@ impl Planner<'_> {
             }
             return Ok(None);
         }
-        let controllers = self.around.controllers.as_ref().map(|all| all.of_claim(key));
+        let controllers = self.related.controllers.as_ref().map(|all| all.of_claim(key));
         let mut starters: Vec<String> = (controllers.iter().flatten())
-            .filter(|it| !self.is_vacating(it.kind, &it.key.name))
+            .filter(|it| !self.is_former_user(it.kind, &it.key.name))
             .map(|it| format!("{} {}", it.kind, it.key.name))
             .collect();
-        // An operator's own kind does not say whether it wants the pod back.
+        // A custom resource does not show whether its operator will restart the pod, so assume that
+        // it will.
         let owners = users.iter().filter_map(|pod| pod.controller());
         starters.extend(
             owners
@@ -111,7 +114,7 @@ impl Planner<'_> {
         } else if let Some(using) = using.filter(|_| is_held) {
             plan.needs(format!(
                 "Cannot delete claim {key}: {using}. Remove the pods first, or set force to have \
-                 the claim go when they do."
+                 the claim deleted once they are gone."
             ));
         } else if controllers.is_none() {
             return Err(unknown(
@@ -122,31 +125,32 @@ impl Planner<'_> {
         Ok((!users.is_empty()).then(stopping).map(Verdict::Pending))
     }
 
-    pub(super) fn is_leaving(&self, pod: &PodView) -> bool {
+    pub(super) fn is_stopping(&self, pod: &PodView) -> bool {
         pod.is_terminating()
-            || pod.controller().is_some_and(|owner| self.is_vacating(&owner.kind, &owner.name))
+            || pod.controller().is_some_and(|owner| self.is_former_user(&owner.kind, &owner.name))
     }
 
-    fn is_vacating(&self, kind: &str, name: &str) -> bool {
-        let vacating = self.options.context.vacated_by.as_deref();
-        vacating.is_some_and(|deployment| is_of_deployment(kind, name, deployment))
+    fn is_former_user(&self, kind: &str, name: &str) -> bool {
+        let former_user = self.options.context.former_user.as_deref();
+        former_user.is_some_and(|deployment| is_of_deployment(kind, name, deployment))
     }
 
-    /// For a claim whose deletion waits only for its pods.
-    pub(super) fn advice_to_keep_data(&self, doomed: &Claim) -> String {
-        let Some(name) = volume_key(doomed) else {
+    /// Advice on saving the data of a Terminating claim that only its pods still hold.
+    pub(super) fn advice_to_keep_data(&self, terminating: &Claim) -> String {
+        let Some(name) = volume_key(terminating) else {
             return "Remove the pods, and run again.".to_owned();
         };
         let rebinding = "Once the pods are gone, persistent_volume with claim and rebind: true gives it to a new claim.";
-        if self.around.volume_of(doomed).is_none_or(|volume| self.will_erase(volume)) {
-            let fate = match self.around.layout_of(doomed).map(|layout| layout.on_delete) {
-                Some(OnDelete::Archive) => "Its directory is archived",
-                Some(OnDelete::Retain) => "Its directory is left without a volume",
-                _ => "Its data goes",
-            };
+        if self.related.volume_of(terminating).is_none_or(|volume| self.will_erase(volume)) {
+            let data_outcome =
+                match self.related.layout_of(terminating).map(|layout| layout.on_delete) {
+                    Some(OnDelete::Archive) => "Its directory is archived",
+                    Some(OnDelete::Retain) => "Its directory is left without a volume",
+                    _ => "Its data is erased",
+                };
             format!(
-                "{fate} when they stop, unless volume {name} has reclaim_policy: Retain. To \
-                 keep the data, set that first. {rebinding}"
+                "{data_outcome} when they stop, unless volume {name} has reclaim_policy: Retain. \
+                 To keep the data, set that first. {rebinding}"
             )
         } else {
             format!("Its data stays in volume {name}. {rebinding}")
@@ -158,18 +162,18 @@ impl Planner<'_> {
         self.options.reclaim_policy.map_or(left_as_it_is, |it| it == ClassReclaimPolicy::Delete)
     }
 
-    fn fate(&self, claim: &Claim) -> Verdict {
+    fn data_outcome(&self, claim: &Claim) -> Verdict {
         let key = self.key;
         let Some(name) = volume_key(claim).filter(|_| is_bound(claim)) else {
             return Verdict::Done;
         };
-        let Some(volume) = self.around.volume_of(claim) else {
-            return if self.around.volumes.is_known() {
+        let Some(volume) = self.related.volume_of(claim) else {
+            return if self.related.volumes.is_known() {
                 Verdict::Done
             } else {
                 Verdict::DoneWithWarning(format!(
-                    "The data may go with claim {key}: this account may not read the reclaim \
-                     policy of volume {name}."
+                    "The data may be erased when claim {key} is deleted: this account may not read \
+                     the reclaim policy of volume {name}."
                 ))
             };
         };
@@ -179,9 +183,9 @@ impl Planner<'_> {
             ));
         }
         let layout = self
-            .around
+            .related
             .layout_of(claim)
-            .filter(|it| volume.provisioner().is_some() && !it.mistakes_directories());
+            .filter(|it| volume.provisioner().is_some() && !it.may_delete_wrong_directory());
         match layout.map(|it| it.on_delete).zip(volume.spec.nfs.as_ref()) {
             Some((OnDelete::Retain, nfs)) => Verdict::DoneWithNote(format!(
                 "The data of claim {key} stays in {}:{}.",

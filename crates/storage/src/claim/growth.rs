@@ -1,5 +1,5 @@
-//! Whether a bound claim's request may change. The server accepts some that nothing will ever
-//! meet, and a request cannot be lowered back to the claim's capacity.
+//! Checks for resizing a bound claim. The API server accepts some requests that no driver can ever
+//! satisfy, and a request cannot be lowered back to the claim's capacity.
 
 use slipway_kubernetes::{
     client::Object,
@@ -8,7 +8,7 @@ use slipway_kubernetes::{
 };
 
 use super::{
-    Claim, Surroundings,
+    Claim, RelatedObjects,
     plan::Planner,
     stored::{self, allocation, capacity, class_name, condition, resize_status},
 };
@@ -16,11 +16,11 @@ use crate::class;
 
 const COPY: &str = "copy the data to a larger claim";
 
-impl Surroundings {
-    /// Why nothing will grow the claim's volume to `size`, whatever its class allows.
-    pub(super) fn why_volume_is_fixed(&self, claim: &Claim, size: &Size) -> Option<String> {
+impl RelatedObjects {
+    /// Why the claim's volume cannot be expanded to `size`, even if its class allows expansion.
+    pub(super) fn why_not_expandable(&self, claim: &Claim, size: &Size) -> Option<String> {
         if let Some(volume) = self.volume_of(claim) {
-            let source = volume.fixed_source(size)?;
+            let source = volume.non_expandable_source(size)?;
             return Some(format!("no driver can expand {}, of kind {source}", volume.subject()));
         }
         let is_nfs = self.layout_of(claim).is_some();
@@ -29,21 +29,21 @@ impl Surroundings {
         Some(format!("its provisioner, {provisioner}, cannot expand a volume"))
     }
 
-    /// The warning for a claim whose request will stay above its capacity for good.
-    pub(super) fn unmet_for_good(&self, claim: &Claim) -> Option<String> {
+    /// The warning for a claim whose request is above its capacity and can never be satisfied.
+    pub(super) fn unsatisfiable_warning(&self, claim: &Claim) -> Option<String> {
         let (has, wants) =
             capacity(claim).zip(stored::request(claim)).filter(|(has, wants)| has < wants)?;
         Some(format!(
-            "The {} has {has} of the {wants} that it asks for, and will not get more: {}. It works \
-             as it is, but Kubernetes does not let that request be taken back.",
+            "The {} has {has} of the {wants} that it requests, and will not get more: {}. It works \
+             as it is, but Kubernetes does not allow the request to be reverted.",
             claim.subject(),
-            self.why_volume_is_fixed(claim, &wants)?,
+            self.why_not_expandable(claim, &wants)?,
         ))
     }
 }
 
 impl Planner<'_> {
-    /// Whether to write `size` in place of `requested`. The error is a refusal.
+    /// Whether to change the claim's request from `requested` to `size`. `Err` is a refusal.
     pub(super) fn should_resize(
         &self,
         claim: &Claim,
@@ -70,14 +70,16 @@ impl Planner<'_> {
                 Some(Obstacle::Other(why)) => Err(format!("Cannot grow {change}: {why}.")),
             };
         }
-        if let Some(warning) = self.around.unmet_for_good(claim).filter(|_| *size >= capacity) {
+        if let Some(warning) =
+            self.related.unsatisfiable_warning(claim).filter(|_| *size >= capacity)
+        {
             plan.warn(warning);
             return Ok(false);
         }
         if *size <= capacity {
             return Err(format!(
                 "Cannot shrink {change}: a claim can only grow. Set size to {requested}, or set \
-                 size_is_minimum, or make a smaller claim and copy the data to it."
+                 size_is_minimum, or create a smaller claim and copy the data to it."
             ));
         }
         match self.obstacle_to_lowering(claim, size, requested) {
@@ -87,7 +89,7 @@ impl Planner<'_> {
     }
 
     fn obstacle_to_growth(&self, claim: &Claim, size: &Size) -> Option<Obstacle> {
-        let around = self.around;
+        let related = self.related;
         let name = class_name(claim).unwrap_or_default();
         if name.is_empty() {
             let why = format!(
@@ -95,14 +97,14 @@ impl Planner<'_> {
             );
             return Some(Obstacle::Other(why));
         }
-        if let Some(why) = around.why_volume_is_fixed(claim, size) {
+        if let Some(why) = related.why_not_expandable(claim, size) {
             return Some(Obstacle::Other(format!(
                 "{why}. Keep its size, which NFS and host paths do not enforce, or {COPY}"
             )));
         }
-        let is_unknown = !around.volumes.is_known() && stored::provisioner(claim).is_none();
-        match around.class_of(claim) {
-            None if around.classes.is_known() => Some(Obstacle::Class(format!(
+        let is_unknown = !related.volumes.is_known() && stored::provisioner(claim).is_none();
+        match related.class_of(claim) {
+            None if related.classes.is_known() => Some(Obstacle::Class(format!(
                 "its storage class, {name}, does not exist. Create it again with \
                  allow_volume_expansion if its driver can expand a volume, or {COPY}"
             ))),
@@ -121,11 +123,11 @@ impl Planner<'_> {
         }
     }
 
-    /// A request can be lowered only while the disk has not outgrown the new size.
+    /// A pending resize can be lowered only if the disk has not already grown beyond the new size.
     fn obstacle_to_lowering(&self, claim: &Claim, size: &Size, requested: &Size) -> Option<String> {
         let (status, allocated) = (resize_status(claim), allocation(claim));
         let beyond = allocated.as_ref().filter(|allocated| *allocated > size);
-        let volume = self.around.volume_of(claim);
+        let volume = self.related.volume_of(claim);
         let disk = match volume.and_then(|volume| volume.size()) {
             Some(disk) if disk > size => Some(disk),
             _ if status.is_some_and(|it| it.starts_with("NodeResize")) => beyond,
@@ -139,7 +141,7 @@ impl Planner<'_> {
                 "its disk has already grown to {disk}. Set size to at least that"
             ));
         }
-        if !self.around.features.lowering_a_request && status.is_none() && allocated.is_none() {
+        if !self.related.features.lowering_a_request && status.is_none() && allocated.is_none() {
             return Some(format!("that needs Kubernetes 1.32. Set size to {requested}"));
         }
         let is_rejected = status == Some("ControllerResizeInfeasible")
@@ -148,7 +150,8 @@ impl Planner<'_> {
             beyond.filter(|_| status == Some("ControllerResizeInProgress") && !is_rejected)
         {
             return Some(format!(
-                "the driver may be growing its disk to {allocated} now. Set size to that"
+                "the driver may be growing its disk to {allocated} right now. Set size to that \
+                 value"
             ));
         }
         let is_ours = manage::owns(&claim.metadata, &["spec", "resources", "requests", "storage"]);
@@ -159,7 +162,7 @@ impl Planner<'_> {
 }
 
 enum Obstacle {
-    /// An earlier task of the play may change the class.
+    /// A problem with the class, which an earlier task of the play may fix.
     Class(String),
     Other(String),
 }

@@ -10,70 +10,75 @@ use slipway_module::{
 };
 
 use super::{
-    Claim, ClaimOptions, ClaimSettings, Needs, Surroundings,
+    Claim, ClaimOptions, ClaimSettings, RelatedObjects, RequiredReads,
     stored::{capacity, is_bound, is_disposable, request, volume_key},
 };
 
-/// The error is a refusal.
+/// `Err` holds the reason for refusing the task.
 pub(super) type Planned = Result<(), String>;
 
-/// What [`Planner::plan`] will look at.
-pub(super) fn note_needs<'a>(
+/// Adds to `reads` the related objects that [`Planner::plan`] will need.
+pub(super) fn add_required_reads<'a>(
     key: &'a Key,
     claim: Option<&'a Claim>,
     options: &'a ClaimOptions,
     must_bind: bool,
-    needs: &mut Needs<'a>,
+    reads: &mut RequiredReads<'a>,
 ) {
     let (settings, sets_policy) = (&options.settings, options.reclaim_policy.is_some());
-    let (is_present, is_going) =
+    let (is_present, is_terminating) =
         (options.state == State::Present, claim.is_some_and(Object::is_terminating));
-    let wanted = claim.filter(|_| is_present && !is_going).map(|claim| options.settings_for(claim));
+    let wanted =
+        claim.filter(|_| is_present && !is_terminating).map(|claim| options.settings_for(claim));
     let differences =
         claim.zip(wanted).map(|(claim, wanted)| ClaimSettings::of(claim).differences(&wanted));
     let differs = |field| differences.iter().flatten().any(|it| it.field == field);
-    let may_be_remade =
+    let may_be_recreated =
         claim.is_some_and(is_disposable) && differences.iter().flatten().next().is_some();
     let may_be_created = is_present
-        && (claim.is_none() || is_going || may_be_remade || options.context.replaces_namesake);
+        && (claim.is_none()
+            || is_terminating
+            || may_be_recreated
+            || options.context.replaces_existing);
 
     if let Some(claim) = claim {
-        let is_deleted = !is_present || is_going || may_be_remade;
+        let is_deleted = !is_present || is_terminating || may_be_recreated;
         if is_deleted {
-            needs.users_of(key);
+            reads.add_users_of(key);
         }
         if is_deleted || sets_policy || differs("size") {
-            needs.volumes.extend(volume_key(claim));
+            reads.volumes.extend(volume_key(claim));
         }
         if !is_present && !options.force {
-            needs.controllers_in.extend(key.namespace.clone());
+            reads.controllers_in.extend(key.namespace.clone());
         }
-        if is_present && must_bind || sets_policy || may_be_remade {
-            needs.to_explain.push(claim);
+        if is_present && must_bind || sets_policy || may_be_recreated {
+            reads.to_explain.push(claim);
         }
-        needs.classes |= (!is_present || is_going) && is_bound(claim)
+        reads.classes |= (!is_present || is_terminating) && is_bound(claim)
             || differs("size")
             || settings.data_source.is_some();
-        needs.features |=
+        reads.features |=
             differs("volume_attributes_class") || differs("size") && settings.size < request(claim);
     }
     if may_be_created || sets_policy {
-        needs.volumes.extend(settings.volume_name.as_deref().map(Key::global));
+        reads.volumes.extend(settings.volume_name.as_deref().map(Key::global));
     }
     if may_be_created {
         if must_bind && !options.context.volume_is_planned || sets_policy {
-            needs.to_forecast.push(settings);
+            reads.to_forecast.push(settings);
         }
         if sets_policy {
-            needs.users_of(key);
+            reads.add_users_of(key);
         }
-        needs.to_fill.extend(settings.data_source.as_ref().map(|_| (key, settings)));
-        needs.features |= settings.has_attributes_class();
+        reads.to_fill.extend(settings.data_source.as_ref().map(|_| (key, settings)));
+        reads.features |= settings.has_attributes_class();
     }
 }
 
 impl ClaimOptions {
-    /// The task's settings, less a size that the claim already meets.
+    /// The task's settings. With `size_is_minimum`, `size` is dropped if the claim is already large
+    /// enough.
     pub(super) fn settings_for(&self, claim: &Claim) -> ClaimSettings {
         let current = ClaimSettings::of(claim);
         let mut wanted = manage::as_admitted(claim, &current, &self.settings);
@@ -88,7 +93,7 @@ impl ClaimOptions {
 pub(super) struct Planner<'a> {
     pub(super) key: &'a Key,
     pub(super) options: &'a ClaimOptions,
-    pub(super) around: &'a Surroundings,
+    pub(super) related: &'a RelatedObjects,
     pub(super) must_bind: bool,
 }
 
@@ -97,7 +102,7 @@ impl Planner<'_> {
         if self.options.state == State::Absent {
             return self.delete(claim, plan);
         }
-        let claim = claim.filter(|_| !self.options.context.replaces_namesake);
+        let claim = claim.filter(|_| !self.options.context.replaces_existing);
         let erasure = self.reclaim(claim, plan)?;
         match claim {
             None => {
@@ -106,7 +111,9 @@ impl Planner<'_> {
                 self.reclaim_once_bound(None, plan);
                 Ok(())
             }
-            Some(doomed) if doomed.is_terminating() => self.succeed(doomed, plan),
+            Some(terminating) if terminating.is_terminating() => {
+                self.recreate_after_deletion(terminating, plan)
+            }
             Some(claim) => {
                 plan.extend(erasure);
                 self.change(claim, plan)
@@ -140,8 +147,9 @@ impl Planner<'_> {
                 && !wanted.has_attributes_class()
             {
                 return Err(format!(
-                    "Cannot take volume_attributes_class {current} from claim {key}: a class that \
-                     has been applied can only be replaced. Name another, or leave the option out."
+                    "Cannot remove volume_attributes_class {current} from claim {key}: a class \
+                     that has been applied can only be replaced. Name another class, or omit the \
+                     option."
                 ));
             }
         }
@@ -153,25 +161,26 @@ impl Planner<'_> {
                 }
                 Ok(())
             }
-            Some(changes) if is_disposable(claim) => self.remake(claim, &changes, plan),
+            Some(changes) if is_disposable(claim) => self.recreate(claim, &changes, plan),
             Some(changes) if is_bound => Err(format!(
-                "Cannot change claim {key}, {changes}: that is fixed when a claim is created. Make a \
-                 new claim and copy the data to it, or leave the option out."
+                "Cannot change claim {key}, {changes}: that is fixed when a claim is created. \
+                 Create a new claim and copy the data to it, or omit the option."
             )),
             Some(changes) => Err(format!(
                 "Cannot change claim {key}, {changes}: only a bound claim can change, and only its \
-                 size and volume_attributes_class. Let it bind, or remove it with state: absent and \
-                 create it again."
+                 size and volume_attributes_class. Wait until it is bound, or remove it with \
+                 state: absent and create it again."
             )),
         }
     }
 
     pub(super) fn check_attributes_class(&self) -> Planned {
-        if self.options.settings.has_attributes_class() && !self.around.features.attributes_classes
+        if self.options.settings.has_attributes_class() && !self.related.features.attributes_classes
         {
             return Err(format!(
-                "Cannot give claim {} a volume_attributes_class: this server has no such classes, and \
-                 would silently drop the field. They need Kubernetes 1.34. Leave the option out.",
+                "Cannot give claim {} a volume_attributes_class: this server does not support \
+                 attributes classes, and would silently drop the field. They need Kubernetes 1.34. \
+                 Omit the option.",
                 self.key,
             ));
         }

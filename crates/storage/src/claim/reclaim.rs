@@ -9,7 +9,7 @@ use slipway_module::{NOT_YET_KNOWN, Step, Verdict};
 
 use super::{
     Claim,
-    binding::{self, Route},
+    binding::{self, BindingRoute},
     plan::Planner,
     stored::{is_bound, volume_key},
 };
@@ -19,8 +19,8 @@ use crate::{
 };
 
 impl Planner<'_> {
-    /// Plans a change to `Retain` as a protection. Any other step is returned, since it must not
-    /// be taken if the task is refused.
+    /// Adds a change to `Retain` to the plan as a protection, which is applied even if the task is
+    /// refused. Any other change is returned instead, since a refusal must prevent it.
     pub(super) fn reclaim(
         &self,
         claim: Option<&Claim>,
@@ -29,7 +29,7 @@ impl Planner<'_> {
         let Some(policy) = self.options.reclaim_policy.map(ReclaimPolicy::from) else {
             return Ok(None);
         };
-        let (key, volumes) = (self.key, &self.around.volumes);
+        let (key, volumes) = (self.key, &self.related.volumes);
         if !volumes.is_known() {
             return Err(format!(
                 "Cannot set the reclaim_policy of claim {key}: it is a field of the volume, which \
@@ -37,57 +37,63 @@ impl Planner<'_> {
             ));
         }
         if policy == ReclaimPolicy::Retain {
-            for volume in self.volumes_meant(claim).filter(|volume| volume.erases_data()) {
+            for volume in self.volumes_to_protect(claim).filter(|volume| volume.erases_data()) {
                 plan.protect(volume::protection(volume, key.subject::<Claim>()));
             }
         }
         let Some(claim) = claim else { return Ok(None) };
-        let its = self.around.volume_of(claim);
-        Ok(match its.filter(|volume| matches!(volume.ownership(), Ownership::Bound(_))) {
+        let bound_volume = self.related.volume_of(claim);
+        Ok(match bound_volume.filter(|volume| matches!(volume.ownership(), Ownership::Bound(_))) {
             Some(volume) => (policy != ReclaimPolicy::Retain && policy != volume.reclaim_policy())
                 .then(|| volume::policy_change(volume, policy, key.subject::<Claim>())),
-            // News of the two arrives in either order: the volume may be bound by now, or the
-            // claim gone, in which case `Delete` would erase the data at once.
+            // Updates to the claim and the volume arrive in either order. The volume may already be
+            // bound, or the claim may be deleted, in which case `Delete` would erase the data
+            // immediately.
             None => volume_key(claim).filter(|_| is_bound(claim)).map(|name| {
-                let why =
-                    format!("The claim {key} is Bound to volume {name}, which does not say so.");
+                let why = format!(
+                    "The claim {key} is Bound to volume {name}, but the volume does not show the \
+                     binding."
+                );
                 self.postponed(policy, None, Verdict::Pending(why))
             }),
         })
     }
 
-    /// The claim's volume, or else those that are reserved for it. A volume that the task names
-    /// counts even if the claim went a moment ago.
-    fn volumes_meant(&self, claim: Option<&Claim>) -> impl Iterator<Item = &Volume> {
-        let (key, around) = (self.key, self.around);
+    /// The claim's volume or, if it has none, the volumes reserved for it. A volume that the task
+    /// names is included even if the claim has just been deleted.
+    fn volumes_to_protect(&self, claim: Option<&Claim>) -> impl Iterator<Item = &Volume> {
+        let (key, related) = (self.key, self.related);
         let given = self.options.settings.volume_name.as_deref().map(Key::global);
-        let bound = claim.and_then(|claim| around.volume_of(claim));
-        let meant: Vec<&Volume> = match (bound, claim.and_then(volume_key).or(given)) {
+        let bound = claim.and_then(|claim| related.volume_of(claim));
+        let candidates: Vec<&Volume> = match (bound, claim.and_then(volume_key).or(given)) {
             (Some(bound), _) => vec![bound],
-            (None, Some(name)) => around.volumes.get(&name).into_iter().collect(),
-            (None, None) => {
-                around.offers().naming(key).filter(|it| it.claim_uid().is_none()).collect()
-            }
+            (None, Some(name)) => related.volumes.get(&name).into_iter().collect(),
+            (None, None) => related
+                .volume_index()
+                .referring_to(key)
+                .filter(|it| it.claim_uid().is_none())
+                .collect(),
         };
-        meant.into_iter().filter(move |volume| volume.claim().as_ref() == Some(key))
+        candidates.into_iter().filter(move |volume| volume.claim().as_ref() == Some(key))
     }
 
-    /// For a claim without a volume, which is `None` if it is yet to be created.
+    /// Plans to set the policy once the claim is bound. `claim` is `None` if it has not been
+    /// created yet.
     pub(super) fn reclaim_once_bound(&self, claim: Option<&Claim>, plan: &mut Plan) {
         let Some(policy) = self.options.reclaim_policy.map(ReclaimPolicy::from) else {
             return;
         };
-        let (key, around) = (self.key, self.around);
+        let (key, related) = (self.key, self.related);
         let settings =
             claim.map_or_else(|| self.options.settings.for_creation(), ObjectSettings::of);
-        let prospect = claim.map_or_else(
-            || binding::forecast(key, &settings, around),
-            |it| binding::prospect(it, around),
+        let expected_binding = claim.map_or_else(
+            || binding::forecast(key, &settings, related),
+            |it| binding::expected_binding(it, related),
         );
-        let route = Route::of(&settings.as_created(&around.classes), around);
+        let route = BindingRoute::of(&settings.as_created(&related.classes), related);
         let of_class = route.class.filter(|_| route.provisioner.is_some());
-        let expected = match prospect.volume {
-            // `reclaim` has seen to it.
+        let expected = match expected_binding.volume {
+            // `reclaim` has already protected this volume.
             Some(volume) if volume.claim().is_some() && policy == ReclaimPolicy::Retain => {
                 return;
             }
@@ -99,16 +105,18 @@ impl Planner<'_> {
         if expected == Some(policy) {
             return;
         }
-        if prospect.verdict.is_done() {
+        if expected_binding.verdict.is_done() {
             plan.needs(format!(
                 "Cannot set the reclaim_policy of claim {key}: it gets its volume only when a pod \
-                 uses it. Use a class that has that policy, or set it in a task after the pod's."
+                 uses it. Use a class that has that policy, or set it in a task that runs after \
+                 the pod is created."
             ));
         }
-        plan.push(self.postponed(policy, expected, prospect.verdict));
+        plan.push(self.postponed(policy, expected, expected_binding.verdict));
     }
 
-    /// A step that is held until the volume is known, and is then planned again for that one.
+    /// A placeholder step that waits until the volume is known. The next plan replaces it with a
+    /// step for that volume.
     fn postponed(
         &self,
         policy: ReclaimPolicy,

@@ -22,9 +22,9 @@ use crate::class::{self, Class};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(crate) struct ClaimSettings {
-    /// The storage to request, such as `10Gi`. Needed to create the claim.
+    /// The storage to request, such as `10Gi`. Required to create the claim.
     ///
-    /// A larger size grows the claim in place. A smaller one is refused.
+    /// A larger size expands the claim in place. A smaller size is refused.
     pub(crate) size: Option<Size>,
     /// How the volume can be mounted. A new claim gets `ReadWriteOnce` if this is omitted.
     #[schemars(length(min = 1))]
@@ -40,11 +40,12 @@ pub(crate) struct ClaimSettings {
     /// Whether pods get a file system or a raw device. A new claim gets `Filesystem` if this is
     /// omitted.
     pub(crate) volume_mode: Option<VolumeMode>,
-    /// A snapshot, another claim or a populator's object to fill the new volume from. It takes a class
-    /// of a CSI driver: any other provisioner would make an empty volume, so that is refused.
+    /// A snapshot, another claim or a volume populator's object to populate the new volume from.
+    /// The storage class must use a CSI driver. Other provisioners would create an empty volume, so
+    /// they are refused.
     pub(crate) data_source: Option<DataSource>,
-    /// The VolumeAttributesClass, which sets such things as IOPS. It changes in place. An empty
-    /// string means none. It needs Kubernetes 1.34.
+    /// The VolumeAttributesClass, which sets attributes such as IOPS. It can be changed in place.
+    /// An empty string means none. Requires Kubernetes 1.34.
     pub(crate) volume_attributes_class: Option<ClassName>,
 }
 
@@ -66,13 +67,14 @@ impl ClaimSettings {
         settings
     }
 
-    /// With the class that the server gives a new claim that names none, if there is a default.
+    /// These settings with the default class filled in, as the server does for a new claim without
+    /// a class.
     pub(super) fn as_created(&self, classes: &Objects<Class>) -> Self {
         let storage_class = self.storage_class.clone().or_else(|| class::assigned(classes));
         Self { storage_class, ..self.clone() }
     }
 
-    /// What the server means by a claim with no field set.
+    /// The effective settings of a claim that sets no field.
     pub(super) fn unset() -> Self {
         Self::of(&Claim { spec: Some(<_>::default()), ..Claim::default() })
     }
@@ -85,7 +87,7 @@ impl ClaimSettings {
         self.volume_attributes_class.as_ref().is_some_and(|name| !name.is_empty())
     }
 
-    /// What the server would reject in a new claim, so that check mode rejects it too.
+    /// Repeats the server's validation of a new claim, so that check mode fails too.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         check_access_modes(self.access_modes.as_ref())?;
         self.selector.as_ref().map_or(Ok(()), Selector::check)?;
@@ -129,7 +131,8 @@ impl ObjectSettings for ClaimSettings {
             // Provisioners refuse any selector, even an empty one.
             "selector": to_api(&self.selector.as_ref().filter(|selector| !selector.is_empty())),
             "volumeMode": self.volume_mode,
-            // Not `dataSource`, from which the server silently drops a kind that it does not know.
+            // Use `dataSourceRef`, because the server silently drops a `dataSource` of an unknown
+            // kind.
             "dataSourceRef": self.data_source.as_ref().map(DataSource::reference),
             "volumeAttributesClassName":
                 self.volume_attributes_class.as_ref().filter(|name| !name.is_empty()),

@@ -1,4 +1,4 @@
-//! What a claim's fields say, as the server has them.
+//! Accessors for the fields of a stored claim.
 
 use std::collections::BTreeMap;
 
@@ -24,11 +24,12 @@ pub(crate) fn is_bound(claim: &Claim) -> bool {
     phase(claim) == "Bound"
 }
 
-/// Whether this collection created it, and it has never had a volume, and so no data.
+/// Whether the claim is safe to recreate: this collection created it, and it has never been bound,
+/// so it has no data.
 pub(super) fn is_disposable(claim: &Claim) -> bool {
     phase(claim) == "Pending"
         && claim.annotation("pv.kubernetes.io/bind-completed").is_none()
-        // The modes are immutable, so whoever owns them created the claim.
+        // Access modes are immutable, so their field manager is the one that created the claim.
         && manage::owns(&claim.metadata, &["spec", "accessModes"])
 }
 
@@ -44,12 +45,12 @@ pub(super) fn capacity(claim: &Claim) -> Option<Size> {
     storage(claim.status.as_ref()?.capacity.as_ref())
 }
 
-/// The size that the resizer has taken up, which may be an earlier request.
+/// The size that the resizer has accepted, which may come from an earlier request.
 pub(super) fn allocation(claim: &Claim) -> Option<Size> {
     storage(claim.status.as_ref()?.allocated_resources.as_ref())
 }
 
-/// How far the resize to the [`allocation`] has got, such as `NodeResizePending`.
+/// The stage of the resize to the [`allocation`], such as `NodeResizePending`.
 pub(super) fn resize_status(claim: &Claim) -> Option<&str> {
     claim.status.as_ref()?.allocated_resource_statuses.as_ref()?.get("storage").map(String::as_str)
 }
@@ -72,7 +73,7 @@ pub(super) fn class_name(claim: &Claim) -> Option<&str> {
     legacy.or(claim.spec.as_ref()?.storage_class_name.as_deref())
 }
 
-/// The provisioner that was asked for its volume. An account that may not read classes sees this.
+/// The claim's provisioner, from its annotations. This works without permission to read classes.
 pub(super) fn provisioner(claim: &Claim) -> Option<&str> {
     let beta = claim.annotation("volume.beta.kubernetes.io/storage-provisioner");
     claim.annotation("volume.kubernetes.io/storage-provisioner").or(beta)

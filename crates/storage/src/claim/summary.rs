@@ -19,22 +19,23 @@ pub(crate) struct ClaimSummary {
     name: String,
     /// The claim's namespace.
     namespace: Option<String>,
-    /// `Pending`, `Bound`, `Lost` or `Terminating`. Null if the claim does not exist, or in check
-    /// mode does not exist yet.
+    /// `Pending`, `Bound`, `Lost` or `Terminating`. Null if the claim does not exist, including a
+    /// claim that check mode would create.
     phase: Option<String>,
-    /// The volume that it is bound to, or asks for.
+    /// The volume that the claim is bound to or requests.
     volume_name: Option<Name>,
-    /// The storage that it requests.
+    /// The requested size.
     size: Option<Size>,
-    /// The storage that it has. Null until it is bound.
+    /// The actual capacity. Null until the claim is bound.
     capacity: Option<Size>,
-    /// Its storage class. An empty string is no class, and null one not assigned yet.
+    /// The claim's storage class. An empty string means no class, and null means that none has been
+    /// assigned yet.
     storage_class: Option<ClassName>,
-    /// How it can be mounted.
+    /// How the claim can be mounted.
     access_modes: AccessModes,
-    /// Whether it is a file system or a raw device.
+    /// Whether the claim provides a file system or a raw device.
     volume_mode: Option<VolumeMode>,
-    /// Why it is not bound or not yet at its size, if so.
+    /// Why the claim is not bound or has not reached its requested size, if that is the case.
     pub(crate) reason: Option<String>,
 }
 
@@ -42,7 +43,8 @@ pub(crate) struct ClaimSummary {
 pub(crate) struct ClaimResult {
     #[serde(flatten)]
     summary: ClaimSummary,
-    /// The reclaim policy of its volume, if the task gives one and the claim has a volume.
+    /// The reclaim policy of the claim's volume, if the task sets `reclaim_policy` and the claim
+    /// has a volume.
     #[serde(skip_serializing_if = "Option::is_none")]
     reclaim_policy: Option<ReclaimPolicy>,
     /// Whether this claim was changed.
@@ -50,7 +52,7 @@ pub(crate) struct ClaimResult {
 }
 
 impl Claims {
-    /// What is stored, or in check mode what would be.
+    /// The claim as stored or, in check mode, as it would be after the task.
     pub(crate) fn result(
         &self,
         key: &Key,
@@ -60,8 +62,8 @@ impl Claims {
         let (stored, subject) = (self.existing.get(key), key.subject::<Claim>());
         let is_predicted = changes.predict(&subject);
         let staying =
-            stored.filter(|it| !it.is_terminating() && !options.context.replaces_namesake);
-        let absent = || ClaimSummary::foreseen(key, ClaimSettings::default());
+            stored.filter(|it| !it.is_terminating() && !options.context.replaces_existing);
+        let absent = || ClaimSummary::from_settings(key, ClaimSettings::default());
         let mut summary = match (is_predicted, options.state, staying) {
             (false, ..) => {
                 stored.map_or_else(absent, |it| ClaimSummary::of(it, &ClaimSettings::default()))
@@ -70,7 +72,7 @@ impl Claims {
                 ClaimSummary::of(claim, &options.settings_for(claim))
             }
             (true, State::Present, None) => {
-                ClaimSummary::foreseen(key, options.settings.for_creation())
+                ClaimSummary::from_settings(key, options.settings.for_creation())
             }
             (true, State::Absent, _) => absent(),
         };
@@ -87,7 +89,7 @@ impl Claims {
 }
 
 impl ClaimSummary {
-    /// The claim as it is once it has been changed to `wanted`.
+    /// The claim as it will be after `wanted` is applied.
     pub(crate) fn of(claim: &Claim, wanted: &ClaimSettings) -> Self {
         let phase = if claim.is_terminating() { "Terminating" } else { phase(claim) };
         let mut wanted = wanted.clone();
@@ -96,12 +98,12 @@ impl ClaimSummary {
         Self {
             phase: Some(phase.to_owned()),
             capacity: capacity(claim),
-            ..Self::foreseen(&claim.key(), ClaimSettings::of(claim).updated(&wanted))
+            ..Self::from_settings(&claim.key(), ClaimSettings::of(claim).updated(&wanted))
         }
     }
 
-    /// A claim that does not exist, with what is known of it beforehand.
-    fn foreseen(key: &Key, settings: ClaimSettings) -> Self {
+    /// A summary from the settings alone, for a claim that does not exist.
+    fn from_settings(key: &Key, settings: ClaimSettings) -> Self {
         Self {
             name: key.name.clone(),
             namespace: key.namespace.clone(),

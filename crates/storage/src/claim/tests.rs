@@ -7,8 +7,8 @@ use slipway_kubernetes::{
 use slipway_module::merge;
 
 use super::{
+    related::Features,
     stored::{capacity, request},
-    surroundings::Features,
     *,
 };
 
@@ -16,16 +16,16 @@ fn key() -> Key {
     Key::within("shop", "data")
 }
 
-/// In a cluster with one class, which can expand, and no pods.
+/// Claims in a cluster that has one expandable class and no pods.
 fn claims(existing: &Objects<Claim>) -> Claims {
     let class =
         json!({"metadata": {"name": "fast"}, "provisioner": "a", "allowVolumeExpansion": true});
-    let mut around = Surroundings::default().with(&objects([]), &objects([]));
-    around.classes = objects([parse(class)]);
-    around.volumes = objects([]);
-    around.controllers = Some(<_>::default());
-    around.features = Features { attributes_classes: true, lowering_a_request: true };
-    Claims { existing: existing.shared().cloned().collect(), around, must_bind: false }
+    let mut related = RelatedObjects::default().with(&objects([]), &objects([]));
+    related.classes = objects([parse(class)]);
+    related.volumes = objects([]);
+    related.controllers = Some(<_>::default());
+    related.features = Features { attributes_classes: true, lowering_a_request: true };
+    Claims { existing: existing.shared().cloned().collect(), related, must_bind: false }
 }
 
 fn plan_for(options: &Value, existing: &Objects<Claim>) -> Plan {

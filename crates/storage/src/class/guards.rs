@@ -1,5 +1,5 @@
-//! What `storage_class` refuses for a class of nfs-subdir-external-provisioner, which reads a
-//! volume's class only when it deletes that volume.
+//! Safety checks in `storage_class` for classes of nfs-subdir-external-provisioner. Existing
+//! volumes depend on such a class, because the provisioner reads it when it deletes a volume.
 
 use slipway_kubernetes::{
     client::{Filter, IfPermitted, Key, Object, Objects, Reader},
@@ -11,8 +11,8 @@ use super::{Class, ClassOptions, ClassSettings, Layout};
 use crate::volume::Volume;
 
 pub(crate) struct Guard {
-    /// What the task would do to the volumes, and all the volumes of the cluster.
-    threat: Option<(&'static str, Objects<Volume>)>,
+    /// How the task would affect the class's volumes, and all volumes in the cluster.
+    impact: Option<(&'static str, Objects<Volume>)>,
 }
 
 impl Guard {
@@ -26,9 +26,9 @@ impl Guard {
         let class = classes
             .get(key)
             .filter(|it| !force && !it.is_terminating() && Layout::of_class(it, classes).is_some());
-        let threat = class.and_then(|class| threat(class, options));
-        let volumes = threat.map(|_| reader.list(Filter::default()).if_permitted()).transpose()?;
-        Ok(Self { threat: threat.zip(volumes) })
+        let impact = class.and_then(|class| impact(class, options));
+        let volumes = impact.map(|_| reader.list(Filter::default()).if_permitted()).transpose()?;
+        Ok(Self { impact: impact.zip(volumes) })
     }
 
     pub(crate) fn plan(
@@ -42,9 +42,9 @@ impl Guard {
         if options.state == State::Present {
             check_layout(class, &options.settings, classes, plan);
         }
-        let Some(((threat, volumes), class)) = self.threat.as_ref().zip(class) else { return };
+        let Some(((impact, volumes), class)) = self.impact.as_ref().zip(class) else { return };
         let refusal = |volumes: &str| {
-            format!("Cannot change or delete storage class {key}: that would {threat} {volumes}")
+            format!("Cannot change or delete storage class {key}: that would {impact} {volumes}")
         };
         if !volumes.is_known() {
             return plan.refuse(format!(
@@ -61,14 +61,15 @@ impl Guard {
         let dependents: Vec<&str> = volumes.iter().filter(depends).map(Object::name).collect();
         if !dependents.is_empty() {
             plan.needs(format!(
-                "{}. Give them reclaim_policy: Retain, which needs no class, or set force.",
+                "{}. Give them reclaim_policy: Retain, so that they do not depend on the class, or \
+                 set force.",
                 refusal(&text::named("volume", dependents)),
             ));
         }
     }
 }
 
-fn threat(class: &Class, options: &ClassOptions) -> Option<&'static str> {
+fn impact(class: &Class, options: &ClassOptions) -> Option<&'static str> {
     let current = ClassSettings::of(class);
     let target = current.updated(&options.settings);
     let on_delete =
@@ -83,7 +84,7 @@ fn threat(class: &Class, options: &ClassOptions) -> Option<&'static str> {
     }
 }
 
-/// A class that is written for one of our provisioners is held to `nfs_provisioner`'s rules.
+/// Applies `nfs_provisioner`'s layout rules to any class of a provisioner that Slipway deployed.
 fn check_layout(
     class: Option<&Class>,
     wanted: &ClassSettings,

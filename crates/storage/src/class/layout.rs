@@ -1,5 +1,5 @@
-//! How nfs-subdir-external-provisioner names its volumes' directories and disposes of them, which
-//! a class's parameters say.
+//! The class parameters that control how nfs-subdir-external-provisioner names a volume's
+//! directory, and what it does with the directory when the volume is deleted.
 
 use std::collections::BTreeMap;
 
@@ -31,13 +31,14 @@ pub(crate) type Parameters = BTreeMap<String, String>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub(crate) on_delete: OnDelete,
-    /// Empty for the provisioner's own unique names.
+    /// If empty, the provisioner generates unique names.
     pub(crate) path_pattern: String,
 }
 
 impl Layout {
-    /// `None` unless the class is known to be that provisioner's, by any of `classes` that has the
-    /// same one. Its chart and its own manifests always set `archiveOnDelete`.
+    /// `None` unless the class belongs to nfs-subdir-external-provisioner. It does if any class
+    /// with the same provisioner has Slipway's label or `archiveOnDelete`, which the upstream chart
+    /// and manifests always set.
     pub(crate) fn of_class(class: &Class, classes: &Objects<Class>) -> Option<Self> {
         let mut siblings = classes.iter().filter(|other| other.provisioner == class.provisioner);
         let is_its = siblings.any(|other| {
@@ -64,13 +65,13 @@ impl Layout {
             OnDelete::Delete => ("onDelete", "delete"),
             OnDelete::Retain => ("onDelete", "retain"),
         };
-        // An empty pattern is not the same as none: it hands out the share's root.
+        // Omit an empty pattern: the provisioner would give every claim the root of the share.
         let parameters = [disposal, ("pathPattern", &self.path_pattern)].into_iter();
         let given = parameters.filter(|(_, value)| !value.is_empty());
         given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
-    /// As in `on_delete from archive to retain`.
+    /// Describes the differences, such as `on_delete from archive to retain`.
     pub(crate) fn changes_to(&self, wanted: &Self) -> Option<String> {
         let (current, wanted) = (json!(self), json!(wanted));
         let differences = ["on_delete", "path_pattern"].map(|field| Difference {
@@ -82,26 +83,27 @@ impl Layout {
         Difference::immutable(&differences)
     }
 
-    /// Whether volumes may lie below the top of the share.
+    /// Whether volumes may be in nested directories of the share.
     pub(crate) fn may_nest(&self) -> bool {
         self.on_delete == OnDelete::Retain && !self.path_pattern.is_empty()
     }
 
-    /// On deletion the provisioner looks for only the last part of a nested directory.
-    pub(crate) fn mistakes_directories(&self) -> bool {
-        self.on_delete != OnDelete::Retain && self.expanded(&USUAL).contains('/')
+    /// On deletion, the provisioner looks for the last component of a nested path at the top of the
+    /// share, where it may find an unrelated directory.
+    pub(crate) fn may_delete_wrong_directory(&self) -> bool {
+        self.on_delete != OnDelete::Retain && self.expanded(&SAMPLE).contains('/')
     }
 
-    /// `former` is the layout that the class has now.
+    /// Refuses an unsafe pattern. `former` is the existing class's layout.
     pub(crate) fn check(&self, former: Option<&Self>, plan: &mut Plan) {
         let pattern = &self.path_pattern;
-        let advice = format!("Use one like {NAMESPACE}_{NAME}");
+        let advice = format!("Use a pattern like {NAMESPACE}_{NAME}");
         if pattern.is_empty() {
             return;
         }
         if let Some(hazard) = self.hazard() {
             plan.refuse(format!("The path_pattern {pattern} {hazard}. {advice}."));
-        } else if self.mistakes_directories() {
+        } else if self.may_delete_wrong_directory() {
             plan.refuse(format!(
                 "The path_pattern {pattern} can give a nested directory, and on deletion the \
                  provisioner looks for only its last part, at the top of the share, where it may \
@@ -109,36 +111,38 @@ impl Layout {
             ));
         } else if self.can_collide() {
             let why = format!(
-                "With path_pattern {pattern} two claims can get the same directory, and so each \
-                 other's data. {advice}."
+                "With path_pattern {pattern} two claims can get the same directory, and so see \
+                 each other's data. {advice}."
             );
-            // A class that has it already loses nothing by keeping it.
+            // Only warn if the class already has this layout: keeping it adds no risk.
             if former == Some(self) { plan.warn(why) } else { plan.refuse(why) }
         }
     }
 
-    /// What makes a pattern unfit whatever `on_delete` is.
+    /// Why the pattern is unsafe for every value of `on_delete`.
     fn hazard(&self) -> Option<String> {
-        let rest = self.expanded(&Values { label: "", annotation: "", ..USUAL });
+        let rest = self.expanded(&Values { label: "", annotation: "", ..SAMPLE });
         if self.path_pattern.split('/').any(|part| part == "..") {
             Some("leads out of the share".to_owned())
         } else if rest.contains(['$', '{', '}']) {
             Some(format!(
                 "has a variable that the provisioner cannot expand, so different claims would get \
-                 one directory. It knows {NAMESPACE}, {NAME}, ${{.PVC.labels.<key>}} and \
-                 ${{.PVC.annotations.<key>}}"
+                 the same directory. The supported variables are {NAMESPACE}, {NAME}, \
+                 ${{.PVC.labels.<key>}} and ${{.PVC.annotations.<key>}}"
             ))
         } else {
             let is_empty = rest.split('/').all(|part| matches!(part, "" | "." | ".."));
-            is_empty.then(|| "can come out empty, which hands the claim the whole share".to_owned())
+            is_empty.then(|| {
+                "can expand to an empty path, which gives the claim the whole share".to_owned()
+            })
         }
     }
 
     /// With `retain`, a pattern without the claim's name is a way to share a directory on purpose.
     fn can_collide(&self) -> bool {
         let directory =
-            |namespace: &str, name: &str| self.expanded(&Values { namespace, name, ..USUAL });
-        // A namespace and a name can both hold a dash, so a dash does not keep them apart.
+            |namespace: &str, name: &str| self.expanded(&Values { namespace, name, ..SAMPLE });
+        // Namespaces and names can both contain dashes, so a dash is an ambiguous separator.
         let is_ambiguous = ["-", "--", ""].into_iter().any(|joint| {
             let (ab, bc) = (format!("a{joint}b"), format!("b{joint}c"));
             directory(&ab, "c") == directory("a", &bc) || directory("c", &ab) == directory(&bc, "a")
@@ -148,7 +152,7 @@ impl Layout {
         !is_unique && (self.on_delete != OnDelete::Retain || self.path_pattern.contains(NAME))
     }
 
-    /// A variable that the provisioner does not know is left as it was typed.
+    /// Expands the pattern's variables. Unknown variables are left as written.
     fn expanded(&self, values: &Values<'_>) -> String {
         let mut pieces = self.path_pattern.split("${.PVC.");
         let start = pieces.next().unwrap_or_default().to_owned();
@@ -169,7 +173,7 @@ impl Layout {
     }
 }
 
-/// Of one claim.
+/// The values of the pattern's variables for one claim.
 struct Values<'a> {
     namespace: &'a str,
     name: &'a str,
@@ -177,8 +181,8 @@ struct Values<'a> {
     annotation: &'a str,
 }
 
-/// Only an annotation can hold a slash.
-const USUAL: Values<'static> = Values { namespace: "a", name: "a", label: "a", annotation: "a/a" };
+/// Sample values. Only an annotation can contain a slash.
+const SAMPLE: Values<'static> = Values { namespace: "a", name: "a", label: "a", annotation: "a/a" };
 
 #[cfg(test)]
 mod tests {

@@ -10,7 +10,7 @@ use slipway_module::{State, Step, fields::Difference};
 
 use super::{
     Class, ClassOptions, ClassSettings, DEFAULT_ANNOTATIONS, LEGACY_DEFAULT_ANNOTATION, is_default,
-    replacement::{self, Underway},
+    replacement::{self, PendingReplacement},
 };
 
 pub(crate) fn plan(key: &Key, options: &ClassOptions, classes: &Objects<Class>, plan: &mut Plan) {
@@ -21,8 +21,8 @@ pub(crate) fn plan(key: &Key, options: &ClassOptions, classes: &Objects<Class>, 
         return plan.extend(left.map(manage::delete));
     }
     let needed = need(key, options, class);
-    if let Some(underway) = Underway::find(key, classes) {
-        return plan.push(underway.next_step(needed.ok().and_then(Need::into_replacement)));
+    if let Some(pending) = PendingReplacement::find(key, classes) {
+        return plan.push(pending.next_step(needed.ok().and_then(Need::into_replacement)));
     }
     match needed {
         Ok(Need::Step(step)) => plan.extend(step),
@@ -30,11 +30,12 @@ pub(crate) fn plan(key: &Key, options: &ClassOptions, classes: &Objects<Class>, 
         Err(refusal) => plan.refuse(refusal),
     }
     if options.settings.default == Some(true) {
-        // Second, so that the cluster is never without a default.
+        // Unset the other defaults afterwards, so that the cluster always has a default class.
         plan.next_stage();
         let demoted = ClassSettings { default: Some(false), ..ClassSettings::default() };
-        for rival in classes.iter().filter(|other| other.key() != *key && is_default(other)) {
-            plan.extend(edit(rival, &demoted, &Metadata::default()).in_place());
+        for other_default in classes.iter().filter(|other| other.key() != *key && is_default(other))
+        {
+            plan.extend(edit(other_default, &demoted, &Metadata::default()).in_place());
         }
     }
 }
@@ -59,7 +60,7 @@ fn need<'a>(
     if let Some((annotation, _)) = annotations.find(|(key, _)| DEFAULT_ANNOTATIONS.contains(key)) {
         return Err(format!(
             "Cannot annotate storage class {key} with {annotation}: use the default option, which \
-             also keeps the cluster to one default."
+             also ensures that the cluster has only one default class."
         ));
     }
     let create = || match settings.provisioner {
@@ -81,14 +82,15 @@ fn need<'a>(
         None => Ok(Need::Step(edit.in_place())),
         Some(_) if *replace && class.metadata.finalizers.iter().flatten().next().is_some() => {
             Err(format!(
-                "Cannot replace storage class {key}: a finalizer would keep the old one from going, and \
-             the cluster would be left without a usable one. Remove the finalizer first."
+                "Cannot replace storage class {key}: a finalizer would block the deletion of the \
+                 old class, and leave the cluster without a usable one. Remove the finalizer \
+                 first."
             ))
         }
         Some(_) if *replace => Ok(Need::Replacement(edit)),
         Some(changes) => Err(format!(
             "Cannot change storage class {key}, {changes}: that is fixed when a class is created. \
-             Set replace: true to create it anew; existing volumes stay as they are."
+             Set replace: true to recreate it; existing volumes stay as they are."
         )),
     }
 }

@@ -1,7 +1,7 @@
-//! Creating a class anew, so that no interruption loses it.
+//! Deleting and recreating a class, without losing it if the run is interrupted.
 //!
-//! Between the deletion and the creation, the only record of the class is in the workflow's lock: a
-//! backup class, which holds the old and the new manifest in an annotation.
+//! Between the deletion and the creation, the only record of the class is a backup class, which
+//! holds the old and the new manifest in an annotation. The backup is also the workflow's lock.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use slipway_module::{Change, Step, View};
 
 use super::{Class, ClassSettings};
 
-/// These two names are in users' clusters: never change them.
+/// These two names are stored in users' clusters: never change them.
 const BACKUP_PREFIX: &str = "slipway-backup.";
 const WORKFLOW: Workflow<Replacement> =
     Workflow::new("slipway.infra/replacement", Duration::from_secs(3));
@@ -41,15 +41,15 @@ pub(super) fn begin(edit: Edit<'_, ClassSettings>, plan: &mut Plan) {
     plan.push(replace);
 }
 
-/// A replacement whose backup exists.
-pub(super) struct Underway<'a> {
+/// A replacement that has started: its backup class exists.
+pub(super) struct PendingReplacement<'a> {
     key: &'a Key,
     backup: &'a Class,
     recorded: Replacement,
     class_exists: bool,
 }
 
-impl<'a> Underway<'a> {
+impl<'a> PendingReplacement<'a> {
     pub(super) fn find(key: &'a Key, classes: &'a Objects<Class>) -> Option<Self> {
         let backup = classes.get(&backup_key(key))?;
         Some(Self {
@@ -73,7 +73,8 @@ impl<'a> Underway<'a> {
                 is_recorded = replacement == recorded;
                 Write::replace(class, replacement).then_release(backup)
             });
-            // Otherwise the class has changed since, and the backup would not bring it back as it is.
+            // If the record differs, the class changed after the backup was made, and the backup
+            // could not restore its current state.
             if is_recorded {
                 return replace;
             }
@@ -84,7 +85,8 @@ impl<'a> Underway<'a> {
     }
 }
 
-/// It is the new class except for its name, so that it passes the same admission policies.
+/// The backup is a copy of the new class under another name, so that it passes the same admission
+/// policies.
 fn backup_manifest(replacement: &Replacement) -> Value {
     let mut backup = replacement.new.clone();
     backup["metadata"] = json!({

@@ -16,26 +16,27 @@ use super::{Class, DEFAULT_ANNOTATION, DEFAULT_ANNOTATIONS, is_default};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ClassSettings {
-    /// The driver that makes the volumes, or `kubernetes.io/no-provisioner` for volumes made by
-    /// hand. Needed to create the class.
+    /// The driver that provisions the volumes, or `kubernetes.io/no-provisioner` for manually
+    /// created volumes. Required to create the class.
     pub(crate) provisioner: Option<Provisioner>,
-    /// Settings for the provisioner, as a whole: a key that is left out is removed. Numbers and
-    /// booleans become the strings that drivers expect, such as `true`.
+    /// Settings for the provisioner. They replace all existing parameters, so an omitted key is
+    /// removed. Numbers and booleans are converted to the strings that drivers expect, such as
+    /// `true`.
     pub(crate) parameters: Option<BTreeMap<String, String>>,
     /// What happens to a new volume when its claim is deleted. A new class gets `Delete` if this is
     /// omitted.
     pub(crate) reclaim_policy: Option<ClassReclaimPolicy>,
-    /// Whether a claim gets its volume at once, or when a pod is scheduled with it. A new class
-    /// gets `Immediate` if this is omitted.
+    /// Whether a claim gets its volume immediately, or when a pod that uses it is scheduled. A new
+    /// class gets `Immediate` if this is omitted.
     pub(crate) volume_binding_mode: Option<BindingMode>,
-    /// Whether claims of this class can grow.
+    /// Whether claims of this class can be expanded.
     pub(crate) allow_volume_expansion: Option<bool>,
-    /// Options for `mount` that new volumes get.
+    /// The `mount` options for new volumes.
     pub(crate) mount_options: Option<Vec<MountOption>>,
-    /// Where volumes may be made: alternatives, of which one must hold.
+    /// The topologies in which volumes may be provisioned. At least one of the terms must match.
     pub(crate) allowed_topologies: Option<BTreeSet<TopologyTerm>>,
-    /// Whether this is the cluster's default class. `true` also takes the mark off every other
-    /// class.
+    /// Whether this is the cluster's default class. `true` also removes the default status from
+    /// every other class.
     pub(crate) default: Option<bool>,
 }
 
@@ -88,7 +89,8 @@ impl ObjectSettings for ClassSettings {
 
     fn manifest(&self) -> Value {
         json!({
-            // "false" and not nothing, since some operators mark a class that has no opinion.
+            // Write "false" instead of removing the annotation: some operators make a class the
+            // default if the annotation is missing.
             "metadata": {"annotations": {DEFAULT_ANNOTATION: self.default.map(|is| is.to_string())}},
             "provisioner": self.provisioner,
             "parameters": self.parameters,

@@ -12,7 +12,7 @@ fn plan_for(options: &Value, classes: &Objects<Class>) -> Plan {
     planned(|into| plan(&Key::global("fast"), &parse(options.clone()), classes, into))
 }
 
-/// As the driver does, it plans again after each write.
+/// Plans again after each write, as the driver does.
 fn converged(task: &Value, mut classes: Objects<Class>) -> Objects<Class> {
     for _ in 0..10 {
         let plan = plan_for(task, &classes);

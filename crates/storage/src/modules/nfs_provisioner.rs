@@ -12,24 +12,25 @@ use crate::nfs::{self, Installation, Member, Mode, NfsOptions, Removal};
 /// Provide ReadWriteMany storage from an NFS share
 ///
 /// Deploys nfs-subdir-external-provisioner and a storage class, on Kubernetes or OpenShift. Each
-/// claim of that class gets a directory of the share. With `external_server` the share is an
-/// existing one. Without it, an NFS server is deployed too, on a ReadWriteOnce claim.
+/// claim of that class gets its own directory on the share. With `external_server`, an existing
+/// share is used. Without it, the module also deploys an NFS server, backed by a ReadWriteOnce
+/// claim.
 ///
-/// It waits until the pods have rolled out, and says why if they do not. An object that was edited
-/// or deleted by hand is repaired.
+/// The module waits until the pods have rolled out, and reports the cause if they do not. It
+/// repairs objects that were edited or deleted by hand.
 ///
-/// The in-cluster server gives root access to the whole share to anything that can reach it, so a
-/// network policy admits the nodes and shuts out pods.
+/// The in-cluster server gives root access to the whole share to any client that can reach it, so a
+/// network policy allows the nodes and blocks pods.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct NfsProvisioner {
     #[serde(flatten)]
     options: NfsOptions,
-    /// `absent` removes everything but the namespace and, unless `delete_data`, the backing claim.
-    /// It deletes nothing on an external share.
+    /// `absent` removes everything except the namespace and the backing claim. Set `delete_data` to
+    /// remove the backing claim too. Nothing on an external share is deleted.
     #[serde(default)]
     state: State,
-    /// Prove that the provisioner works, by binding a scratch claim and removing it again. That is
-    /// no change, and check mode leaves it out. It implies `wait`.
+    /// Test the provisioner by binding a temporary claim and deleting it again. The test is not
+    /// reported as a change, and is skipped in check mode. This option implies `wait`.
     #[serde(default)]
     verify: bool,
     #[serde(flatten)]
@@ -43,12 +44,12 @@ pub(crate) struct Output {
     /// The NFS server that nodes mount. In check mode, a new Service's address is
     /// `(not yet known)`. Null with `state: absent`.
     server: Option<String>,
-    /// The path that nodes mount. For the in-cluster server it is `/`, unless `mount_options` ask
-    /// for NFSv3. Null with `state: absent`.
+    /// The path that nodes mount. For the in-cluster server it is `/`, unless `mount_options`
+    /// selects NFSv3. Null with `state: absent`.
     path: Option<String>,
-    /// The class for claims to name.
+    /// The storage class that claims should use.
     storage_class_name: Name,
-    /// The objects that the provisioner consists of. With `state: absent`, those that are kept.
+    /// The objects that make up the provisioner. With `state: absent`, the objects that are kept.
     objects: Vec<Reported>,
 }
 
@@ -56,11 +57,11 @@ pub(crate) struct Output {
 struct Reported {
     /// The object's kind, such as `Deployment`.
     kind: &'static str,
-    /// Its namespace, if it has one.
+    /// The object's namespace, if it has one.
     namespace: Option<String>,
-    /// Its name.
+    /// The object's name.
     name: String,
-    /// Whether it was changed.
+    /// Whether the object was changed.
     changed: bool,
 }
 

@@ -11,12 +11,12 @@
     storage_size: 200Gi
     default_class: true
 
-- name: Name the nodes' subnet, where the network plugin cannot tell nodes from pods
+- name: Allow the nodes' subnet, if the network plugin cannot distinguish nodes from pods
   slipway.infra.nfs_provisioner:
     storage_class: gp3
     allowed_clients: [10.0.0.0/20]
 
-- name: Add a second provisioner, whose directories are readable and kept
+- name: Add a second provisioner, whose directories have readable names and are retained
   slipway.infra.nfs_provisioner:
     name: nfs-archive
     storage_class_name: nfs-archive

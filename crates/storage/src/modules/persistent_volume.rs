@@ -13,11 +13,11 @@ use crate::volume::{Volume, VolumeOptions, VolumeSummary, Volumes};
 
 /// Manage PersistentVolumes
 ///
-/// Declares existing storage to Kubernetes as one volume or a list of them, optionally reserved
-/// for a claim, and waits until each is Available, Bound or gone.
+/// Makes existing storage available to Kubernetes as one volume or a list of volumes, each
+/// optionally reserved for a claim. Waits until each volume is Available, Bound or deleted.
 ///
-/// A Bound volume is never shrunk, reclassified, given to another claim or deleted, although the
-/// server would allow it. The source of a volume cannot be changed.
+/// The module refuses to shrink a Bound volume, change its class, give it to another claim or
+/// delete it, although the API server would allow these. A volume's source cannot be changed.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PersistentVolume {
     #[serde(flatten)]
@@ -31,9 +31,10 @@ impl Listable for VolumeOptions {
 
     const LIST: &'static str = "volumes";
     const ABOUT_NAME: &'static str = "The volume's name.";
-    const ABOUT_LIST: &'static str = "Several volumes. An option that an entry omits comes from the task, whole.\n\n\
-        The list is planned before the first write, so one refusal leaves every volume as it was, \
-        except for a change to `reclaim_policy: Retain`.";
+    const ABOUT_LIST: &'static str = "A list of volumes. An entry inherits each option that it \
+        omits from the task. Dictionaries and lists are not merged.\n\nThe whole list is checked \
+        before the first write. If one entry is refused, no volume is changed, except that \
+        `reclaim_policy: Retain` is still applied.";
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,7 +42,7 @@ pub(super) struct Output {
     /// The volume, if `name` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     persistent_volume: Option<VolumeSummary>,
-    /// The volumes in the order given, if `volumes` was.
+    /// The volumes in the order given, if `volumes` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     volumes: Option<Vec<VolumeSummary>>,
 }

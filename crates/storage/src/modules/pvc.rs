@@ -13,14 +13,15 @@ use crate::claim::{Claim, ClaimOptions, ClaimResult, Claims};
 
 /// Manage PersistentVolumeClaims
 ///
-/// Creates, grows and deletes one claim or a list of them, and waits until each is bound, at its
-/// size or gone. If a claim cannot bind, the module says why.
+/// Creates, expands and deletes one claim or a list of claims. Waits until each claim is bound at
+/// its requested size, or deleted. If a claim cannot bind, the module reports the cause.
 ///
 /// A change that cannot be made in place, such as a smaller size, is refused before anything is
-/// written. Only a claim that this module created and that never bound is made anew instead.
+/// written. The exception is a claim that this module created and that never bound, which is
+/// recreated.
 ///
-/// A claim of a `WaitForFirstConsumer` class that no pod uses yet is left Pending, and the task
-/// succeeds and says so.
+/// A claim of a `WaitForFirstConsumer` class stays Pending until a pod uses it. The task succeeds,
+/// and its message explains this.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Pvc {
     #[serde(flatten)]
@@ -34,17 +35,18 @@ impl Listable for Options {
 
     const LIST: &'static str = "claims";
     const ABOUT_NAME: &'static str = "The claim's name.";
-    const ABOUT_LIST: &'static str = "Several claims. An option that an entry omits comes from the task, whole.\n\n\
-        The list is planned before the first write, so one refusal leaves every claim as it was, \
-        except for a change to `reclaim_policy: Retain`.";
+    const ABOUT_LIST: &'static str = "A list of claims. An entry inherits each option that it \
+        omits from the task. Dictionaries and lists are not merged.\n\nThe whole list is checked \
+        before the first write. If one entry is refused, no claim is changed, except that \
+        `reclaim_policy: Retain` is still applied.";
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
-    /// The claim's namespace. When omitted, that of the kubeconfig's context.
+    /// The claim's namespace. Defaults to the namespace of the kubeconfig's context.
     namespace: Option<NamespaceName>,
-    /// Create the namespace if it does not exist. With an empty `claims`, that is all the task
-    /// does. A namespace is never deleted.
+    /// Create the namespace if it does not exist. If `claims` is empty, the task only creates the
+    /// namespace. A namespace is never deleted.
     #[serde(default)]
     create_namespace: bool,
     #[serde(flatten)]
@@ -56,7 +58,7 @@ pub(super) struct Output {
     /// The claim, if `name` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pvc: Option<ClaimResult>,
-    /// The claims in the order given, if `claims` was.
+    /// The claims in the order given, if `claims` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     claims: Option<Vec<ClaimResult>>,
 }

@@ -8,39 +8,40 @@ use slipway_kubernetes::{
 };
 use slipway_module::{Failure, Module, Query};
 
-use crate::claim::{self, Claim, ClaimSettings, ClaimSummary, Needs, Surroundings};
+use crate::claim::{self, Claim, ClaimSettings, ClaimSummary, RelatedObjects, RequiredReads};
 
 /// Read PersistentVolumeClaims
 ///
-/// Returns claims with the pods that use them and, for each that is not bound, the reason.
+/// Returns claims and the pods that use them. For a claim that is not bound, also returns the
+/// reason.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PvcInfo {
-    /// Only the claim of this name. The list is empty if there is none.
+    /// Return only the claim with this name. The list is empty if it does not exist.
     name: Option<Name>,
-    /// The namespace to look in. When omitted, that of the kubeconfig's context.
+    /// The namespace to search. Defaults to the namespace of the kubeconfig's context.
     namespace: Option<NamespaceName>,
-    /// Look in every namespace, whatever `namespace` says.
+    /// Search all namespaces, and ignore `namespace`.
     #[serde(default)]
     all_namespaces: bool,
-    /// Only the claims whose labels match, written as for kubectl: `app=shop,tier in (hot, warm)`.
-    /// All the terms of a list must hold.
+    /// Return only claims whose labels match this selector, in kubectl's syntax:
+    /// `app=shop,tier in (hot, warm)`. If a list is given, every selector in it must match.
     #[schemars(extend("x-aliases" = ["label_selectors"]))]
     label_selector: Option<Vec<String>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The claims, by namespace and name.
-    claims: Vec<Found>,
+    /// The claims, sorted by namespace and name.
+    claims: Vec<ClaimInfo>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Found {
+struct ClaimInfo {
     #[serde(flatten)]
     summary: ClaimSummary,
-    /// Its labels.
+    /// The claim's labels.
     labels: BTreeMap<String, String>,
-    /// The names of the pods that use it. Null if the account may not list pods.
+    /// The names of the pods that use the claim. Null if the account may not list pods.
     used_by: Option<Vec<String>>,
 }
 
@@ -61,23 +62,23 @@ impl Query for PvcInfo {
             labels: self.label_selector.as_ref().map(|terms| terms.join(",")),
             fields: None,
         })?;
-        let mut needs = Needs::default();
+        let mut reads = RequiredReads::default();
         for claim in claims.iter() {
-            needs.users_of(&claim.key());
-            needs.to_explain.push(claim);
+            reads.add_users_of(&claim.key());
+            reads.to_explain.push(claim);
         }
-        let around = Surroundings::read(reader, needs)?;
+        let related = RelatedObjects::read(reader, reads)?;
 
-        let found = claims.iter().map(|claim| {
+        let infos = claims.iter().map(|claim| {
             let mut summary = ClaimSummary::of(claim, &ClaimSettings::default());
-            summary.reason = claim::readiness(claim, &around).reason().map(str::to_owned);
-            let users = around.users(&claim.key());
-            Found {
+            summary.reason = claim::readiness(claim, &related).reason().map(str::to_owned);
+            let users = related.users(&claim.key());
+            ClaimInfo {
                 summary,
                 labels: claim.metadata.labels.clone().unwrap_or_default(),
                 used_by: users.map(|pods| pods.iter().map(|pod| pod.name().to_owned()).collect()),
             }
         });
-        Ok(Output { claims: found.collect() })
+        Ok(Output { claims: infos.collect() })
     }
 }

@@ -19,31 +19,33 @@ use crate::{
 
 /// Bind claims to existing storage
 ///
-/// From one map of volumes, makes the namespace, then the volumes, each reserved for its claim,
-/// then the claims, and waits until all are Bound.
+/// Takes a map of volumes. Creates the namespace, then the volumes, each reserved for its claim,
+/// and then the claims. Waits until all of them are Bound.
 ///
-/// The map is planned whole, so one refusal leaves everything as it was, but for a change to
-/// `reclaim_policy: Retain`.
+/// The whole map is checked before the first write. If one entry is refused, nothing is changed,
+/// except that `reclaim_policy: Retain` is still applied.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct StaticVolumes {
-    /// The volumes by name. Each value holds options of the `persistent_volume` module. A `name`
-    /// there replaces the key, which Ansible does not template.
+    /// The volumes, keyed by name. Each value holds options of the `persistent_volume` module. A
+    /// `name` in the value overrides the key, which is useful because Ansible does not template
+    /// keys.
     ///
-    /// An entry with `state: absent` is deleted, with its claim.
+    /// For an entry with `state: absent`, the volume and its claim are deleted.
     ///
-    /// Its `claim` may be the claim's name, or hold its `name` (the volume's if omitted), its
-    /// `namespace`, and any other option of the `pvc` module. A new claim takes its size, class and
-    /// modes from the volume unless they are given there.
+    /// An entry's `claim` is either the claim's name or a dictionary. The dictionary can hold
+    /// `name` (by default the volume's name), `namespace`, and any other option of the `pvc`
+    /// module. A new claim takes its size, class and modes from the volume unless the dictionary
+    /// sets them.
     #[schemars(with = "BTreeMap<String, Entry>", extend("x-merged-over" = "defaults"))]
     volumes: IndexMap<String, Entry>,
-    /// Options for every volume. Each entry is merged over them, key by key at every depth.
+    /// Default options for every volume. Each entry is merged over them recursively.
     #[serde(default)]
-    #[expect(dead_code, reason = "it is merged into the entries before they are read")]
+    #[expect(dead_code, reason = "the value is merged into the entries before they are read")]
     defaults: Map<String, Value>,
-    /// The namespace of the claims that name none. It is created if it is missing.
+    /// The namespace for claims that do not set their own. It is created if it is missing.
     namespace: NamespaceName,
-    /// `absent` deletes the claims and then the volumes, and keeps the namespace. The data stays
-    /// unless a volume's reclaim policy says otherwise.
+    /// `absent` deletes the claims and then the volumes, and keeps the namespace. The data is kept
+    /// unless a volume's reclaim policy erases it.
     #[serde(default)]
     state: State,
     #[serde(flatten)]

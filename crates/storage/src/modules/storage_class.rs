@@ -15,16 +15,17 @@ use crate::class::{self, Class, ClassOptions, ClassSettings, Guard};
 ///
 /// Creates, changes and deletes a storage class, and can make it the cluster's only default.
 ///
-/// A change that Kubernetes cannot make in place is refused, unless `replace` permits creating the
-/// class anew.
+/// A change that Kubernetes cannot make in place is refused, unless `replace` allows the module to
+/// recreate the class.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct StorageClass {
     /// The class's name.
     name: Name,
     #[serde(flatten)]
     options: ClassOptions,
-    /// Delete or replace a class of nfs-subdir-external-provisioner although volumes depend on it.
-    /// That provisioner reads a volume's class to decide what becomes of a deleted volume's data.
+    /// Delete or replace a class of nfs-subdir-external-provisioner even if volumes depend on it.
+    /// That provisioner reads a volume's class to decide what to do with the data when the volume
+    /// is deleted.
     #[serde(default)]
     force: bool,
     #[serde(flatten)]
@@ -33,7 +34,7 @@ pub(super) struct StorageClass {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The class. If it does not exist, all but its name is null.
+    /// The class. If it does not exist, every field except `name` is null.
     storage_class: Reported,
 }
 

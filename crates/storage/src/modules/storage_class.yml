@@ -10,7 +10,7 @@
     allow_volume_expansion: true
     default: true
 
-- name: Change its parameters, which takes creating it anew
+- name: Change its parameters, which requires recreating it
   slipway.infra.storage_class:
     name: fast
     parameters:
@@ -18,7 +18,7 @@
       encrypted: true
     replace: true
 
-- name: Keep its volumes to two zones
+- name: Restrict its volumes to two zones
   slipway.infra.storage_class:
     name: fast
     allowed_topologies:

@@ -1,4 +1,4 @@
-//! Pod Security: the level that the pods need, and the namespace's label for it.
+//! Pod Security admission: the level that the pods need, and the namespace label that sets it.
 
 use k8s_openapi::api::core::v1::Namespace;
 use serde_json::json;
@@ -11,8 +11,8 @@ use slipway_module::{Change, Failure, Step, View};
 use super::Mode;
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
-/// After a rejected pod the controller backs off for up to 17 minutes, and a new label on the
-/// namespace does not wake it. A changed annotation on the Deployment does.
+/// After a pod is rejected, the controller backs off for up to 17 minutes. Relabelling the
+/// namespace does not trigger a retry, but changing this annotation on the Deployment does.
 pub(super) const RETRIED_AT_LEVEL: &str = "slipway.infra/retried-at-level";
 
 pub(super) struct Admission {
@@ -30,12 +30,13 @@ impl Admission {
         Ok(admission)
     }
 
-    /// `None` leaves it to the cluster's default, which cannot be read.
+    /// The enforced level. `None` means that the cluster's default applies, which cannot be read.
     pub(super) fn level(&self) -> Option<&str> {
         self.namespace()?.label(ENFORCE)
     }
 
-    /// The provisioner alone can do with less, as a user other than root.
+    /// Without the in-cluster server, the provisioner can run at the `restricted` level, as a
+    /// non-root user.
     pub(super) fn is_restricted(&self) -> bool {
         self.mode == Mode::External && self.level() == Some("restricted")
     }
@@ -49,7 +50,7 @@ impl Admission {
         )
     }
 
-    /// Adds a stage of its own.
+    /// Plans the namespace in a stage of its own.
     pub(super) fn plan(&self, plan: &mut Plan) {
         let too_strict =
             self.level().filter(|level| self.mode == Mode::InCluster && *level != "privileged");

@@ -1,14 +1,15 @@
-//! What mounts the in-cluster server without the provisioner: by any of its addresses and names,
-//! from a volume of any kind or straight from a pod.
+//! Finds clients that mount the in-cluster server without going through the provisioner. They may
+//! use any of its addresses or names, in a PersistentVolume of any kind or in a pod's inline
+//! volume.
 
 use serde_json::Value;
 use slipway_kubernetes::client::{Dynamic, Filter, IfPermitted, Object, Objects, Reader};
 use slipway_module::Failure;
 
 use super::{
-    found::Found,
     kinds,
     names::{Component, INSTANCE},
+    observed::ObservedProvisioner,
 };
 use crate::{
     class::Class,
@@ -16,7 +17,8 @@ use crate::{
     workloads::{Controllers, PodSpec, PodView, is_of_deployment},
 };
 
-/// The server's addresses and Service names. Empty if neither it nor its backing claim exists.
+/// The server's addresses and Service names. Empty if neither the server nor its backing claim
+/// exists.
 #[derive(Default)]
 pub(super) struct Hosts {
     addresses: Vec<String>,
@@ -25,9 +27,9 @@ pub(super) struct Hosts {
 }
 
 impl Hosts {
-    pub(super) fn read(reader: &Reader, found: &Found) -> Result<Self, Failure> {
-        let names = &found.names;
-        if !found.service.is_ours() && found.remembered_address().is_none() {
+    pub(super) fn read(reader: &Reader, observed: &ObservedProvisioner) -> Result<Self, Failure> {
+        let names = &observed.names;
+        if !observed.service.is_ours() && observed.remembered_address().is_none() {
             return Ok(Self::default());
         }
         let own = names.of(Component::Server).name;
@@ -42,8 +44,10 @@ impl Hosts {
             Filter { namespace: Some(names.namespace.clone()), ..Filter::default() },
         )?;
         let services: Vec<_> = all.iter().filter(leads_to_it).collect();
-        let addresses =
-            services.iter().flat_map(|it| addresses_of(&it.body)).chain(found.remembered_address());
+        let addresses = services
+            .iter()
+            .flat_map(|it| addresses_of(&it.body))
+            .chain(observed.remembered_address());
         Ok(Self {
             addresses: addresses.map(str::to_ascii_lowercase).collect(),
             services: services.iter().map(|it| it.name().to_owned()).chain([own]).collect(),
@@ -59,7 +63,8 @@ impl Hosts {
         volume.source_settings().any(|setting| self.appear_in(setting))
     }
 
-    /// Each driver has its own way to write a source, such as `host#share` or `host:/share`.
+    /// Whether `setting` mentions the server. Each driver has its own syntax, such as `host#share`
+    /// or `host:/share`.
     pub(super) fn appear_in(&self, setting: &str) -> bool {
         let setting = setting.to_ascii_lowercase();
         let words = setting.split(|c: char| !c.is_ascii_alphanumeric() && !".-:".contains(c));
@@ -68,7 +73,7 @@ impl Hosts {
         hosts.any(|host| self.addresses.iter().any(|it| it == host) || self.is_service(host))
     }
 
-    /// `name.namespace`, which `.svc` and the cluster's domain may follow, or the name alone.
+    /// Matches `name` or `name.namespace`, optionally followed by `.svc` and the cluster's domain.
     fn is_service(&self, host: &str) -> bool {
         let mut parts = host.trim_end_matches('.').split('.');
         parts.next().is_some_and(|name| self.services.iter().any(|it| it == name))
@@ -84,11 +89,11 @@ fn addresses_of(service: &Value) -> impl Iterator<Item = &str> {
     all.filter_map(Value::as_str).filter(|address| *address != "None")
 }
 
-/// The classes, controllers and pods that name the server, as messages call them. `None` if the
-/// account may not list them all.
+/// The classes, controllers and pods that refer to the server, formatted for messages. `None` if
+/// the account may not list all of them.
 pub(super) fn read(
     reader: &Reader,
-    found: &Found,
+    observed: &ObservedProvisioner,
     hosts: &Hosts,
 ) -> Result<Option<Vec<String>>, Failure> {
     let (pods, controllers): (Objects<PodView>, _) = reader.together(|| {
@@ -97,8 +102,8 @@ pub(super) fn read(
     let Some(controllers) = controllers.filter(|_| pods.is_known()) else { return Ok(None) };
     let mounts_it = |pod: &PodSpec| pod.inline_sources().any(|source| hosts.appear_in(source));
 
-    // The provisioner's ReplicaSets outlast its Deployment for a moment.
-    let own = found.names.of(Component::Provisioner);
+    // Skip the provisioner's own ReplicaSets, which briefly outlive its Deployment.
+    let own = observed.names.of(Component::Provisioner);
     let mut controllers = controllers.whose_pods(mounts_it);
     controllers.retain(|it| {
         it.key.namespace != own.namespace || !is_of_deployment(it.kind, &it.key.name, &own.name)
@@ -106,13 +111,13 @@ pub(super) fn read(
     let pods = pods.iter().filter(|pod| {
         mounts_it(&pod.spec)
             && !pod.has_finished()
-            && pod.label(INSTANCE) != Some(&found.names.stem)
+            && pod.label(INSTANCE) != Some(&observed.names.stem)
     });
     let names_it = |class: &&Class| {
-        class.provisioner != found.names.provisioner
+        class.provisioner != observed.names.provisioner
             && class.parameters.iter().flatten().any(|(_, value)| hosts.appear_in(value))
     };
-    let classes = found.classes.iter().filter(names_it).map(Object::subject);
+    let classes = observed.classes.iter().filter(names_it).map(Object::subject);
     let controllers = controllers.iter().map(|it| format!("{} {}", it.kind, it.key));
     Ok(Some(controllers.chain(pods.map(Object::subject)).chain(classes).collect()))
 }

@@ -1,4 +1,4 @@
-//! What a change to the provisioner or its server would strand.
+//! The volumes and clients that a change to the provisioner or its server would break.
 
 use std::{rc::Rc, time::Duration};
 
@@ -10,42 +10,43 @@ use slipway_module::{Failure, Verdict, text};
 
 use super::{
     clients::{self, Hosts},
-    found::Found,
     names::{Component, INSTANCE},
+    observed::ObservedProvisioner,
 };
 use crate::{
     claim::Claim,
     volume::{Ownership, Volume},
 };
 
-/// Time for the provisioner to dispose of a volume whose claim has just been deleted.
+/// How long the provisioner gets to delete a volume whose claim has just been deleted.
 pub(super) const DISPOSAL_GRACE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Dependents {
-    /// All of the cluster's, if they were needed.
+    /// All volumes in the cluster, if they had to be read.
     pub(super) all_volumes: Objects<Volume>,
-    /// Those that the provisioner made, and those that someone pointed at its server.
+    /// The volumes that the provisioner created, and any others that mount its server.
     volumes: Vec<Rc<Volume>>,
     claims: Objects<Claim>,
     pub(super) hosts: Hosts,
-    /// What else names the server, if that matters and is known.
+    /// Other objects that refer to the server. Empty if the task does not affect the server, and
+    /// `None` if they could not be listed.
     clients: Option<Vec<String>>,
 }
 
 impl Dependents {
-    /// Reads the whole cluster's pods and controllers only if the task `disturbs_server`.
+    /// Lists the whole cluster's pods and controllers only if `disturbs_server` is true.
     pub(super) fn read(
         reader: &Reader,
-        found: &Found,
+        observed: &ObservedProvisioner,
         disturbs_server: bool,
     ) -> Result<Self, Failure> {
         let (all_volumes, hosts): (Objects<Volume>, _) = reader
-            .together(|| Ok((reader.list(Filter::default())?, Hosts::read(reader, found)?)))?;
-        let scratch_class = found.names.of(Component::Verification).name;
+            .together(|| Ok((reader.list(Filter::default())?, Hosts::read(reader, observed)?)))?;
+        let scratch_class = observed.names.of(Component::Verification).name;
         let depends = |volume: &&Rc<Volume>| {
-            (volume.provisioner() == Some(&found.names.provisioner) || hosts.serve(volume))
-                && volume.label(INSTANCE) != Some(&found.names.stem)
+            (volume.provisioner() == Some(&observed.names.provisioner) || hosts.serve(volume))
+                && volume.label(INSTANCE) != Some(&observed.names.stem)
                 && volume.class_name() != scratch_class
         };
         let volumes: Vec<_> = all_volumes.shared().filter(depends).cloned().collect();
@@ -53,7 +54,7 @@ impl Dependents {
         let (claims, clients) = reader.together(|| {
             let matter = disturbs_server && !hosts.is_empty();
             let clients =
-                if matter { clients::read(reader, found, &hosts)? } else { Some(Vec::new()) };
+                if matter { clients::read(reader, observed, &hosts)? } else { Some(Vec::new()) };
             Ok((reader.get_all(&keys).if_permitted()?, clients))
         })?;
         Ok(Self { all_volumes, volumes, claims, hosts, clients })
@@ -63,12 +64,12 @@ impl Dependents {
         self.all_volumes.iter().flat_map(Volume::source_settings).any(|it| it == server)
     }
 
-    /// Refuses `action` if it would strand a volume. One that the provisioner is about to dispose
-    /// of is waited for instead.
+    /// Refuses `action` if it would break a volume. If the provisioner is about to delete the
+    /// volume, waits for that instead.
     pub(super) fn guard(&self, action: &str, survives: impl Fn(&Volume) -> bool, plan: &mut Plan) {
         let stranded = self.volumes.iter().filter(|volume| !survives(volume));
         let (leaving, staying): (Vec<_>, Vec<_>) =
-            stranded.partition(|volume| self.is_leaving(volume));
+            stranded.partition(|volume| self.awaits_deletion(volume));
         let refusal = |volumes: &[&Rc<Volume>], what: &str| {
             let named = text::named("volume", volumes.iter().map(|volume| with_claim(volume)));
             format!("Cannot {action}: {what} {named}")
@@ -80,14 +81,15 @@ impl Dependents {
             ));
         } else if !leaving.is_empty() {
             let why = format!(
-                "{}. See its log, or set force.",
-                refusal(&leaving, "the provisioner has yet to dispose of"),
+                "{}. See the provisioner's log, or set force.",
+                refusal(&leaving, "the provisioner has not yet deleted"),
             );
             plan.hold_for([Verdict::Failed { why, grace: DISPOSAL_GRACE }]);
         }
     }
 
-    /// Refuses `action`, which disturbs the server, if something other than a volume names it.
+    /// Refuses `action`, which disrupts the server, if a pod, controller or class refers to the
+    /// server.
     pub(super) fn guard_clients(&self, action: &str, plan: &mut Plan) {
         match self.clients.as_deref() {
             Some([]) => {}
@@ -98,13 +100,13 @@ impl Dependents {
             )),
             None => plan.refuse(format!(
                 "Cannot {action}: this account may not list the cluster's pods and their \
-                 controllers, so it is not known whether any mounts the server. Grant the role \
-                 slipway-nfs-provisioner of docs/rbac.yml, or set force."
+                 controllers, so it is not known whether any of them mounts the server. Grant the \
+                 role slipway-nfs-provisioner of docs/rbac.yml, or set force."
             )),
         }
     }
 
-    fn is_leaving(&self, volume: &Volume) -> bool {
+    fn awaits_deletion(&self, volume: &Volume) -> bool {
         let is_released = match volume.ownership() {
             Ownership::Bound(claim) => self.claims.lacks(&claim),
             ownership => matches!(ownership, Ownership::Released(_)),

@@ -1,17 +1,18 @@
-//! The diff, under the names of `nfs_provisioner`'s options and not those of its parts.
+//! Renames the fields in the diff to match `nfs_provisioner`'s options, instead of the underlying
+//! objects' settings.
 
 use serde_json::{Value, json};
 use slipway_kubernetes::{client::Key, manage::Plan};
 use slipway_module::View;
 
-use super::{found::Found, names::ALLOWED_CLIENTS};
+use super::{names::ALLOWED_CLIENTS, observed::ObservedProvisioner};
 use crate::{
     claim::Claim,
     class::{Class, Layout},
 };
 
-pub(super) fn use_option_names(found: &Found, class: &Key, plan: &mut Plan) {
-    let server = &found.server.deployment;
+pub(super) fn use_option_names(observed: &ObservedProvisioner, class: &Key, plan: &mut Plan) {
+    let server = &observed.server.deployment;
     for view in plan.views_of(&server.subject()) {
         rename(view, &[("image", "server_image"), ("resources", "server_resources")]);
     }

@@ -1,4 +1,5 @@
-//! What `state: present` refuses: what cannot work, and what existing volumes would not survive.
+//! Safety checks for `state: present`: it refuses configurations that cannot work, and changes that
+//! would break existing volumes.
 
 use std::collections::HashMap;
 
@@ -13,8 +14,8 @@ use slipway_module::{fields::Settings, text};
 use super::{
     Mode, NfsOptions, backing,
     dependents::Dependents,
-    found::Found,
     names::{Component, INSTANCE},
+    observed::ObservedProvisioner,
     takeover,
     target::Target,
     workload::Workload,
@@ -24,46 +25,47 @@ use crate::{
     volume::Volume,
 };
 
-/// From what was found to the target.
+/// The change from the observed state to the target.
 pub(super) struct Change<'a> {
-    pub(super) found: &'a Found,
+    pub(super) observed: &'a ObservedProvisioner,
     pub(super) target: &'a Target,
     pub(super) dependents: &'a Dependents,
-    /// The address by which volumes know the in-cluster server.
+    /// The in-cluster server's address as recorded in existing volumes.
     pub(super) former_address: Option<&'a str>,
 }
 
-/// If so, the cluster's volumes need not be read.
-pub(super) fn endangers_nothing(found: &Found, target: &Target) -> bool {
-    let has_its_claim = found.backing.as_ref().is_some_and(|claim| !claim.is_terminating());
-    relocation(found, target).is_none()
+/// Whether the change cannot affect existing volumes, in which case they do not have to be listed.
+pub(super) fn is_safe_for_volumes(observed: &ObservedProvisioner, target: &Target) -> bool {
+    let has_its_claim = observed.backing.as_ref().is_some_and(|claim| !claim.is_terminating());
+    relocation(observed, target).is_none()
         && target.former_layout.is_some()
         && !may_stop_retaining(target)
         && (has_its_claim || target.backing.is_none())
 }
 
-/// Whether those who mount the in-cluster server would lose it, its path or its data.
-pub(super) fn disturbs_server(found: &Found, target: &Target) -> bool {
-    let has_run = found.server.deployment.is_ours() || found.provisioner.deployment.is_ours();
+/// Whether clients of the in-cluster server would lose the server, its path or its data.
+pub(super) fn disturbs_server(observed: &ObservedProvisioner, target: &Target) -> bool {
+    let has_run = observed.server.deployment.is_ours() || observed.provisioner.deployment.is_ours();
     match target.export_path.as_deref() {
-        None => found.service.is_ours(),
+        None => observed.service.is_ours(),
         Some(path) => {
-            found.export_path().is_some_and(|it| it != path) || has_run && found.backing.is_none()
+            observed.export_path().is_some_and(|it| it != path)
+                || has_run && observed.backing.is_none()
         }
     }
 }
 
 impl Change<'_> {
     pub(super) fn guard(&self, options: &NfsOptions, plan: &mut Plan) {
-        self.found.refuse_namesakes(plan);
+        self.observed.refuse_name_conflicts(plan);
         self.target.layout.check(self.target.former_layout.as_ref(), plan);
-        self.refuse_idle_on_delete(options, plan);
-        self.refuse_the_unworkable(options, plan);
+        self.refuse_ineffective_on_delete(options, plan);
+        self.refuse_invalid_setup(options, plan);
         if options.mode() == Mode::InCluster && !options.external_path.trim().is_empty() {
             plan.warn("external_path is ignored, because external_server is empty.".to_owned());
         }
         if options.mode() == Mode::External {
-            backing::guard_against_deletion(self.found, &self.dependents.all_volumes, plan);
+            backing::guard_against_deletion(self.observed, &self.dependents.all_volumes, plan);
         }
         if !options.force {
             self.guard_the_share(plan);
@@ -71,22 +73,23 @@ impl Change<'_> {
         }
     }
 
-    /// What the class's own planner would say under the API's names, or not at all.
+    /// Refusals that the class planner would not detect, or would report with the API's field names
+    /// instead of this module's options.
     pub(super) fn class_refusal(&self, options: &NfsOptions) -> Option<String> {
-        let Self { found, target, .. } = self;
+        let Self { observed, target, .. } = self;
         let key = &target.class.0;
-        let class = found.classes.get(key);
+        let class = observed.classes.get(key);
         if let Some(class) =
-            class.filter(|it| it.label(INSTANCE).is_some_and(|owner| owner != found.names.stem))
+            class.filter(|it| it.label(INSTANCE).is_some_and(|owner| owner != observed.names.stem))
         {
             return Some(format!(
-                "The storage class {key} belongs to provisioner {}. Give this one another \
-                 storage_class_name, or remove that one first.",
+                "The storage class {key} belongs to provisioner {}. Give this provisioner another \
+                 storage_class_name, or remove the other one first.",
                 class.provisioner,
             ));
         }
-        if let Some(refusal) =
-            takeover::refusal(found, key, &self.dependents.all_volumes).filter(|_| !options.force)
+        if let Some(refusal) = takeover::refusal(observed, key, &self.dependents.all_volumes)
+            .filter(|_| !options.force)
         {
             return Some(refusal);
         }
@@ -94,18 +97,19 @@ impl Change<'_> {
         (!options.replace).then(|| {
             format!(
                 "Cannot change storage class {key}, {changes}: that is fixed when a class is \
-                 created. Set replace: true to create it anew; on_delete then applies to existing \
+                 created. Set replace: true to recreate it; on_delete then applies to existing \
                  volumes too."
             )
         })
     }
 
-    /// Under `Retain` the provisioner is never asked to delete anything.
-    fn refuse_idle_on_delete(&self, options: &NfsOptions, plan: &mut Plan) {
-        let Self { found, target, .. } = self;
+    /// With `reclaim_policy: Retain` the provisioner never deletes a volume, so `on_delete` has no
+    /// effect.
+    fn refuse_ineffective_on_delete(&self, options: &NfsOptions, plan: &mut Plan) {
+        let Self { observed, target, .. } = self;
         let (key, wanted) = &target.class;
         let current =
-            found.classes.get(key).and_then(|class| ClassSettings::of(class).reclaim_policy);
+            observed.classes.get(key).and_then(|class| ClassSettings::of(class).reclaim_policy);
         let policy = wanted.settings.reclaim_policy.or(current);
         if policy != Some(ClassReclaimPolicy::Retain)
             || options.on_delete.is_none_or(|it| it == OnDelete::Retain)
@@ -113,32 +117,33 @@ impl Change<'_> {
             return;
         }
         let why = format!(
-            "In storage class {key}, on_delete has no effect beside reclaim_policy: Retain, which \
-             keeps every volume and its directory. Leave on_delete out, or use reclaim_policy: Delete."
+            "In storage class {key}, on_delete has no effect with reclaim_policy: Retain, which \
+             keeps every volume and its directory. Omit on_delete, or use reclaim_policy: Delete."
         );
         let is_so_already =
             current == policy && target.former_layout.as_ref() == Some(&target.layout);
         if is_so_already { plan.warn(why) } else { plan.refuse(why) }
     }
 
-    fn refuse_the_unworkable(&self, options: &NfsOptions, plan: &mut Plan) {
-        let Self { found, target, .. } = self;
-        let name = &found.names.provisioner;
+    fn refuse_invalid_setup(&self, options: &NfsOptions, plan: &mut Plan) {
+        let Self { observed, target, .. } = self;
+        let name = &observed.names.provisioner;
         if let Some(replicas @ 2..) = options.replicas
-            && Name::check(&found.names.election().name).is_err()
+            && Name::check(&observed.names.election().name).is_err()
         {
             plan.refuse(format!(
-                "Cannot run {replicas} replicas of provisioner {name}: they elect a leader through an object \
-                 of that name, which cannot have capitals or '_'. Use one replica, or another name."
+                "Cannot run {replicas} replicas of provisioner {name}: they elect a leader through \
+                 an object of that name, which cannot contain capital letters or '_'. Use one \
+                 replica, or another name."
             ));
         }
         let backing_class = options.storage_class.as_deref().unwrap_or_default().trim();
         let is_own = backing_class == target.class.0.name
-            || found.own_classes().any(|class| class.key() == Key::global(backing_class));
+            || observed.own_classes().any(|class| class.key() == Key::global(backing_class));
         match options.mode() {
             Mode::InCluster if is_own => plan.refuse(format!(
                 "The NFS server cannot keep its data in storage class {backing_class}, which it \
-                 serves. Set storage_class to a class that gives ReadWriteOnce volumes."
+                 serves. Set storage_class to a class that provides ReadWriteOnce volumes."
             )),
             Mode::External
                 if self.own_address().is_some()
@@ -146,7 +151,7 @@ impl Change<'_> {
             {
                 plan.refuse(format!(
                     "The external_server {} is provisioner {name}'s own in-cluster server, which \
-                     that option would remove. Leave it out.",
+                     setting that option would remove. Omit external_server.",
                     target.share.server,
                 ));
             }
@@ -155,28 +160,28 @@ impl Change<'_> {
     }
 
     fn own_address(&self) -> Option<&str> {
-        self.found.server_address().filter(|_| self.found.service.is_ours())
+        self.observed.server_address().filter(|_| self.observed.service.is_ours())
     }
 
     fn guard_the_share(&self, plan: &mut Plan) {
-        let Self { found, target, dependents, .. } = self;
-        if let Some((former, now)) = self.former_address.zip(found.server_address())
+        let Self { observed, target, dependents, .. } = self;
+        if let Some((former, now)) = self.former_address.zip(observed.server_address())
             && former != now
             && dependents.any_mounts_from(former)
         {
             return plan.refuse(format!(
-                "The {} has the address {now}, and volumes mount {former}. Delete it and run again, \
-                 which brings that address back.",
-                found.service.subject(),
+                "The {} has the address {now}, and volumes mount {former}. Delete it and run \
+                 again, to restore the old address.",
+                observed.service.subject(),
             ));
         }
-        let disturbs_server = disturbs_server(found, target);
+        let disturbs_server = disturbs_server(observed, target);
         let starts_empty = target.backing.is_some()
-            && found.backing.is_none()
-            && backing::reserved_volume(found, &dependents.all_volumes).is_none();
+            && observed.backing.is_none()
+            && backing::reserved_volume(observed, &dependents.all_volumes).is_none();
         if starts_empty {
-            let claim = found.names.of(Component::Server);
-            let action = format!("start the NFS server empty, now that claim {claim} is gone");
+            let claim = observed.names.of(Component::Server);
+            let action = format!("start the NFS server empty, because claim {claim} is gone");
             let advice = |objection: &str| {
                 format!(
                     "{objection} If its volume was kept, persistent_volume with that claim and rebind: \
@@ -189,25 +194,25 @@ impl Change<'_> {
             });
         }
 
-        let Some(action) = relocation(found, target) else { return };
+        let Some(action) = relocation(observed, target) else { return };
         let is_held = |nfs: &NFSVolumeSource| target.share.holds(nfs, target.layout.may_nest());
         let is_unaffected = |volume: &Volume| {
-            !disturbs_server && volume.provisioner() != Some(&found.names.provisioner)
+            !disturbs_server && volume.provisioner() != Some(&observed.names.provisioner)
         };
         dependents.guard(
             &action,
             |volume| is_export(volume, is_held) || is_unaffected(volume),
             plan,
         );
-        if disturbs_server && (found.backing.is_some() || target.backing.is_none()) {
+        if disturbs_server && (observed.backing.is_some() || target.backing.is_none()) {
             dependents.guard_clients(&action, plan);
         }
 
-        // Most likely a second provisioner that was not given a name of its own.
-        let others = found.own_classes_beside(&target.class.0);
+        // This is most likely meant to be a second provisioner, but the task gave it the same name.
+        let others = observed.own_classes_except(&target.class.0);
         if !others.is_empty()
-            && found.classes.lacks(&target.class.0)
-            && found.deployed(Component::Provisioner).server.is_some()
+            && observed.classes.lacks(&target.class.0)
+            && observed.deployed(Component::Provisioner).server.is_some()
         {
             plan.refuse(format!(
                 "Cannot {action}: it serves storage class {}. Give a second provisioner its own \
@@ -217,8 +222,8 @@ impl Change<'_> {
         }
     }
 
-    /// On deletion the provisioner looks for a directory only at the top of the share, and does not
-    /// ask whether another volume uses it.
+    /// On deletion, the provisioner looks for a directory only at the top of the share, and does
+    /// not check whether another volume uses it.
     fn guard_retained_directories(&self, plan: &mut Plan) {
         let Self { target, dependents, .. } = self;
         if !may_stop_retaining(target) {
@@ -238,8 +243,8 @@ impl Change<'_> {
                 || !is_export(volume, |nfs| is_nested(nfs) || is_shared(nfs))
         };
         let action = format!(
-            "give storage class {class} any on_delete but retain, as the provisioner cannot safely \
-             delete a directory that is nested or shared"
+            "give storage class {class} an on_delete other than retain, because the provisioner \
+             cannot safely delete a directory that is nested or shared"
         );
         dependents.guard(&action, survives, plan);
     }
@@ -249,32 +254,33 @@ fn is_export(volume: &Volume, test: impl FnOnce(&NFSVolumeSource) -> bool) -> bo
     volume.spec.nfs.as_deref().is_some_and(test)
 }
 
-/// A class that is missing may have had `retain`.
+/// If the class is missing, it may have had `on_delete: retain`.
 fn may_stop_retaining(target: &Target) -> bool {
     target.layout.on_delete != OnDelete::Retain
         && target.former_layout.as_ref().is_none_or(|former| former.on_delete == OnDelete::Retain)
 }
 
-/// How the task moves the share, to follow "Cannot".
-fn relocation(found: &Found, target: &Target) -> Option<String> {
+/// Describes how the task moves the share, as a phrase that follows "Cannot". `None` if the share
+/// stays the same.
+fn relocation(observed: &ObservedProvisioner, target: &Target) -> Option<String> {
     let mut wanted = Workload::default();
     (wanted.server, wanted.path) =
         (Some(target.share.server.clone()), Some(target.share.path.to_string()));
-    let mut changes: Vec<String> = found
+    let mut changes: Vec<String> = observed
         .deployed(Component::Provisioner)
         .differences(&wanted)
         .iter()
         .map(ToString::to_string)
         .collect();
 
-    if let Some((former, path)) = found.export_path().zip(target.export_path.as_deref())
+    if let Some((former, path)) = observed.export_path().zip(target.export_path.as_deref())
         && former != path
     {
         changes.push(format!("export_path from {former} to {path}"));
     }
-    if target.backing.is_none() && found.service.is_ours() {
+    if target.backing.is_none() && observed.service.is_ours() {
         changes.push("mode from in_cluster to external".to_owned());
     }
-    let name = &found.names.provisioner;
+    let name = &observed.names.provisioner;
     (!changes.is_empty()).then(|| format!("change provisioner {name}, {}", text::all_of(changes)))
 }

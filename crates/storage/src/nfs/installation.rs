@@ -1,4 +1,4 @@
-//! `state: present`: the steps from what was found to the target, and when they have worked.
+//! `state: present`: the steps from the observed state to the target, and the readiness checks.
 
 use serde_json::Value;
 use slipway_kubernetes::{
@@ -13,13 +13,13 @@ use super::{
     backing,
     dependents::Dependents,
     diff,
-    found::Found,
     guards::{self, Change},
     manifests,
     names::Component,
     network::{Network, ServedKinds},
     network_policy::Policies,
-    pod_trouble::Advice,
+    observed::ObservedProvisioner,
+    pod_problem::Advice,
     rollout::{self, Pods},
     share::{Server, Source},
     takeover,
@@ -33,20 +33,20 @@ use crate::{
 };
 
 pub(crate) struct Installation {
-    pub(super) found: Found,
+    pub(super) observed: ObservedProvisioner,
     pub(super) target: Target,
     source: Source,
     admission: Admission,
-    /// The in-cluster server's, if it has or must get a particular one.
+    /// The in-cluster server's address, if it has one or must get a particular one.
     address: Option<String>,
-    /// The one that volumes know it by.
+    /// The server's address as recorded in existing volumes.
     former_address: Option<String>,
     dependents: Dependents,
     claims: Claims,
     volumes: Volumes,
-    /// Known if there is an in-cluster server, or has been one.
+    /// Read if there is an in-cluster server, or was one earlier.
     policies: Option<Policies>,
-    /// Known if there is to be an in-cluster server.
+    /// Read if the task asks for an in-cluster server.
     network: Option<Network>,
     pods: Pods,
     waits: bool,
@@ -59,58 +59,59 @@ impl Installation {
         waits: bool,
     ) -> Result<Self, Failure> {
         Source::of(options, None)?;
-        let (found, admission, _) = reader.together(|| {
+        let (observed, admission, _) = reader.together(|| {
             Ok((
-                Found::read(reader, options)?,
+                ObservedProvisioner::read(reader, options)?,
                 Admission::read(reader, &options.namespace, options.mode())?,
-                // Only so that it costs no round trip later.
+                // Fill the cache here, to save a round trip later.
                 (options.mode() == Mode::InCluster)
                     .then(|| ServedKinds::read(reader))
                     .transpose()?,
             ))
         })?;
-        let source = Source::of(options, Some(&found))?;
+        let source = Source::of(options, Some(&observed))?;
         let target_with = |address: Option<&str>, volumes: &Objects<Volume>| {
-            Target::new(options, &source, &found, &admission, address, volumes)
+            Target::new(options, &source, &observed, &admission, address, volumes)
         };
 
-        let draft = target_with(found.server_address(), &Objects::default());
-        let dependents = if guards::endangers_nothing(&found, &draft) {
+        let draft = target_with(observed.server_address(), &Objects::default());
+        let dependents = if guards::is_safe_for_volumes(&observed, &draft) {
             Dependents::default()
         } else {
             Dependents::read(
                 reader,
-                &found,
-                !options.force && guards::disturbs_server(&found, &draft),
+                &observed,
+                !options.force && guards::disturbs_server(&observed, &draft),
             )?
         };
 
-        // Volumes hold the address for good, so a Service that was deleted must get it back.
-        let remembered = found.remembered_address().filter(|address| {
+        // A volume's server address is immutable, so a deleted Service must be recreated with the
+        // same address.
+        let remembered = observed.remembered_address().filter(|address| {
             source.server().is_some()
-                && (found.deployed(Component::Provisioner).server.as_deref() == Some(address)
+                && (observed.deployed(Component::Provisioner).server.as_deref() == Some(address)
                     || dependents.any_mounts_from(address))
         });
-        let address = found.server_address().or(remembered).map(str::to_owned);
+        let address = observed.server_address().or(remembered).map(str::to_owned);
         let former_address = remembered.map(str::to_owned);
         let target = target_with(address.as_deref(), &dependents.all_volumes);
 
         let mounted = target.mount.iter().map(|mount| (&mount.volume, &mount.volume_options));
         let knows_a_server =
-            source.server().is_some() || found.backing.is_some() || found.service.is_ours();
+            source.server().is_some() || observed.backing.is_some() || observed.service.is_ours();
         let network = |server: &Server| {
-            Network::read(reader, found.is_openshift, !server.allowed_clients.is_empty())
+            Network::read(reader, observed.is_openshift, !server.allowed_clients.is_empty())
         };
         let (claims, volumes, policies, network) = reader.together(|| {
             Ok((
                 Claims::read(reader, target.claims(), waits)?,
                 Volumes::read(reader, mounted.clone())?,
-                knows_a_server.then(|| Policies::read(reader, &found.names)).transpose()?,
+                knows_a_server.then(|| Policies::read(reader, &observed.names)).transpose()?,
                 source.server().map(network).transpose()?,
             ))
         })?;
         let mut installation = Self {
-            found,
+            observed,
             target,
             source,
             admission,
@@ -128,16 +129,16 @@ impl Installation {
             && (installation.is_rolling_out()
                 || installation.old_policies().iter().any(|it| it.is_ours()))
         {
-            installation.pods = Pods::read(reader, &installation.found.names)?;
+            installation.pods = Pods::read(reader, &installation.observed.names)?;
         }
         Ok(installation)
     }
 
     pub(crate) fn plan(&self, options: &NfsOptions) -> Plan {
-        let Self { found, target, .. } = self;
+        let Self { observed, target, .. } = self;
         let mut plan = Plan::default();
         let change = Change {
-            found,
+            observed,
             target,
             dependents: &self.dependents,
             former_address: self.former_address.as_deref(),
@@ -145,31 +146,31 @@ impl Installation {
         change.guard(options, &mut plan);
         self.admission.plan(&mut plan);
 
-        access::plan_roles(found, self.components(), &options.metadata, &mut plan);
+        access::plan_roles(observed, self.components(), &options.metadata, &mut plan);
         if self.source.server().is_some() {
-            let manifest = manifests::service(found, self.address.as_deref());
+            let manifest = manifests::service(observed, self.address.as_deref());
             plan.extend(
-                found.service.ensure(&manifest, &self.metadata(Component::Server, options)),
+                observed.service.ensure(&manifest, &self.metadata(Component::Server, options)),
             );
         }
         plan.next_stage();
 
-        let adopted_class = takeover::record(found, &target.class.0, &target.class.1.settings);
+        let adopted_class = takeover::record(observed, &target.class.0, &target.class.1.settings);
         access::plan_bindings(
-            found,
+            observed,
             self.components(),
             &options.metadata,
             adopted_class,
             &mut plan,
         );
         if let Some(claim) = &target.backing {
-            backing::plan(found, claim, &self.claims, &self.dependents.all_volumes, &mut plan);
+            backing::plan(observed, claim, &self.claims, &self.dependents.all_volumes, &mut plan);
         }
         if let (Some(server), Some(policies), Some(network)) =
             (self.source.server(), &self.policies, &self.network)
         {
             let metadata = self.metadata(Component::Server, options);
-            policies.plan(&found.names, network, &server.allowed_clients, &metadata, &mut plan);
+            policies.plan(&observed.names, network, &server.allowed_clients, &metadata, &mut plan);
         }
         if let Some(mount) = &target.mount {
             self.volumes.plan(&mount.volume, &mount.volume_options, &mut plan);
@@ -179,19 +180,19 @@ impl Installation {
         plan.next_stage();
 
         if let Some(server) = self.source.server() {
-            let manifest = |settings: &Workload| manifests::server(found, server, settings);
+            let manifest = |settings: &Workload| manifests::server(observed, server, settings);
             self.deploy(
                 Component::Server,
-                &target::server(options, found, server),
+                &target::server(options, observed, server),
                 manifest,
                 options,
                 &mut plan,
             );
         }
-        let manifest = |settings: &Workload| manifests::provisioner(found, target, settings);
+        let manifest = |settings: &Workload| manifests::provisioner(observed, target, settings);
         self.deploy(
             Component::Provisioner,
-            &target.provisioner(options, found),
+            &target.provisioner(options, observed),
             manifest,
             options,
             &mut plan,
@@ -199,17 +200,17 @@ impl Installation {
 
         match change.class_refusal(options) {
             Some(refusal) => plan.refuse(refusal),
-            None => class::plan(&target.class.0, &target.class.1, &found.classes, &mut plan),
+            None => class::plan(&target.class.0, &target.class.1, &observed.classes, &mut plan),
         }
         plan.next_stage();
-        self.plan_leftovers(&mut plan);
-        diff::use_option_names(found, &target.class.0, &mut plan);
+        self.plan_cleanup(&mut plan);
+        diff::use_option_names(observed, &target.class.0, &mut plan);
         plan
     }
 
     pub(crate) fn assess(&self) -> Vec<Verdict> {
         let rollouts = self.components().iter().flat_map(|component| self.readiness(*component));
-        let mounts = self.found.old_mounts(self.target.mount.as_ref().map(|mount| &mount.claim));
+        let mounts = self.observed.old_mounts(self.target.mount.as_ref().map(|mount| &mount.claim));
         let server = self.old_server().into_iter().chain(self.old_policies()).map(Slot::gone);
         rollouts.chain(mounts.gone()).chain(server).collect()
     }
@@ -220,18 +221,18 @@ impl Installation {
     }
 
     pub(crate) fn members(&self) -> Vec<Member> {
-        let Self { found, target, .. } = self;
-        let parts = self.components().iter().flat_map(|&component| {
-            let parts = found.parts(component).into_iter().rev();
-            parts.filter(move |part| {
-                access::has_role(found, component) || !part.kind.name.starts_with("Role")
+        let Self { observed, target, .. } = self;
+        let slots = self.components().iter().flat_map(|&component| {
+            let slots = observed.slots(component).into_iter().rev();
+            slots.filter(move |slot| {
+                access::has_role(observed, component) || !slot.kind.name.starts_with("Role")
             })
         });
         let policy =
             self.policies.iter().zip(&self.network).flat_map(|(all, network)| all.wanted(network));
-        parts
+        slots
             .chain(policy)
-            .map(Member::of_part)
+            .map(Member::of_slot)
             .chain(target.claims().map(|(key, _)| Member::of::<Claim>(key)))
             .chain(target.mount.iter().map(|mount| Member::of::<Volume>(&mount.volume)))
             .chain([Member::of::<Class>(&target.class.0)])
@@ -247,7 +248,7 @@ impl Installation {
 
     fn is_rolling_out(&self) -> bool {
         let mut deployments =
-            self.components().iter().map(|each| &self.found.unit(*each).deployment);
+            self.components().iter().map(|each| &self.observed.objects(*each).deployment);
         deployments
             .any(|deployment| deployment.stored.is_some() && !rollout::is_finished(deployment))
     }
@@ -263,17 +264,19 @@ impl Installation {
             server_is_own: self.source.server().is_some(),
             labelling: self.admission.advice(),
         };
-        let rollout = self.pods.assess(&self.found.unit(component).deployment, component, &advice);
+        let rollout =
+            self.pods.assess(&self.observed.objects(component).deployment, component, &advice);
         let verdicts = claim.map(|claim| self.claims.assess(claim)).into_iter().chain([rollout]);
         verdicts.filter(|_| self.waits).collect()
     }
 
     fn metadata(&self, component: Component, options: &NfsOptions) -> Metadata {
-        self.found.names.marked(component, &options.metadata)
+        self.observed.names.marked(component, &options.metadata)
     }
 
-    /// Adds a stage of its own. Later steps wait for the rollout: a provisioner that starts before
-    /// its server backs off for minutes, and a class without a provisioner strands claims.
+    /// Plans a Deployment in a stage of its own. Later steps wait for the rollout: a provisioner
+    /// that starts before its server backs off for minutes, and claims of a class without a
+    /// provisioner stay Pending.
     fn deploy(
         &self,
         component: Component,
@@ -282,11 +285,11 @@ impl Installation {
         options: &NfsOptions,
         plan: &mut Plan,
     ) {
-        let deployment = &self.found.unit(component).deployment;
+        let deployment = &self.observed.objects(component).deployment;
         let mut metadata = self.metadata(component, options);
-        let was_barred =
+        let was_rejected =
             rollout::rejection(deployment).is_some_and(|why| why.contains("PodSecurity"));
-        if let Some(level) = self.admission.level().filter(|_| was_barred) {
+        if let Some(level) = self.admission.level().filter(|_| was_rejected) {
             metadata = metadata.annotated(RETRIED_AT_LEVEL, level);
         }
         plan.extend(deployment.ensure_with(settings, manifest, &metadata));
@@ -294,25 +297,25 @@ impl Installation {
         plan.hold_for(self.readiness(component));
     }
 
-    /// What is left of the in-cluster server once an external one is used.
+    /// The in-cluster server's objects, which are removed when the task uses an external server.
     fn old_server(&self) -> Vec<&Slot> {
-        if self.source.server().is_some() { vec![] } else { self.found.parts(Component::Server) }
+        if self.source.server().is_some() { vec![] } else { self.observed.slots(Component::Server) }
     }
 
     fn old_policies(&self) -> Vec<&Slot> {
         self.policies.iter().flat_map(|all| all.unwanted(self.network.as_ref())).collect()
     }
 
-    fn plan_leftovers(&self, plan: &mut Plan) {
-        let Self { found, target, .. } = self;
-        found.old_mounts(target.mount.as_ref().map(|mount| &mount.claim)).plan(plan);
-        plan.extend(takeover::forgetting(found, &target.class.0));
+    fn plan_cleanup(&self, plan: &mut Plan) {
+        let Self { observed, target, .. } = self;
+        observed.old_mounts(target.mount.as_ref().map(|mount| &mount.claim)).plan(plan);
+        plan.extend(takeover::record_removal(observed, &target.class.0));
         let removals: Vec<_> = self.old_server().into_iter().filter_map(Slot::removal).collect();
         if let Some(claim) =
-            found.backing.as_ref().filter(|it| !removals.is_empty() && !it.is_terminating())
+            observed.backing.as_ref().filter(|it| !removals.is_empty() && !it.is_terminating())
         {
             plan.warn(format!(
-                "The in-cluster server goes, and its data stays in {}.",
+                "The in-cluster server is removed, and its data stays in {}.",
                 claim.subject()
             ));
         }

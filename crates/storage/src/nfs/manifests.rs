@@ -1,4 +1,4 @@
-//! The Deployments and the Service. A null is a field that must not be set.
+//! The manifests of the Deployments and the Service. A null marks a field that must not be set.
 
 use serde_json::{Value, json};
 use slipway_kubernetes::{json::without_nulls, manage::Slot};
@@ -6,15 +6,15 @@ use slipway_module::merge;
 
 use super::{
     access::{HOST_MOUNT_SCC, PRIVILEGED_SCC},
-    found::Found,
     names::{Component, MOUNT_OPTIONS},
+    observed::ObservedProvisioner,
     share::Server,
     target::Target,
     workload::{Workload, escaped},
 };
 
 const NFS_PORT: u16 = 2049;
-/// NFSv4 needs only the first.
+/// NFSv4 needs only the first port.
 const PORTS: [(&str, u16, &str); 5] = [
     ("nfs", NFS_PORT, "TCP"),
     ("mountd", 20048, "TCP"),
@@ -25,19 +25,24 @@ const PORTS: [(&str, u16, &str); 5] = [
 const NOBODY: u32 = 65534;
 const REQUIRED_SCC: &str = "openshift.io/required-scc";
 
-pub(super) fn provisioner(found: &Found, target: &Target, settings: &Workload) -> Value {
+pub(super) fn provisioner(
+    observed: &ObservedProvisioner,
+    target: &Target,
+    settings: &Workload,
+) -> Value {
     let variable = |name, value: Option<&str>| json!({"name": name, "value": value.map(escaped)});
-    // An election leaves claims unserved for 18 s after each restart, so one pod goes without.
+    // Leader election leaves claims unserved for 18 s after each restart, so it is off for a single
+    // replica.
     let elects = settings.replicas > Some(1);
     let container = json!({
         "args": null,
         "env": [
-            variable("PROVISIONER_NAME", Some(&found.names.provisioner)),
+            variable("PROVISIONER_NAME", Some(&observed.names.provisioner)),
             variable("NFS_SERVER", settings.server.as_deref()),
             variable("NFS_PATH", settings.path.as_deref()),
             variable("ENABLE_LEADER_ELECTION", Some(&elects.to_string())),
         ],
-        "securityContext": provisioner_security(found, target),
+        "securityContext": provisioner_security(observed, target),
         "volumeMounts": [mount("/persistentvolumes")],
     });
     let volume = match &target.mount {
@@ -46,10 +51,10 @@ pub(super) fn provisioner(found: &Found, target: &Target, settings: &Workload) -
             json!({"nfs": {"server": settings.server, "path": settings.path, "readOnly": null}})
         }
     };
-    let mut manifest = deployment(found, Component::Provisioner, settings, container, volume);
+    let mut manifest = deployment(observed, Component::Provisioner, settings, container, volume);
 
     let options: Vec<&str> = target.mount_options.iter().map(|option| &**option).collect();
-    let scc = (found.is_openshift && !target.is_restricted).then_some(HOST_MOUNT_SCC);
+    let scc = (observed.is_openshift && !target.is_restricted).then_some(HOST_MOUNT_SCC);
     let template = json!({
         "metadata": {"annotations": {
             MOUNT_OPTIONS: (!options.is_empty()).then(|| options.join(",")),
@@ -57,27 +62,33 @@ pub(super) fn provisioner(found: &Found, target: &Target, settings: &Workload) -
         }},
         "spec": {"automountServiceAccountToken": null},
     });
-    // It has no probe, and counts as ready from the moment that it starts, even to crash.
+    // The provisioner has no readiness probe, so without `minReadySeconds` a pod that crashes at
+    // start would count as available.
     merge(&mut manifest["spec"], json!({"minReadySeconds": 2, "template": template}));
     manifest
 }
 
-/// Root where that is allowed: it must make directories in the share, and remove anyone's files.
-fn provisioner_security(found: &Found, target: &Target) -> Value {
+/// Runs as root where allowed: the provisioner must create directories on the share, and delete
+/// files of any user.
+fn provisioner_security(observed: &ObservedProvisioner, target: &Target) -> Value {
     if !target.is_restricted {
         return json!({"allowPrivilegeEscalation": false, "runAsUser": 0, "runAsNonRoot": null});
     }
     json!({
         "allowPrivilegeEscalation": false,
         // OpenShift assigns the user.
-        "runAsUser": (!found.is_openshift).then_some(NOBODY),
+        "runAsUser": (!observed.is_openshift).then_some(NOBODY),
         "runAsNonRoot": true,
         "capabilities": {"drop": ["ALL"]},
         "seccompProfile": {"type": "RuntimeDefault"},
     })
 }
 
-pub(super) fn server(found: &Found, server: &Server, settings: &Workload) -> Value {
+pub(super) fn server(
+    observed: &ObservedProvisioner,
+    server: &Server,
+    settings: &Workload,
+) -> Value {
     let port =
         |(name, port, protocol)| json!({"name": name, "containerPort": port, "protocol": protocol});
     let container = json!({
@@ -88,23 +99,23 @@ pub(super) fn server(found: &Found, server: &Server, settings: &Workload) -> Val
         "securityContext": {"privileged": true},
         "volumeMounts": [mount(&server.export_path)],
     });
-    let volume = claimed(&found.names.of(Component::Server).name);
-    let mut manifest = deployment(found, Component::Server, settings, container, volume);
+    let volume = claimed(&observed.names.of(Component::Server).name);
+    let mut manifest = deployment(observed, Component::Server, settings, container, volume);
     let template = json!({
-        "metadata": {"annotations": {REQUIRED_SCC: found.is_openshift.then_some(PRIVILEGED_SCC)}},
+        "metadata": {"annotations": {REQUIRED_SCC: observed.is_openshift.then_some(PRIVILEGED_SCC)}},
         "spec": {"automountServiceAccountToken": false},
     });
     merge(&mut manifest["spec"]["template"], template);
     manifest
 }
 
-/// `address` is left to the API server if there is none to keep.
-pub(super) fn service(found: &Found, address: Option<&str>) -> Value {
+/// If `address` is `None`, the API server assigns one.
+pub(super) fn service(observed: &ObservedProvisioner, address: Option<&str>) -> Value {
     let port = |(name, port, protocol)| json!({"name": name, "port": port, "targetPort": port, "protocol": protocol});
     let mut manifest = json!({"spec": {
         "type": "ClusterIP",
         "ports": PORTS.map(port),
-        "selector": only(&found.service, found.names.pod_labels(Component::Server)),
+        "selector": only(&observed.service, observed.names.pod_labels(Component::Server)),
         "externalIPs": null,
         "externalName": null,
         "internalTrafficPolicy": "Cluster",
@@ -124,10 +135,10 @@ fn only(service: &Slot, terms: Value) -> Value {
 }
 
 fn deployment(
-    found: &Found,
+    observed: &ObservedProvisioner,
     component: Component,
     settings: &Workload,
-    particulars: Value,
+    overrides: Value,
     mut volume: Value,
 ) -> Value {
     let mut container = json!({
@@ -138,26 +149,28 @@ fn deployment(
         // Puts the end of a crashed container's log in its status, for the diagnosis.
         "terminationMessagePolicy": "FallbackToLogsOnError",
     });
-    // The server fills these in, so they may be set although no option gives them.
+    // The API server defaults these fields, so do not require them to be unset when no option sets
+    // them.
     let chosen =
         json!({"imagePullPolicy": settings.image_pull_policy, "resources": settings.resources});
     merge(&mut container, without_nulls(chosen));
-    merge(&mut container, particulars);
+    merge(&mut container, overrides);
     volume["name"] = "share".into();
 
-    let own_labels = found.names.pod_labels(component);
-    let selector = selector(&found.unit(component).deployment).unwrap_or(&own_labels).clone();
+    let own_labels = observed.names.pod_labels(component);
+    let selector = selector(&observed.objects(component).deployment).unwrap_or(&own_labels).clone();
     let mut labels = selector.clone();
     merge(&mut labels, own_labels);
     json!({"spec": {
         "selector": {"matchLabels": selector},
         "paused": null,
-        // The backing claim is ReadWriteOnce, and two provisioners must not run unelected.
+        // No rolling update: the backing claim is ReadWriteOnce, and two provisioners must not run
+        // without leader election.
         "strategy": {"type": "Recreate", "rollingUpdate": null},
         "template": {
             "metadata": {"labels": labels},
             "spec": {
-                "serviceAccountName": found.names.of(component).name,
+                "serviceAccountName": observed.names.of(component).name,
                 "hostNetwork": null,
                 "nodeName": null,
                 "initContainers": null,

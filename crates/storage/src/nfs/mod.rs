@@ -1,25 +1,26 @@
-//! nfs-subdir-external-provisioner v4.0.2 and, if there is no share yet, an NFS server for it.
+//! Deploys nfs-subdir-external-provisioner v4.0.2 and, if there is no external share, an NFS
+//! server.
 //!
-//! `found` is what the cluster has and `target` what it should have. `installation` and `removal`
-//! plan the way from one to the other.
+//! `observed` is the cluster's current state, and `target` is the desired state. `installation` and
+//! `removal` plan the steps for `state: present` and `state: absent`.
 
 mod access;
 mod admission;
 mod backing;
 mod clients;
+mod deletion_set;
 mod dependents;
 mod diff;
-mod found;
 mod guards;
 mod installation;
 mod kinds;
-mod leftovers;
 mod manifests;
 mod names;
 mod network;
 mod network_policy;
+mod observed;
 mod options;
-mod pod_trouble;
+mod pod_problem;
 mod removal;
 mod rollout;
 mod share;
@@ -38,7 +39,7 @@ use slipway_kubernetes::{
     manage::Slot,
 };
 
-/// One of the objects that a provisioner consists of.
+/// One of the objects that make up a provisioner.
 pub(crate) struct Member {
     pub(crate) kind: &'static str,
     pub(crate) key: Key,
@@ -50,7 +51,7 @@ impl Member {
         Self { kind: K::KIND.name, key: key.clone(), subject: key.subject::<K>() }
     }
 
-    fn of_part(part: &Slot) -> Self {
-        Self { kind: part.kind.name, key: part.key.clone(), subject: part.subject() }
+    fn of_slot(slot: &Slot) -> Self {
+        Self { kind: slot.kind.name, key: slot.key.clone(), subject: slot.subject() }
     }
 }

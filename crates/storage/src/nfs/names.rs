@@ -1,4 +1,5 @@
-//! The names and labels of a provisioner's objects. They are in users' clusters: never change one.
+//! The names and labels of a provisioner's objects. They are stored in users' clusters: never
+//! change them.
 
 use serde_json::{Value, json};
 use slipway_kubernetes::{
@@ -12,25 +13,26 @@ use super::NfsOptions;
 /// Which provisioner an object belongs to.
 pub(super) const INSTANCE: &str = slipway_kubernetes::manage::NFS_PROVISIONER_LABEL;
 pub(super) const COMPONENT: &str = "slipway.infra/component";
-/// On the cluster role binding: where the provisioner runs.
-pub(super) const HOME: &str = "slipway.infra/namespace";
-/// On the backing claim, which outlives the Service: the address that volumes know the server by.
+/// On the cluster role binding: the namespace in which the provisioner runs.
+pub(super) const NAMESPACE_ANNOTATION: &str = "slipway.infra/namespace";
+/// On the backing claim, which outlives the Service: the server address that volumes mount.
 pub(super) const SERVER_ADDRESS: &str = "slipway.infra/server-address";
-/// On the backing claim: the option of that name, with commas between its ranges.
+/// On the backing claim: the `allowed_clients` option, as comma-separated ranges.
 pub(super) const ALLOWED_CLIENTS: &str = "slipway.infra/allowed-clients";
 /// On the cluster role binding, during a takeover from Helm: the class's settings, as JSON.
 pub(super) const ADOPTED_CLASS: &str = "slipway.infra/adopted-class";
-/// On the provisioner's pod. A pod mounts its volume once, so a change here must replace it.
+/// On the provisioner's pod template. A pod mounts its volume only at start, so a change of mount
+/// options must replace the pod.
 pub(super) const MOUNT_OPTIONS: &str = "slipway.infra/mount-options";
 
-/// Leaves room in 63 characters for the longest prefix or suffix.
+/// Leaves room for the longest prefix or suffix within the limit of 63 characters.
 const LONGEST_STEM: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Component {
     Provisioner,
     Server,
-    /// The scratch objects of `verify`.
+    /// The temporary objects of `verify`.
     Verification,
 }
 
@@ -60,7 +62,7 @@ impl Names {
         }
     }
 
-    /// The name that a component's objects share, each being of another kind.
+    /// The name that a component's objects share. They are all of different kinds.
     pub(super) fn of(&self, component: Component) -> Key {
         let stem = &self.stem;
         let name = match component {
@@ -85,7 +87,7 @@ impl Names {
         Key::within(&self.namespace, &format!("{}-provisioner-{}", self.stem, fingerprint(share)))
     }
 
-    /// What the provisioner itself calls the Endpoints object of its leader election.
+    /// The name that the provisioner gives to its leader election Endpoints object.
     pub(super) fn election(&self) -> Key {
         Key::within(&self.namespace, &self.provisioner.replace('/', "-"))
     }
@@ -108,8 +110,8 @@ impl Names {
     }
 }
 
-/// The provisioner's name if that will do in an object's, and otherwise a form of it that is still
-/// unique.
+/// The base for object names: the provisioner's name if it is usable as it is, and otherwise a
+/// simplified form with a hash that keeps it unique.
 fn stem(name: &str) -> String {
     let plain = name.to_ascii_lowercase().replace(['.', '/', '_'], "-");
     if plain == name && name.len() <= LONGEST_STEM {

@@ -1,4 +1,4 @@
-//! How the cluster's network plugin can tell a node's traffic from a pod's.
+//! How the cluster's network plugin can distinguish node traffic from pod traffic.
 
 use std::{collections::HashSet, net::IpAddr};
 
@@ -14,7 +14,7 @@ use slipway_module::Failure;
 use super::kinds;
 use crate::workloads::PodView;
 
-/// The plugins whose kinds the server has.
+/// Which network plugins' CRDs the API server serves.
 #[derive(Clone, Copy)]
 pub(super) struct ServedKinds {
     pub(super) calico: bool,
@@ -36,7 +36,7 @@ impl ServedKinds {
 
 pub(super) enum Plugin {
     Cilium,
-    /// As in GKE's Dataplane V2.
+    /// Cilium without the CiliumNetworkPolicy kind, as in GKE's Dataplane V2.
     CiliumWithoutItsKind,
     /// A node's tunnel address lies in one of the pools.
     Calico {
@@ -45,14 +45,15 @@ pub(super) enum Plugin {
     OpenShift,
     /// Each node's pods get their addresses from the node's own range.
     NodeRanges(Vec<IpNet>),
-    /// Flannel alone, which uses such ranges and enforces no policy.
+    /// Plain Flannel, which uses per-node ranges and does not enforce network policies.
     Flannel(Vec<IpNet>),
-    /// With the reason why no rule is known to tell pods from nodes.
+    /// No known rule distinguishes pods from nodes. Holds the reason.
     Unknown(&'static str),
 }
 
 pub(super) struct Network {
-    /// ServedKinds outlast their plugin, so with both Calico's and Cilium's either may be the one that runs.
+    /// CRDs remain after their plugin is removed, so if both Calico's and Cilium's exist, either
+    /// plugin may be the active one.
     pub(super) plugins: Vec<Plugin>,
     nodes: Objects<NodeView>,
 }
@@ -75,10 +76,10 @@ impl Network {
         if plugins.is_empty() && is_openshift {
             plugins.push(Plugin::OpenShift);
         }
-        let goes_by_address =
+        let matches_by_address =
             |plugin: &Plugin| !matches!(plugin, Plugin::Cilium | Plugin::OpenShift);
         let needs_nodes =
-            plugins.is_empty() || has_allowed_clients && plugins.iter().any(goes_by_address);
+            plugins.is_empty() || has_allowed_clients && plugins.iter().any(matches_by_address);
         let nodes = if needs_nodes { reader.list(Filter::default())? } else { Objects::default() };
         if plugins.is_empty() {
             let system = Filter { namespace: Some("kube-system".to_owned()), ..Filter::default() };
@@ -87,7 +88,7 @@ impl Network {
         Ok(Self { plugins, nodes })
     }
 
-    /// The nodes with no address in `ranges`, if the plugin's rules go by address.
+    /// The nodes with no address in `ranges`. Empty unless the plugin's rules match by address.
     pub(super) fn nodes_outside(&self, ranges: &[IpNet]) -> Vec<String> {
         let outside = self.nodes.iter().filter_map(|node| {
             let addresses = node.status.addresses.iter().filter(|it| it.r#type == "InternalIP");
@@ -106,7 +107,7 @@ fn calico_pools(reader: &Reader) -> Result<Vec<IpNet>, Failure> {
     Ok(pools.iter().filter_map(|pool| pool.body["spec"]["cidr"].as_str()?.parse().ok()).collect())
 }
 
-/// Nodes may be given ranges that the plugin ignores, which the addresses of `pods` show.
+/// Nodes may have `podCIDRs` that the plugin ignores. The addresses of `pods` show whether it does.
 fn by_node_ranges(nodes: &Objects<NodeView>, pods: &Objects<PodView>) -> Plugin {
     let ranges = nodes.iter().flat_map(|node| &node.spec.pod_ranges);
     let ranges: Vec<IpNet> = ranges.filter_map(|range| range.parse().ok()).collect();
@@ -126,7 +127,7 @@ fn by_node_ranges(nodes: &Objects<NodeView>, pods: &Objects<PodView>) -> Plugin 
     } else if ranges.is_empty()
         || addresses.any(|it| !ranges.iter().any(|range| range.contains(&it)))
     {
-        Plugin::Unknown("pods do not get their addresses from a range of their node's")
+        Plugin::Unknown("pods do not get their addresses from their node's podCIDRs")
     } else if nodes.iter().any(is_plain_flannel) {
         Plugin::Flannel(ranges)
     } else {

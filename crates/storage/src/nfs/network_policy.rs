@@ -1,7 +1,8 @@
-//! Who may reach the in-cluster server, which gives root on every volume to whoever does.
+//! The network policy for the in-cluster server, which gives every client root access to all
+//! volumes.
 //!
-//! Nodes do the mounting. So the default policy shuts out pods and admits the rest, which includes
-//! a node that is added later.
+//! Volumes are mounted by nodes, not by pods. So the default policy blocks pods and allows
+//! everything else, including nodes that are added later.
 
 use ipnet::IpNet;
 use serde_json::{Value, json};
@@ -17,10 +18,10 @@ use super::{
     network::{Network, Plugin, ServedKinds},
 };
 
-/// Ahead of Kubernetes' own policies, which Calico puts at 1000.
+/// Evaluated before standard NetworkPolicies, to which Calico gives the order 1000.
 const CALICO_ORDER: u32 = 500;
 
-/// The server's policy in each kind.
+/// The server's policy, once for each kind of policy object.
 pub(super) struct Policies {
     standard: Slot,
     calico: Slot,
@@ -33,7 +34,7 @@ impl Policies {
         let slot = |is_served, kind, key| {
             if is_served { Slot::read(reader, kind, key) } else { Ok(Slot::vacant(kind, key)) }
         };
-        // Calico stores a policy under the name of its tier.
+        // Calico prefixes a policy's name with its tier.
         let in_tier = Key { name: format!("default.{}", key.name), ..key.clone() };
         Ok(Self {
             calico: slot(served.calico, kinds::CALICO_POLICY, in_tier)?,
@@ -53,7 +54,7 @@ impl Policies {
         network.plugins.iter().map(of_plugin).collect()
     }
 
-    /// Those that have no use on this network, or all if there is no server.
+    /// The policies that this network does not use, or all of them if there is no server.
     pub(super) fn unwanted(&self, network: Option<&Network>) -> Vec<&Slot> {
         let wanted = network.map(|network| self.wanted(network)).unwrap_or_default();
         let mut all: Vec<&Slot> = vec![&self.standard, &self.calico, &self.cilium];
@@ -61,7 +62,7 @@ impl Policies {
         all
     }
 
-    /// `allowed` is empty for the default.
+    /// An empty `allowed` selects the default policy.
     pub(super) fn plan(
         &self,
         names: &Names,
@@ -93,7 +94,7 @@ impl Policies {
                 standard(vec![json!({"namespaceSelector": hosts, "podSelector": {}})])
             }
             Plugin::NodeRanges(ranges) | Plugin::Flannel(ranges) => {
-                let outside = allowed.is_empty().then(|| all_but(ranges)).into_iter().flatten();
+                let outside = allowed.is_empty().then(|| all_except(ranges)).into_iter().flatten();
                 standard(outside.chain(ranges.iter().map(own_addresses)).collect())
             }
             Plugin::CiliumWithoutItsKind | Plugin::Unknown(_) => standard(Vec::new()),
@@ -101,13 +102,13 @@ impl Policies {
     }
 }
 
-/// A range of all addresses stands for every client, also where a plugin matches none by address.
+/// A `/0` range means every client, even with a plugin that cannot match clients by address.
 fn is_open(allowed: &[IpNet]) -> bool {
     allowed.iter().any(|range| range.prefix_len() == 0)
 }
 
 fn check(network: &Network, allowed: &[IpNet], plan: &mut Plan) {
-    const EXPOSURE: &str = "the NFS server, which gives root on every volume";
+    const EXPOSURE: &str = "the NFS server, which gives root access to every volume";
     const NO_POLICY: &str = "the network plugin is Flannel, which enforces no policy";
     const NO_NODES: &str = "the cluster runs Cilium without its own kind of policy, and Cilium does \
                             not match a node by its address unless policyCIDRMatchMode says so";
@@ -118,7 +119,7 @@ fn check(network: &Network, allowed: &[IpNet], plan: &mut Plan) {
     if !allowed.is_empty() && !outside.is_empty() {
         return plan.refuse(format!(
             "The allowed_clients leave out {}, where no pod could mount a volume. Add a range that \
-             holds every node.",
+             contains every node.",
             text::named("node", outside),
         ));
     }
@@ -130,8 +131,8 @@ fn check(network: &Network, allowed: &[IpNet], plan: &mut Plan) {
         match (plugin, allowed) {
             (Plugin::Unknown(why), []) => plan.refuse(cannot(
                 why,
-                "Set allowed_clients to ranges that hold every node, also those to come. Any pod \
-                 with an address in them can reach the server too",
+                "Set allowed_clients to ranges that contain every node, including future ones. Any \
+                 pod with an address in them can reach the server too",
             )),
             (Plugin::Flannel(_), []) => plan.refuse(cannot(NO_POLICY, trusting)),
             (Plugin::CiliumWithoutItsKind, []) => plan.refuse(cannot(NO_NODES, trusting)),
@@ -148,8 +149,8 @@ fn block(range: &IpNet, except: &[String]) -> Value {
     json!({"ipBlock": {"cidr": range.to_string(), "except": (!except.is_empty()).then_some(except)}})
 }
 
-/// One block for each family of addresses that pods have.
-fn all_but(ranges: &[IpNet]) -> impl Iterator<Item = Value> {
+/// One `ipBlock` for each IP family that pods use, which allows everything except `ranges`.
+fn all_except(ranges: &[IpNet]) -> impl Iterator<Item = Value> {
     ["0.0.0.0/0", "::/0"].into_iter().filter_map(|everything| {
         let everything: IpNet = everything.parse().ok()?;
         let except: Vec<_> =
@@ -163,7 +164,7 @@ fn own_addresses(range: &IpNet) -> Value {
     block(&IpNet::new_assert(range.network(), range.max_prefix_len() - 1), &[])
 }
 
-/// Cilium matches no node and no pod by its address.
+/// Cilium's CIDR rules match neither nodes nor pods, so nodes are allowed as entities.
 fn for_cilium(labels: &Value, allowed: &[IpNet]) -> Value {
     let entities: &[&str] = if is_open(allowed) { &["all"] } else { &["host", "remote-node"] };
     let by_address = allowed.iter().map(|range| json!({"fromCIDR": [range.to_string()]}));
@@ -172,7 +173,7 @@ fn for_cilium(labels: &Value, allowed: &[IpNet]) -> Value {
     json!({"spec": {"endpointSelector": {"matchLabels": labels}, "ingress": ingress}})
 }
 
-/// The first rule that matches decides.
+/// Calico applies the first rule that matches.
 fn for_calico(names: &Names, pools: &[IpNet], allowed: &[IpNet]) -> Value {
     let allow = |range: &IpNet| json!({"action": "Allow", "source": {"nets": [range.to_string()]}});
     let no_pods = json!({"action": "Deny", "source": {"namespaceSelector": "all()"}});

@@ -1,5 +1,5 @@
-//! `state: absent`: everything goes but the namespace and, unless `delete_data`, the backing claim.
-//! If the task names one class of several, only that class goes.
+//! `state: absent` deletes everything except the namespace and, without `delete_data`, the backing
+//! claim. If the task names one of several classes, only that class is deleted.
 
 use slipway_kubernetes::{
     client::{Key, Object, Reader},
@@ -9,9 +9,9 @@ use slipway_kubernetes::{
 use slipway_module::{Failure, State, Verdict, text};
 
 use super::{
-    Member, Mode, NfsOptions, backing, dependents::Dependents, found::Found, kinds,
-    leftovers::Leftovers, names::Component, network::ServedKinds, network_policy::Policies,
-    rollout::Pods, verify::Scratch,
+    Member, Mode, NfsOptions, backing, deletion_set::DeletionSet, dependents::Dependents, kinds,
+    names::Component, network::ServedKinds, network_policy::Policies,
+    observed::ObservedProvisioner, rollout::Pods, verify::Scratch,
 };
 use crate::{
     claim::{Claim, ClaimOptions, Claims, Context},
@@ -22,7 +22,7 @@ use crate::{
 const LEADER: &str = "control-plane.alpha.kubernetes.io/leader";
 
 pub(crate) struct Removal {
-    found: Found,
+    observed: ObservedProvisioner,
     dependents: Dependents,
     scratch: Scratch,
     election: Option<Slot>,
@@ -31,7 +31,7 @@ pub(crate) struct Removal {
     /// The backing claim, if it is to be deleted.
     erased: Option<(Key, ClaimOptions)>,
     claims: Claims,
-    /// The class that the task names, if the provisioner has others and so stays.
+    /// The class that the task names, if the provisioner has other classes and is therefore kept.
     only_class: Option<Key>,
 }
 
@@ -41,13 +41,14 @@ impl Removal {
         options: &NfsOptions,
         waits: bool,
     ) -> Result<Self, Failure> {
-        let (found, _) =
-            reader.together(|| Ok((Found::read(reader, options)?, ServedKinds::read(reader)?)))?;
+        let (observed, _) = reader.together(|| {
+            Ok((ObservedProvisioner::read(reader, options)?, ServedKinds::read(reader)?))
+        })?;
         let named = options.storage_class_name.as_deref().map(Key::global);
-        let only_class = named.filter(|named| !found.own_classes_beside(named).is_empty());
-        let erased = backing_claim(&found).filter(|_| options.delete_data).map(|claim| {
+        let only_class = named.filter(|named| !observed.own_classes_except(named).is_empty());
+        let erased = backing_claim(&observed).filter(|_| options.delete_data).map(|claim| {
             let context = Context {
-                vacated_by: Some(found.server.deployment.key.name.clone()),
+                former_user: Some(observed.server.deployment.key.name.clone()),
                 ..Context::default()
             };
             (
@@ -62,24 +63,26 @@ impl Removal {
         });
         let disturbs_server = !options.force
             && only_class.is_none()
-            && (found.service.is_ours() || found.server.deployment.is_ours() || erased.is_some());
-        // A name that no object can have has won no election.
-        let election = Some(found.names.election()).filter(|key| Name::check(&key.name).is_ok());
+            && (observed.service.is_ours()
+                || observed.server.deployment.is_ours()
+                || erased.is_some());
+        // If the name is not a valid object name, no leader election object can exist.
+        let election = Some(observed.names.election()).filter(|key| Name::check(&key.name).is_ok());
         let (dependents, scratch, election, policies, pods, claims) = reader.together(|| {
             Ok((
-                Dependents::read(reader, &found, disturbs_server)?,
-                Scratch::read(reader, &found.names)?,
+                Dependents::read(reader, &observed, disturbs_server)?,
+                Scratch::read(reader, &observed.names)?,
                 election
                     .clone()
                     .map(|key| Slot::read(reader, kinds::ENDPOINTS, key))
                     .transpose()?,
-                Policies::read(reader, &found.names)?,
-                if waits { Pods::read(reader, &found.names)? } else { Pods::default() },
+                Policies::read(reader, &observed.names)?,
+                if waits { Pods::read(reader, &observed.names)? } else { Pods::default() },
                 Claims::read(reader, erased.iter().map(|(key, options)| (key, options)), false)?,
             ))
         })?;
         Ok(Self {
-            found,
+            observed,
             dependents,
             scratch,
             election,
@@ -93,7 +96,7 @@ impl Removal {
 
     pub(crate) fn plan(&self, options: &NfsOptions) -> Plan {
         let mut plan = Plan::default();
-        self.found.refuse_namesakes(&mut plan);
+        self.observed.refuse_name_conflicts(&mut plan);
         match &self.only_class {
             Some(class) => self.plan_one_class(class, options, &mut plan),
             None => self.plan_everything(options, &mut plan),
@@ -117,38 +120,39 @@ impl Removal {
     fn why_it_stays(&self, class: &Key) -> String {
         format!(
             "The provisioner {} stays, because it serves storage class {}. To remove it with all \
-             its classes, leave storage_class_name out.",
-            self.found.names.provisioner,
-            text::all_of(self.found.own_classes_beside(class)),
+             its classes, omit storage_class_name.",
+            self.observed.names.provisioner,
+            text::all_of(self.observed.own_classes_except(class)),
         )
     }
 
     fn plan_everything(&self, options: &NfsOptions, plan: &mut Plan) {
-        let found = &self.found;
+        let observed = &self.observed;
         if !options.force && self.has_anything_to_remove() {
             let erasing =
                 if self.erased.is_some() { " and erase all of its server's data" } else { "" };
-            let action = format!("remove provisioner {}{erasing}", found.names.provisioner);
+            let action = format!("remove provisioner {}{erasing}", observed.names.provisioner);
             self.dependents.guard(&action, |_| false, plan);
             self.dependents.guard_clients(&action, plan);
         }
         if !options.delete_data {
-            backing::guard_against_deletion(found, &self.dependents.all_volumes, plan);
+            backing::guard_against_deletion(observed, &self.dependents.all_volumes, plan);
         } else if options.mode() == Mode::External && self.has_anything_to_remove() {
             plan.warn("delete_data deletes nothing on an external share.".to_owned());
         }
 
-        // The class first, so that no new claim comes.
+        // Delete the classes first, so that no new claim is provisioned.
         self.classes().plan(plan);
         plan.next_stage();
-        plan.extend(found.provisioner.deployment.removal());
+        plan.extend(observed.provisioner.deployment.removal());
         plan.next_stage();
 
-        // Its node cannot unmount a share whose server has gone.
+        // Wait for the provisioner's pod to stop: its node cannot unmount the share once the server
+        // is gone.
         plan.hold_for(self.pods.gone(Component::Provisioner));
-        plan.extend(self.parts().skip(1).filter_map(Slot::removal));
-        found.old_mounts(None).plan(plan);
-        Leftovers { classes: vec![], ..self.scratch.leftovers() }.plan(plan);
+        plan.extend(self.slots().skip(1).filter_map(Slot::removal));
+        observed.old_mounts(None).plan(plan);
+        DeletionSet { classes: vec![], ..self.scratch.deletion_set() }.plan(plan);
         let election = self.election.as_ref().and_then(|slot| slot.stored.as_deref());
         let lock =
             election.filter(|it| it.annotation(LEADER).is_some() && it.body["subsets"].is_null());
@@ -184,62 +188,66 @@ impl Removal {
                 claim.subject()
             ))
         });
-        let erased = self.erased.as_ref().map(|_| manage::gone(backing_claim(&self.found)));
-        let parts = self.parts().chain(self.policies.unwanted(None));
-        let mut verdicts: Vec<Verdict> = parts.map(Slot::gone).chain(kept).chain(erased).collect();
+        let erased = self.erased.as_ref().map(|_| manage::gone(backing_claim(&self.observed)));
+        let slots = self.slots().chain(self.policies.unwanted(None));
+        let mut verdicts: Vec<Verdict> = slots.map(Slot::gone).chain(kept).chain(erased).collect();
         verdicts.extend(
             self.pods.gone(Component::Provisioner).chain(self.pods.gone(Component::Server)),
         );
-        for leftovers in [self.classes(), self.found.old_mounts(None), self.scratch.leftovers()] {
-            verdicts.extend(leftovers.gone());
+        for deletion_set in
+            [self.classes(), self.observed.old_mounts(None), self.scratch.deletion_set()]
+        {
+            verdicts.extend(deletion_set.gone());
         }
         verdicts
     }
 
-    /// What stays.
+    /// The objects that are kept.
     pub(crate) fn members(&self) -> Vec<Member> {
         let mut members: Vec<_> =
             self.kept_claim().map(|claim| Member::of::<Claim>(&claim.key())).into_iter().collect();
         if let Some(class) = &self.only_class {
-            let parts = self.parts().chain(self.policies.unwanted(None));
-            members.extend(parts.filter(|part| part.is_ours()).map(Member::of_part));
-            let others = self.found.own_classes_beside(class).into_iter();
+            let slots = self.slots().chain(self.policies.unwanted(None));
+            members.extend(slots.filter(|slot| slot.is_ours()).map(Member::of_slot));
+            let others = self.observed.own_classes_except(class).into_iter();
             members.extend(others.map(|name| Member::of::<Class>(&Key::global(name))));
         }
         members
     }
 
-    /// The provisioner's Deployment is the first.
-    fn parts(&self) -> impl Iterator<Item = &Slot> {
+    /// The objects of both components, starting with the provisioner's Deployment.
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
         [Component::Provisioner, Component::Server]
             .into_iter()
-            .flat_map(|each| self.found.parts(each))
+            .flat_map(|each| self.observed.slots(each))
     }
 
-    fn classes(&self) -> Leftovers<'_> {
-        let goes = |class: &&Class| {
+    fn classes(&self) -> DeletionSet<'_> {
+        let is_deleted = |class: &&Class| {
             self.only_class
                 .as_ref()
                 .is_none_or(|only| [only, &backup_key(only)].contains(&&class.key()))
         };
-        Leftovers {
-            classes: self.found.own_classes().filter(goes).collect(),
-            ..Leftovers::default()
+        DeletionSet {
+            classes: self.observed.own_classes().filter(is_deleted).collect(),
+            ..DeletionSet::default()
         }
     }
 
     fn kept_claim(&self) -> Option<&Claim> {
-        backing_claim(&self.found).filter(|claim| self.erased.is_none() && !claim.is_terminating())
+        backing_claim(&self.observed)
+            .filter(|claim| self.erased.is_none() && !claim.is_terminating())
     }
 
-    /// After a forced removal the volumes are still there, and are no reason to fail the next run.
+    /// Volumes remain after a forced removal. They must not fail the next run, which has nothing
+    /// left to remove.
     fn has_anything_to_remove(&self) -> bool {
-        self.parts().any(Slot::is_ours)
-            || self.found.own_classes().next().is_some()
+        self.slots().any(Slot::is_ours)
+            || self.observed.own_classes().next().is_some()
             || self.erased.is_some()
     }
 }
 
-fn backing_claim(found: &Found) -> Option<&Claim> {
-    found.backing.as_deref().filter(|claim| manage::is_ours(&claim.metadata))
+fn backing_claim(observed: &ObservedProvisioner) -> Option<&Claim> {
+    observed.backing.as_deref().filter(|claim| manage::is_ours(&claim.metadata))
 }

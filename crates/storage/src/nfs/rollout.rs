@@ -1,4 +1,4 @@
-//! Whether a Deployment has rolled out, and if not, what holds it up.
+//! Whether a Deployment has rolled out, and if not, why.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -11,13 +11,14 @@ use slipway_module::{Failure, Verdict, text};
 
 use super::{
     names::{COMPONENT, Component, Names},
-    pod_trouble::{self, Advice},
+    pod_problem::{self, Advice},
 };
 
-/// Time for a new account or grant to reach the API server's admission plugins.
+/// Long enough for a new service account or role binding to reach the API server's admission
+/// plugins.
 const REJECTION_GRACE: Duration = Duration::from_secs(5);
 
-/// `Available` is not enough: after an update it speaks of the old pod.
+/// The `Available` condition is not enough: right after an update, it still describes the old pod.
 pub(super) fn is_finished(deployment: &Slot) -> bool {
     let wanted = deployment.field("/spec/replicas");
     let counts = ["/status/replicas", "/status/updatedReplicas", "/status/availableReplicas"];
@@ -37,7 +38,8 @@ pub(super) fn rejection(deployment: &Slot) -> Option<&str> {
     failure?["message"].as_str()
 }
 
-/// A provisioner's pods. Unknown until they are needed, or to an account that may not list them.
+/// A provisioner's pods. They are unknown if they were not needed, or if the account may not list
+/// them.
 #[derive(Default)]
 pub(super) struct Pods {
     pods: Objects<Pod>,
@@ -52,7 +54,7 @@ impl Pods {
         Ok(Self { pods, events: Events::new(&events) })
     }
 
-    /// An evicted pod stays as a record, and its controller has made another.
+    /// Skips finished pods: an evicted pod's object remains after its controller has replaced it.
     fn of(&self, component: Component) -> impl Iterator<Item = &Pod> {
         self.pods.iter().filter(move |pod| {
             let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
@@ -61,10 +63,10 @@ impl Pods {
         })
     }
 
-    /// A pod goes only once its node has unmounted its volumes.
+    /// A pod is deleted only after its node has unmounted its volumes.
     pub(super) fn gone(&self, component: Component) -> impl Iterator<Item = Verdict> {
         self.of(component)
-            .map(|pod| Verdict::Pending(format!("The {} has yet to stop.", pod.subject())))
+            .map(|pod| Verdict::Pending(format!("The {} has not stopped yet.", pod.subject())))
     }
 
     pub(super) fn assess(
@@ -79,7 +81,7 @@ impl Pods {
             return Verdict::Done;
         }
         if !is_observed(deployment) {
-            return Verdict::Pending(unfinished("the controller has yet to take it up"));
+            return Verdict::Pending(unfinished("the controller has not processed it yet"));
         }
         if let Some(cause) = rejection(deployment) {
             let why = unfinished(&format!(
@@ -88,22 +90,22 @@ impl Pods {
             ));
             return Verdict::Failed { why, grace: REJECTION_GRACE };
         }
-        // Under the Recreate strategy, every pod is an old one until a new one is counted.
+        // With the Recreate strategy, all pods are old ones until `updatedReplicas` is set.
         if deployment.field("/status/updatedReplicas").is_null() {
             let old: Vec<&str> = self.of(component).map(Object::name).collect();
             return Verdict::Pending(unfinished(&match old.as_slice() {
                 [] => "it has no pod yet".to_owned(),
-                old => format!("it waits for its old {} to stop", text::named("pod", old)),
+                old => format!("it is waiting for its old {} to stop", text::named("pod", old)),
             }));
         }
         let current = self.of(component).filter(|pod| !pod.is_terminating());
-        let troubles = current.filter_map(|pod| pod_trouble::of(pod, &self.events, advice));
-        // The one that fails soonest.
-        match troubles.min_by_key(|trouble| trouble.grace.unwrap_or(Duration::MAX)) {
-            Some(pod_trouble::Trouble { what, grace: Some(grace) }) => {
+        let problems = current.filter_map(|pod| pod_problem::of(pod, &self.events, advice));
+        // Report the problem with the shortest grace period.
+        match problems.min_by_key(|problem| problem.grace.unwrap_or(Duration::MAX)) {
+            Some(pod_problem::Problem { what, grace: Some(grace) }) => {
                 Verdict::Failed { why: unfinished(&what), grace }
             }
-            Some(trouble) => Verdict::Pending(unfinished(&trouble.what)),
+            Some(problem) => Verdict::Pending(unfinished(&problem.what)),
             None => Verdict::Pending(unfinished("its pods are starting")),
         }
     }

@@ -1,4 +1,4 @@
-//! Where the volumes' directories are.
+//! The NFS share that holds the volumes' directories.
 
 use std::path::Path;
 
@@ -7,9 +7,9 @@ use k8s_openapi::api::core::v1::NFSVolumeSource;
 use slipway_kubernetes::values::{AbsolutePath, Cidr, ClassName, Host, Image, MountOption, Size};
 use slipway_module::{Failure, text};
 
-use super::{Mode, NfsOptions, found::Found, options::defaults};
+use super::{Mode, NfsOptions, observed::ObservedProvisioner, options::defaults};
 
-/// The options of one mode, checked.
+/// The validated options of the selected mode.
 #[derive(Debug)]
 pub(super) enum Source {
     External { server: String, path: AbsolutePath },
@@ -22,19 +22,23 @@ pub(super) struct Server {
     pub(super) storage_size: Option<Size>,
     pub(super) image: Option<Image>,
     pub(super) export_path: AbsolutePath,
-    /// Empty for nodes and no pods.
+    /// If empty, nodes are allowed and pods are blocked.
     pub(super) allowed_clients: Vec<IpNet>,
 }
 
 impl Source {
-    /// `found` supplies what the task omits. Without it, this only checks the options.
-    pub(super) fn of(options: &NfsOptions, found: Option<&Found>) -> Result<Self, Failure> {
-        let mut faults = Faults::default();
+    /// `observed` supplies the values that the task omits. Without it, this only validates the
+    /// options.
+    pub(super) fn of(
+        options: &NfsOptions,
+        observed: Option<&ObservedProvisioner>,
+    ) -> Result<Self, Failure> {
+        let mut errors = Errors::default();
         let source = match options.mode() {
-            Mode::External => external(options, &mut faults),
-            Mode::InCluster => in_cluster(options, found, &mut faults),
+            Mode::External => external(options, &mut errors),
+            Mode::InCluster => in_cluster(options, observed, &mut errors),
         };
-        source.ok_or_else(|| Failure::new(text::lines(faults.0)))
+        source.ok_or_else(|| Failure::new(text::lines(errors.0)))
     }
 
     pub(super) fn server(&self) -> Option<&Server> {
@@ -46,11 +50,11 @@ impl Source {
 }
 
 #[derive(Default)]
-struct Faults(Vec<String>);
+struct Errors(Vec<String>);
 
-impl Faults {
+impl Errors {
     fn take<T>(&mut self, option: &str, checked: Result<T, String>) -> Option<T> {
-        checked.map_err(|fault| self.0.push(format!("{option}: {fault}"))).ok()
+        checked.map_err(|error| self.0.push(format!("{option}: {error}"))).ok()
     }
 }
 
@@ -58,7 +62,7 @@ fn checked<T: TryFrom<String, Error = String>>(text: &str) -> Result<T, String> 
     text.trim().to_owned().try_into()
 }
 
-fn external(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
+fn external(options: &NfsOptions, errors: &mut Errors) -> Option<Source> {
     // The kubelet puts an IPv6 address in brackets itself.
     let server = checked::<Host>(options.external_server.trim().trim_matches(['[', ']']));
     let path = match options.external_path.trim() {
@@ -66,23 +70,27 @@ fn external(options: &NfsOptions, faults: &mut Faults) -> Option<Source> {
         path => checked::<AbsolutePath>(path),
     };
     let (server, path) =
-        (faults.take("external_server", server), faults.take("external_path", path));
+        (errors.take("external_server", server), errors.take("external_path", path));
     Some(Source::External { server: server?.to_ascii_lowercase(), path: path?.tidied() })
 }
 
-fn in_cluster(options: &NfsOptions, found: Option<&Found>, faults: &mut Faults) -> Option<Source> {
+fn in_cluster(
+    options: &NfsOptions,
+    observed: Option<&ObservedProvisioner>,
+    errors: &mut Errors,
+) -> Option<Source> {
     let NfsOptions { storage_class, storage_size, server_image, export_path, .. } = options;
     let storage_class =
-        faults.take("storage_class", storage_class.as_deref().map(checked).transpose());
+        errors.take("storage_class", storage_class.as_deref().map(checked).transpose());
     let storage_size =
-        faults.take("storage_size", storage_size.as_deref().map(checked).transpose());
-    let image = faults.take("server_image", server_image.as_deref().map(checked).transpose());
+        errors.take("storage_size", storage_size.as_deref().map(checked).transpose());
+    let image = errors.take("server_image", server_image.as_deref().map(checked).transpose());
     let export_path =
-        faults.take("export_path", export_path.as_deref().map(exportable).transpose());
-    let exported = || exportable(found?.export_path()?).ok();
+        errors.take("export_path", export_path.as_deref().map(exportable).transpose());
+    let exported = || exportable(observed?.export_path()?).ok();
     let given = options.allowed_clients.as_ref().map(|all| all.iter().map(Cidr::range).collect());
     let mut allowed_clients: Vec<IpNet> =
-        given.or_else(|| found.map(Found::allowed_clients)).unwrap_or_default();
+        given.or_else(|| observed.map(ObservedProvisioner::allowed_clients)).unwrap_or_default();
     allowed_clients.sort();
     allowed_clients.dedup();
     Some(Source::InCluster(Server {
@@ -94,14 +102,14 @@ fn in_cluster(options: &NfsOptions, found: Option<&Found>, faults: &mut Faults) 
     }))
 }
 
-/// The server's script writes the path into /etc/exports as it is.
+/// The server's start script writes the path into /etc/exports without escaping it.
 fn exportable(text: &str) -> Result<AbsolutePath, String> {
     let path = checked::<AbsolutePath>(text)?.tidied();
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.".contains(c);
     if &*path == "/" || !path.chars().all(is_plain) {
         return Err(format!(
-            "{text:?} cannot be exported. Give a directory below /, in letters, digits, '-', '_' \
-             and '.'."
+            "{text:?} cannot be exported. Give a directory below /, using only letters, digits, \
+             '-', '_' and '.'."
         ));
     }
     Ok(path)
@@ -112,7 +120,7 @@ fn exportable(text: &str) -> Result<AbsolutePath, String> {
 pub(super) struct Share {
     pub(super) server: String,
     pub(super) path: AbsolutePath,
-    /// The same directory, as clients of the other NFS version know it.
+    /// The path of the same directory for clients that use the other NFS version.
     alias: Option<AbsolutePath>,
 }
 
@@ -121,7 +129,8 @@ impl Share {
         Self { server: server.to_owned(), path: path.clone(), alias: None }
     }
 
-    /// The server exports with `fsid=0`, so NFSv4 knows its directory as `/`, and NFSv3 by its path.
+    /// The server exports with `fsid=0`, so NFSv4 clients mount `/`, and NFSv3 clients mount the
+    /// real path.
     pub(super) fn in_cluster(address: &str, server: &Server, options: &[MountOption]) -> Self {
         let mut options = options.iter().flat_map(|option| option.split(','));
         let is_v3 = options.any(|option| matches!(option, "vers=3" | "nfsvers=3" | "v3"));

@@ -1,4 +1,5 @@
-//! What a provisioner should be: the task's options, and what the cluster has for those it omits.
+//! A provisioner's desired state: the task's options, and the cluster's current values for omitted
+//! options.
 
 use slipway_kubernetes::{
     client::{Key, Objects},
@@ -11,8 +12,8 @@ use super::{
     Mode, NfsOptions,
     admission::Admission,
     backing,
-    found::Found,
     names::Component,
+    observed::ObservedProvisioner,
     options::defaults,
     share::{Server, Share, Source},
     takeover,
@@ -26,10 +27,10 @@ use crate::{
 
 pub(super) struct Target {
     pub(super) share: Share,
-    /// The in-cluster server's.
+    /// The in-cluster server's export path.
     pub(super) export_path: Option<AbsolutePath>,
     pub(super) layout: Layout,
-    /// The class's layout now, if it is this provisioner's.
+    /// The existing class's layout, if the class belongs to this provisioner.
     pub(super) former_layout: Option<Layout>,
     pub(super) mount_options: Vec<MountOption>,
     pub(super) is_restricted: bool,
@@ -38,8 +39,8 @@ pub(super) struct Target {
     pub(super) mount: Option<Mount>,
 }
 
-/// The share as a volume and a claim. An inline volume takes no mount options, and the restricted
-/// level forbids it.
+/// A volume and a claim through which the provisioner mounts the share. An inline volume cannot
+/// have mount options, and the `restricted` level forbids it.
 pub(super) struct Mount {
     pub(super) claim: Key,
     pub(super) claim_options: ClaimOptions,
@@ -48,19 +49,19 @@ pub(super) struct Mount {
 }
 
 impl Target {
-    /// `address` is the in-cluster server's, if it has one yet. `volumes` are the cluster's, if
-    /// the backing claim is missing.
+    /// `address` is the in-cluster server's address, if it has one yet. `volumes` must hold the
+    /// cluster's volumes if the backing claim is missing.
     pub(super) fn new(
         options: &NfsOptions,
         source: &Source,
-        found: &Found,
+        observed: &ObservedProvisioner,
         admission: &Admission,
         address: Option<&str>,
         volumes: &Objects<Volume>,
     ) -> Self {
         let class_key = options.class_key();
-        let uninstalled = takeover::former_class(found, &class_key);
-        let class = found.classes.get(&class_key).map(ClassSettings::of);
+        let uninstalled = takeover::former_class(observed, &class_key);
+        let class = observed.classes.get(&class_key).map(ClassSettings::of);
         let class = class.or(uninstalled.clone()).unwrap_or_default();
         let former_layout = class.parameters.as_ref().map(Layout::of);
         let former_layout =
@@ -73,8 +74,8 @@ impl Target {
                 .as_deref()
                 .map_or(kept.path_pattern, |it| it.trim().to_owned()),
         };
-        // A class that is new, or was deleted, gets those that the provisioner mounts with.
-        let inherited = || found.mount_options().filter(|_| class.mount_options.is_none());
+        // A new or recreated class inherits the provisioner's own mount options.
+        let inherited = || observed.mount_options().filter(|_| class.mount_options.is_none());
         let for_class = options.mount_options.clone().or_else(inherited);
         let mount_options = for_class.clone().or(class.mount_options).unwrap_or_default();
 
@@ -87,15 +88,15 @@ impl Target {
         let is_restricted = admission.is_restricted();
         let needs_mount = is_restricted || !mount_options.is_empty();
         let changed_layout = Some(&layout).filter(|layout| former_layout.as_ref() != Some(layout));
-        let mut class_options = class_options(options, found, changed_layout, for_class);
+        let mut class_options = class_options(options, observed, changed_layout, for_class);
         class_options.settings = uninstalled.unwrap_or_default().updated(&class_options.settings);
         Self {
             class: (class_key, class_options),
             export_path: source.server().map(|server| server.export_path.clone()),
             backing: source
                 .server()
-                .map(|server| backing::wanted(options, found, server, &share.server, volumes)),
-            mount: needs_mount.then(|| Mount::new(options, found, &share, &mount_options)),
+                .map(|server| backing::wanted(options, observed, server, &share.server, volumes)),
+            mount: needs_mount.then(|| Mount::new(options, observed, &share, &mount_options)),
             share,
             layout,
             former_layout,
@@ -109,9 +110,13 @@ impl Target {
         backing.chain(self.mount.iter().map(|mount| (&mount.claim, &mount.claim_options)))
     }
 
-    pub(super) fn provisioner(&self, options: &NfsOptions, found: &Found) -> Workload {
+    pub(super) fn provisioner(
+        &self,
+        options: &NfsOptions,
+        observed: &ObservedProvisioner,
+    ) -> Workload {
         let (mut settings, deployed) =
-            (options.pods.clone(), found.deployed(Component::Provisioner));
+            (options.pods.clone(), observed.deployed(Component::Provisioner));
         settings.server = Some(self.share.server.clone());
         settings.path = Some(self.share.path.to_string());
         settings.image = Some(image(options.image.as_ref(), &deployed, &defaults::image()));
@@ -120,11 +125,15 @@ impl Target {
     }
 }
 
-pub(super) fn server(options: &NfsOptions, found: &Found, server: &Server) -> Workload {
+pub(super) fn server(
+    options: &NfsOptions,
+    observed: &ObservedProvisioner,
+    server: &Server,
+) -> Workload {
     let mut settings = options.pods.clone();
     settings.image = Some(image(
         server.image.as_ref(),
-        &found.deployed(Component::Server),
+        &observed.deployed(Component::Server),
         &defaults::server_image(),
     ));
     settings.replicas = Some(1);
@@ -132,7 +141,7 @@ pub(super) fn server(options: &NfsOptions, found: &Found, server: &Server) -> Wo
     settings
 }
 
-/// Another image would restart the pod, so the default is only for a new one.
+/// Changing the image restarts the pod, so the default applies only to a new Deployment.
 fn image(given: Option<&Image>, deployed: &Workload, default: &Image) -> String {
     let kept = || deployed.image.clone().unwrap_or_else(|| default.to_string());
     given.map_or_else(kept, ToString::to_string)
@@ -140,14 +149,15 @@ fn image(given: Option<&Image>, deployed: &Workload, default: &Image) -> String 
 
 fn class_options(
     options: &NfsOptions,
-    found: &Found,
+    observed: &ObservedProvisioner,
     layout: Option<&Layout>,
     mount_options: Option<Vec<MountOption>>,
 ) -> ClassOptions {
     ClassOptions {
         settings: ClassSettings {
             provisioner: Some(options.name.clone()),
-            // Left alone if they mean the same, however they are spelt.
+            // Existing parameters are not rewritten if they are equivalent, even when spelt
+            // differently.
             parameters: layout.map(Layout::parameters),
             reclaim_policy: options.reclaim_policy,
             volume_binding_mode: options.volume_binding_mode,
@@ -156,13 +166,13 @@ fn class_options(
             ..ClassSettings::default()
         },
         replace: options.replace,
-        metadata: found.names.marked(Component::Provisioner, &options.metadata),
+        metadata: observed.names.marked(Component::Provisioner, &options.metadata),
         ..ClassOptions::default()
     }
 }
 
-/// A claim for a share, whose size means nothing.
-pub(super) fn token_claim(class: &str) -> ClaimSettings {
+/// Settings for a claim on a share. The size is a placeholder, since NFS does not enforce it.
+pub(super) fn placeholder_claim(class: &str) -> ClaimSettings {
     ClaimSettings {
         size: Size::try_from("1Mi".to_owned()).ok(),
         access_modes: Some([AccessMode::ReadWriteMany].into()),
@@ -174,22 +184,23 @@ pub(super) fn token_claim(class: &str) -> ClaimSettings {
 impl Mount {
     fn new(
         options: &NfsOptions,
-        found: &Found,
+        observed: &ObservedProvisioner,
         share: &Share,
         mount_options: &[MountOption],
     ) -> Self {
-        // Not the in-cluster address, which check mode may not know and which never changes.
+        // Leave the in-cluster address out of the name: check mode may not know it, and it never
+        // changes.
         let server = if options.mode() == Mode::External { share.server.as_str() } else { "" };
-        let claim = found.names.mount(&format!("{server}:{}", share.path));
-        let metadata = found.names.marked(Component::Provisioner, &options.metadata);
+        let claim = observed.names.mount(&format!("{server}:{}", share.path));
+        let metadata = observed.names.marked(Component::Provisioner, &options.metadata);
 
-        let mut settings = token_claim("");
+        let mut settings = placeholder_claim("");
         settings.volume_name = claim.name.clone().try_into().ok();
         let mut export = VolumeSettings::export(&share.server, &share.path, &claim);
         export.size.clone_from(&settings.size);
         export.access_modes.clone_from(&settings.access_modes);
         export.mount_options = Some(mount_options.to_vec());
-        let vacated_by = found.vacating(Component::Provisioner, &claim);
+        let former_user = observed.former_user_of(Component::Provisioner, &claim);
         Self {
             volume: Key::global(&claim.name),
             volume_options: VolumeOptions {
@@ -202,7 +213,7 @@ impl Mount {
             claim_options: ClaimOptions {
                 settings,
                 metadata,
-                context: Context { volume_is_planned: true, vacated_by, ..Context::default() },
+                context: Context { volume_is_planned: true, former_user, ..Context::default() },
                 ..ClaimOptions::default()
             },
         }

@@ -1,8 +1,8 @@
-//! `verify`: has the provisioner make a volume, and remove it again.
+//! `verify`: tests the provisioner by provisioning a volume and deleting it again.
 //!
-//! The claim goes through a scratch class. The real one might wait for a pod, keep the volume, or
-//! leave an archived directory on the share. The scratch class is also the workflow's lock, so
-//! runs take turns.
+//! The test claim uses a scratch class, because the real class might wait for a pod, keep the
+//! volume, or leave an archived directory on the share. The scratch class is also the workflow's
+//! lock, so concurrent runs verify one at a time.
 
 use std::time::Duration;
 
@@ -16,10 +16,10 @@ use slipway_module::{Changes, Failure, Resource, Verdict, Verifier, WaitPolicy, 
 
 use super::{
     Installation,
+    deletion_set::DeletionSet,
     dependents::DISPOSAL_GRACE,
-    leftovers::Leftovers,
     names::{Component, Names},
-    target::token_claim,
+    target::placeholder_claim,
 };
 use crate::{
     claim::{Claim, ClaimOptions, Claims, Context},
@@ -34,7 +34,8 @@ const LEASE: Duration = Duration::from_secs(10);
 #[serde(rename_all = "lowercase")]
 enum Stage {
     Binding,
-    /// An interrupted run's claim may be bound already, and would prove nothing.
+    /// Cleaning up after an interrupted run, whose claim may already be bound and so would prove
+    /// nothing.
     Clearing,
 }
 
@@ -43,12 +44,12 @@ pub(crate) fn run(
     timeout: Duration,
     verifier: &mut Verifier<'_, Cluster>,
 ) -> Result<(), Failure> {
-    let names = &installation.found.names;
+    let names = &installation.observed.names;
     let binding = Binding::new(installation, timeout);
-    let turn = Turn { class: &binding.class, timeout };
+    let acquire = AcquireLock { class: &binding.class, timeout };
     loop {
-        verifier.converge(&turn)?;
-        if turn.is_fresh(&turn.observe(verifier.reader())?) {
+        verifier.converge(&acquire)?;
+        if acquire.is_fresh(&acquire.observe(verifier.reader())?) {
             break;
         }
         clear(names, verifier)?;
@@ -88,10 +89,10 @@ impl Scratch {
         })
     }
 
-    pub(super) fn leftovers(&self) -> Leftovers<'_> {
+    pub(super) fn deletion_set(&self) -> DeletionSet<'_> {
         let name = &*self.key.name;
         let of_class = |volume: &&Volume| volume.class_name() == name;
-        Leftovers {
+        DeletionSet {
             claims: self.claims.get(&self.key).into_iter().collect(),
             volumes: self.volumes.iter().filter(of_class).collect(),
             classes: self.classes.get(&Key::global(name)).into_iter().collect(),
@@ -99,13 +100,13 @@ impl Scratch {
     }
 }
 
-/// Acquires the lock, by making the scratch class or by taking it over.
-struct Turn<'a> {
+/// Acquires the lock, by creating the scratch class or by taking it over.
+struct AcquireLock<'a> {
     class: &'a (Key, ClassOptions),
     timeout: Duration,
 }
 
-impl Turn<'_> {
+impl AcquireLock<'_> {
     fn is_fresh(&self, classes: &Objects<Class>) -> bool {
         matches!(
             Lock::of(classes.get(&self.class.0)),
@@ -114,7 +115,7 @@ impl Turn<'_> {
     }
 }
 
-impl Resource for Turn<'_> {
+impl Resource for AcquireLock<'_> {
     type Api = Cluster;
     type Output = ();
     type Observed = Objects<Class>;
@@ -159,9 +160,9 @@ struct Binding {
 }
 
 impl Binding {
-    fn new(Installation { found, target, .. }: &Installation, timeout: Duration) -> Self {
-        let key = found.names.of(Component::Verification);
-        let metadata = found.names.marked(Component::Verification, &Metadata::default());
+    fn new(Installation { observed, target, .. }: &Installation, timeout: Duration) -> Self {
+        let key = observed.names.of(Component::Verification);
+        let metadata = observed.names.marked(Component::Verification, &Metadata::default());
         let settings = ClassSettings {
             provisioner: target.class.1.settings.provisioner.clone(),
             parameters: Some(
@@ -178,7 +179,7 @@ impl Binding {
         };
         let context = Context { volume_is_planned: true, ..Context::default() };
         let claim = ClaimOptions {
-            settings: token_claim(&key.name),
+            settings: placeholder_claim(&key.name),
             metadata,
             context,
             ..ClaimOptions::default()
@@ -203,7 +204,7 @@ impl Resource for Binding {
 
     fn plan(&self, (classes, claims): &Self::Observed) -> Plan {
         let mut plan = Plan::default();
-        // Another run has taken this one for dead, and removed the class.
+        // The class is missing if another run treated this run's lock as expired and deleted it.
         if classes.lacks(&self.class.0) {
             class::plan(&self.class.0, &self.class.1, classes, &mut plan);
         }
@@ -225,17 +226,18 @@ impl Resource for Binding {
 
 struct Clearing<'a> {
     names: &'a Names,
-    /// Otherwise the volume is left to the provisioner, which needs the class to remove it.
+    /// Whether to delete the volume and the class too. If false, the provisioner deletes the
+    /// volume, and needs the class to do so.
     by_force: bool,
 }
 
 impl Clearing<'_> {
-    /// Those of the run that has the next turn are left alone.
-    fn own(scratch: &Scratch) -> Leftovers<'_> {
-        let all = scratch.leftovers();
+    /// The scratch objects, if this run holds the lock. Otherwise they belong to another run.
+    fn own(scratch: &Scratch) -> DeletionSet<'_> {
+        let all = scratch.deletion_set();
         let is_held =
             all.classes.iter().any(|class| matches!(Lock::of(Some(*class)), Lock::Ours(_)));
-        if is_held { all } else { Leftovers::default() }
+        if is_held { all } else { DeletionSet::default() }
     }
 }
 
@@ -251,20 +253,20 @@ impl Resource for Clearing<'_> {
 
     fn plan(&self, scratch: &Scratch) -> Plan {
         let mut plan = Plan::default();
-        let Leftovers { claims, volumes, classes } = Self::own(scratch);
+        let DeletionSet { claims, volumes, classes } = Self::own(scratch);
         let volumes = if self.by_force { volumes } else { Vec::new() };
-        let contents = Leftovers { claims, volumes, classes: Vec::new() };
+        let contents = DeletionSet { claims, volumes, classes: Vec::new() };
         contents.plan(&mut plan);
         if self.by_force {
             plan.next_stage();
             plan.hold_for(contents.gone());
-            Leftovers { classes, ..Leftovers::default() }.plan(&mut plan);
+            DeletionSet { classes, ..DeletionSet::default() }.plan(&mut plan);
         }
         plan
     }
 
     fn assess(&self, scratch: &Scratch) -> Vec<Verdict> {
-        let Leftovers { claims, volumes, .. } = Self::own(scratch);
+        let DeletionSet { claims, volumes, .. } = Self::own(scratch);
         let undisposed = volumes.into_iter().map(|volume| Verdict::Failed {
             why: format!(
                 "The provisioner has not removed its scratch {}, so an empty directory may be left \
@@ -273,7 +275,7 @@ impl Resource for Clearing<'_> {
             ),
             grace: DISPOSAL_GRACE,
         });
-        Leftovers { claims, ..Leftovers::default() }.gone().chain(undisposed).collect()
+        DeletionSet { claims, ..DeletionSet::default() }.gone().chain(undisposed).collect()
     }
 
     fn report(&self, _: &Scratch, _: &Changes) {}

@@ -1,4 +1,4 @@
-//! The fields of a Deployment that options decide.
+//! The fields of a Deployment that options control.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -36,7 +36,7 @@ pub(super) struct Workload {
     priority_class: Option<ClassName>,
     /// When the nodes pull the images.
     pub(super) image_pull_policy: Option<PullPolicy>,
-    /// The names of secrets in the namespace to pull the images with.
+    /// The names of the image pull secrets, which must be in the provisioner's namespace.
     image_pull_secrets: Option<Vec<Name>>,
 }
 
@@ -59,7 +59,8 @@ pub(super) fn escaped(text: &str) -> String {
     text.replace('$', "$$")
 }
 
-/// Admission may put a sidecar first. An adopted Deployment has its own name for the container.
+/// Finds the main container by name, since a webhook may inject a sidecar before it. Falls back to
+/// the first container, since an adopted Deployment uses another name.
 pub(super) fn own_container(pod: &Value) -> &Value {
     let names = [Component::Provisioner, Component::Server].map(Component::label);
     let mut containers = pod["containers"].as_array().into_iter().flatten();
@@ -73,7 +74,7 @@ fn variable(container: &Value, name: &str) -> Option<String> {
     Some(variable["value"].as_str()?.replace("$$", "$"))
 }
 
-/// A field that is absent when it is empty.
+/// Reads a field that the server omits when it is empty.
 fn or_empty<T: DeserializeOwned + Default>(stored: &Value) -> Option<T> {
     Option::deserialize(stored).ok().map(Option::unwrap_or_default)
 }
@@ -101,7 +102,7 @@ impl ObjectSettings for Workload {
         }
     }
 
-    /// The settings inside the container come with it, from `manifests`.
+    /// Container-level settings are not included: `manifests` writes them with the container.
     fn manifest(&self) -> Value {
         let secrets = self
             .image_pull_secrets

@@ -1,4 +1,4 @@
-//! One entry of the map, and the volume and claim that it stands for.
+//! One entry of the `volumes` map, and the volume and claim that it describes.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = with_the_whole_claim)]
+#[schemars(transform = with_claim_options)]
 pub(crate) struct Entry {
     name: Option<Name>,
     #[serde(default)]
@@ -29,14 +29,15 @@ pub(crate) struct Entry {
 struct EntryClaim {
     name: Option<Name>,
     namespace: Option<NamespaceName>,
-    #[expect(dead_code, reason = "it is an option of pvc, and here always holds")]
+    #[expect(dead_code, reason = "accepted as in pvc, but always treated as true")]
     create_namespace: Option<bool>,
     #[serde(flatten)]
     options: ClaimOptions,
 }
 
-/// In place of a volume's own `claim`, which is only a reference.
-fn with_the_whole_claim(schema: &mut Schema) {
+/// Replaces the schema of the volume's `claim`, which is only a reference, with the full claim
+/// options.
+fn with_claim_options(schema: &mut Schema) {
     let mut generator = SchemaGenerator::new(
         schemars::generate::SchemaSettings::draft07().with(|it| it.inline_subschemas = true),
     );
@@ -61,7 +62,7 @@ impl Pair {
     ) -> Result<Self, Failure> {
         let from_key = || Name::try_from(key.trim().to_owned());
         let name = entry.name.clone().map_or_else(from_key, Ok);
-        let name = name.map_err(|fault| Failure::new(format!("volumes.{key}: {fault}")))?;
+        let name = name.map_err(|error| Failure::new(format!("volumes.{key}: {error}")))?;
         let claim_name = entry.claim.name.as_ref().unwrap_or(&name);
         let namespace = entry.claim.namespace.as_ref().unwrap_or(namespace);
 
@@ -70,11 +71,12 @@ impl Pair {
             (volume.state, claim.state) = (State::Absent, State::Absent);
         }
         volume.settings.claim = Some(ClaimReference::new(namespace.clone(), claim_name.clone()));
-        // It is one field, wherever it is given.
+        // `reclaim_policy` is a field of the volume, whether the entry sets it on the volume or on
+        // the claim.
         let of_claim = claim.reclaim_policy.take().map(Into::into);
         if volume.settings.reclaim_policy.zip(of_claim).is_some_and(|(one, other)| one != other) {
             return Err(Failure::new(format!(
-                "volumes.{key}: its reclaim_policy and its claim's differ. Give only one."
+                "volumes.{key}: its reclaim_policy and its claim's differ. Set only one of them."
             )));
         }
         volume.settings.reclaim_policy = volume.settings.reclaim_policy.or(of_claim);
@@ -89,7 +91,7 @@ impl Pair {
         })
     }
 
-    pub(super) fn goes(&self) -> bool {
+    pub(super) fn is_absent(&self) -> bool {
         self.volume.1.state == State::Absent
     }
 }

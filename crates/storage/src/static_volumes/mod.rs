@@ -1,4 +1,4 @@
-//! Volumes that are declared by hand, each with its claim.
+//! Statically provisioned volumes, each with its claim.
 
 mod entry;
 mod pairs;

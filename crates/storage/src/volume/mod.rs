@@ -26,42 +26,44 @@ pub(crate) use self::{
     summary::VolumeSummary,
 };
 
-/// What a task asks of one volume.
+/// The task's options for one volume.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(crate) struct VolumeOptions {
-    /// Whether the volume should exist. A Bound volume is never deleted, nor one that belongs to
-    /// another claim than `claim`.
+    /// Whether the volume should exist. A Bound volume is never deleted. If `claim` is given, a
+    /// volume that belongs to a different claim is not deleted either.
     #[serde(default)]
     pub(crate) state: State,
     #[serde(flatten)]
     pub(crate) settings: VolumeSettings,
-    /// Free a Released volume for `claim`, with the data that its last claim left on it.
+    /// Make a Released volume available to `claim`, with the data that its previous claim left on
+    /// it.
     #[serde(default)]
     pub(crate) rebind: bool,
     #[serde(flatten)]
     pub(crate) metadata: Metadata,
     /// Whether an earlier step of the same plan deletes the volume's claim.
     #[serde(skip)]
-    pub(crate) follows_its_claim: bool,
+    pub(crate) claim_is_deleted_first: bool,
 }
 
 impl VolumeOptions {
-    /// Whether the plan depends on the volume's claim being on its way out.
-    fn minds_release(&self, volume: &Volume) -> bool {
+    /// Whether the plan depends on knowing if the volume's claim is being deleted.
+    fn depends_on_release(&self, volume: &Volume) -> bool {
         let starts_erasing = self.settings.erases_data() && !volume.erases_data();
         self.rebind || self.state == State::Absent || volume.is_terminating() || starts_erasing
     }
 }
 
-/// Some volumes as they are.
+/// The observed volumes, and the related objects needed to plan changes.
 #[derive(Debug, Default)]
 pub(crate) struct Volumes {
     pub(crate) existing: Objects<Volume>,
-    /// The claims of those Bound volumes whose release matters.
+    /// The claims of the Bound volumes for which `depends_on_release` is true.
     claims: Objects<Claim>,
-    /// For each CSI volume to create, another that has or will have its handle.
+    /// For each new CSI volume with a duplicate handle, the existing or new volume that has the
+    /// same one.
     duplicates: HashMap<Key, Duplicate>,
-    /// Where a `claim` without a namespace is.
+    /// The namespace for a `claim` that does not set one.
     namespace: String,
 }
 
@@ -71,15 +73,17 @@ impl Volumes {
         wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)> + Clone,
     ) -> Result<Self, Failure> {
         let existing: Objects<Volume> = reader.get_all(wanted.clone().map(|(key, _)| key))?;
-        let tenants: Vec<Key> = (wanted.clone())
-            .filter_map(|(key, options)| existing.get(key).filter(|it| options.minds_release(it)))
+        let bound_claims: Vec<Key> = (wanted.clone())
+            .filter_map(|(key, options)| {
+                existing.get(key).filter(|it| options.depends_on_release(it))
+            })
             .filter_map(|volume| match volume.ownership() {
                 Ownership::Bound(claim) => Some(claim),
                 _ => None,
             })
             .collect();
         Ok(Self {
-            claims: reader.get_all(&tenants).if_permitted()?,
+            claims: reader.get_all(&bound_claims).if_permitted()?,
             duplicates: duplicate_handles(reader, &existing, wanted)?,
             namespace: reader.namespace().to_owned(),
             existing,
@@ -103,22 +107,22 @@ impl Volumes {
             (Ownership::Released(claim), phase) if volume.erases_data() => {
                 Verdict::DoneWithWarning(format!(
                     "The volume {key} is {phase}: its claim {claim} was deleted, and its reclaim \
-                     policy has the data erased. Set reclaim_policy: Retain to keep what is left."
+                     policy erases the data. Set reclaim_policy: Retain to keep what is left."
                 ))
             }
             (Ownership::Released(claim), phase) => Verdict::DoneWithWarning(format!(
                 "The volume {key} is {phase}: it holds the data of the deleted claim {claim}, and \
-                 no claim can bind to it until it is freed with claim and rebind."
+                 no claim can bind to it until you set claim and rebind."
             )),
             (_, "Available" | "Bound") => Verdict::Done,
             (_, phase) => Verdict::Pending(format!(
-                "The volume {key} is {phase}: the controller has yet to make it Available."
+                "The volume {key} is {phase}: the controller has not made it Available yet."
             )),
         }
     }
 
-    /// The volume's settings once the task's steps are taken.
-    pub(crate) fn foreseen(&self, key: &Key, options: &VolumeOptions) -> VolumeSettings {
+    /// The volume's settings after the task's steps are applied.
+    pub(crate) fn predicted(&self, key: &Key, options: &VolumeOptions) -> VolumeSettings {
         match self.existing.get(key).filter(|volume| !volume.is_terminating()) {
             Some(volume) => VolumeSettings::of(volume).updated(&self.wanted(options)),
             None => self.wanted(options).for_creation().with_server_defaults(),
@@ -146,26 +150,26 @@ fn duplicate_handles<'a>(
     existing: &Objects<Volume>,
     wanted: impl Iterator<Item = (&'a Key, &'a VolumeOptions)>,
 ) -> Result<HashMap<Key, Duplicate>, Failure> {
-    let (mut new, mut going) = (Vec::new(), HashMap::new());
+    let (mut new, mut to_delete) = (Vec::new(), HashMap::new());
     for (key, options) in wanted {
         match options.state {
             State::Present if existing.get(key).is_none() => {
                 new.extend(options.settings.handle().map(|handle| (key, handle)));
             }
             State::Present => {}
-            State::Absent => going.extend([(key, options.settings.reclaim_policy)]),
+            State::Absent => to_delete.extend([(key, options.settings.reclaim_policy)]),
         }
     }
     if new.is_empty() {
         return Ok(HashMap::new());
     }
     let all: Objects<Volume> = reader.list(Filter::default()).if_permitted()?;
-    // One that goes is in the way only if it takes the disk with it.
-    let staying = all.iter().filter(|volume| match going.get(&volume.key()) {
+    // A volume that is being deleted conflicts only if its deletion erases the disk.
+    let conflicting = all.iter().filter(|volume| match to_delete.get(&volume.key()) {
         Some(policy) => volume.erases_data() && *policy != Some(ReclaimPolicy::Retain),
         None => volume.erases_data() || !volume.is_terminating(),
     });
-    let mut owners: HashMap<(&str, &str), Key> = staying
+    let mut owners: HashMap<(&str, &str), Key> = conflicting
         .filter_map(|it| {
             it.spec.csi.as_ref().map(|csi| ((&*csi.driver, &*csi.volume_handle), it.key()))
         })

@@ -1,5 +1,5 @@
-//! The step that one volume needs, or why it is refused. The server guards little here: it lets a
-//! Bound volume shrink, change its class and lose its claim.
+//! The step that one volume needs, or why it is refused. The API server checks little here: it
+//! allows shrinking a Bound volume, changing its class and removing its claim reference.
 
 use serde_json::{Value, json};
 use slipway_kubernetes::{
@@ -17,7 +17,8 @@ use super::{
 type Planned = Result<Option<Step<Write>>, String>;
 type VolumeEdit<'a> = Edit<'a, VolumeSettings>;
 
-/// The diff shows it under `subject`, which may be the volume's claim.
+/// A step that changes the reclaim policy. The diff lists it under `subject`, which may be the
+/// volume's claim.
 pub(crate) fn policy_change(
     volume: &Volume,
     policy: ReclaimPolicy,
@@ -29,13 +30,13 @@ pub(crate) fn policy_change(
     Step::new(Change::update(subject, &[difference]), Write::patch(volume, patch))
 }
 
-/// The step to `Retain`, for [`Plan::protect`].
+/// The step that sets the policy to `Retain`, for [`Plan::protect`].
 pub(crate) fn protection(volume: &Volume, subject: String) -> Step<Write> {
     let step = policy_change(volume, ReclaimPolicy::Retain, subject);
     let Ownership::Released(claim) = volume.ownership() else { return step };
     step.with_consequence(Verdict::DoneWithWarning(format!(
-        "The claim {claim} was deleted before {} had reclaim_policy Retain, so its erasure may \
-         have begun. Check the data.",
+        "The claim {claim} was deleted before {} had reclaim_policy Retain, so the data may \
+         already be partly erased. Check the data.",
         volume.subject(),
     )))
 }
@@ -48,7 +49,8 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// `plan` takes the protection, and what an earlier task could see to.
+    /// Returns the volume's step. A change to `Retain`, and preconditions that an earlier task
+    /// could satisfy, are added to `plan` directly.
     pub(super) fn step(&self, volume: Option<&Volume>, plan: &mut Plan) -> Planned {
         let is_present = self.options.state == State::Present;
         let Some(mut volume) = volume else {
@@ -66,7 +68,7 @@ impl Planner<'_> {
         if !is_present {
             Ok(self.delete(volume, plan))
         } else if volume.is_terminating() {
-            self.succeed(volume, plan)
+            self.recreate_after_deletion(volume, plan)
         } else {
             self.change(volume, plan)
         }
@@ -79,7 +81,8 @@ impl Planner<'_> {
         let clash = |other: &Key| {
             format!(
                 "Cannot create volume {key}: volume {other} has the same csi volume_handle, so \
-                 Kubernetes would take the two for one, and erasing either would erase both."
+                 Kubernetes would treat them as the same volume, and erasing either would erase \
+                 both."
             )
         };
         match self.volumes.duplicates.get(key) {
@@ -96,17 +99,17 @@ impl Planner<'_> {
         Ok(manage::create(key, &settings, &self.options.metadata))
     }
 
-    fn succeed(&self, doomed: &Volume, plan: &mut Plan) -> Planned {
-        let (ownership, lagging) = self.ownership(doomed);
+    fn recreate_after_deletion(&self, terminating: &Volume, plan: &mut Plan) -> Planned {
+        let (ownership, lagging) = self.ownership(terminating);
         if let Ownership::Bound(claim) = ownership {
             return Err(format!(
                 "The volume {} is being deleted (Terminating), which cannot be undone, and is held \
                  only by claim {claim}. {}, and run again.",
                 self.key,
-                advice_to_release(doomed),
+                advice_to_release(terminating),
             ));
         }
-        Ok(Some(held_if(lagging, self.create(plan)?).held(manage::still_terminating(doomed))))
+        Ok(Some(held_if(lagging, self.create(plan)?).held(manage::still_terminating(terminating))))
     }
 
     fn change(&self, volume: &Volume, plan: &mut Plan) -> Planned {
@@ -117,7 +120,7 @@ impl Planner<'_> {
         if let Some(changes) = Difference::immutable(&edit.differences) {
             return Err(format!(
                 "Cannot change volume {key}, {changes}: that is fixed when a volume is created. \
-                 Make a new volume, or remove this one with state: absent and reclaim_policy: \
+                 Create a new volume, or remove this one with state: absent and reclaim_policy: \
                  Retain, which keeps its data, and then create it again."
             ));
         }
@@ -145,8 +148,10 @@ impl Planner<'_> {
             Ownership::Bound(claim) => {
                 self.still_bound(&edit, &claim).map_or(Ok(()), Err)?;
                 if edit.target.erases_data() && !volume.erases_data() {
-                    let warning =
-                        format!("From now on the data of volume {key} goes with claim {claim}.");
+                    let warning = format!(
+                        "From now on the data of volume {key} is erased when claim {claim} is \
+                         deleted."
+                    );
                     consequence = Verdict::DoneWithWarning(warning);
                 }
             }
@@ -155,7 +160,7 @@ impl Planner<'_> {
         Ok(edit.in_place().map(|step| held_if(lagging, step).with_consequence(consequence)))
     }
 
-    /// The objection to an edit that would break the binding.
+    /// The refusal message, if the edit would break the binding.
     fn still_bound(&self, edit: &VolumeEdit<'_>, claim: &Key) -> Option<String> {
         let breaks_the_binding = |field: &str| match field {
             "size" => edit.target.size < edit.current.size,
@@ -165,7 +170,8 @@ impl Planner<'_> {
             edit.differences.iter().filter(|d| breaks_the_binding(d.field)).collect();
         (!refused.is_empty()).then(|| {
             format!(
-                "Cannot change volume {}, {}: it is Bound to claim {claim}. {}, or leave that as it is.",
+                "Cannot change volume {}, {}: it is Bound to claim {claim}. {}, or do not make \
+                 this change.",
                 self.key,
                 text::all_of(refused),
                 advice_to_release(edit.object),
@@ -178,8 +184,9 @@ impl Planner<'_> {
         let rebinds = self.options.rebind && self.wanted.claim.is_some();
         if edit.target.erases_data() && (self.options.rebind || !edit.current.erases_data()) {
             return Err(format!(
-                "Cannot change volume {key}: once its claim {former} is gone, any reclaim_policy but \
-                 Retain erases its data at once. Set reclaim_policy: Retain until it is Bound again."
+                "Cannot change volume {key}: once its claim {former} is gone, any reclaim_policy \
+                 other than Retain erases its data immediately. Set reclaim_policy: Retain until \
+                 it is Bound again."
             ));
         }
         if !rebinds && (self.options.rebind || self.wanted.claim.is_some()) {
@@ -193,7 +200,7 @@ impl Planner<'_> {
         if rebinds {
             edit.show("phase", "Released".into(), "Available".into());
             edit.amend(json!({
-                // With this annotation the controller would feel free to drop the reservation.
+                // With this annotation, the controller may remove the reservation.
                 "metadata": {"annotations": {"pv.kubernetes.io/bound-by-controller": null}},
                 "spec": {"claimRef": {"uid": null, "resourceVersion": null}},
             }));
@@ -201,12 +208,12 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Volumes belong to no namespace, so two teams can give theirs the same name.
+    /// Volumes are cluster-scoped, so two teams may pick the same name.
     fn check_owner(&self, volume: &Volume) -> Result<(), String> {
         match volume.claim().zip(self.wanted.claim.as_ref().map(ClaimReference::key)) {
             Some((its, named)) if its != named => Err(format!(
                 "Cannot delete volume {}: it is {} claim {its}, not {named}, so it may be someone \
-                 else's. Name that claim to delete it all the same.",
+                 else's. To delete it anyway, set claim to that claim.",
                 self.key,
                 match volume.ownership() {
                     Ownership::Bound(_) => "Bound to",
@@ -229,7 +236,8 @@ impl Planner<'_> {
         }
         let consequence = if volume.erases_data() {
             Verdict::DoneWithWarning(format!(
-                "The data may go with volume {key}: its reclaim policy is not Retain."
+                "The data may be erased when volume {key} is deleted: its reclaim policy is not \
+                 Retain."
             ))
         } else if self.wanted.erases_data() {
             Verdict::DoneWithWarning(format!(
@@ -242,26 +250,26 @@ impl Planner<'_> {
         (!volume.is_terminating()).then(step)
     }
 
-    /// For a while after its claim is deleted a volume still says Bound. It then counts as
-    /// Released, and the second value says what to wait for before writing to it.
+    /// A volume's phase stays Bound for a while after its claim is deleted. This treats such a
+    /// volume as Released, and also returns what to wait for before writing to it.
     fn ownership(&self, volume: &Volume) -> (Ownership, Option<String>) {
         let ownership = volume.ownership();
         let Ownership::Bound(claim) = &ownership else { return (ownership, None) };
-        if !self.options.minds_release(volume) {
+        if !self.options.depends_on_release(volume) {
             return (ownership, None);
         }
         let claims = &self.volumes.claims;
         let why =
             match claims.get(claim).filter(|it| it.metadata.uid.as_deref() == volume.claim_uid()) {
                 Some(claim) if claim.is_terminating() => format!(
-                    "The volume {} stays Bound until its claim is gone, which takes stopping any \
-                     pod that uses it. {}",
+                    "The volume {} stays Bound until its claim is gone, which requires stopping \
+                     any pod that uses it. {}",
                     self.key,
                     manage::still_terminating(claim)
                 ),
-                Some(_) if !self.options.follows_its_claim => return (ownership, None),
+                Some(_) if !self.options.claim_is_deleted_first => return (ownership, None),
                 None if !claims.is_known() => return (ownership, None),
-                _ => format!("The controller has yet to release volume {}.", self.key),
+                _ => format!("The controller has not released volume {} yet.", self.key),
             };
         (Ownership::Released(claim.clone()), Some(why))
     }

@@ -29,36 +29,37 @@ const SOURCES: &[&str] = &["nfs", "csi", "local", "host_path", "iscsi", "fc"];
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[schemars(transform = rules::at_most_one_of(SOURCES))]
 pub(crate) struct VolumeSettings {
-    /// The capacity to declare, such as `100Gi`. Needed to create the volume. It does not resize
-    /// the storage behind it.
+    /// The capacity to declare, such as `100Gi`. Required to create the volume. Changing it does
+    /// not resize the underlying storage.
     pub(crate) size: Option<Size>,
     /// How the volume can be mounted. A new volume gets `ReadWriteOnce` if this is omitted.
     #[schemars(length(min = 1))]
     pub(crate) access_modes: Option<AccessModes>,
-    /// The class that a claim must ask for to get this volume. It need not exist as an object. An
-    /// empty string means no class, which a new volume gets if this is omitted.
+    /// The class that a claim must request to bind to this volume. The StorageClass object does not
+    /// have to exist. An empty string means no class, which is the default for a new volume.
     #[schemars(extend("x-aliases" = ["storage_class_name"]))]
     pub(crate) storage_class: Option<ClassName>,
     /// What happens to the data when the claim is deleted. A new volume gets `Retain` if this is
-    /// omitted. `Retain` is set before anything else, also with `state: absent`, and even if the
-    /// rest of the task is then refused.
+    /// omitted. `Retain` is applied before any other change, even with `state: absent` and even if
+    /// the rest of the task is refused.
     pub(crate) reclaim_policy: Option<ReclaimPolicy>,
     /// Options for `mount`, such as `nfsvers=4.1`.
     pub(crate) mount_options: Option<Vec<MountOption>>,
-    /// Whether it is a file system or a raw device. A new volume gets `Filesystem` if this is
-    /// omitted.
+    /// Whether the volume is a file system or a raw device. A new volume gets `Filesystem` if this
+    /// is omitted.
     pub(crate) volume_mode: Option<VolumeMode>,
-    /// The nodes that can reach the volume. A `local` volume needs this.
+    /// The nodes that can reach the volume. Required for a `local` volume.
     pub(crate) node_affinity: Option<NodeAffinity>,
-    /// The claim to reserve the volume for. Without one, any claim in any namespace can take it.
+    /// The claim to reserve the volume for. Without this, any claim in any namespace can bind to
+    /// it.
     pub(crate) claim: Option<ClaimReference>,
     /// An NFS export.
     nfs: Option<Box<Nfs>>,
     /// Storage that a CSI driver mounts.
     csi: Option<Box<Csi>>,
-    /// A disk or directory of one node.
+    /// A disk or directory on one node.
     local: Option<Box<Local>>,
-    /// A directory of whichever node the pod runs on.
+    /// A directory on whichever node runs the pod.
     host_path: Option<Box<HostPath>>,
     /// An iSCSI LUN.
     iscsi: Option<Box<Iscsi>>,
@@ -92,7 +93,7 @@ pub(crate) enum ReclaimPolicy {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ClaimReference {
-    /// The claim's namespace. When omitted, that of the kubeconfig's context.
+    /// The claim's namespace. Defaults to the namespace of the kubeconfig's context.
     namespace: Option<NamespaceName>,
     /// The claim's name.
     name: Name,
@@ -113,7 +114,7 @@ impl ClaimReference {
 }
 
 impl VolumeSettings {
-    /// An NFS export that only one claim can take, and that outlives it.
+    /// An NFS export that is reserved for one claim, and is retained when that claim is deleted.
     pub(crate) fn export(server: &str, path: &AbsolutePath, claim: &Key) -> Self {
         Self {
             nfs: Some(
@@ -130,7 +131,7 @@ impl VolumeSettings {
         self
     }
 
-    /// These settings as the server will complete them.
+    /// These settings with the API server's defaults filled in.
     pub(super) fn with_server_defaults(&self) -> Self {
         Self::of(&Volume::default()).updated(self)
     }
@@ -139,12 +140,13 @@ impl VolumeSettings {
         matches!(self.reclaim_policy, Some(ReclaimPolicy::Delete | ReclaimPolicy::Recycle))
     }
 
-    /// The CSI driver, and its name for the storage.
+    /// The CSI driver and the volume handle.
     pub(super) fn handle(&self) -> Option<(&str, &str)> {
         self.csi.as_ref().map(|csi| (&*csi.driver, &*csi.volume_handle))
     }
 
-    /// Equal for two volumes that are the same storage, where the source tells.
+    /// Identifies the underlying storage, to detect two volumes that share it. Only NFS, host path
+    /// and CSI sources have a location.
     pub(crate) fn location(&self) -> Option<String> {
         let nfs = self
             .nfs
@@ -154,20 +156,21 @@ impl VolumeSettings {
         nfs.or(host).or(self.handle().map(|(driver, handle)| format!("{driver} volume {handle}")))
     }
 
-    /// The one part of a source that the server lets a volume gain.
+    /// Removes and returns the expand secret if the volume has none yet. It is the only part of a
+    /// source that the server allows adding to an existing volume.
     pub(super) fn take_added_expand_secret(&mut self, volume: &Volume) -> Option<SecretReference> {
         let lacks_one = volume.spec.csi.as_ref()?.controller_expand_secret_ref.is_none();
         self.csi.as_mut()?.controller_expand_secret_ref.take_if(|_| lacks_one)
     }
 
-    /// What the server would reject in any volume.
+    /// Repeats the server's validation that applies to both new and existing volumes.
     pub(super) fn check_values(&self) -> Result<(), &'static str> {
         check_access_modes(self.access_modes.as_ref())?;
         self.node_affinity.as_ref().map_or(Ok(()), NodeAffinity::check)?;
         self.iscsi.as_deref().map_or(Ok(()), Iscsi::check)
     }
 
-    /// What the server would reject in a new volume, so that check mode rejects it too.
+    /// Repeats the server's validation of a new volume, so that check mode fails too.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         self.check_values()?;
         let view = self.view();
@@ -183,7 +186,8 @@ impl VolumeSettings {
     }
 }
 
-/// A source with the fields that the server leaves out when they are false or empty.
+/// Converts a stored source, and fills in the fields that the server omits when they are false or
+/// empty.
 fn source<A: Serialize, T: DeserializeOwned>(stored: Option<&A>) -> Option<T> {
     let stored = json!(stored?);
     let mut source = json!({

@@ -1,4 +1,4 @@
-//! Where a volume's data is. The fields are the API's, in snake case.
+//! Volume sources. The fields are the Kubernetes API's, in snake case.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use slipway_module::{
     schema::rules,
 };
 
-/// Compares two sources by the fields that the task gives, and paths and hosts by meaning.
+/// Compares only the fields that the task sets, after normalising paths and host names.
 pub(super) fn is_same<T: Serialize>(current: &T, wanted: &T) -> bool {
     let [current, wanted] = [current, wanted].map(|source| {
         let mut source = show(source);
@@ -28,7 +28,7 @@ pub(super) fn is_same<T: Serialize>(current: &T, wanted: &T) -> bool {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Nfs {
-    /// The server's name or address, as the nodes reach it.
+    /// The server's host name or address, which the nodes must be able to reach.
     #[schemars(with = "Host")]
     pub(super) server: String,
     /// The exported path.
@@ -51,13 +51,14 @@ pub(super) struct Csi {
     read_only: Option<bool>,
     /// The secret for attaching the volume.
     controller_publish_secret_ref: Option<SecretReference>,
-    /// The secret for growing the volume. It alone can be added to a volume that exists.
+    /// The secret for expanding the volume. This is the only `csi` field that can be added to an
+    /// existing volume.
     pub(super) controller_expand_secret_ref: Option<SecretReference>,
     /// The secret for mounting the volume on a node.
     node_stage_secret_ref: Option<SecretReference>,
     /// The secret for mounting the volume into a pod.
     node_publish_secret_ref: Option<SecretReference>,
-    /// The secret for growing the file system.
+    /// The secret for expanding the file system.
     node_expand_secret_ref: Option<SecretReference>,
 }
 
@@ -65,7 +66,8 @@ pub(super) struct Csi {
 pub(super) struct SecretReference {
     /// The secret's name.
     name: Name,
-    /// The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+    /// The secret's namespace. Required for CSI sources. For iSCSI it defaults to the pod's
+    /// namespace.
     namespace: Option<NamespaceName>,
 }
 
@@ -73,7 +75,7 @@ pub(super) struct SecretReference {
 pub(super) struct Local {
     /// The directory or block device on the node.
     path: AbsolutePath,
-    /// The file system to make and mount, if the path is a block device.
+    /// The file system to create and mount, if the path is a block device.
     fs_type: Option<String>,
 }
 
@@ -81,7 +83,7 @@ pub(super) struct Local {
 pub(super) struct HostPath {
     /// The path on the node.
     pub(super) path: AbsolutePath,
-    /// What must be at the path. Nothing is checked if this is omitted.
+    /// The type of file that must be at the path. Nothing is checked if this is omitted.
     #[schemars(extend("enum" = [
         "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice",
         "BlockDevice",
@@ -100,9 +102,9 @@ pub(super) struct Iscsi {
     lun: u8,
     /// More portals, for multipath.
     portals: Option<Vec<String>>,
-    /// The interface whose transport to use.
+    /// The iSCSI interface, which selects the transport.
     iscsi_interface: Option<String>,
-    /// An initiator name in place of the node's.
+    /// An initiator name to use instead of the node's.
     initiator_name: Option<String>,
     /// Whether discovery uses CHAP.
     chap_auth_discovery: Option<bool>,

@@ -1,4 +1,4 @@
-//! A volume as the server has it.
+//! A volume as stored in the cluster.
 
 use k8s_openapi::{
     api::core::v1::{
@@ -20,7 +20,8 @@ use super::ReclaimPolicy;
 /// On old claims and volumes, this names the class and overrides the field.
 pub(crate) const LEGACY_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
-/// Only the fields that are used: volumes are listed by the thousand, and the full type is large.
+/// A PersistentVolume with only the fields that are used. A cluster can have thousands of volumes,
+/// and the full type is large.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Volume {
@@ -76,13 +77,13 @@ pub(crate) struct Status {
     phase: Option<String>,
 }
 
-/// Whose a volume is. This goes by its reference to a claim, which the phase lags behind.
+/// Which claim a volume belongs to. This is based on `claimRef`, because the phase lags behind it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Ownership {
     Free,
     Reserved(Key),
     Bound(Key),
-    /// Its claim is gone, and the data is still there.
+    /// The claim was deleted, and the data is still there.
     Released(Key),
 }
 
@@ -108,7 +109,7 @@ impl Volume {
         self.spec.persistent_volume_reclaim_policy.unwrap_or(ReclaimPolicy::Retain)
     }
 
-    /// Whether its data goes when its claim does.
+    /// Whether the data is erased when the claim is deleted.
     pub(crate) fn erases_data(&self) -> bool {
         self.reclaim_policy() != ReclaimPolicy::Retain
     }
@@ -119,13 +120,13 @@ impl Volume {
         changed
     }
 
-    /// The claim that it is reserved for, is bound to, or was last bound to.
+    /// The claim that the volume is reserved for, is bound to, or was last bound to.
     pub(crate) fn claim(&self) -> Option<Key> {
         let ClaimRef { namespace, name, .. } = self.spec.claim_ref.as_ref()?;
         Some(Key { namespace: namespace.clone(), name: name.clone() })
     }
 
-    /// Tells its claim from an earlier or a later one of the same name.
+    /// The claim's UID, which distinguishes it from an earlier or later claim of the same name.
     pub(crate) fn claim_uid(&self) -> Option<&str> {
         Some(self.spec.claim_ref.as_ref()?.uid.as_str()).filter(|uid| !uid.is_empty())
     }
@@ -143,7 +144,7 @@ impl Volume {
         }
     }
 
-    /// The settings of its source that can hold a server's address.
+    /// The fields of the source that can contain a server's address.
     pub(crate) fn source_settings(&self) -> impl Iterator<Item = &str> {
         let of_csi = self.spec.csi.iter().flat_map(|csi| {
             csi.volume_attributes.iter().flat_map(|all| all.values()).chain([&csi.volume_handle])
@@ -151,9 +152,9 @@ impl Volume {
         self.spec.nfs.iter().map(|nfs| &nfs.server).chain(of_csi).map(String::as_str)
     }
 
-    /// The kind of its source, if nothing in Kubernetes grows that kind to `size`. The kubelet
-    /// does follow a local volume whose capacity has been raised.
-    pub(crate) fn fixed_source(&self, size: &Size) -> Option<&'static str> {
+    /// The kind of source, if Kubernetes cannot expand that kind to `size`. A local volume can be
+    /// expanded by the kubelet once its capacity has been raised.
+    pub(crate) fn non_expandable_source(&self, size: &Size) -> Option<&'static str> {
         let Spec { nfs, host_path, iscsi, fc, local, .. } = &self.spec;
         let sources = [
             ("nfs", nfs.is_some()),

@@ -13,27 +13,27 @@ use super::{ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings
 pub(crate) struct VolumeSummary {
     /// The volume's name.
     name: String,
-    /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume is absent, or in
-    /// check mode does not exist yet.
+    /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume does not exist,
+    /// including a volume that check mode would create.
     phase: Option<String>,
-    /// Its capacity.
+    /// The volume's capacity.
     capacity: Option<Size>,
-    /// Its storage class. An empty string is no class.
+    /// The volume's storage class. An empty string means no class.
     storage_class: Option<ClassName>,
-    /// How it can be mounted.
+    /// How the volume can be mounted.
     access_modes: AccessModes,
-    /// Whether it is a file system or a raw device.
+    /// Whether the volume is a file system or a raw device.
     volume_mode: Option<VolumeMode>,
     /// What happens to the data when the claim is deleted.
     reclaim_policy: Option<ReclaimPolicy>,
-    /// The claim that it is reserved for, is bound to, or was last bound to.
+    /// The claim that the volume is reserved for, is bound to, or was last bound to.
     claim: Option<ClaimReference>,
     /// Whether this volume was changed.
     changed: bool,
 }
 
 impl Volumes {
-    /// What is stored, or in check mode what would be.
+    /// The volume as stored or, in check mode, as it would be after the task.
     pub(crate) fn summary(
         &self,
         key: &Key,
@@ -43,7 +43,7 @@ impl Volumes {
         let (stored, subject) = (self.existing.get(key), key.subject::<Volume>());
         let (volume, settings) = match (changes.predict(&subject), options.state) {
             (false, _) => (stored, stored.map(VolumeSettings::of).unwrap_or_default()),
-            (true, State::Present) => (stored, self.foreseen(key, options)),
+            (true, State::Present) => (stored, self.predicted(key, options)),
             (true, State::Absent) => (None, VolumeSettings::default()),
         };
         VolumeSummary {

@@ -1,5 +1,5 @@
-//! The controllers that will start pods. Between two of its pods, only the controller shows that
-//! a claim is in use.
+//! The controllers that will start pods. While a controller has no pod, only its template shows
+//! that a claim is in use.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
@@ -64,7 +64,7 @@ impl Object for View {
     }
 }
 
-/// The fields of all the kinds together.
+/// The union of the spec fields of all the kinds.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
@@ -112,19 +112,19 @@ struct Condition {
     status: String,
 }
 
-/// Some namespaces, or else the whole cluster.
+/// A set of namespaces, or `None` for the whole cluster.
 type Scope<'a> = Option<&'a BTreeSet<String>>;
 
 fn read(reader: &Reader, kind: Kind, scope: Scope<'_>) -> Result<Option<Vec<Controller>>, Failure> {
-    let found: Objects<View> = match scope {
+    let listed: Objects<View> = match scope {
         Some(namespaces) => reader.list_of_in(kind, namespaces, None),
         None => reader.list_of(kind, Filter::default()),
     }
     .if_permitted()?;
-    Ok(found.is_known().then(|| found.iter().filter_map(Controller::of).collect()))
+    Ok(listed.is_known().then(|| listed.iter().filter_map(Controller::of).collect()))
 }
 
-/// One that has pods, or will start some.
+/// A controller that has pods, or will start some.
 #[derive(Debug)]
 pub(crate) struct Controller {
     pub(crate) kind: &'static str,
@@ -145,7 +145,7 @@ impl Controller {
             matches!(&*condition.r#type, "Complete" | "Failed") && condition.status == "True"
         });
         let mut owners = object.metadata.owner_references.iter().flatten();
-        // A suspended Job may only be waiting in a queue.
+        // A suspended CronJob counts as stopped. A suspended Job does not: it may just be queued.
         let is_stopped = *replicas == Some(0) || job_template.is_some() && object.spec.suspend;
         (!is_stopped && !has_ended && !view.is_terminating()).then(|| Self {
             kind: kind.name,
@@ -171,12 +171,12 @@ impl Controller {
 pub(crate) struct Controllers {
     all: Vec<Rc<Controller>>,
     by_claim: HashMap<Key, Vec<Rc<Controller>>>,
-    /// StatefulSets, by the name that their claims have before the ordinal.
+    /// StatefulSets, keyed by the name of their claims without the ordinal.
     by_claim_prefix: HashMap<Key, Vec<Rc<Controller>>>,
 }
 
 impl Controllers {
-    /// `None` if the account may not list every kind.
+    /// `None` if the account lacks permission to list any one of the kinds.
     pub(crate) fn read(reader: &Reader, scope: Scope<'_>) -> Result<Option<Self>, Failure> {
         let read_each = || KINDS.iter().map(|kind| read(reader, *kind, scope)).collect();
         let kinds: Option<Vec<_>> = reader.together::<Vec<_>>(read_each)?.into_iter().collect();
@@ -202,7 +202,7 @@ impl Controllers {
         index
     }
 
-    /// Whether a pod's owner is of a kind that is read here.
+    /// Whether a pod's owner is one of the kinds in `KINDS`.
     pub(crate) fn covers(owner: &OwnerReference) -> bool {
         KINDS.iter().any(|kind| kind.api_version == owner.api_version && kind.name == owner.kind)
     }
@@ -224,7 +224,8 @@ impl Controllers {
     }
 }
 
-/// A Deployment stands for its ReplicaSets, and a CronJob for its Jobs.
+/// Drops controllers whose owner is also listed, such as a Deployment's ReplicaSets or a CronJob's
+/// Jobs.
 fn topmost<'a>(controllers: impl Iterator<Item = &'a Rc<Controller>>) -> Vec<&'a Controller> {
     let mut controllers: Vec<&Controller> = controllers.map(Rc::as_ref).collect();
     let uids: HashSet<&String> = controllers.iter().filter_map(|it| it.uid.as_ref()).collect();

@@ -1,4 +1,4 @@
-//! Pods and their controllers, as far as they use storage.
+//! The storage-related fields of pods and their controllers.
 
 mod controllers;
 mod pods;
@@ -12,7 +12,7 @@ pub(crate) use self::{
     pods::{PodView, pod_names},
 };
 
-/// Of a pod, or of the pods that a controller makes.
+/// The spec of a pod, or of a controller's pod template.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct PodSpec {
@@ -54,7 +54,7 @@ impl PodSpec {
         sources.map(|source| source.claim_name.as_str()).collect()
     }
 
-    /// The settings of its inline volumes that can hold a server's address.
+    /// The fields of the pod's inline volumes that can contain a server's address.
     pub(crate) fn inline_sources(&self) -> impl Iterator<Item = &str> {
         self.volumes.iter().flat_map(|volume| {
             let attributes = volume.csi.iter().flat_map(|csi| csi.volume_attributes.values());
@@ -63,7 +63,8 @@ impl PodSpec {
     }
 }
 
-/// Whether a controller is that Deployment, or one of its ReplicaSets, whose names have a suffix.
+/// Whether a controller is the given Deployment or one of its ReplicaSets, which are named
+/// `<deployment>-<suffix>`.
 pub(crate) fn is_of_deployment(kind: &str, name: &str, deployment: &str) -> bool {
     match kind {
         "ReplicaSet" => name.rsplit_once('-').is_some_and(|(stem, _)| stem == deployment),

@@ -10,7 +10,8 @@ use slipway_module::text;
 
 use super::PodSpec;
 
-/// Only the fields that are used: pods are listed by the thousand, and the full type is large.
+/// A Pod with only the fields that are used. A cluster can have thousands of pods, and the full
+/// type is large.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct PodView {
@@ -38,7 +39,7 @@ struct Condition {
 }
 
 impl PodView {
-    /// With those that Kubernetes makes for its ephemeral volumes.
+    /// The pod's claims, including those that Kubernetes creates for its ephemeral volumes.
     pub(crate) fn claims(&self) -> BTreeSet<Key> {
         let ephemeral = self.spec.volumes.iter().filter(|volume| volume.ephemeral.is_some());
         let ephemeral = ephemeral.map(|volume| format!("{}-{}", self.name(), volume.name));
@@ -50,7 +51,7 @@ impl PodView {
         matches!(&*self.status.phase, "Succeeded" | "Failed")
     }
 
-    /// Only such a pod keeps a deleted claim from going.
+    /// Only a scheduled pod blocks the deletion of a claim.
     pub(crate) fn is_scheduled(&self) -> bool {
         self.spec.node_name.is_some()
     }

@@ -1,5 +1,5 @@
-//! What decides a claim's fate: classes, volumes, pods, controllers and events. Each is read only
-//! when some claim needs it, and is simply unknown to an account that may not read it.
+//! The objects that affect a claim: classes, volumes, pods, controllers and events. Each kind is
+//! read only if a claim needs it, and is treated as unknown if the account may not read it.
 
 use std::{
     cell::OnceCell,
@@ -16,11 +16,11 @@ use slipway_module::Failure;
 
 use super::{
     Claim, ClaimSettings,
-    binding::Route,
+    binding::BindingRoute,
     data_source::Sources,
-    offers::Offers,
     readiness::is_settled,
     stored::{class_name, is_bound, volume_key},
+    volume_index::VolumeIndex,
 };
 use crate::{
     class::{Class, Layout},
@@ -31,30 +31,30 @@ use crate::{
 const ABOUT_CLAIMS: &str = "involvedObject.kind=PersistentVolumeClaim";
 
 #[derive(Default)]
-pub(crate) struct Needs<'a> {
+pub(crate) struct RequiredReads<'a> {
     pub(super) classes: bool,
     pub(super) features: bool,
     pub(super) volumes: BTreeSet<Key>,
     pub(super) controllers_in: BTreeSet<String>,
     pods_in: BTreeSet<String>,
-    /// Claims whose [`readiness`](super::readiness) will be asked.
+    /// Claims that will be passed to [`readiness`](super::readiness).
     pub(crate) to_explain: Vec<&'a Claim>,
-    /// New claims whose [`forecast`](super::binding::forecast) will be asked.
+    /// New claims that will be passed to [`forecast`](super::binding::forecast).
     pub(super) to_forecast: Vec<&'a ClaimSettings>,
     /// New claims that have a data source.
     pub(super) to_fill: Vec<(&'a Key, &'a ClaimSettings)>,
 }
 
-impl Needs<'_> {
-    pub(crate) fn users_of(&mut self, claim: &Key) {
+impl RequiredReads<'_> {
+    pub(crate) fn add_users_of(&mut self, claim: &Key) {
         self.pods_in.extend(claim.namespace.clone());
     }
 }
 
-/// What older servers lack.
+/// Features that older API servers lack.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Features {
-    /// Without it the server drops the field, and says nothing.
+    /// A server without this feature silently drops the field.
     pub(super) attributes_classes: bool,
     pub(super) lowering_a_request: bool,
 }
@@ -76,10 +76,10 @@ impl Features {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Surroundings {
+pub(crate) struct RelatedObjects {
     pub(super) classes: Objects<Class>,
     pub(super) volumes: Objects<Volume>,
-    offers: OnceCell<Offers>,
+    volume_index: OnceCell<VolumeIndex>,
     /// The pods that use each claim, if pods could be listed.
     users: Option<HashMap<Key, Vec<Rc<PodView>>>>,
     pub(super) controllers: Option<Controllers>,
@@ -88,39 +88,39 @@ pub(crate) struct Surroundings {
     pub(super) features: Features,
 }
 
-impl Surroundings {
-    pub(crate) fn read(reader: &Reader, mut needs: Needs<'_>) -> Result<Self, Failure> {
-        let mut unsettled = std::mem::take(&mut needs.to_explain);
+impl RelatedObjects {
+    pub(crate) fn read(reader: &Reader, mut reads: RequiredReads<'_>) -> Result<Self, Failure> {
+        let mut unsettled = std::mem::take(&mut reads.to_explain);
         unsettled.retain(|claim| !is_settled(claim));
 
-        // Classes come first, because they say what else matters.
-        let mut around = Self::default();
-        if needs.classes
-            || !needs.to_fill.is_empty()
-            || needs
+        // Read classes first, because they determine what else has to be read.
+        let mut related = Self::default();
+        if reads.classes
+            || !reads.to_fill.is_empty()
+            || reads
                 .to_forecast
                 .iter()
                 .any(|it| it.volume_name.is_none() || it.storage_class.is_none())
             || unsettled.iter().any(|it| is_bound(it) || volume_key(it).is_none())
         {
-            around.classes = reader.list(Filter::default()).if_permitted()?;
+            related.classes = reader.list(Filter::default()).if_permitted()?;
         }
-        let mut all_volumes = !needs.to_fill.is_empty()
-            || needs.to_forecast.iter().filter(|it| it.volume_name.is_none()).any(|settings| {
-                Route::of(&settings.as_created(&around.classes), &around).looks_at_volumes
+        let mut all_volumes = !reads.to_fill.is_empty()
+            || reads.to_forecast.iter().filter(|it| it.volume_name.is_none()).any(|settings| {
+                BindingRoute::of(&settings.as_created(&related.classes), &related).looks_at_volumes
             });
         let mut events_in = BTreeSet::new();
         for claim in unsettled {
-            needs.volumes.extend(volume_key(claim));
+            reads.volumes.extend(volume_key(claim));
             if claim.is_terminating() || is_bound(claim) {
-                needs.users_of(&claim.key());
+                reads.add_users_of(&claim.key());
             } else if volume_key(claim).is_some() {
                 continue;
             } else {
-                let route = Route::of(&ClaimSettings::of(claim), &around);
+                let route = BindingRoute::of(&ClaimSettings::of(claim), &related);
                 all_volumes |= route.looks_at_volumes;
                 if route.may_wait_for_pod {
-                    needs.users_of(&claim.key());
+                    reads.add_users_of(&claim.key());
                 }
             }
             events_in.extend(claim.metadata.namespace.clone());
@@ -130,21 +130,21 @@ impl Surroundings {
             let volumes = if all_volumes {
                 reader.list(Filter::default())
             } else {
-                reader.get_all(&needs.volumes)
+                reader.get_all(&reads.volumes)
             };
             Ok((
                 volumes.if_permitted()?,
-                reader.list_in(&needs.pods_in, None).if_permitted()?,
+                reader.list_in(&reads.pods_in, None).if_permitted()?,
                 reader.list_in(&events_in, Some(ABOUT_CLAIMS)).if_permitted()?,
-                Controllers::read(reader, Some(&needs.controllers_in))?,
+                Controllers::read(reader, Some(&reads.controllers_in))?,
             ))
         })?;
-        (around.volumes, around.controllers) = (volumes, controllers);
-        around.sources = Sources::read(reader, &needs.to_fill, &around.classes)?;
-        if needs.features {
-            around.features = Features::read(reader)?;
+        (related.volumes, related.controllers) = (volumes, controllers);
+        related.sources = Sources::read(reader, &reads.to_fill, &related.classes)?;
+        if reads.features {
+            related.features = Features::read(reader)?;
         }
-        Ok(around.with(&pods, &events))
+        Ok(related.with(&pods, &events))
     }
 
     pub(super) fn with(mut self, pods: &Objects<PodView>, events: &Objects<Event>) -> Self {
@@ -161,37 +161,37 @@ impl Surroundings {
         self
     }
 
-    pub(super) fn offers(&self) -> &Offers {
-        self.offers.get_or_init(|| Offers::new(&self.volumes))
+    pub(super) fn volume_index(&self) -> &VolumeIndex {
+        self.volume_index.get_or_init(|| VolumeIndex::new(&self.volumes))
     }
 
     pub(super) fn class_of(&self, claim: &Claim) -> Option<&Class> {
         self.classes.get(&Key::global(class_name(claim)?))
     }
 
-    /// Known if the claim's class is one of the NFS provisioner's.
+    /// The directory layout, if the claim's class belongs to the NFS provisioner.
     pub(super) fn layout_of(&self, claim: &Claim) -> Option<Layout> {
         Layout::of_class(self.class_of(claim)?, &self.classes)
     }
 
     /// The volume that is bound to the claim, or is being bound.
     pub(super) fn volume_of(&self, claim: &Claim) -> Option<&Volume> {
-        let is_its = |it: &&Volume| {
+        let belongs_to_claim = |it: &&Volume| {
             it.claim_uid().is_some() && it.claim_uid() == claim.metadata.uid.as_deref()
         };
         match volume_key(claim) {
-            Some(key) => self.volumes.get(&key).filter(is_its),
-            None => self.offers().naming(&claim.key()).find(is_its),
+            Some(key) => self.volumes.get(&key).filter(belongs_to_claim),
+            None => self.volume_index().referring_to(&claim.key()).find(belongs_to_claim),
         }
     }
 
-    /// The pods that refer to the claim, or `None` if that is not known. Finished pods count: they
-    /// too keep a claim from going.
+    /// The pods that refer to the claim, or `None` if pods could not be listed. Finished pods are
+    /// included, because they also block the claim's deletion.
     pub(crate) fn users(&self, claim: &Key) -> Option<&[Rc<PodView>]> {
         Some(self.users.as_ref()?.get(claim).map_or(&[], Vec::as_slice))
     }
 
-    /// The users that have not finished.
+    /// The pods that refer to the claim and have not finished.
     pub(super) fn live_users(&self, claim: &Key) -> Vec<&Rc<PodView>> {
         self.users(claim).unwrap_or_default().iter().filter(|pod| !pod.has_finished()).collect()
     }

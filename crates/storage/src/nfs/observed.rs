@@ -1,4 +1,4 @@
-//! What a cluster has under one provisioner's names.
+//! The current state of one provisioner's objects in the cluster.
 
 use std::rc::Rc;
 
@@ -13,10 +13,11 @@ use slipway_module::Failure;
 use super::{
     Mode, NfsOptions,
     access::OPENSHIFT_SECURITY,
+    deletion_set::DeletionSet,
     kinds,
-    leftovers::Leftovers,
     names::{
-        ALLOWED_CLIENTS, COMPONENT, Component, HOME, INSTANCE, MOUNT_OPTIONS, Names, SERVER_ADDRESS,
+        ALLOWED_CLIENTS, COMPONENT, Component, INSTANCE, MOUNT_OPTIONS, NAMESPACE_ANNOTATION,
+        Names, SERVER_ADDRESS,
     },
     workload::{Workload, own_container},
 };
@@ -27,14 +28,14 @@ use crate::{
 };
 
 /// The objects that the provisioner and the server each have.
-pub(super) struct Unit {
+pub(super) struct ComponentObjects {
     pub(super) account: Slot,
     pub(super) role: Slot,
     pub(super) binding: Slot,
     pub(super) deployment: Slot,
 }
 
-impl Unit {
+impl ComponentObjects {
     fn read(reader: &Reader, key: Key) -> Result<Self, Failure> {
         Ok(Self {
             account: Slot::read(reader, kinds::SERVICE_ACCOUNT, key.clone())?,
@@ -45,33 +46,34 @@ impl Unit {
     }
 }
 
-pub(super) struct Found {
+pub(super) struct ObservedProvisioner {
     pub(super) names: Names,
     pub(super) is_openshift: bool,
-    pub(super) provisioner: Unit,
-    pub(super) server: Unit,
+    pub(super) provisioner: ComponentObjects,
+    pub(super) server: ComponentObjects,
     pub(super) service: Slot,
     pub(super) backing: Option<Rc<Claim>>,
     pub(super) cluster_role: Slot,
     pub(super) cluster_binding: Slot,
-    /// All of the cluster's.
+    /// All classes in the cluster.
     pub(super) classes: Objects<Class>,
-    /// Those with the provisioner's label.
+    /// The claims and volumes that have the provisioner's label.
     claims: Objects<Claim>,
     volumes: Objects<Volume>,
-    /// Another namespace, in which a provisioner of this name runs.
-    rival: Option<String>,
+    /// A different namespace in which a provisioner of the same name runs, if there is one.
+    other_namespace: Option<String>,
 }
 
-impl Found {
+impl ObservedProvisioner {
     pub(super) fn read(reader: &Reader, options: &NfsOptions) -> Result<Self, Failure> {
         let names = Names::new(options);
         let cluster_binding =
             Slot::read(reader, kinds::CLUSTER_ROLE_BINDING, names.cluster_role())?;
         let key = names.of(Component::Server);
         let (server, claims) =
-            (Unit::read(reader, key.clone())?, reader.list(names.in_namespace())?);
-        // Read by name where it matters, since it may have lost its label.
+            (ComponentObjects::read(reader, key.clone())?, reader.list(names.in_namespace())?);
+        // If the plan depends on the backing claim, read it by name, since it may have lost its
+        // label.
         let matters =
             options.mode() == Mode::InCluster || options.delete_data || server.deployment.is_ours();
         let backing = if matters {
@@ -81,12 +83,12 @@ impl Found {
         };
         Ok(Self {
             is_openshift: reader.serves_group(OPENSHIFT_SECURITY)?,
-            provisioner: Unit::read(reader, names.of(Component::Provisioner))?,
+            provisioner: ComponentObjects::read(reader, names.of(Component::Provisioner))?,
             service: Slot::read(reader, kinds::SERVICE, key)?,
             cluster_role: Slot::read(reader, kinds::CLUSTER_ROLE, names.cluster_role())?,
             classes: reader.list(Filter::default())?,
             volumes: reader.list(names.in_cluster())?,
-            rival: rival(reader, &names, &cluster_binding)?,
+            other_namespace: other_namespace(reader, &names, &cluster_binding)?,
             cluster_binding,
             server,
             backing,
@@ -95,13 +97,14 @@ impl Found {
         })
     }
 
-    pub(super) fn unit(&self, component: Component) -> &Unit {
+    pub(super) fn objects(&self, component: Component) -> &ComponentObjects {
         if component == Component::Server { &self.server } else { &self.provisioner }
     }
 
-    /// The Deployment first, so that a removal in this order starts with it.
-    pub(super) fn parts(&self, component: Component) -> Vec<&Slot> {
-        let Unit { account, role, binding, deployment } = self.unit(component);
+    /// A component's objects. The Deployment comes first, so that removing them in order starts
+    /// with it.
+    pub(super) fn slots(&self, component: Component) -> Vec<&Slot> {
+        let ComponentObjects { account, role, binding, deployment } = self.objects(component);
         if component == Component::Server {
             vec![deployment, &self.service, binding, role, account]
         } else {
@@ -111,19 +114,20 @@ impl Found {
 
     /// A component's settings as they are deployed.
     pub(super) fn deployed(&self, component: Component) -> Workload {
-        self.unit(component).deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
+        self.objects(component).deployment.stored.as_deref().map(Workload::of).unwrap_or_default()
     }
 
-    /// Those that the provisioner mounts its share with, if it has any.
+    /// The options that the provisioner mounts its share with, if there are any.
     pub(super) fn mount_options(&self) -> Option<Vec<MountOption>> {
         let annotations = self.provisioner.deployment.field("/spec/template/metadata/annotations");
         let options = annotations[MOUNT_OPTIONS].as_str()?.split(',');
         options.map(|option| option.to_owned().try_into().ok()).collect()
     }
 
-    /// The component's Deployment, unless it uses the claim. It is about to stop any pod that does.
-    pub(super) fn vacating(&self, component: Component, claim: &Key) -> Option<String> {
-        let deployment = &self.unit(component).deployment;
+    /// The name of the component's Deployment, if its template does not use the claim. Any of its
+    /// pods that still use the claim are about to be stopped.
+    pub(super) fn former_user_of(&self, component: Component, claim: &Key) -> Option<String> {
+        let deployment = &self.objects(component).deployment;
         let mut volumes =
             deployment.field("/spec/template/spec/volumes").as_array().into_iter().flatten();
         let uses_it =
@@ -149,8 +153,8 @@ impl Found {
         stored.unwrap_or_default().split(',').filter_map(|range| range.parse().ok()).collect()
     }
 
-    /// The classes that this collection made for the provisioner. One that `storage_class` made has
-    /// no label, and release 0.1 let that module take the label off.
+    /// The classes that this collection created for the provisioner. This includes unlabelled ones:
+    /// `storage_class` does not add the label, and in release 0.1 it could remove it.
     pub(super) fn own_classes(&self) -> impl Iterator<Item = &Class> {
         let served =
             self.classes.iter().filter(|class| class.provisioner == self.names.provisioner);
@@ -160,8 +164,9 @@ impl Found {
         })
     }
 
-    /// Those that people use: not `verify`'s, nor the backup that a replacement keeps of `named`.
-    pub(super) fn own_classes_beside(&self, named: &Key) -> Vec<&str> {
+    /// The names of the provisioner's other classes: all except `named`, its replacement backup,
+    /// and the temporary class of `verify`.
+    pub(super) fn own_classes_except(&self, named: &Key) -> Vec<&str> {
         let excluded = [
             named.name.clone(),
             backup_key(named).name,
@@ -173,20 +178,21 @@ impl Found {
             .collect()
     }
 
-    /// Two provisioners of one name would both serve every claim, each from its own share.
-    pub(super) fn refuse_namesakes(&self, plan: &mut Plan) {
+    /// Two provisioners with the same name would both serve every claim, each from its own share.
+    pub(super) fn refuse_name_conflicts(&self, plan: &mut Plan) {
         let Names { provisioner, namespace, stem } = &self.names;
-        if let Some(rival) = &self.rival {
+        if let Some(other_namespace) = &self.other_namespace {
             plan.refuse(format!(
-                "The provisioner {provisioner} runs in namespace {rival}, not {namespace}. Set \
-                 namespace to that, or give this one another name and storage_class_name."
+                "The provisioner {provisioner} runs in namespace {other_namespace}, not \
+                 {namespace}. Set namespace to that namespace, or give this provisioner another \
+                 name and storage_class_name."
             ));
         }
-        for part in
-            [Component::Provisioner, Component::Server].map(|each| self.parts(each)).concat()
+        for slot in
+            [Component::Provisioner, Component::Server].map(|each| self.slots(each)).concat()
         {
-            if part.label(INSTANCE).is_some_and(|owner| owner != stem) {
-                let subject = part.subject();
+            if slot.label(INSTANCE).is_some_and(|owner| owner != stem) {
+                let subject = slot.subject();
                 plan.refuse(format!(
                     "The {subject} belongs to another provisioner. Choose another name."
                 ));
@@ -194,16 +200,17 @@ impl Found {
         }
     }
 
-    /// The claims and volumes through which the provisioner has mounted a share, but for `current`.
-    /// They hold no data of their own, and finalizers see to the order in which they go.
-    pub(super) fn old_mounts(&self, current: Option<&Key>) -> Leftovers<'_> {
+    /// The claims and volumes through which the provisioner has mounted a share, except `current`.
+    /// They hold no data of their own, and finalizers ensure that they are deleted in the right
+    /// order.
+    pub(super) fn old_mounts(&self, current: Option<&Key>) -> DeletionSet<'_> {
         let prefix = format!("{}-", self.names.of(Component::Provisioner).name);
         let is_old = |name: &str, component: Option<&str>| {
             component == Some(Component::Provisioner.label())
                 && name.starts_with(&prefix)
                 && current.is_none_or(|current| current.name != name)
         };
-        Leftovers {
+        DeletionSet {
             claims: self.claims.iter().filter(|c| is_old(c.name(), c.label(COMPONENT))).collect(),
             volumes: self.volumes.iter().filter(|v| is_old(v.name(), v.label(COMPONENT))).collect(),
             classes: Vec::new(),
@@ -211,8 +218,12 @@ impl Found {
     }
 }
 
-fn rival(reader: &Reader, names: &Names, binding: &Slot) -> Result<Option<String>, Failure> {
-    let home = binding.stored.as_ref().and_then(|binding| binding.annotation(HOME));
+fn other_namespace(
+    reader: &Reader,
+    names: &Names,
+    binding: &Slot,
+) -> Result<Option<String>, Failure> {
+    let home = binding.stored.as_ref().and_then(|binding| binding.annotation(NAMESPACE_ANNOTATION));
     let elsewhere = |home: &&str| *home != names.namespace && NamespaceName::check(home).is_ok();
     let Some(home) = home.filter(elsewhere) else { return Ok(None) };
     let key = Key::within(home, &names.of(Component::Provisioner).name);

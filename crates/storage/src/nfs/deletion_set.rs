@@ -6,15 +6,15 @@ use slipway_module::Verdict;
 
 use crate::{claim::Claim, class::Class, volume::Volume};
 
-/// Storage objects to delete as they are, without the guards that protect data.
+/// Storage objects to delete directly, without the checks that protect data.
 #[derive(Default)]
-pub(super) struct Leftovers<'a> {
+pub(super) struct DeletionSet<'a> {
     pub(super) claims: Vec<&'a Claim>,
     pub(super) volumes: Vec<&'a Volume>,
     pub(super) classes: Vec<&'a Class>,
 }
 
-impl Leftovers<'_> {
+impl DeletionSet<'_> {
     pub(super) fn plan(&self, plan: &mut Plan) {
         fn delete<K: Object>(objects: &[&K], plan: &mut Plan) {
             let staying = objects.iter().filter(|object| !object.is_terminating());

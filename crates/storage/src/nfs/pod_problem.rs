@@ -1,4 +1,4 @@
-//! What keeps a pod from running, what to do about it, and how long it may take to pass.
+//! Diagnoses why a pod is not running, how to fix it, and how long to wait before failing.
 
 use std::time::Duration;
 
@@ -13,32 +13,33 @@ use slipway_kubernetes::{
 
 use super::{names::Component, options::defaults};
 
-/// For a cause that often heals: the kubelet retries at least once in this time.
+/// How long to wait on a failure that is often transient. The kubelet retries at least once in this
+/// time.
 const GRACE: Duration = Duration::from_secs(15);
-const RESTARTS_PAST_HOPE: i32 = 3;
-/// How long after a pod's creation a mount may fail in a healthy installation: until the nodes route
-/// to a new server, and know of a new namespace's certificate.
-const SETTLING: Duration = Duration::from_secs(45);
+const MAX_RESTARTS: i32 = 3;
+/// How long after a pod's creation mount failures are normal. Nodes need time to route to a new
+/// server, and to get a new namespace's CA certificate.
+const STARTUP_PERIOD: Duration = Duration::from_secs(45);
 
-/// What registries and runtimes say of an image that no retry will fetch.
+/// Fragments of registry and runtime errors that mean that retrying the pull will not help.
 const FINAL_PULL_ERRORS: [&str; 5] =
     ["not found", "manifest unknown", "no match for platform", "schema 1", "manifest.v1+"];
 
-/// What `mount` says of a share, whether it is final, and the cure.
+/// NFS errors from `mount`: a fragment of the message, whether the error is permanent, and the fix.
 const NFS_ERRORS: [(&str, bool, &str); 6] = [
     ("no such file or directory", true, "Check the path: `showmount -e` lists a server's exports"),
     ("access denied", true, "Export that path to the nodes' addresses"),
     (
         "failed to resolve",
         false,
-        "The node looks the name up, without the cluster's DNS: use an address",
+        "The node resolves the name without the cluster's DNS, so use an address",
     ),
     ("helper program", true, "Install the NFS client, nfs-common or nfs-utils, on the nodes"),
     ("incorrect mount option", true, "Check mount_options"),
-    ("not supported", true, "Set an NFS version that the server has in mount_options"),
+    ("not supported", true, "Set an NFS version that the server supports in mount_options"),
 ];
 
-/// What the next step depends on.
+/// The context needed to suggest a fix.
 pub(super) struct Advice {
     pub(super) component: Component,
     /// Whether the server runs in the cluster.
@@ -49,19 +50,18 @@ pub(super) struct Advice {
 
 impl Advice {
     pub(super) fn on_rejection(&self, cause: &str, deployment: &Key) -> String {
-        let cure = if cause.contains("PodSecurity") {
+        let fix = if cause.contains("PodSecurity") {
             return format!("Label the namespace, and run again: {}", self.labelling);
         } else if cause.contains("security context constraint") {
             "Check that the SCCs hostmount-anyuid and privileged are as OpenShift ships them"
         } else if cause.contains("quota") {
             "Set resources and server_resources to fit the namespace's quota"
         } else {
-            "Remove that obstacle"
+            "Fix the cause of the rejection"
         };
         // The controller backs off for up to 17 minutes.
         format!(
-            "{cure}. To have it tried again at once: kubectl rollout restart --namespace {} \
-             deployment/{}",
+            "{fix}. To retry immediately: kubectl rollout restart --namespace {} deployment/{}",
             deployment.namespace.as_deref().unwrap_or_default(),
             deployment.name,
         )
@@ -73,36 +73,36 @@ impl Advice {
             _ => ("image", defaults::image()),
         };
         format!(
-            "Check {option}, image_pull_policy and image_pull_secrets. An image that the task omits \
-             stays as it is; a new installation gets {usual}"
+            "Check {option}, image_pull_policy and image_pull_secrets. If the task omits the \
+             image, the deployed one is kept; a new installation gets {usual}"
         )
     }
 }
 
-pub(super) struct Trouble {
+pub(super) struct Problem {
     pub(super) what: String,
-    /// `None` for something that is only slow.
+    /// How long to tolerate the problem before the task fails. `None` if the pod is only slow.
     pub(super) grace: Option<Duration>,
 }
 
-pub(super) fn of(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble> {
+pub(super) fn of(pod: &Pod, events: &Events, advice: &Advice) -> Option<Problem> {
     let containers =
         pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
     let mut unready = containers.filter(|container| !container.ready);
-    let Trouble { what, grace } = unscheduled(pod)
+    let Problem { what, grace } = unscheduled(pod)
         .or_else(|| unready.find_map(|container| not_running(pod, container, events, advice)))
         .or_else(|| unmounted(pod, events, advice))
         .or_else(|| slow(pod, events))?;
-    Some(Trouble { what: format!("pod {} {what}", pod.name()), grace })
+    Some(Problem { what: format!("pod {} {what}", pod.name()), grace })
 }
 
-/// A claim may yet bind, and an autoscaler may yet add a node.
-fn unscheduled(pod: &Pod) -> Option<Trouble> {
+/// Not treated as a failure: a claim may still bind, or an autoscaler may add a node.
+fn unscheduled(pod: &Pod) -> Option<Problem> {
     let scheduled =
         condition(pod, "PodScheduled").filter(|scheduled| scheduled.status == "False")?;
     let why = scheduled.message.as_deref().unwrap_or_default();
     let why = why.split(" preemption: ").next().unwrap_or(why).trim_end_matches(['.', ',']);
-    Some(Trouble { what: format!("cannot be scheduled: {why}"), grace: None })
+    Some(Problem { what: format!("cannot be scheduled: {why}"), grace: None })
 }
 
 fn not_running(
@@ -110,13 +110,13 @@ fn not_running(
     container: &ContainerStatus,
     events: &Events,
     advice: &Advice,
-) -> Option<Trouble> {
+) -> Option<Problem> {
     let waiting = container.state.as_ref().and_then(|state| state.waiting.as_ref());
     let reason = waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default();
     let message = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
     let latest = events.about(pod).next_back().and_then(|event| event.reason.as_deref());
     match reason {
-        // The status stays for as long as the next attempt takes.
+        // The status keeps showing the error while the next attempt is in progress.
         "ErrImagePull" | "ImagePullBackOff" if latest == Some("Pulling") => None,
         "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
             // A back-off's own message may not say what went wrong.
@@ -137,8 +137,9 @@ fn not_running(
     }
 }
 
-/// A crash loop passes through several states, and must count as one trouble in all of them.
-fn crashing(pod: &Pod, container: &ContainerStatus, reason: &str) -> Option<Trouble> {
+/// A crash loop passes through several container states, and must be reported as the same problem
+/// in all of them.
+fn crashing(pod: &Pod, container: &ContainerStatus, reason: &str) -> Option<Problem> {
     let states = [&container.state, &container.last_state];
     let ending = states.into_iter().find_map(|state| state.as_ref()?.terminated.as_ref());
     let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
@@ -148,7 +149,7 @@ fn crashing(pod: &Pod, container: &ContainerStatus, reason: &str) -> Option<Trou
     let how = ending.map(|ending| {
         let reason = ending.reason.as_deref().unwrap_or("Error");
         let words =
-            ending.message.as_deref().and_then(last_words).map(|words| format!(": {words}"));
+            ending.message.as_deref().and_then(fatal_line).map(|words| format!(": {words}"));
         format!(", last with {reason}, exit code {}{}", ending.exit_code, words.unwrap_or_default())
     });
     let what = format!(
@@ -157,18 +158,20 @@ fn crashing(pod: &Pod, container: &ContainerStatus, reason: &str) -> Option<Trou
         pod.metadata.namespace.as_deref().unwrap_or_default(),
         pod.name(),
     );
-    Some(failing(what, container.restart_count >= RESTARTS_PAST_HOPE))
+    Some(failing(what, container.restart_count >= MAX_RESTARTS))
 }
 
-/// The provisioner follows its fatal line, `F1225 20:15:20 ...`, with a dump of its stacks.
-fn last_words(log: &str) -> Option<&str> {
+/// The provisioner prints stack traces after its fatal line, `F1225 20:15:20 ...`, so prefer that
+/// line to the last one.
+fn fatal_line(log: &str) -> Option<&str> {
     let is_fatal =
         |line: &&str| line.strip_prefix('F').is_some_and(|rest| rest.starts_with(char::is_numeric));
     log.lines().find(is_fatal).or_else(|| log.trim().lines().last())
 }
 
-/// Events outlast their cause, but a pod that has got as far as its sandbox has mounted its volumes.
-fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble> {
+/// `FailedMount` events remain after the mount succeeds. A pod that has reached sandbox creation
+/// has mounted its volumes, so its events are ignored.
+fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Problem> {
     let got_further = condition(pod, "PodReadyToStartContainers")
         .is_some_and(|c| c.status == "True")
         || ["FailedCreatePodSandBox", "Pulling", "Pulled"]
@@ -180,37 +183,37 @@ fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Trouble> {
     let output = failure.rsplit("Output:").next().unwrap_or(failure);
     let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
     let is_share = advice.component == Component::Provisioner && failure.contains("Output:");
-    let (is_final, cure) = match NFS_ERRORS
+    let (is_final, fix) = match NFS_ERRORS
         .iter()
         .find(|(said, ..)| output.to_lowercase().contains(said))
     {
         _ if !is_share => (false, "Check that node, and the storage behind the volume"),
-        Some((_, is_final, cure)) => (*is_final, *cure),
+        Some((_, is_final, fix)) => (*is_final, *fix),
         None if advice.server_is_own => {
-            (false, "Check that allowed_clients and the network policies admit that node")
+            (false, "Check that allowed_clients and the network policies allow that node")
         }
         None => (false, "Check that the server is up, and that the nodes can reach its port 2049"),
     };
     let settled =
-        pod.metadata.creation_timestamp.as_ref().map(|created| Time(created.0 + SETTLING));
+        pod.metadata.creation_timestamp.as_ref().map(|created| Time(created.0 + STARTUP_PERIOD));
     let is_early = events.last_said_since(pod, "FailedMount", settled.as_ref()).is_none();
     if is_early && !is_final && (advice.server_is_own || failure.contains("kube-api-access")) {
-        return Some(Trouble { what: "is waiting for its volumes".to_owned(), grace: None });
+        return Some(Problem { what: "is waiting for its volumes".to_owned(), grace: None });
     }
-    let what = format!("cannot mount its volume (FailedMount): {output}. {cure}");
-    // A disk that is still attached to another node times out for minutes, and then comes.
+    let what = format!("cannot mount its volume (FailedMount): {output}. {fix}");
+    // A disk that is still attached to another node times out for minutes, and then mounts.
     let only_timed_out = specific.is_none() && failure.contains("timed out waiting");
-    Some(if only_timed_out { Trouble { what, grace: None } } else { failing(what, is_final) })
+    Some(if only_timed_out { Problem { what, grace: None } } else { failing(what, is_final) })
 }
 
-fn slow(pod: &Pod, events: &Events) -> Option<Trouble> {
+fn slow(pod: &Pod, events: &Events) -> Option<Problem> {
     let latest = events.about(pod).last().map(slipway_kubernetes::manage::message_of)?;
     let is_ready = condition(pod, "Ready").is_some_and(|ready| ready.status == "True");
-    (!is_ready).then(|| Trouble { what: format!("is not ready yet ({latest})"), grace: None })
+    (!is_ready).then(|| Problem { what: format!("is not ready yet ({latest})"), grace: None })
 }
 
-fn failing(what: String, is_final: bool) -> Trouble {
-    Trouble { what, grace: Some(if is_final { Duration::ZERO } else { GRACE }) }
+fn failing(what: String, is_final: bool) -> Problem {
+    Problem { what, grace: Some(if is_final { Duration::ZERO } else { GRACE }) }
 }
 
 fn condition<'a>(pod: &'a Pod, kind: &str) -> Option<&'a PodCondition> {
@@ -224,8 +227,8 @@ mod tests {
     use super::*;
     use slipway_kubernetes::testing::objects;
 
-    /// The trouble of a pod whose container is waiting, after these events.
-    fn after(component: Component, waiting: &str, events: &[(&str, &str)]) -> Trouble {
+    /// The problem of a pod whose container is waiting, given these events.
+    fn after(component: Component, waiting: &str, events: &[(&str, &str)]) -> Problem {
         let container = json!({"name": "a", "image": "a", "imageID": "", "ready": false,
             "restartCount": 0, "state": {"waiting": {"reason": waiting}}});
         let pod = json!({"metadata": {"name": "a", "uid": "1", "creationTimestamp": "2025-12-31T23:59:16Z"}, "status": {"containerStatuses": [container]}});
@@ -273,7 +276,7 @@ mod tests {
     fn a_failed_mount_is_over_once_the_sandbox_is_tried() {
         let events =
             [("FailedMount", "MountVolume failed"), ("FailedCreatePodSandBox", "no address")];
-        let trouble = after(Component::Provisioner, "ContainerCreating", &events);
-        assert_eq!(trouble.what, "pod a is not ready yet (no address)");
+        let problem = after(Component::Provisioner, "ContainerCreating", &events);
+        assert_eq!(problem.what, "pod a is not ready yet (no address)");
     }
 }
