@@ -1,4 +1,4 @@
-//! The host that the module runs on, which it only reads.
+//! Read-only access to the host that the module runs on.
 
 use std::{
     env, fs,
@@ -9,7 +9,7 @@ use std::{
 
 use slipway_module::Failure;
 
-/// Empty if there is no such file.
+/// Reads a file. A missing file counts as empty.
 pub(crate) fn read(path: &str) -> Result<String, Failure> {
     match fs::read(path) {
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
@@ -22,18 +22,18 @@ pub(crate) fn read_existing(path: &str) -> Result<String, Failure> {
     fs::read_to_string(path).map_err(|error| unreadable(path, &error))
 }
 
-pub(crate) fn has(path: &str) -> Result<bool, Failure> {
+pub(crate) fn exists(path: &str) -> Result<bool, Failure> {
     Path::new(path).try_exists().map_err(|error| unreadable(path, &error))
 }
 
 pub(crate) fn home() -> Result<String, Failure> {
     let home = env::home_dir().and_then(|it| it.into_os_string().into_string().ok());
-    home.ok_or_else(|| Failure::new("This user has no home folder. Run the role as root."))
+    home.ok_or_else(|| Failure::new("This user has no home directory. Run the role as root."))
 }
 
-/// What a program prints, if it runs.
-pub(crate) fn ask(program: &str, question: &str) -> Option<String> {
-    String::from_utf8(Command::new(program).arg(question).output().ok()?.stdout).ok()
+/// Runs a program with one argument and returns its stdout, or `None` if it cannot be run.
+pub(crate) fn output_of(program: &str, argument: &str) -> Option<String> {
+    String::from_utf8(Command::new(program).arg(argument).output().ok()?.stdout).ok()
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Failure {

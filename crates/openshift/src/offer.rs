@@ -1,4 +1,5 @@
-//! What `ocp_bastion` has set up on a host, as it notes that for `ocp_install`.
+//! The services that `ocp_bastion` has set up on a host, which it records in a file for
+//! `ocp_install`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,11 +13,11 @@ const FILE: &str = "/etc/slipway/bastion.json";
 pub(crate) struct Offer {
     /// Whether this is the first of the cluster's bastions.
     pub(crate) is_first: bool,
-    /// The URL of the proxy for the cluster, or nothing.
+    /// The URL of the proxy that the cluster should use. Empty if there is none.
     pub(crate) proxy: String,
     /// The nodes' time servers.
     pub(crate) time_servers: Vec<String>,
-    /// The export.
+    /// The NFS export.
     pub(crate) nfs: Option<Export>,
     /// The mirror registry's host and port.
     pub(crate) registry: Option<String>,
@@ -26,16 +27,16 @@ pub(crate) struct Offer {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Export {
-    /// Its address.
+    /// The NFS server's address.
     pub(crate) server: String,
-    /// Its folder.
+    /// The exported directory.
     pub(crate) path: String,
 }
 
 impl Offer {
     pub(crate) fn read() -> Result<Option<Self>, Failure> {
         let text = Some(host::read(FILE)?).filter(|it| !it.is_empty());
-        // The parser's message could quote the proxy's password.
+        // Drop the parser's message, which could quote the proxy's password.
         text.map(|it| serde_json::from_str(&it)).transpose().map_err(|_| {
             Failure::new(format!(
                 "{FILE} is damaged. Delete it, and run ocp_bastion with all of its variables."

@@ -1,12 +1,12 @@
 use serde_json::Value;
 use slipway_cloud::Lenient;
 
-/// What IBM is doing with a resource.
+/// A resource's state, reduced to the cases that planning distinguishes.
 pub(crate) enum Activity {
     Idle,
-    /// With what it is, to follow "It is".
+    /// An operation is in progress. The text completes the sentence "The resource is ...".
     Busy(String),
-    Leaving,
+    Deleting,
     Broken(String),
 }
 
@@ -14,7 +14,7 @@ impl Activity {
     pub(crate) fn of_volume(volume: &Value) -> Self {
         match volume["state"].text() {
             "available" | "in-use" => Self::Idle,
-            "deleting" => Self::Leaving,
+            "deleting" => Self::Deleting,
             state if state.starts_with("error") => Self::Broken(format!("in state {state}")),
             state => Self::Busy(format!("in state {state}")),
         }

@@ -18,9 +18,9 @@ use crate::{
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct InterfaceOptions {
-    /// Its network's name or id.
+    /// The name or id of the interface's network.
     network: Name,
-    /// Whether the interface should exist. One that an instance has is not deleted.
+    /// Whether the interface should exist. Deleting one that is attached to an instance is refused.
     #[serde(default)]
     state: State,
     #[serde(flatten)]
@@ -29,7 +29,7 @@ pub(crate) struct InterfaceOptions {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 struct InterfaceSettings {
-    /// Its address, which is fixed at creation. IBM chooses one if this is omitted.
+    /// The IP address, which cannot be changed after creation. IBM chooses one if this is omitted.
     #[schemars(with = "Option<Address>")]
     ip_address: Option<String>,
 }
@@ -38,15 +38,15 @@ fields!(InterfaceSettings { ip_address: Immutable });
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct InterfaceSummary {
-    /// Its id.
+    /// The interface's id.
     id: String,
-    /// Its name.
+    /// The interface's name.
     name: String,
-    /// Its address.
+    /// The IP address.
     ip_address: String,
-    /// Its MAC address.
+    /// The MAC address.
     mac_address: String,
-    /// The address by which the internet reaches it. Null on a private network.
+    /// The IP address that is reachable from the internet. Null on a private network.
     external_ip: Option<String>,
 }
 
@@ -61,13 +61,13 @@ impl InterfaceOptions {
                 .settings
                 .ip_address
                 .clone()
-                .unwrap_or_else(|| target.known("ipAddress")),
-            mac_address: target.known("macAddress"),
-            external_ip: (!is_private).then(|| target.known("externalIP")),
+                .unwrap_or_else(|| target.known_or_placeholder("ipAddress")),
+            mac_address: target.known_or_placeholder("macAddress"),
+            external_ip: (!is_private).then(|| target.known_or_placeholder("externalIP")),
         })
     }
 
-    /// Null if there is none, or more than one.
+    /// The interface's network. Null if it is missing or its name is ambiguous.
     fn network<'a>(&self, snapshot: &'a Snapshot) -> &'a Value {
         snapshot.find(&Collection::Networks, &self.network).ok().flatten().unwrap_or(&Value::Null)
     }
@@ -93,7 +93,7 @@ impl ResourceOptions for InterfaceOptions {
             snapshot.load(reader, &self.collection(snapshot))?;
         }
         if self.state == State::Absent
-            && Target::of(name, self, snapshot).found["instance"].is_object()
+            && Target::of(name, self, snapshot).resource["instance"].is_object()
         {
             snapshot.load(reader, &Collection::Instances)?;
         }
@@ -121,14 +121,15 @@ impl ResourceOptions for InterfaceOptions {
     }
 
     fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
-        let current = InterfaceSettings { ip_address: target.found["ipAddress"].if_set() };
+        let current = InterfaceSettings { ip_address: target.resource["ipAddress"].if_set() };
         manage::in_place(current.differences(&self.settings)).map(|_| Vec::new())
     }
 
     fn removal(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
-        for user in
-            instance::staying(target.snapshot, target.found["instance"]["instanceID"].as_str())
-        {
+        for user in instance::live_names(
+            target.snapshot,
+            target.resource["instance"]["instanceID"].as_str(),
+        ) {
             plan.needs(format!(
                 "The {} is used by instance {user}: detach it first.",
                 target.subject()
@@ -139,7 +140,7 @@ impl ResourceOptions for InterfaceOptions {
 
     fn readiness(&self, target: &Target<'_>) -> Verdict {
         let is_public = self.network(target.snapshot)["type"] == "pub-vlan";
-        match target.found[if is_public { "externalIP" } else { "ipAddress" }].text() {
+        match target.resource[if is_public { "externalIP" } else { "ipAddress" }].text() {
             "" => Verdict::Pending(format!("The {} has no address yet.", target.subject())),
             _ => Verdict::Done,
         }

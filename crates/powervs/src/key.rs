@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct KeyOptions {
-    /// Whether the key should exist. Instances keep a key that they were made with.
+    /// Whether the key should exist. Deleting it does not remove it from existing instances.
     #[serde(default)]
     state: State,
     #[serde(flatten)]
@@ -24,14 +24,15 @@ pub(crate) struct KeyOptions {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 struct KeySettings {
-    /// The key, as the one line of a `.pub` file. It is needed to create one. Another key takes its
-    /// place for new instances, and another comment is no change.
+    /// The public key, as the single line of a `.pub` file. Required to create a key. A different
+    /// key replaces the stored one, which affects only new instances. The key's comment is ignored
+    /// when comparing.
     #[schemars(extend("format" = "public key", "x-aliases" = ["ssh_key"]))]
     public_key: Option<String>,
-    /// A description.
+    /// A description of the key.
     description: Option<String>,
-    /// Whether the account's other workspaces see it too. A new key is the workspace's alone if this is
-    /// omitted.
+    /// Whether the key is visible only in this workspace, or in all of the account's workspaces.
+    /// The default for a new key is `workspace`.
     #[schemars(extend("enum" = ["workspace", "account"]))]
     visibility: Option<String>,
 }
@@ -43,14 +44,14 @@ fields!(KeySettings {
 });
 
 fn same_key(current: &str, wanted: &str) -> bool {
-    PublicKey::essence(current) == PublicKey::essence(wanted)
+    PublicKey::key_bytes(current) == PublicKey::key_bytes(wanted)
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct KeySummary {
-    /// Its id.
+    /// The key's id.
     id: String,
-    /// Its name, for an instance's `ssh_key`.
+    /// The key's name, to use as an instance's `ssh_key`.
     name: String,
 }
 
@@ -67,9 +68,9 @@ impl KeyOptions {
     }
 }
 
-/// A key that another workspace shares with the account is that workspace's to change.
+/// A key shared with the account may be changed only from the workspace that owns it.
 fn check_owner(target: &Target<'_>) -> Result<(), String> {
-    if target.found["primaryWorkspace"] == false {
+    if target.resource["primaryWorkspace"] == false {
         return Err(
             "it belongs to another workspace. Manage it there, or choose another name".to_owned()
         );
@@ -103,7 +104,7 @@ impl ResourceOptions for KeyOptions {
 
     fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
         let [public_key, description, visibility] =
-            ["sshKey", "description", "visibility"].map(|field| target.found[field].if_set());
+            ["sshKey", "description", "visibility"].map(|field| target.resource[field].if_set());
         let differences =
             KeySettings { public_key, description, visibility }.differences(&self.settings);
         let step = target.update(&differences, &self.body());

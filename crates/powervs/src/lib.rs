@@ -1,7 +1,7 @@
 //! IBM IAM and the Power Virtual Server modules.
 //!
-//! `cloud` signs in, reads and writes. `manage` is the life cycle that every kind of resource has,
-//! and each kind says in its own file how it is made and changed.
+//! `cloud` is the API client. `manage` is the life cycle that all resource kinds share. Each kind
+//! has its own file, which says how it is created and updated.
 
 mod activity;
 mod cloud;

@@ -1,4 +1,4 @@
-//! The life cycle that every kind of resource has.
+//! The life cycle that all resource kinds share.
 
 use serde_json::Value;
 use slipway_cloud::{Duplicate, Lenient, Method, Namesake, Ranking, Request};
@@ -15,22 +15,23 @@ use crate::{
     values,
 };
 
-/// The options of one resource, and the judgement that is particular to its kind.
+/// The options of one resource, and the planning logic specific to its kind.
 pub(crate) trait ResourceOptions {
-    const GOES_WHILE_BUSY: bool = false;
+    /// Whether a delete is sent without waiting for the resource to be idle.
+    const DELETABLE_WHILE_BUSY: bool = false;
 
     fn state(&self) -> State;
 
     fn collection(&self, snapshot: &Snapshot) -> Collection;
 
-    /// Loads the resource, and what its plan needs besides.
+    /// Loads the resource, and anything else that planning needs, into the snapshot.
     fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure>;
 
     fn activity(_: &Value) -> Activity {
         Activity::Idle
     }
 
-    /// An error is a refusal, to follow "Cannot create it: ".
+    /// Plans the creation. An error refuses the task, and completes "Cannot create NAME: ...".
     fn creation(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String>;
 
     fn updates(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String>;
@@ -39,19 +40,19 @@ pub(crate) trait ResourceOptions {
         Ok(vec![target.deletion()])
     }
 
-    /// Asked of a resource that is idle.
+    /// Whether the resource is usable. Called only when it is idle.
     fn readiness(&self, _: &Target<'_>) -> Verdict {
         Verdict::Done
     }
 }
 
-/// The resource that an entry names.
+/// The resource that one entry of a task refers to.
 pub(crate) struct Target<'a> {
     pub(crate) snapshot: &'a Snapshot,
     pub(crate) collection: Collection,
     pub(crate) name: &'a str,
-    /// Null if there is none.
-    pub(crate) found: &'a Value,
+    /// The resource as IBM returned it. Null if it does not exist.
+    pub(crate) resource: &'a Value,
 }
 
 impl<'a> Target<'a> {
@@ -61,8 +62,8 @@ impl<'a> Target<'a> {
         snapshot: &'a Snapshot,
     ) -> Self {
         let collection = options.collection(snapshot);
-        let found = snapshot.named(&collection, name).first().copied().unwrap_or(&Value::Null);
-        Self { snapshot, collection, name, found }
+        let resource = snapshot.named(&collection, name).first().copied().unwrap_or(&Value::Null);
+        Self { snapshot, collection, name, resource }
     }
 
     pub(crate) fn subject(&self) -> String {
@@ -70,19 +71,19 @@ impl<'a> Target<'a> {
     }
 
     pub(crate) fn id(&self) -> &str {
-        self.collection.id(self.found)
+        self.collection.id(self.resource)
     }
 
     pub(crate) fn id_and_name(&self) -> (String, String) {
         match self.id() {
             "" => (NOT_YET_KNOWN.to_owned(), self.name.to_owned()),
-            id => (id.to_owned(), self.collection.name(self.found).to_owned()),
+            id => (id.to_owned(), self.collection.name(self.resource).to_owned()),
         }
     }
 
-    /// A field for the result.
-    pub(crate) fn known(&self, field: &str) -> String {
-        self.found[field].if_set().unwrap_or_else(|| NOT_YET_KNOWN.to_owned())
+    /// Returns a field for the task's result, or a placeholder if it has no value yet.
+    pub(crate) fn known_or_placeholder(&self, field: &str) -> String {
+        self.resource[field].if_set().unwrap_or_else(|| NOT_YET_KNOWN.to_owned())
     }
 
     pub(crate) fn path(&self) -> String {
@@ -96,7 +97,7 @@ impl<'a> Target<'a> {
         Step::new(Change::creation(self.subject(), given), write)
     }
 
-    /// A plain update, if there are differences.
+    /// Returns a PUT of `body`, or `None` if there are no differences.
     pub(crate) fn update(&self, differences: &[Difference], body: &Value) -> Option<Step> {
         let what = text::all_of(differences.iter().map(|it| it.field));
         let request =
@@ -124,13 +125,13 @@ impl<'a> Target<'a> {
     }
 }
 
-/// Refuses the differences that cannot be made in place.
+/// Fails if any difference is in an immutable field.
 pub(crate) fn in_place(differences: Vec<Difference>) -> Result<Vec<Difference>, String> {
     match Difference::immutable(&differences) {
         None => Ok(differences),
-        Some(changes) => {
-            Err(format!("{changes} cannot be done in place. Make another, or leave the option out"))
-        }
+        Some(changes) => Err(format!(
+            "{changes} cannot be done in place. Create a new resource, or omit the option"
+        )),
     }
 }
 
@@ -145,7 +146,8 @@ pub(crate) fn observe<'a, M: ResourceOptions + 'a>(
     Ok(snapshot)
 }
 
-/// Each resource's steps go in turn, and the resources side by side.
+/// Plans all entries. One resource's steps run in order, and different resources proceed in
+/// parallel.
 pub(crate) fn plan<'a, M: ResourceOptions + 'a>(
     entries: impl IntoIterator<Item = (&'a str, &'a M)>,
     snapshot: &'a Snapshot,
@@ -154,19 +156,19 @@ pub(crate) fn plan<'a, M: ResourceOptions + 'a>(
     for (name, options) in entries {
         let target = Target::of(name, options, snapshot);
         subjects.push(format!("{} {}", target.collection.noun(), target.id_and_name().1));
-        if let Some(step) = withdrawal(options, &target) {
+        if let Some(step) = delete_own_duplicate(options, &target) {
             plan.push(step);
             continue;
         }
-        let has_namesakes = snapshot.named(&target.collection, name).len() > 1;
+        let has_duplicates = snapshot.named(&target.collection, name).len() > 1;
         match steps(options, &target, &mut plan) {
             Ok(steps) => {
-                let need_not_wait = M::GOES_WHILE_BUSY && options.state() == State::Absent;
+                let need_not_wait = M::DELETABLE_WHILE_BUSY && options.state() == State::Absent;
                 let obstacle = pending::<M>(&target).filter(|_| !need_not_wait);
                 plan.queue(obstacle.as_slice(), steps);
             }
-            Err(why) if has_namesakes && options.state() == State::Present => {
-                plan.refuse_for_now(await_withdrawal::<M>(&target, why));
+            Err(why) if has_duplicates && options.state() == State::Present => {
+                plan.refuse_for_now(await_duplicate_deletion::<M>(&target, why));
             }
             Err(refusal) => plan.refuse(refusal),
         }
@@ -182,45 +184,47 @@ fn steps<M: ResourceOptions>(
 ) -> Result<Vec<Step>, String> {
     let refusal =
         |verb: &'static str| move |why| format!("Cannot {verb} {}: {why}.", target.subject());
-    let found =
-        target.snapshot.find(&target.collection, target.name).map_err(refusal("tell which is"))?;
-    match (options.state(), found.map(M::activity)) {
-        (State::Absent, None | Some(Activity::Leaving)) => Ok(Vec::new()),
+    let resource =
+        target.snapshot.find(&target.collection, target.name).map_err(refusal("identify"))?;
+    match (options.state(), resource.map(M::activity)) {
+        (State::Absent, None | Some(Activity::Deleting)) => Ok(Vec::new()),
         (State::Absent, _) => options.removal(target, plan).map_err(refusal("delete")),
         (State::Present, None) if values::is_id(target.name) => Err(format!(
-            "There is no {}. To create one, give a name in place of an id.",
+            "There is no {}. To create one, give a name instead of an id.",
             target.subject()
         )),
-        (State::Present, None | Some(Activity::Leaving)) => {
+        (State::Present, None | Some(Activity::Deleting)) => {
             options.creation(target, plan).map_err(refusal("create"))
         }
         (State::Present, Some(Activity::Broken(why))) => Err(format!(
-            "The {} is {why}. Mend the cause, or delete it with state: absent and run again.",
+            "The {} is {why}. Fix the cause, or delete it with state: absent and run again.",
             target.subject(),
         )),
         (State::Present, _) => options.updates(target, plan).map_err(refusal("change")),
     }
 }
 
-/// The step that deletes this run's own resource, if another run has created one of that name too.
-fn withdrawal<M: ResourceOptions>(options: &M, target: &Target<'_>) -> Option<Step> {
+/// If a concurrent run created a resource of the same name, returns the step that deletes this
+/// run's.
+fn delete_own_duplicate<M: ResourceOptions>(options: &M, target: &Target<'_>) -> Option<Step> {
     let Target { snapshot, collection, name, .. } = target;
     let namesakes = snapshot.named(collection, name).into_iter().map(|it| Namesake {
         id: collection.id(it),
         is_own: snapshot.created.contains(collection.id(it)),
-        is_leaving: matches!(M::activity(it), Activity::Leaving),
+        is_leaving: matches!(M::activity(it), Activity::Deleting),
     });
     let duplicate = Duplicate::among(namesakes, Ranking::LowestId)?;
     let own = Target::of(&duplicate.id, options, snapshot);
     Some(duplicate.withdrawal(&target.subject(), own.deletion()))
 }
 
-/// Other runs created the duplicates, and they may still be settling which stays.
-fn await_withdrawal<M: ResourceOptions>(target: &Target<'_>, why: String) -> Verdict {
+/// Waits on duplicates that other runs created, since those runs may still be deciding which to
+/// keep.
+fn await_duplicate_deletion<M: ResourceOptions>(target: &Target<'_>, why: String) -> Verdict {
     let namesakes = target.snapshot.named(&target.collection, target.name);
     if namesakes
         .into_iter()
-        .any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Leaving))
+        .any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Deleting))
     {
         Verdict::Pending(why)
     } else {
@@ -229,9 +233,9 @@ fn await_withdrawal<M: ResourceOptions>(target: &Target<'_>, why: String) -> Ver
 }
 
 fn pending<M: ResourceOptions>(target: &Target<'_>) -> Option<Verdict> {
-    let what = match Some(target.found).filter(|it| !it.is_null()).map(M::activity)? {
+    let what = match Some(target.resource).filter(|it| !it.is_null()).map(M::activity)? {
         Activity::Busy(what) => what,
-        Activity::Leaving => "being deleted".to_owned(),
+        Activity::Deleting => "being deleted".to_owned(),
         Activity::Idle | Activity::Broken(_) => return None,
     };
     Some(Verdict::Pending(format!("The {} is {what}.", target.subject())))

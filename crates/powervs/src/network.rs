@@ -25,7 +25,7 @@ const PUBLIC: &str = "pub-vlan";
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct NetworkOptions {
-    /// Whether the network should exist. One that is in use is not deleted.
+    /// Whether the network should exist. Deleting one that is in use is refused.
     #[serde(default)]
     state: State,
     #[serde(flatten)]
@@ -34,27 +34,27 @@ pub(crate) struct NetworkOptions {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 struct NetworkSettings {
-    /// `vlan` is private, and `pub-vlan` public. A new network is private if this is omitted. It is
-    /// fixed at creation.
+    /// `vlan` for a private network, or `pub-vlan` for a public one. The default for a new network
+    /// is `vlan`. It cannot be changed after creation.
     #[schemars(extend(
         "enum" = ["vlan", "pub-vlan"],
         "x-synonyms" = {"private": "vlan", "public": "pub-vlan"},
         "x-aliases" = ["type"],
     ))]
     network_type: Option<String>,
-    /// The addresses of a private network. It is needed to create one, and fixed from then on.
+    /// The CIDR of a private network. Required to create one, and cannot be changed later.
     #[schemars(with = "Option<AddressRange>")]
     cidr: Option<String>,
     /// The gateway of a private network.
     #[schemars(with = "Option<Address>")]
     gateway: Option<String>,
-    /// The parts of a private network from which IBM gives out addresses.
+    /// The ranges of a private network from which IBM assigns addresses.
     #[schemars(length(min = 1))]
     ip_ranges: Option<Vec<Range>>,
-    /// The name servers that its instances are told of.
+    /// The DNS servers for the network's instances.
     #[schemars(with = "Option<Vec<Address>>", length(min = 1), extend("x-aliases" = ["dns"]))]
     dns_servers: Option<Vec<String>>,
-    /// Its MTU, which is fixed at creation.
+    /// The MTU, which cannot be changed after creation.
     #[schemars(range(min = 1450, max = 9000))]
     mtu: Option<u32>,
 }
@@ -80,19 +80,20 @@ fields!(NetworkSettings {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct NetworkSummary {
-    /// Its id.
+    /// The network's id.
     id: String,
-    /// Its name.
+    /// The network's name.
     name: String,
-    /// Its addresses. Those of a public network are private too, and IBM maps them to public ones.
+    /// The network's CIDR. A public network also has private addresses, which IBM maps to public
+    /// ones.
     cidr: String,
-    /// Its gateway.
+    /// The gateway's address.
     gateway: String,
-    /// Its name servers.
+    /// The DNS servers.
     dns_servers: Vec<String>,
-    /// Its MTU. Null until it is made, unless it is given.
+    /// The MTU. Null until the network is created, unless the task sets it.
     mtu: Option<u32>,
-    /// Its VLAN. Null until it has one.
+    /// The VLAN id. Null until IBM assigns one.
     vlan_id: Option<u32>,
 }
 
@@ -112,7 +113,7 @@ impl NetworkSettings {
         }
     }
 
-    /// What can be changed. Nulls are left out later.
+    /// The request body for the mutable fields. Nulls are removed before it is sent.
     fn body(&self) -> Value {
         let range = |it: &Range| json!({"startingIPAddress": it.start, "endingIPAddress": it.end});
         let ranges =
@@ -146,16 +147,17 @@ pub(crate) fn check_within(address: &str, cidr: &str) -> Result<(), String> {
 impl NetworkOptions {
     pub(crate) fn summary(&self, target: &Target<'_>) -> Option<NetworkSummary> {
         let (id, name) = target.id_and_name();
-        let settings = NetworkSettings::read(target.found).updated(&self.settings);
-        let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
+        let settings = NetworkSettings::read(target.resource).updated(&self.settings);
+        let known_or_placeholder =
+            |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
         (self.state == State::Present).then(|| NetworkSummary {
             id,
             name,
-            cidr: known(settings.cidr),
-            gateway: known(settings.gateway),
+            cidr: known_or_placeholder(settings.cidr),
+            gateway: known_or_placeholder(settings.gateway),
             dns_servers: settings.dns_servers.unwrap_or_default(),
             mtu: settings.mtu.filter(|mtu| *mtu > 0),
-            vlan_id: target.found.get("vlanID").map(Value::count),
+            vlan_id: target.resource.get("vlanID").map(Value::count),
         })
     }
 }
@@ -192,13 +194,13 @@ impl ResourceOptions for NetworkOptions {
         let mut step = target.creation(given.view(), &body);
         if body["type"] == PUBLIC {
             step.action.advice =
-                " Some datacenters have no public networks: check that this one has.";
+                " Some datacenters have no public networks: check that this one supports them.";
         }
         Ok(vec![step])
     }
 
     fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
-        let current = NetworkSettings::read(target.found);
+        let current = NetworkSettings::read(target.resource);
         let differences = manage::in_place(current.differences(&self.settings))?;
         let changed = current.changes(&self.settings);
         if !differences.is_empty() {
@@ -210,7 +212,7 @@ impl ResourceOptions for NetworkOptions {
     fn removal(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
         let interfaces = target.snapshot.all(&Collection::Interfaces(target.id().to_owned()));
         let users = interfaces.iter().filter_map(|it| it["instance"]["instanceID"].as_str());
-        let users = instance::staying(target.snapshot, users);
+        let users = instance::live_names(target.snapshot, users);
         if !users.is_empty() {
             plan.needs(format!(
                 "The {} is used by {}: delete those first.",
@@ -222,7 +224,7 @@ impl ResourceOptions for NetworkOptions {
     }
 
     fn readiness(&self, target: &Target<'_>) -> Verdict {
-        match target.found["vlanID"] {
+        match target.resource["vlanID"] {
             Value::Null => Verdict::Pending(format!("The {} has no VLAN yet.", target.subject())),
             _ => Verdict::Done,
         }

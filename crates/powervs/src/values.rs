@@ -1,4 +1,4 @@
-//! The values that options are made of, each with its syntax.
+//! Validated string types for options.
 
 use std::net::Ipv4Addr;
 
@@ -23,7 +23,7 @@ checked_string!(
     "Use up to 128 characters, on one line."
 );
 checked_string!(
-    /// It becomes part of a host's name, and of a header.
+    /// A region or zone. It is validated because it goes into a host name and an HTTP header.
     Place,
     "region or zone",
     is_word,
@@ -56,24 +56,25 @@ checked_string!(
     AddressRange,
     "address range",
     |text| text.parse::<Ipv4Net>().is_ok_and(|range| range == range.trunc()),
-    "Give its first address and its length, like 192.168.25.0/24."
+    "Give the network address and the prefix length, like 192.168.25.0/24."
 );
 
-/// An OpenSSH public key. A private one may be pasted by mistake, so the message does not quote it.
+/// An OpenSSH public key. The error never quotes the value, which could be a private key pasted by
+/// mistake.
 pub(crate) struct PublicKey;
 
 impl PublicKey {
     const FORMAT: Format = Format { name: "public key", check: Self::check };
 
     pub(crate) fn check(text: &str) -> Result<(), String> {
-        let is_key = Self::essence(text).is_some() && text.trim().lines().count() == 1;
+        let is_key = Self::key_bytes(text).is_some() && text.trim().lines().count() == 1;
         is_key.then_some(()).ok_or_else(|| {
-            "that is not a valid public key. Give the one line of a .pub file.".to_owned()
+            "that is not a valid public key. Give the single line of a .pub file.".to_owned()
         })
     }
 
-    /// The key itself, without its comment.
-    pub(crate) fn essence(text: &str) -> Option<Vec<u8>> {
+    /// Returns the decoded key, without its comment.
+    pub(crate) fn key_bytes(text: &str) -> Option<Vec<u8>> {
         let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
         let (kind, key) = (words.next()?, BASE64_STANDARD.decode(words.next()?).ok()?);
         key.get(4..)?.starts_with(kind.as_bytes()).then_some(key)

@@ -16,8 +16,8 @@ use crate::{
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct VolumeOptions {
-    /// Whether the volume should exist. Deleting it destroys its data. One that is attached is not
-    /// deleted.
+    /// Whether the volume should exist. Deleting it destroys its data. Deleting an attached volume
+    /// is refused.
     #[serde(default)]
     state: State,
     #[serde(flatten)]
@@ -26,16 +26,17 @@ pub(crate) struct VolumeOptions {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 struct VolumeSettings {
-    /// Its size in GiB, as a bare number. It is needed to create one. A volume grows in place, and
-    /// never shrinks.
+    /// The size in GiB, as a number without a unit. Required to create a volume. A volume can grow
+    /// in place, but cannot shrink.
     #[schemars(range(min = 1))]
     size: Option<u32>,
-    /// Its storage tier, such as `tier1`. IBM's default is `tier3`.
+    /// The storage tier, such as `tier1`. IBM's default is `tier3`.
     #[schemars(extend("x-aliases" = ["volume_type", "tier"]))]
     disk_type: Option<String>,
-    /// Whether several instances may have it attached.
+    /// Whether the volume can be attached to several instances at once.
     shareable: Option<bool>,
-    /// Its storage pool, which is fixed at creation. IBM chooses one if this is omitted.
+    /// The storage pool, which cannot be changed after creation. IBM chooses one if this is
+    /// omitted.
     pool: Option<String>,
 }
 
@@ -43,19 +44,19 @@ fields!(VolumeSettings { size: InPlace, disk_type: InPlace, shareable: InPlace, 
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct VolumeSummary {
-    /// Its id.
+    /// The volume's id.
     id: String,
-    /// Its name.
+    /// The volume's name.
     name: String,
-    /// Its size in GiB.
+    /// The size in GiB.
     size: Option<u32>,
     /// IBM's state, such as `available` or `in-use`.
     state: String,
-    /// Its world wide name in lower case, by which an instance finds the disk.
+    /// The World Wide Name (WWN) in lower case, which identifies the disk inside an instance.
     wwn: String,
-    /// Its storage pool.
+    /// The storage pool.
     pool: String,
-    /// The ids of the instances that have it attached.
+    /// The ids of the instances that the volume is attached to.
     instances: Vec<String>,
     /// Whether this volume was changed.
     changed: bool,
@@ -67,11 +68,11 @@ impl VolumeOptions {
         (self.state == State::Present).then(|| VolumeSummary {
             id,
             name,
-            size: self.settings.size.or(Some(target.found["size"].count())),
-            state: target.known("state"),
-            wwn: target.known("wwn").to_lowercase(),
-            pool: target.known("volumePool"),
-            instances: target.found["pvmInstanceIDs"].texts(),
+            size: self.settings.size.or(Some(target.resource["size"].count())),
+            state: target.known_or_placeholder("state"),
+            wwn: target.known_or_placeholder("wwn").to_lowercase(),
+            pool: target.known_or_placeholder("volumePool"),
+            instances: target.resource["pvmInstanceIDs"].texts(),
             changed: changes.touch(&target.subject()),
         })
     }
@@ -93,9 +94,9 @@ impl ResourceOptions for VolumeOptions {
 
     fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure> {
         snapshot.load(reader, &Collection::Volumes)?;
-        let found = Target::of(name, self, snapshot).found;
-        let is_attached = !found["pvmInstanceIDs"].items().is_empty();
-        if self.wanted().disk_type.is_some_and(|tier| found["diskType"] != tier) {
+        let volume = Target::of(name, self, snapshot).resource;
+        let is_attached = !volume["pvmInstanceIDs"].items().is_empty();
+        if self.wanted().disk_type.is_some_and(|tier| volume["diskType"] != tier) {
             snapshot.load_offer(reader)?;
         }
         if self.state == State::Absent && is_attached {
@@ -122,7 +123,7 @@ impl ResourceOptions for VolumeOptions {
     }
 
     fn updates(&self, target: &Target<'_>, _: &mut Plan) -> Result<Vec<Step>, String> {
-        let (volume, wanted) = (target.found, self.wanted());
+        let (volume, wanted) = (target.resource, self.wanted());
         let current = VolumeSettings {
             size: Some(volume["size"].count()),
             disk_type: volume["diskType"].if_set(),
@@ -136,7 +137,7 @@ impl ResourceOptions for VolumeOptions {
             ));
         }
         let mut differences = current.differences(&wanted);
-        // It is given its pool and its tier as it is made.
+        // IBM assigns the pool and the tier during creation, so they may still be unset.
         differences.retain(|it| !it.current.is_null() || volume["state"] != "creating");
         let (tier, rest): (Vec<_>, Vec<_>) =
             manage::in_place(differences)?.into_iter().partition(|it| it.field == "disk_type");
@@ -157,8 +158,8 @@ impl ResourceOptions for VolumeOptions {
     }
 
     fn removal(&self, target: &Target<'_>, plan: &mut Plan) -> Result<Vec<Step>, String> {
-        let (subject, attached) = (target.subject(), target.found["pvmInstanceIDs"].items());
-        let users = instance::staying(target.snapshot, attached.iter().map(Value::text));
+        let (subject, attached) = (target.subject(), target.resource["pvmInstanceIDs"].items());
+        let users = instance::live_names(target.snapshot, attached.iter().map(Value::text));
         if !users.is_empty() {
             let users = text::named("instance", users);
             plan.needs(format!("The {subject} is attached to {users}: detach it first."));

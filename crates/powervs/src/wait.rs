@@ -1,6 +1,6 @@
 slipway_module::wait_options! {
-    /// Whether to wait until the resource is usable, even if nothing changed. Without it the task
-    /// returns once IBM shows the change.
+    /// Whether to wait until the resource is usable, even if nothing changed. If false, the task
+    /// returns as soon as IBM's API shows the change.
     wait,
     wait_timeout = 3600
 }

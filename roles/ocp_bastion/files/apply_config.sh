@@ -1,7 +1,7 @@
 #!/bin/sh
-# apply_config.sh check|run UNIT ACTION PORTS FILE... It prints each change, and with `check` makes none.
+# apply_config.sh check|run UNIT ACTION PORTS FILE... Prints each change. With `check`, it changes nothing.
 #
-# A handler is forgotten if a run is interrupted. A file that is newer than the unit's stamp is not.
+# An Ansible handler is lost if the run is interrupted, so compare the files with the unit's timestamp file instead.
 set -eu
 mode=$1 unit=$2 action=$3 ports=$4 stamp=/var/lib/slipway/$2.applied
 shift 4
@@ -10,7 +10,7 @@ change() {
     echo "$*"
     [ "$mode" = check ] || "$@"
 }
-# systemctl reports success for a daemon that exits at once, and for a reload that haproxy gives up.
+# systemctl reports success even if a daemon exits at once or haproxy abandons a reload, so check the ports too.
 is_serving() {
     systemctl --quiet is-active "$unit" || return
     for port in $ports; do

@@ -1,7 +1,7 @@
 #!/bin/sh
-# check_registry.sh HOST:PORT ADDRESS. It fails unless the registry asks for a password over TLS.
+# check_registry.sh HOST:PORT ADDRESS. Fails unless the registry asks for a password over TLS.
 #
-# A cluster may depend on the registry, so it is stopped only if it is seen to be unprotected.
+# A cluster may depend on the registry, so stop it only if it is confirmed to be unprotected.
 set -eu
 registry=$1 address=$2 secrets=/etc/slipway/registry
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# make_registry_secrets.sh HOST GROUP FOLDER. The folder appears whole or not at all.
+# make_registry_secrets.sh HOST GROUP FOLDER. Creates FOLDER atomically, with the registry's certificate and password.
 set -eu
 umask 027
 rm -rf "$3.new"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# mount_disk.sh check|run WWN FOLDER. It prints each change, and with `check` makes none.
+# mount_disk.sh check|run WWN FOLDER. Prints each change. With `check`, it changes nothing.
 set -eu
 mode=$1 wwn=$2 folder=$3
 
@@ -12,7 +12,7 @@ change() {
     [ "$mode" = check ] || "$@"
 }
 find_disk() {
-    # The multipath device first, since each of its paths has the same WWN.
+    # Prefer the multipath device, since each of its paths has the same WWN.
     for disk in "/dev/disk/by-id/dm-uuid-mpath-3$wwn" "/dev/disk/by-id/wwn-0x$wwn"; do
         [ -b "$disk" ] && return
     done
@@ -24,7 +24,7 @@ probe() {
 add_to_fstab() {
     printf '\n%s\n' "$1" >> /etc/fstab
 }
-# The nodes write as root, and must not be able to leave a way to become root here.
+# The nodes write to the export as root, so nosuid and nodev stop them from gaining root on this host.
 lacks_restrictions() {
     [ "$(findmnt "$@" --noheadings --output OPTIONS --mountpoint "$folder" | tr , '\n' | grep -cx 'nosuid\|nodev')" -lt 2 ]
 }
@@ -43,7 +43,7 @@ if ! find_disk && [ "$mode" = run ]; then
 fi
 find_disk || refuse "this host has no disk with that WWN. Attach it."
 
-# blkid answers for a disk that it cannot read as for a blank one.
+# blkid reports an unreadable disk as blank, so check first that the disk can be read.
 head --bytes=1048576 "$disk" > /dev/null || refuse "it cannot be read."
 if ! mountpoint --quiet "$folder" && [ -n "$(ls -A "$folder" 2> /dev/null)" ]; then
     refuse "it would hide the files in $folder. Move them, or set ocp_bastion_nfs_path."
@@ -56,7 +56,7 @@ fi
 case $contents in
     '') change mkfs.ext4 -q "$disk" ;;
     ext3 | ext4 | xfs) ;;
-    *) refuse "it holds $contents, and is never formatted. Clear it with wipefs if that is not needed." ;;
+    *) refuse "it holds $contents, and is never formatted. If you do not need its contents, clear it with wipefs." ;;
 esac
 
 source=UUID=$(probe --match-tag UUID)

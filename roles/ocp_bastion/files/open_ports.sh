@@ -1,5 +1,5 @@
 #!/bin/sh
-# open_ports.sh check|run RULE... It prints each change, and with `check` makes none.
+# open_ports.sh check|run RULE... Prints each change. With `check`, it changes nothing.
 set -eu
 mode=$1
 shift

@@ -1,5 +1,5 @@
 ---
-- name: Write each config that its daemon accepts
+- name: Validate and write the config files
   ansible.builtin.template:
     src: "{{ __ocp_bastion_file.src }}.j2"
     dest: "{{ __ocp_bastion_file.dest }}"
@@ -11,7 +11,7 @@
     loop_var: __ocp_bastion_file
     label: "{{ __ocp_bastion_file.dest }}"
 
-- name: Run each daemon with its config
+- name: Start each service, or restart it if its config changed
   ansible.builtin.command:
     argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion_unit }}"
     stdin: "{{ lookup('ansible.builtin.file', 'apply_config.sh') }}"

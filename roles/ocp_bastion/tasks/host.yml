@@ -4,8 +4,8 @@
     name: "{{ __ocp_bastion.host.name }}"
     use: systemd
 
-# So that the installer finds the API, whichever name server the host has.
-- name: Name the cluster in the hosts file
+# This lets the installer resolve the API's name, whichever DNS server the host uses.
+- name: Add the cluster's names to /etc/hosts
   ansible.builtin.blockinfile:
     path: /etc/hosts
     marker: "# {mark} slipway.infra.ocp_bastion"
@@ -16,7 +16,7 @@
       {{ __ocp_bastion.service_ip }} {{ name }}.{{ __ocp_bastion.zone }}
       {% endfor %}
 
-- name: Make the role's own folders
+- name: Create the role's directories
   ansible.builtin.file:
     path: "{{ __ocp_bastion_folder }}"
     state: directory
@@ -25,7 +25,7 @@
   loop_control:
     loop_var: __ocp_bastion_folder
 
-- name: Keep cloud-init from undoing both at a boot
+- name: Stop cloud-init from resetting the host name and /etc/hosts at boot
   ansible.builtin.copy:
     dest: /etc/cloud/cloud.cfg.d/90-slipway.cfg
     content: "preserve_hostname: true\nmanage_etc_hosts: false\n"
@@ -35,7 +35,7 @@
   when: __ocp_bastion.settings.proxy.url | length > 0
   diff: false
   block:
-    - name: Give it to root's shells
+    - name: Set the proxy for root's shells
       ansible.builtin.copy:
         dest: /etc/profile.d/slipway-proxy.sh
         content: |
@@ -43,7 +43,7 @@
           export no_proxy=localhost,127.0.0.1,.{{ __ocp_bastion.zone }}
         mode: "0600"
 
-    - name: Give it to apt
+    - name: Set the proxy for apt
       when: ansible_facts.os_family == 'Debian'
       ansible.builtin.copy:
         dest: /etc/apt/apt.conf.d/90slipway-proxy

@@ -1,23 +1,23 @@
 ---
-- name: Gather what the role needs to know of the host
+- name: Gather the facts that the role needs
   ansible.builtin.setup:
     gather_subset: ["!all", "!min", distribution, platform, pkg_mgr]
 
-# From here on `default` would take one that fails to render for one that is not set.
+# Fail early on a broken template: later, the `default` filter would treat that variable as unset.
 - name: Render every variable
   ansible.builtin.assert:
     that: __ocp_bastion_given_values | string is string
     quiet: true
 
-- name: List its addresses
+- name: List the host's IP addresses
   ansible.builtin.command:
     argv: [ip, -json, "-4", address]
   check_mode: false
   changed_when: false
   register: __ocp_bastion_links
 
-# The result may hold the proxy's password. A failure does not, so the next task shows it.
-- name: Work out the bastion, from the variables and from what it has
+# The result may contain the proxy's password, hence no_log. An error message does not, so the next task shows it.
+- name: Plan the bastion from the variables and its current configuration
   slipway.infra.ocp_bastion_plan:
     _role: ocp_bastion
     _role_options: "{{ __ocp_bastion_plan_options }}"
@@ -31,7 +31,7 @@
   ignore_errors: true
   register: __ocp_bastion
 
-- name: Refuse what does not describe this bastion's cluster
+- name: Stop if the plan failed
   when: __ocp_bastion is failed
   ansible.builtin.fail:
     msg: "{{ __ocp_bastion.msg }}"
@@ -39,18 +39,19 @@
 - name: Prepare the host
   ansible.builtin.import_tasks: host.yml
 
-# A download stalls if the MTU is too large, and nginx's checker needs the kernel's setting.
+# Do this before installing packages: a download stalls if the MTU is too large, and nginx's config check needs the
+# sysctl setting.
 - name: Configure the kernel and the network
   vars:
     __ocp_bastion_batch: "{{ __ocp_bastion.host_units }}"
   ansible.builtin.include_tasks: configure.yml
 
-- name: Take the steps that only RHEL needs
+- name: Run the RHEL-specific steps
   when: ansible_facts.os_family == 'RedHat'
   ansible.builtin.include_tasks: redhat.yml
 
-# A cloud image comes without the lists.
-- name: Fetch Debian's lists of packages, if a daemon is missing
+# Cloud images ship without apt's package lists.
+- name: Fetch Debian's package lists, if a daemon is missing
   when: ansible_facts.os_family == 'Debian'
   ansible.builtin.command:
     argv: "{{ ['sh', '-c', 'dpkg --status \"$@\" > /dev/null 2>&1 || apt-get update', '-'] + __ocp_bastion.packages }}"
@@ -61,7 +62,7 @@
   ansible.builtin.package:
     name: "{{ __ocp_bastion.packages }}"
 
-# Each daemon keeps outsiders out by itself.
+# The ports are opened to every source, because each daemon restricts its own clients.
 - name: Open the daemons' ports, if firewalld runs
   ansible.builtin.command:
     argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion.openings }}"

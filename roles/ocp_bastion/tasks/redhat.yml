@@ -1,5 +1,5 @@
 ---
-- name: Give dnf the proxy, or take it away
+- name: Set or remove the proxy for dnf
   when: __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
   ansible.builtin.lineinfile:
     path: /etc/dnf/dnf.conf
@@ -15,7 +15,7 @@
     path: /etc/rhsm/rhsm.conf
   register: __ocp_bastion_rhsm
 
-- name: Give subscription-manager the proxy, or take it away
+- name: Set or remove the proxy for subscription-manager
   when:
     - __ocp_bastion_rhsm.stat.exists
     - __ocp_bastion.settings.proxy.url | length > 0 or __ocp_bastion.settings.drops_proxy
@@ -33,7 +33,7 @@
 - name: Register with Red Hat
   when: ocp_bastion_rhel_subscription_username | default('', true) | length > 0 or ocp_bastion_rhel_subscription_org | default('', true) | string | length > 0
   block:
-    - name: See whether the host is registered
+    - name: Check whether the host is registered
       ansible.builtin.command:
         argv: [subscription-manager, identity]
       check_mode: false
@@ -41,7 +41,7 @@
       failed_when: false
       register: __ocp_bastion_identity
 
-    - name: Register it
+    - name: Register the host
       when: __ocp_bastion_identity.rc != 0
       ansible.builtin.command:
         argv: >-
@@ -55,12 +55,12 @@
       no_log: true
       register: __ocp_bastion_registration
 
-    - name: Say why that failed, without the password
+    - name: Report a failed registration, without the password
       when: __ocp_bastion_registration.rc | default(0) != 0
       ansible.builtin.fail:
         msg: "Cannot register with Red Hat: {{ __ocp_bastion_registration.stderr | default('subscription-manager is missing') }}"
 
-# The daemons bring a newer OpenSSL, with which an image's older sshd refuses every connection.
+# Installing the daemons pulls in a newer OpenSSL, which makes the image's older sshd refuse every connection.
 - name: Update OpenSSH with its libraries, if a daemon is missing
   ansible.builtin.command:
     argv: "{{ ['sh', '-s', __ocp_bastion_mode] + __ocp_bastion.packages }}"

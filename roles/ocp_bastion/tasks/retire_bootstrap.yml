@@ -1,11 +1,11 @@
 ---
-# ocp_install includes this once the bootstrap is complete. It needs none of this role's variables.
+# ocp_install includes this file once the bootstrap is complete. The file needs none of this role's variables.
 - name: Stop serving the bootstrap machine's ignition file, which holds the cluster's keys
   ansible.builtin.file:
     path: /var/www/html/ignition/bootstrap.ign
     state: absent
 
-- name: See whether this role runs the load balancer
+- name: Check whether this role manages the load balancer
   ansible.builtin.stat:
     path: /var/lib/slipway/haproxy.applied
   register: __ocp_bastion_balancer
@@ -13,13 +13,13 @@
 - name: Take the bootstrap machine out of the load balancer
   when: __ocp_bastion_balancer.stat.exists
   block:
-    - name: Note that later runs must leave it out
+    - name: Record that later runs must omit the bootstrap machine
       ansible.builtin.copy:
         dest: /var/lib/slipway/bootstrap-retired
         content: ""
         mode: "0644"
 
-    - name: Remove its lines
+    - name: Remove the bootstrap machine from haproxy.cfg
       ansible.builtin.lineinfile:
         path: /etc/haproxy/haproxy.cfg
         regexp: "^ +server bootstrap "

@@ -1,5 +1,5 @@
 #!/bin/sh
-# fetch.sh URL SHA256 PROGRAM FOLDER. The program appears whole and checked, or not at all.
+# fetch.sh URL SHA256 PROGRAM FOLDER. Downloads PROGRAM, verifies it, and moves it into FOLDER atomically.
 set -eu
 url=$1 wanted=$2 program=$3 folder=$4
 # shellcheck source=/dev/null
@@ -23,11 +23,11 @@ elif ! download "${url%/*}/sha256sum.txt" checksums; then
 fi
 download "$url" tarball
 found=$(sha256sum < "$scratch/tarball" | cut --characters=-64)
-# By checksum alone, since the list has each tarball under its versioned name.
+# Match on the checksum alone, because the list uses the tarballs' versioned file names.
 grep --quiet --ignore-case "$found" "$scratch/checksums" ||
     refuse "its checksum, $found, is not ${wanted:-in the sha256sum.txt beside it}."
 
 tar --extract --no-same-owner --file "$scratch/tarball" --directory "$scratch" "$program"
-# One that needs a newer glibc than this host has must not be kept.
+# Run the program once, to reject a binary that needs a newer glibc than this host has.
 "$scratch/$program" --help > /dev/null
 mv "$scratch/$program" "$folder/$program"

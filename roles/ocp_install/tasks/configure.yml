@@ -1,7 +1,7 @@
 ---
-# The registry's operator makes its settings a little after the install.
-# The result may hold the proxy's password. A failure does not, so the next task shows it.
-- name: Work out what the cluster lacks
+# Retry, because the registry's operator creates its config object shortly after the install. The result may contain
+# the proxy's password, hence no_log. An error message does not, so the next task shows it.
+- name: Plan the changes to the cluster's storage and proxy
   slipway.infra.ocp_install_cluster_plan:
     kubeconfig: "{{ __ocp_install.kubeconfig }}"
     has_export: "{{ __ocp_install.offer.nfs is not none }}"
@@ -21,7 +21,7 @@
   ansible.builtin.fail:
     msg: "{{ __ocp_install_needs.msg }}"
 
-- name: Provision volumes from the bastion's export
+- name: Deploy an NFS provisioner for the bastion's export
   when: __ocp_install.offer.nfs is not none
   slipway.infra.nfs_provisioner:
     kubeconfig: "{{ __ocp_install.kubeconfig }}"
@@ -41,26 +41,26 @@
     access_modes: [ReadWriteMany]
     storage_class: nfs-storage-provisioner
 
-- name: Turn the image registry on
+- name: Enable the image registry
   when: __ocp_install_needs.registry_patch is not none
   ansible.builtin.command:
     argv: "{{ __ocp_install_patch + ['configs.imageregistry.operator.openshift.io/cluster', '--patch=' ~ __ocp_install_needs.registry_patch | to_json] }}"
   check_mode: false
   changed_when: true
 
-- name: Note that the cluster has had its first storage
+- name: Record that the initial storage is set up
   when: __ocp_install_needs.storage_mark
   ansible.builtin.copy:
     dest: "{{ __ocp_install.folder }}/.storage"
     content: ""
     mode: "0600"
 
-- name: Refuse to erase the image registry
+- name: Stop if a proxy change would erase the registry's images
   when: __ocp_install_needs.proxy_obstacle is not none
   ansible.builtin.fail:
     msg: "{{ __ocp_install_needs.proxy_obstacle }}"
 
-- name: Use the proxy behind Direct Link
+- name: Configure the cluster to use the proxy behind Direct Link
   when: __ocp_install_needs.proxy_patch is not none
   ansible.builtin.command:
     argv: "{{ __ocp_install_patch + ['proxies.config.openshift.io/cluster', '--patch-file=/dev/stdin'] }}"

@@ -15,18 +15,18 @@
   loop_control:
     loop_var: __ocp_install_bastion
 
-- name: Make the folder of the usual kubeconfig
+- name: Create the directory for the default kubeconfig
   ansible.builtin.file:
     path: ~/.kube
     state: directory
     mode: "0700"
 
-- name: Make the cluster the one that oc uses, unless it has another
+- name: Link the cluster's kubeconfig as the default, unless one exists
   ansible.builtin.command:
     argv: [ln, --symbolic, "{{ __ocp_install.kubeconfig }}", "{{ __ocp_install.home }}/.kube/config"]
     creates: "{{ __ocp_install.home }}/.kube/config"
 
-- name: Wait for the API of a cluster that has just been switched on
+- name: Wait for the API, in case the cluster was just powered on
   when: __ocp_install.is_installed and not ansible_check_mode
   ansible.builtin.command:
     argv: "{{ __ocp_install_oc + ['get', '--raw=/readyz'] }}"
@@ -36,7 +36,7 @@
   retries: "{{ [ocp_install_wait_timeout | int, 900] | min // 10 }}"
   delay: 10
 
-- name: Let the cluster's nodes join, and no others
+- name: Approve the certificate requests of the expected nodes
   slipway.infra.openshift_nodes:
     kubeconfig: "{{ __ocp_install.kubeconfig }}"
     domain: "{{ __ocp_install.zone }}"
@@ -50,10 +50,10 @@
     __ocp_install_stage: {event: install-complete, mark: .installed}
   ansible.builtin.include_tasks: wait_for.yml
 
-- name: Give the cluster storage and its proxy
+- name: Configure the cluster's storage and proxy
   ansible.builtin.import_tasks: configure.yml
 
-- name: Wait for the operators and the nodes, after any upgrade
+- name: Upgrade if requested, and wait for the operators and the nodes
   slipway.infra.openshift_version:
     kubeconfig: "{{ __ocp_install.kubeconfig }}"
     version: "{{ ocp_install_upgrade_version | default(omit) }}"
@@ -62,7 +62,7 @@
     wait_timeout: "{{ ocp_install_upgrade_timeout if ocp_install_upgrade_version | default('') else ocp_install_wait_timeout }}"
   register: __ocp_install_version
 
-- name: Publish the cluster
+- name: Set the fact ocp_install_result
   ansible.builtin.set_fact:
     ocp_install_result:
       version: "{{ __ocp_install_version.version }}"

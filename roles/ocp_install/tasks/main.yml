@@ -1,5 +1,5 @@
 ---
-# From here on `default` would take one that fails to render for one that is not set.
+# Fail early on a broken template: later, the `default` filter would treat that variable as unset.
 - name: Render every variable
   ansible.builtin.assert:
     that: __ocp_install_given_values | string is string
@@ -8,10 +8,10 @@
 - name: Refuse to run on several hosts
   when: ansible_play_hosts | length > 1
   ansible.builtin.fail:
-    msg: Run ocp_install on one host, such as ocp_bastions[0]. Each would make another cluster.
+    msg: Run ocp_install on one host, such as ocp_bastions[0]. Each host would install a separate cluster.
 
-# The result may hold the proxy's password. A failure does not, so the next task shows it.
-- name: See how far the install has come
+# The result may contain the proxy's password, hence no_log. An error message does not, so the next task shows it.
+- name: Validate the variables, and read the install's progress
   slipway.infra.ocp_install_plan:
     _role: ocp_install
     _role_options: "{{ __ocp_install_plan_options }}"
@@ -20,31 +20,31 @@
   ignore_errors: true
   register: __ocp_install
 
-- name: Refuse what does not describe a cluster
+- name: Stop if the validation failed
   when: __ocp_install is failed
   ansible.builtin.fail:
     msg: "{{ __ocp_install.msg }}"
 
-- name: See that a new cluster may be made
+- name: Check that a new cluster can be installed
   when: not __ocp_install.is_prepared
   ansible.builtin.include_tasks: preflight.yml
 
-- name: Fetch the client
+- name: Download oc
   when: __ocp_install.client is not none
   ansible.builtin.script:
     cmd: fetch.sh {{ __ocp_install.client.url | quote }} {{ __ocp_install.client.sha256 | quote }} oc /usr/local/bin
     creates: /usr/local/bin/oc
 
-- name: Name what check mode cannot go through
+- name: Report the next stage, which check mode cannot simulate
   when: ansible_check_mode and not __ocp_install.is_installed
   ansible.builtin.debug:
-    msg: Would {{ 'finish the install of' if __ocp_install.is_prepared else 'make the ignition files of' }} {{ __ocp_install.id }}.
+    msg: Would {{ 'finish the install of' if __ocp_install.is_prepared else 'generate the ignition files of' }} {{ __ocp_install.id }}.
   changed_when: true
 
-- name: Install the cluster, or resume that
+- name: Start or resume the install
   when: not ansible_check_mode or __ocp_install.is_installed
   block:
-    - name: Make the ignition files, once
+    - name: Generate the ignition files, if they do not exist
       when: not __ocp_install.is_prepared
       ansible.builtin.include_tasks: prepare.yml
 

@@ -1,12 +1,12 @@
 ---
-- name: Write the pull secret, with the registry's
+- name: Write the pull secret, including the mirror registry's credentials
   ansible.builtin.copy:
     dest: "{{ __ocp_install.draft }}/pull-secret.json"
     content: "{{ __ocp_install_new.input.pull_secret | to_json }}"
     mode: "0600"
   no_log: true
 
-- name: Copy the release, and take from it the installer that is pinned to it
+- name: Mirror the release, and extract its installer
   vars:
     __ocp_install_release: quay.io/openshift-release-dev/{{ ocp_install_ocp_release_name }}:{{ ocp_install_ocp_release_tag }}
   ansible.builtin.command:

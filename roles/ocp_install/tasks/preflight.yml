@@ -1,6 +1,6 @@
 ---
-# New ignition files would have new certificate authorities, which that cluster does not know.
-- name: Refuse to make ignition files for a cluster that runs
+# New ignition files would contain new certificate authorities, which an existing cluster does not trust.
+- name: Refuse to generate ignition files for a running cluster
   ansible.builtin.wait_for:
     host: "{{ __ocp_install_node.ip }}"
     port: 6443
@@ -16,7 +16,7 @@
     loop_var: __ocp_install_node
     label: "{{ __ocp_install_node.name }}"
 
-- name: Look for the traces of a cluster that is switched off
+- name: Look for files left by a cluster that is powered off
   ansible.builtin.stat:
     path: "{{ __ocp_install_trace[1] }}"
     get_checksum: false
@@ -26,17 +26,17 @@
     loop_var: __ocp_install_trace
   register: __ocp_install_traces
 
-- name: Refuse to make ignition files for a cluster that is switched off
+- name: Refuse to generate ignition files for a cluster that is powered off
   vars:
     __ocp_install_left: "{{ __ocp_install_traces.results | selectattr('stat.exists') | map(attribute='__ocp_install_trace') | map('join', ':') | list }}"
   when: __ocp_install_left | length > 0
   ansible.builtin.fail:
     msg: >-
-      A cluster has been served from here, but this host has no {{ __ocp_install.folder }}. Restore that folder from a
+      A bastion has already served a cluster, but this host has no {{ __ocp_install.folder }}. Restore that folder from a
       backup. If that cluster's machines are gone, delete {{ __ocp_install_left | join(' and ') }}, and run ocp_bastion again.
 
-# The result holds the pull secret. A failure does not, so the next task shows it.
-- name: Work out the installer's input
+# The result contains the pull secret, hence no_log. An error message does not, so the next task shows it.
+- name: Build the installer's input
   slipway.infra.ocp_install_plan:
     _role: ocp_install
     _role_options: "{{ __ocp_install_plan_options }}"
@@ -50,7 +50,7 @@
   ignore_errors: true
   register: __ocp_install_new
 
-- name: Refuse what the installer could not use
+- name: Stop if the installer's input is invalid
   when: __ocp_install_new is failed
   ansible.builtin.fail:
     msg: "{{ __ocp_install_new.msg }}"

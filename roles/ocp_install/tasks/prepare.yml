@@ -1,5 +1,5 @@
 ---
-- name: Start from an empty draft, whatever an interrupted run has left
+- name: Create an empty draft directory, discarding any from an interrupted run
   ansible.builtin.file:
     path: "{{ __ocp_install.draft }}"
     state: "{{ __ocp_install_draft_state }}"
@@ -12,7 +12,7 @@
   when: __ocp_install.offer.registry is not none
   ansible.builtin.include_tasks: mirror.yml
 
-- name: Fetch the installer
+- name: Download the installer
   ansible.builtin.script:
     cmd: >-
       fetch.sh {{ __ocp_install.installer.url | quote }} {{ __ocp_install.installer.sha256 | quote }}
@@ -29,20 +29,20 @@
   loop_control:
     loop_var: __ocp_install_config_name
 
-- name: Make the manifests
+- name: Generate the manifests
   ansible.builtin.command:
     argv: "{{ [__ocp_install.draft ~ '/openshift-install', 'create', 'manifests', '--dir', __ocp_install.draft] + __ocp_install_flags }}"
   environment: "{{ __ocp_install_override }}"
   changed_when: true
 
-- name: Keep pods off the masters, if there are workers enough
+- name: Make the masters unschedulable, if there are enough workers
   when: not __ocp_install_new.input.masters_take_pods
   ansible.builtin.replace:
     path: "{{ __ocp_install.draft }}/manifests/cluster-scheduler-02-config.yml"
     regexp: "mastersSchedulable: true"
     replace: "mastersSchedulable: false"
 
-- name: Add the machine configs for time and for the kernel
+- name: Add the MachineConfigs for chrony and kernel arguments
   ansible.builtin.copy:
     content: "{{ __ocp_install_manifest.content }}"
     dest: "{{ __ocp_install.draft }}/openshift/{{ __ocp_install_manifest.name }}.yaml"
@@ -52,14 +52,14 @@
     loop_var: __ocp_install_manifest
     label: "{{ __ocp_install_manifest.name }}"
 
-- name: Make the ignition files
+- name: Generate the ignition files
   ansible.builtin.command:
     argv: "{{ [__ocp_install.draft ~ '/openshift-install', 'create', 'ignition-configs', '--dir', __ocp_install.draft] + __ocp_install_flags }}"
   environment: "{{ __ocp_install_override }}"
   changed_when: true
 
-# No node has seen anything of the draft, and from here on the folder is never made again.
-- name: Make the draft the cluster's folder
+# Until this rename no node has used the draft, so it is safe to discard. Afterwards the files are never regenerated.
+- name: Rename the draft to the cluster's install directory
   ansible.builtin.command:
     argv: [mv, --no-target-directory, "{{ __ocp_install.draft }}", "{{ __ocp_install.folder }}"]
   changed_when: true

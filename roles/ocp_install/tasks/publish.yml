@@ -8,7 +8,7 @@
   no_log: true
   register: __ocp_install_ignitions
 
-- name: Put them on each bastion
+- name: Copy the ignition files to each bastion
   ansible.builtin.copy:
     dest: /var/www/html/ignition/{{ __ocp_install_copy[1] }}.ign
     content: "{{ (__ocp_install_ignitions.results | selectattr('__ocp_install_kind', 'eq', __ocp_install_copy[1]) | first).content | b64decode | string }}"

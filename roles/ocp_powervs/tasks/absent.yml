@@ -1,6 +1,6 @@
 ---
-# Before the machines: if the network is not given, a run finds it from them.
-- name: Delete the addresses that two bastions shared
+# Delete these before the machines: if the network's name is not set, a rerun can only find it from the machines.
+- name: Delete the bastions' virtual IPs
   slipway.infra.powervs_network_interface:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
     state: absent
@@ -27,12 +27,12 @@
     name: "{{ __ocp_powervs_plan.public_network.name }}"
     state: absent
 
-- name: Delete the key
+- name: Delete the SSH key
   slipway.infra.powervs_ssh_key:
     _role_options: "{{ __ocp_powervs_options }}"
     name: "{{ __ocp_powervs_plan.key.name }}"
     state: absent
 
-- name: Publish that there is no cluster
+- name: Clear the fact ocp_powervs_cluster
   ansible.builtin.set_fact:
     ocp_powervs_cluster: {}

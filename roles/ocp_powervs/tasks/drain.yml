@@ -1,6 +1,6 @@
 ---
-# ocp_install leaves it with root, and an install by hand with the user who signs in.
-- name: See whether the cluster has been installed
+# ocp_install puts the kubeconfig in root's home, while a manual install puts it in the SSH user's.
+- name: Look for the kubeconfig of an installed cluster
   delegate_to: "{{ ocp_powervs_drain_host | default(ocp_powervs_cluster.bastions[0].name, true) }}"
   become: "{{ __ocp_powervs_as_root }}"
   ansible.builtin.stat:
@@ -19,10 +19,10 @@
   vars:
     __ocp_powervs_config: "{{ __ocp_powervs_configs.results | selectattr('stat.exists') | first | default({}) }}"
     __ocp_powervs_leaving: "{{ __ocp_powervs_drain.leaving | default([]) }}"
-    # RHEL's sudo leaves that folder out.
+    # RHEL's sudo removes /usr/local/bin from PATH.
     __ocp_powervs_oc: [sh, -c, 'PATH="$PATH:/usr/local/bin" exec oc "$@"', oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
   block:
-    - name: Find the nodes of the machines that go
+    - name: Find the nodes of the machines that will be deleted
       slipway.infra.ocp_powervs_drain_plan:
         kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
         cluster_id: "{{ ocp_powervs_cluster.id }}"
@@ -30,7 +30,7 @@
         addresses: "{{ __ocp_powervs_plan.addresses_to_drain }}"
       register: __ocp_powervs_drain
 
-    - name: Make room for the routers, and refuse to erase the registry's images
+    - name: Keep enough nodes for the routers, and refuse to erase the registry's images
       when: __ocp_powervs_leaving | length > 0
       slipway.infra.openshift_nodes:
         kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
@@ -39,7 +39,7 @@
         room_for_routers: true
         wait: false
 
-    # A pod that no controller would make again stops the drain, and oc names it.
+    # A pod without a controller stops the drain, and oc's error names it.
     - name: Evict the pods
       ansible.builtin.command:
         argv: >-
@@ -51,7 +51,8 @@
       loop_control:
         loop_var: __ocp_powervs_node_name
 
-    # Before the machine, since only that would remind an interrupted run of the node.
+    # Delete the Node before its machine: after an interruption, a rerun can only find the Node from the machine's
+    # address.
     - name: Delete the nodes
       when: not ansible_check_mode
       ansible.builtin.command:

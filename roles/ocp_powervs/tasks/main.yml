@@ -1,5 +1,5 @@
 ---
-# From here on `default` would take one that fails to render for one that is not set.
+# Fail early on a broken template: later, the `default` filter would treat that variable as unset.
 - name: Render every variable
   ansible.builtin.assert:
     that: __ocp_powervs_given_values | string is string
@@ -8,6 +8,6 @@
 - name: Check the variables against the workspace
   ansible.builtin.import_tasks: plan.yml
 
-- name: Bring the cluster to its state
+- name: Create, update or delete the cluster
   ansible.builtin.include_tasks:
     file: "{{ ocp_powervs_state }}.yml"

@@ -1,5 +1,5 @@
 ---
-- name: Work out the cluster, from the variables and from what the workspace has
+- name: Plan the cluster from the variables and the existing resources
   slipway.infra.ocp_powervs_plan:
     _role: ocp_powervs
     _role_options: "{{ __ocp_powervs_plan_options }}"

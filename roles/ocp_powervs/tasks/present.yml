@@ -1,24 +1,24 @@
 ---
-# It is the first write, since only a request shows whether the datacenter has public networks.
-- name: Provide the public network
+# This write comes first, because only trying it shows whether the datacenter supports public networks.
+- name: Create or update the public network
   slipway.infra.powervs_network:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_plan.public_network) }}"
 
-- name: Provide the key
+- name: Create or update the SSH key
   slipway.infra.powervs_ssh_key:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_plan.key) }}"
 
-- name: Provide the volumes
+- name: Create or update the volumes
   slipway.infra.powervs_volume:
     _role_options: "{{ __ocp_powervs_options }}"
     volumes: "{{ __ocp_powervs_plan.volumes }}"
 
-- name: Provide the bastions, side by side
+- name: Create or update the bastions in parallel
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"
     instances: "{{ __ocp_powervs_plan.bastions }}"
 
-- name: Provide the addresses that two bastions share
+- name: Reserve the virtual IPs, if there are two bastions
   slipway.infra.powervs_network_interface:
     _role_options: "{{ __ocp_powervs_options | combine(__ocp_powervs_vip) }}"
   loop: "{{ __ocp_powervs_plan.shared_addresses }}"
@@ -26,32 +26,32 @@
     loop_var: __ocp_powervs_vip
     label: "{{ __ocp_powervs_vip.name }}"
 
-- name: Learn the address that the nodes boot from
+- name: Plan again, to get the address that the nodes boot from
   ansible.builtin.import_tasks: plan.yml
 
-- name: Refuse to give the nodes a stub that leads nowhere
+- name: Stop if the nodes have no address to fetch their ignition files from
   when: __ocp_powervs_plan.service_ip == '(not yet known)' and not ansible_check_mode
   ansible.builtin.fail:
-    msg: IBM shows no address for the bastion on the private network. Use a network that has no DHCP service of IBM's.
+    msg: IBM shows no address for the bastion on the private network. Use a network without IBM's DHCP service.
 
-# Once a master exists, an omitted count means the nodes that exist, so an interrupted run must have
-# asked for these. Check mode leaves them to the next task, or it would predict them twice.
-- name: Ask for a new cluster's other nodes before its masters
+# Once a master exists, an omitted count means the nodes that exist. Request the other nodes first, so that a rerun
+# after an interruption does not miss them. Check mode skips this task, or it would report these nodes twice.
+- name: Request a new cluster's other nodes before its masters
   when: __ocp_powervs_plan.first_nodes | length > 0 and not ansible_check_mode
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"
     instances: "{{ __ocp_powervs_plan.first_nodes }}"
     wait: false
 
-- name: Provide the nodes, side by side
+- name: Create or update the nodes in parallel
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"
     instances: "{{ __ocp_powervs_plan.nodes }}"
 
-- name: Learn the nodes' addresses
+- name: Plan again, to get the nodes' addresses
   ansible.builtin.import_tasks: plan.yml
 
-- name: Publish the cluster
+- name: Set the fact ocp_powervs_cluster
   ansible.builtin.set_fact:
     ocp_powervs_cluster: "{{ __ocp_powervs_plan.cluster }}"
 
@@ -72,11 +72,11 @@
     loop_var: __ocp_powervs_bastion_host
     label: "{{ __ocp_powervs_bastion_host.name }}"
 
-- name: Drain the workers that are to go
+- name: Drain the workers that will be deleted
   when: ocp_powervs_drain | bool and __ocp_powervs_plan.addresses_to_drain | length > 0
   ansible.builtin.include_tasks: drain.yml
 
-- name: Delete the nodes that are no longer wanted
+- name: Delete the surplus machines
   when: __ocp_powervs_plan.surplus | length > 0
   slipway.infra.powervs_instance:
     _role_options: "{{ __ocp_powervs_options }}"

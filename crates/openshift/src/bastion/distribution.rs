@@ -1,17 +1,17 @@
-//! What differs between the two families of Linux.
+//! The packages, paths and units that differ between the Debian and Red Hat families.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 type Names = &'static [&'static str];
-/// Each file's template, and its path.
+/// Pairs of a template's name and its destination path.
 type Files = &'static [(&'static str, &'static str)];
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Distribution {
-    /// BIND's working folder.
+    /// BIND's working directory.
     bind_cache: &'static str,
-    /// The account of nginx.
+    /// The user that nginx runs as.
     web_user: &'static str,
     /// The group that may read the registry's key.
     registry_group: &'static str,

@@ -1,4 +1,4 @@
-//! The role `ocp_bastion`: what its templates are filled with.
+//! Computes the values for the templates and tasks of the role `ocp_bastion`.
 
 mod distribution;
 mod options;
@@ -23,33 +23,33 @@ use self::{
 pub(crate) use self::{options::BastionOptions, stored::Stored, system::System};
 use crate::{
     cluster::{Cluster, Machine},
-    forms::Faults,
     offer::{Export, Offer},
+    syntax::Errors,
 };
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Bastion {
     #[serde(flatten)]
     cluster: Cluster,
-    /// The role's other variables, with what the bastion has for those that are omitted.
+    /// The role's other variables. An omitted variable has the bastion's current value.
     settings: Settings,
-    /// Which of the bastions this host is.
+    /// The bastion that this host is.
     host: Machine,
-    /// The interface that has each of its addresses.
+    /// Maps each of the host's IP addresses to its interface.
     interfaces: BTreeMap<String, String>,
-    /// The addresses at which it may serve the private network.
+    /// The addresses on which this host may serve the private network.
     private_ips: Vec<String>,
     /// The address at which the nodes reach the bastions' services.
     service_ip: String,
-    /// The private network's first address and mask, as dhcpd takes them.
+    /// The private network's address and netmask, in dhcpd's syntax.
     subnet: String,
     /// The DNS zones.
     zones: Vec<Zone>,
-    /// The addresses that may mount the export.
+    /// The addresses that may mount the NFS export.
     nfs_clients: Vec<String>,
-    /// What to note for `ocp_install`.
+    /// The services to record for `ocp_install`.
     offer: Offer,
-    /// What differs between Debian and RHEL.
+    /// The settings that differ between Debian and RHEL.
     os: Distribution,
     #[serde(flatten)]
     services: Services,
@@ -59,11 +59,11 @@ pub(crate) struct Bastion {
 
 #[derive(Clone, Serialize, JsonSchema)]
 struct Zone {
-    /// Its name.
+    /// The zone's name.
     name: String,
-    /// For a reverse zone, what its addresses start with.
+    /// For a reverse zone, the prefix that its addresses share.
     prefix: String,
-    /// The path of its file.
+    /// The path of the zone file.
     file: String,
 }
 
@@ -85,26 +85,28 @@ impl Bastion {
             public_interface.map(String::as_str),
         );
 
-        let mut faults = Faults::default();
-        cluster.check_for_bastion(&mut faults);
-        settings.check(&mut faults);
-        faults.0.extend(system.objection());
+        let mut errors = Errors::default();
+        cluster.check_for_bastion(&mut errors);
+        settings.check(&mut errors);
+        errors.0.extend(system.unsupported_reason());
         if let Some(zone) = stored.zone_in_use().filter(|it| *it != cluster.zone) {
-            faults.0.push(format!(
-                "This bastion serves the cluster {zone}, whose nodes would not find it as {}. Give \
-                 that id and domain. If that cluster is gone, delete {SERVED_IGNITION}.",
+            errors.0.push(format!(
+                "This bastion serves the cluster {zone}, whose nodes would not find it as {}. Use \
+                 the original id and domain. If that cluster is gone, delete {SERVED_IGNITION}.",
                 cluster.zone
             ));
         }
         if let Some(vip) = stored.vip_in_use().filter(|it| *it != cluster.vip) {
-            faults.0.push(format!(
-                "The cluster's nodes rely on the vip {vip}. Give it. If that cluster is gone, delete \
-                 {SERVED_IGNITION}."
+            errors.0.push(format!(
+                "The cluster's nodes rely on the vip {vip}. Set vip to that address. If that \
+                 cluster is gone, delete {SERVED_IGNITION}."
             ));
         }
-        Failure::if_any(faults.0)?;
+        Failure::if_any(errors.0)?;
         let host = host.ok_or_else(|| {
-            Failure::new("This host has the ip of none of the cluster's bastions.")
+            Failure::new(
+                "None of this host's addresses is the ip of one of the cluster's bastions.",
+            )
         })?;
 
         let vip = Some(cluster.vip.clone()).filter(|it| !it.is_empty());
@@ -133,7 +135,7 @@ impl Bastion {
     }
 }
 
-/// The cluster's zone, and a reverse one for each /24 that holds one of its hosts.
+/// Returns the cluster's zone, and a reverse zone for each /24 that contains one of its hosts.
 fn zones(cluster: &Cluster, service_ip: &str, folder: &str) -> Vec<Zone> {
     let zone = |name: String, prefix: &str| Zone {
         file: format!("{folder}/{name}.zone"),

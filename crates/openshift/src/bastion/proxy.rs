@@ -1,35 +1,35 @@
-//! The proxy by which a bastion reaches the internet.
+//! The proxy through which a bastion reaches the internet.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{cluster::Dictionary, forms::as_typed};
+use crate::{cluster::Dictionary, syntax::as_text};
 
 pub(super) const SQUID_PORT: u16 = 3128;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// With no proxy, all of it is empty.
+/// All fields are empty if there is no proxy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub(super) struct Proxy {
-    /// Its host.
+    /// The proxy's host.
     pub(super) server: String,
-    /// Its port.
+    /// The proxy's port.
     pub(super) port: String,
-    /// Whom to sign in as.
+    /// The user name for the proxy.
     user: String,
-    /// With what.
+    /// The password for the proxy.
     password: String,
-    /// Those two, as a URL has them.
+    /// `user:password`, percent-encoded for a URL.
     login: String,
-    /// All of it.
+    /// The full URL, including any credentials.
     pub(super) url: String,
 }
 
 impl Proxy {
     pub(super) fn given(proxy: &Dictionary) -> Self {
         let [server, port, user, password] = ["server", "port", "user", "password"]
-            .map(|key| proxy.get(key).map(as_typed).unwrap_or_default());
+            .map(|key| proxy.get(key).map(as_text).unwrap_or_default());
         let port = if port.trim().is_empty() { &SQUID_PORT.to_string() } else { port.trim() };
         Self::new(server.trim(), port, user, password)
     }

@@ -8,13 +8,13 @@ use crate::offer::Offer;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Services {
-    /// The units for the kernel and the network, which need no package.
+    /// The systemd units for kernel and network settings, which need no package.
     host_units: Batch,
     /// The daemons.
     daemons: Batch,
     /// The packages to install.
     packages: Vec<&'static str>,
-    /// What to open in firewalld.
+    /// The ports, services and protocols to open in firewalld.
     openings: Vec<String>,
 }
 
@@ -22,19 +22,19 @@ pub(super) struct Services {
 struct Batch {
     /// The files to write.
     files: Vec<File>,
-    /// The arguments of `apply_config.sh` for each unit, in the order in which they start.
+    /// The arguments of `apply_config.sh` for each unit, in start order.
     units: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
 struct File {
-    /// Its template, without the extension.
+    /// The template's name, without the extension.
     src: &'static str,
-    /// Its path.
+    /// The destination path.
     dest: String,
-    /// The command that checks it, or nothing.
+    /// The command that validates the file. Empty if there is none.
     validate: String,
-    /// Whether it holds a password.
+    /// Whether the file contains a password.
     is_secret: bool,
     /// For a zone file, the zone.
     zone: Option<Zone>,
@@ -46,9 +46,10 @@ struct Service {
     can_reload: bool,
     packages: &'static [&'static str],
     files: Vec<File>,
-    /// It counts as started once it listens on these. firewalld opens them, and `opening`.
+    /// The service counts as started once it listens on these TCP ports. They are opened in
+    /// firewalld, along with `firewall_rule`.
     ports: &'static [u16],
-    opening: Option<&'static str>,
+    firewall_rule: Option<&'static str>,
 }
 
 impl File {
@@ -56,8 +57,8 @@ impl File {
         Self { src, dest: dest.to_owned(), validate: String::new(), is_secret: false, zone: None }
     }
 
-    /// The candidate is checked beside the live file, since AppArmor and SELinux let a daemon read
-    /// little else.
+    /// Validates a copy of the new file next to the live one, because AppArmor and SELinux stop a
+    /// daemon from reading most other paths.
     fn checked_by(self, command: &str) -> Self {
         let candidate = format!("{}.candidate", self.dest);
         let validate = format!(
@@ -123,7 +124,7 @@ impl Services {
                 .collect(),
             openings: daemons
                 .iter()
-                .filter_map(|it| it.opening)
+                .filter_map(|it| it.firewall_rule)
                 .map(str::to_owned)
                 .chain(ports)
                 .collect(),
@@ -132,7 +133,7 @@ impl Services {
     }
 }
 
-/// nginx gives up port 80 before haproxy takes it.
+/// nginx comes before haproxy, because it must release port 80 before haproxy can bind it.
 fn essential(os: &Daemons, zones: &[Zone]) -> [Service; 4] {
     let zone_file = |zone: &Zone| File {
         zone: Some(zone.clone()),
@@ -144,7 +145,7 @@ fn essential(os: &Daemons, zones: &[Zone]) -> [Service; 4] {
             unit: "named",
             packages: os.bind_packages,
             files: zones.iter().map(zone_file).chain([named_conf]).collect(),
-            opening: Some("service=dns"),
+            firewall_rule: Some("service=dns"),
             ..Service::default()
         },
         Service {
@@ -153,7 +154,7 @@ fn essential(os: &Daemons, zones: &[Zone]) -> [Service; 4] {
             files: File::new("dhcpd.conf", "/etc/dhcp/dhcpd.conf")
                 .checked_by("dhcpd -t -cf")
                 .followed_by(os.dhcp_files),
-            opening: Some("service=dhcp"),
+            firewall_rule: Some("service=dhcp"),
             ..Service::default()
         },
         Service {
@@ -171,7 +172,7 @@ fn essential(os: &Daemons, zones: &[Zone]) -> [Service; 4] {
                 File::new("haproxy.cfg", "/etc/haproxy/haproxy.cfg").checked_by("haproxy -c -f"),
             ],
             ports: &[6443, 22623, 80, 443],
-            opening: None,
+            firewall_rule: None,
         },
     ]
 }
@@ -190,7 +191,7 @@ fn optional(
             can_reload: true,
             packages: &["keepalived"],
             files: vec![keepalived_conf.checked_by("keepalived --config-test --use-file")],
-            opening: Some("protocol=vrrp"),
+            firewall_rule: Some("protocol=vrrp"),
             ..Service::default()
         }),
         settings.has_squid.then(|| Service {
@@ -199,13 +200,13 @@ fn optional(
             packages: &["squid"],
             files: vec![squid_conf.checked_by("squid -k parse -d0 -f")],
             ports: &[SQUID_PORT],
-            opening: None,
+            firewall_rule: None,
         }),
         settings.has_chrony.then(|| Service {
             unit: os.chrony_unit,
             packages: &["chrony"],
             files: vec![File::new("chrony.conf", os.chrony_config).checked_by("chronyd -p -f")],
-            opening: Some("service=ntp"),
+            firewall_rule: Some("service=ntp"),
             ..Service::default()
         }),
         offer.nfs.is_some().then(|| Service {
@@ -213,7 +214,7 @@ fn optional(
             can_reload: true,
             packages: os.nfs_packages,
             files: vec![File::new("exports", "/etc/exports.d/slipway.exports")],
-            opening: Some("service=nfs"),
+            firewall_rule: Some("service=nfs"),
             ..Service::default()
         }),
         offer.registry.is_some().then(|| Service {

@@ -1,4 +1,4 @@
-//! Each setting is what its variable says, or else what the bastion has, or else the stock one.
+//! Resolves each setting: from its variable, then the bastion's current value, then the default.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,50 +7,50 @@ use slipway_module::text;
 
 use super::{
     BastionOptions, Stored,
-    options::{STOCK_NFS_PATH, STOCK_PUBLIC_MTU, STOCK_REGISTRY_IMAGE, STOCK_SMT},
+    options::{DEFAULT_NFS_PATH, DEFAULT_PUBLIC_MTU, DEFAULT_REGISTRY_IMAGE, DEFAULT_SMT},
     proxy::Proxy,
 };
 use crate::{
     cluster::{Cluster, Dictionary},
-    forms::{self, Faults, as_typed},
+    syntax::{self, Errors, as_text},
 };
 
 #[derive(Serialize, JsonSchema)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a variable of the role")]
 pub(super) struct Settings {
-    /// The name servers for other names.
+    /// The DNS servers that resolve names outside the cluster.
     forwarders: Vec<String>,
-    /// Whether those stand in place of the cluster's.
+    /// Whether `forwarders` overrides the cluster's `dns_forwarders`.
     has_own_forwarders: bool,
-    /// The threads of each core.
+    /// The number of SMT threads per core.
     smt: u32,
     /// The MTU of the public interface.
     public_mtu: u32,
-    /// The proxy by which the bastion reaches the internet.
+    /// The proxy through which the bastion reaches the internet.
     pub(super) proxy: Proxy,
-    /// Whether it had one, and is to stop using it.
+    /// Whether the bastion has a proxy that must be removed.
     drops_proxy: bool,
-    /// Whether it runs squid.
+    /// Whether the bastion runs squid.
     pub(super) has_squid: bool,
-    /// Whether it serves time.
+    /// Whether the bastion serves NTP.
     pub(super) has_chrony: bool,
-    /// Its own time servers.
+    /// The bastion's upstream time servers.
     time_servers: Vec<TimeServer>,
-    /// The folder to export.
+    /// The directory to export over NFS.
     pub(super) nfs_path: String,
     /// Whether the first bastion runs a registry.
     pub(super) has_registry: bool,
     /// The registry's image.
     registry_image: String,
-    /// The network behind Direct Link, or nothing.
+    /// The network behind Direct Link. Empty if there is none.
     pub(super) direct_link: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct TimeServer {
-    /// Its host.
+    /// The time server's host.
     server: String,
-    /// chrony's options for it.
+    /// chrony's options for this server.
     options: String,
 }
 
@@ -69,14 +69,14 @@ impl Settings {
         let proxy = proxy.unwrap_or_default();
         let stored_mtu = public_interface.and_then(|it| stored.mtu_of(it));
         let stored_path = offer.and_then(|it| Some(it.nfs.as_ref()?.path.as_str()));
-        let chosen = |given: &Option<String>, stored: Option<&str>, stock: &str| {
-            given.as_deref().or(stored).unwrap_or(stock).trim().to_owned()
+        let chosen = |given: &Option<String>, stored: Option<&str>, default: &str| {
+            given.as_deref().or(stored).unwrap_or(default).trim().to_owned()
         };
         Self {
             forwarders,
             has_own_forwarders,
-            smt: given.rhel_smt.or(stored.smt()).unwrap_or(STOCK_SMT),
-            public_mtu: given.public_mtu.or(stored_mtu).unwrap_or(STOCK_PUBLIC_MTU),
+            smt: given.rhel_smt.or(stored.smt()).unwrap_or(DEFAULT_SMT),
+            public_mtu: given.public_mtu.or(stored_mtu).unwrap_or(DEFAULT_PUBLIC_MTU),
             drops_proxy: former_proxy.is_some() && proxy.server.is_empty(),
             proxy,
             has_squid: given.setup_squid_proxy.or(stored.has_squid(cluster)).unwrap_or(true),
@@ -87,40 +87,40 @@ impl Settings {
                 Some(servers) => servers.iter().map(TimeServer::given).collect(),
                 None => stored.time_servers().map(TimeServer::new).collect(),
             },
-            nfs_path: chosen(&given.nfs_path, stored_path, STOCK_NFS_PATH),
+            nfs_path: chosen(&given.nfs_path, stored_path, DEFAULT_NFS_PATH),
             has_registry: given
                 .enable_local_registry
                 .unwrap_or(offer.is_some_and(|it| it.registry.is_some())),
             registry_image: chosen(
                 &given.local_registry_image,
                 stored.registry_image(),
-                STOCK_REGISTRY_IMAGE,
+                DEFAULT_REGISTRY_IMAGE,
             ),
             direct_link: chosen(&given.ibm_cloud_dl_endpoint_net_cidr, stored.direct_link(), ""),
         }
     }
 
-    pub(super) fn check(&self, faults: &mut Faults) {
+    pub(super) fn check(&self, errors: &mut Errors) {
         for address in &self.forwarders {
-            faults.require("A DNS forwarder", address, forms::IPV4);
+            errors.require("A DNS forwarder", address, syntax::IPV4);
         }
         for it in &self.time_servers {
-            faults.require("A time server", &it.server, forms::HOST_NAME);
-            faults.allow("A time server's options", &it.options, forms::OPTIONS);
+            errors.require("A time server", &it.server, syntax::HOST_NAME);
+            errors.allow("A time server's options", &it.options, syntax::OPTIONS);
         }
-        faults.allow("The proxy's server", &self.proxy.server, forms::HOST_NAME);
-        faults.allow("The proxy's port", &self.proxy.port, forms::NUMBER);
-        faults.require("ocp_bastion_nfs_path", &self.nfs_path, forms::PATH);
-        faults.require("ocp_bastion_local_registry_image", &self.registry_image, forms::IMAGE);
-        faults.allow(
+        errors.allow("The proxy's server", &self.proxy.server, syntax::HOST_NAME);
+        errors.allow("The proxy's port", &self.proxy.port, syntax::NUMBER);
+        errors.require("ocp_bastion_nfs_path", &self.nfs_path, syntax::PATH);
+        errors.require("ocp_bastion_local_registry_image", &self.registry_image, syntax::IMAGE);
+        errors.allow(
             "ocp_bastion_ibm_cloud_dl_endpoint_net_cidr",
             &self.direct_link,
-            forms::IPV4_RANGE,
+            syntax::IPV4_RANGE,
         );
     }
 }
 
-/// The name servers, and whether they come from the role's own variable.
+/// Returns the DNS forwarders, and whether they come from the role's own variable.
 fn forwarders(given: &BastionOptions, stored: &Stored, cluster: &Value) -> (Vec<String>, bool) {
     let of_cluster = Some(&cluster["dns_forwarders"]).filter(|it| !it.is_null()).map(text::words);
     let current = stored.forwarders();
@@ -135,7 +135,7 @@ fn forwarders(given: &BastionOptions, stored: &Stored, cluster: &Value) -> (Vec<
 
 impl TimeServer {
     fn given(entry: &Dictionary) -> Self {
-        let value = |key| entry.get(key).map(as_typed).unwrap_or_default();
+        let value = |key| entry.get(key).map(as_text).unwrap_or_default();
         Self::new((value("server").trim(), value("options").trim()))
     }
 

@@ -1,4 +1,4 @@
-//! The settings of a bastion that exists, read back from the files that the role wrote.
+//! An existing bastion's settings, parsed from the files that the role wrote.
 
 use slipway_module::{Failure, text};
 
@@ -8,7 +8,8 @@ use crate::{cluster::Cluster, host, offer::Offer};
 const SIGNATURE: &str = "# Written by slipway.infra.ocp_bastion";
 pub(super) const SERVED_IGNITION: &str = "/var/www/html/ignition/master.ign";
 
-/// A file that is missing, or that the role did not write, is empty.
+/// The text of the role's config files. A file that is missing, or that the role did not write,
+/// counts as empty.
 pub(crate) struct Stored {
     pub(super) offer: Option<Offer>,
     has_served_ignition: bool,
@@ -28,8 +29,8 @@ impl Stored {
         };
         Ok(Self {
             offer: Offer::read()?,
-            has_served_ignition: host::has(SERVED_IGNITION)?,
-            is_bootstrap_retired: host::has("/var/lib/slipway/bootstrap-retired")?,
+            has_served_ignition: host::exists(SERVED_IGNITION)?,
+            is_bootstrap_retired: host::exists("/var/lib/slipway/bootstrap-retired")?,
             named: ours(&["/etc/named.conf", "/etc/bind/named.conf"])?,
             chrony: ours(&["/etc/chrony.conf", "/etc/chrony/chrony.conf"])?,
             squid: ours(&["/etc/squid/squid.conf"])?,
@@ -38,14 +39,14 @@ impl Stored {
         })
     }
 
-    /// The domain that nodes have been built to look for.
+    /// The cluster's DNS zone, if ignition files have been served and nodes therefore depend on it.
     pub(super) fn zone_in_use(&self) -> Option<&str> {
         let (zone, _) = after(&self.named, "zone \"").next()?.split_once('"')?;
         self.has_served_ignition.then_some(zone)
     }
 
-    /// The shared address that the nodes use as their proxy. BIND listens on loopback, the host's
-    /// address and this one, in that order.
+    /// The virtual IP, if ignition files have been served: the nodes then use it as their proxy.
+    /// BIND's `listen-on` lists loopback, the host's address and the virtual IP, in that order.
     pub(super) fn vip_in_use(&self) -> Option<String> {
         self.addresses("listen-on {").into_iter().nth(2).filter(|_| self.has_served_ignition)
     }
@@ -54,7 +55,8 @@ impl Stored {
         self.addresses("forwarders {")
     }
 
-    /// Whether the forwarders came from the role's own variable. Earlier releases did not note that.
+    /// Whether the forwarders came from the role's own variable. `None` if the config does not
+    /// record that, as in files that earlier releases wrote.
     pub(super) fn has_own_forwarders(&self) -> Option<bool> {
         after(&self.named, "# From ").next().map(|it| it == "ocp_bastion_dns_forwarders.")
     }
@@ -64,12 +66,13 @@ impl Stored {
         lists.flat_map(|(list, _)| text::words(&list.into())).collect()
     }
 
-    /// Each one's name and options.
+    /// Each time server's name and options.
     pub(super) fn time_servers(&self) -> impl Iterator<Item = (&str, &str)> {
         after(&self.chrony, "server ").filter_map(|it| it.split_once(' '))
     }
 
-    /// squid's config stays when it is turned off, so only the offer tells.
+    /// Whether squid is enabled. Its config file remains after it is disabled, so check whether the
+    /// proxy recorded for `ocp_install` points at a bastion.
     pub(super) fn has_squid(&self, cluster: &Cluster) -> Option<bool> {
         let offered = Proxy::from_url(&self.offer.as_ref()?.proxy).unwrap_or_default();
         let mut listening = after(&self.squid, "http_port ").filter_map(|it| it.split_once(':'));
@@ -102,13 +105,13 @@ impl Stored {
         after(&self.host_unit, "ExecStart=ip route replace ").next()?.split(' ').next()
     }
 
-    /// It is the last line of podman's command.
+    /// The image is the last line of the unit's podman command.
     pub(super) fn registry_image(&self) -> Option<&str> {
         self.registry_unit.split_once("\nRestart=")?.0.split_whitespace().last()
     }
 }
 
-/// The rest of each line that starts so.
+/// Returns the rest of each line that begins with `start`.
 fn after<'a>(text: &'a str, start: &str) -> impl Iterator<Item = &'a str> {
     text.lines().filter_map(move |line| line.trim().strip_prefix(start))
 }

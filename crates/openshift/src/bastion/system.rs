@@ -1,4 +1,4 @@
-//! What Ansible has found out about the bastion.
+//! The facts that Ansible has gathered about the bastion.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::distribution::{DEBIAN, Distribution, RED_HAT};
-use crate::{cluster::Dictionary, forms::as_typed};
+use crate::{cluster::Dictionary, syntax::as_text};
 
-/// These are of the RedHat family, and number their releases in their own way.
+/// These belong to the RedHat family, but their version numbers are unrelated to RHEL's.
 const UNLIKE_RHEL: [&str; 2] = ["Amazon", "Fedora"];
 
 #[derive(Deserialize, JsonSchema)]
@@ -19,12 +19,12 @@ pub(crate) struct System {
     distribution: String,
     /// The fact `distribution_major_version`.
     version: String,
-    /// What `ip -json address` prints.
+    /// The output of `ip -json address`.
     links: Vec<Dictionary>,
 }
 
 impl System {
-    pub(super) fn objection(&self) -> Option<String> {
+    pub(super) fn unsupported_reason(&self) -> Option<String> {
         let Self { family, distribution, version, .. } = self;
         let lacks_dhcpd = !UNLIKE_RHEL.contains(&distribution.as_str())
             && version.parse().is_ok_and(|it: u32| it >= 10);
@@ -34,7 +34,7 @@ impl System {
                  version 9 for a bastion."
             )),
             "RedHat" | "Debian" => None,
-            _ => Some("This host is of neither the RedHat nor the Debian family.".to_owned()),
+            _ => Some("This host's OS family is neither RedHat nor Debian.".to_owned()),
         }
     }
 
@@ -42,11 +42,11 @@ impl System {
         if self.family == "Debian" { DEBIAN } else { RED_HAT }
     }
 
-    /// The interface that has each address.
+    /// Maps each IP address to its interface.
     pub(super) fn interfaces(&self) -> BTreeMap<String, String> {
         let pairs = self.links.iter().filter_map(|link| {
             let (name, addresses) = (link.get("ifname")?, link.get("addr_info")?.as_array()?);
-            Some(addresses.iter().map(|it| (as_typed(&it["local"]), as_typed(name))))
+            Some(addresses.iter().map(|it| (as_text(&it["local"]), as_text(name))))
         });
         pairs.flatten().collect()
     }

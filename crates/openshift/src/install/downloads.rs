@@ -1,4 +1,4 @@
-//! Which installer and client to fetch.
+//! Chooses the installer and client to download.
 
 use std::env::consts::ARCH;
 
@@ -6,24 +6,27 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::version::Version;
-use crate::forms::{self, Faults};
+use crate::syntax::{self, Errors};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Sources {
-    /// The version of a new cluster, in quotes: `4.20.3`, or `4.20` for its latest stable release.
-    /// By default it is that of `ocp_release_tag`, or the one in the name of the cluster's
-    /// `rhcos_image`. A cluster that exists keeps its version.
+    /// The version of a new cluster, in quotes: `4.20.3`, or `4.20` for the latest stable 4.20
+    /// release. The default comes from `ocp_release_tag`, or from the name of the cluster's
+    /// `rhcos_image`. An existing cluster keeps its version.
     version: Option<String>,
-    /// The site that has the installer and `oc`, under `<architecture>/clients/ocp/<version>`.
-    #[serde(default = "red_hats_site")]
+    /// The base URL for downloading the installer and `oc`, which must be under
+    /// `<architecture>/clients/ocp/<version>`.
+    #[serde(default = "default_download_url")]
     download_url: String,
-    /// The URL of the installer's tarball, in place of the version's.
+    /// The URL of the installer's tarball. It overrides the URL derived from the version.
     openshift_install_tarball: Option<String>,
-    /// That tarball's SHA-256 checksum. By default the `sha256sum.txt` beside it must list it.
+    /// The SHA-256 checksum of the installer's tarball. If omitted, the `sha256sum.txt` next to the
+    /// tarball must list its checksum.
     openshift_install_sha256: Option<String>,
-    /// The URL of the tarball of `oc`, in place of the version's.
+    /// The URL of the `oc` tarball. It overrides the URL derived from the version.
     openshift_client_tarball: Option<String>,
-    /// That tarball's checksum, likewise.
+    /// The SHA-256 checksum of the `oc` tarball. If omitted, the `sha256sum.txt` next to the
+    /// tarball must list its checksum.
     openshift_client_sha256: Option<String>,
     /// With a mirror registry, the tag of the release to mirror, such as `4.20.3-ppc64le`.
     ocp_release_tag: Option<String>,
@@ -31,32 +34,32 @@ pub(crate) struct Sources {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Download {
-    /// Where the tarball is.
+    /// The tarball's URL.
     url: String,
-    /// Its checksum, or nothing.
+    /// The tarball's checksum. Empty if none was given.
     sha256: String,
 }
 
 impl Sources {
-    pub(super) fn check(&self, faults: &mut Faults) {
+    pub(super) fn check(&self, errors: &mut Errors) {
         let checksums = [
             ("install", &self.openshift_install_sha256),
             ("client", &self.openshift_client_sha256),
         ];
         for (program, given) in checksums {
             let variable = format!("ocp_install_openshift_{program}_sha256");
-            faults.allow(&variable, &checksum(given.as_deref()), forms::SHA256);
+            errors.allow(&variable, &checksum(given.as_deref()), syntax::SHA256);
         }
         let Some(given) = &self.version else { return };
         if Version::parse(given).is_none_or(|it| it.may_have_lost_a_zero()) {
-            faults.0.push(format!(
+            errors.0.push(format!(
                 "ocp_install_version is {given}. Give one such as \"4.20\" or \"4.20.3\", in quotes."
             ));
         }
     }
 
-    /// The version of a new cluster, or the reason why there cannot be one. `None` is that of the
-    /// given tarball.
+    /// Chooses the version of a new cluster. `None` means that the given tarball or the mirrored
+    /// release determines it.
     pub(super) fn version(
         &self,
         image: &str,
@@ -77,7 +80,8 @@ impl Sources {
             && !given.covers(mirrored)
         {
             return Err(format!(
-                "ocp_install_version is {given}, and ocp_install_ocp_release_tag is of {mirrored}. Omit the first."
+                "ocp_install_version is {given}, but ocp_install_ocp_release_tag is for \
+                 {mirrored}. Omit ocp_install_version."
             ));
         }
         match (mirrored.or(given), of_image) {
@@ -85,7 +89,8 @@ impl Sources {
                 "The nodes' image {image} is too new for OpenShift {chosen}. Install {of_image}, or use an older image."
             )),
             (None, None) if !is_mirrored && self.openshift_install_tarball.is_none() => {
-                Err("Give ocp_install_version: that of the nodes' RHCOS image, such as \"4.20\"."
+                Err("Give ocp_install_version: the version of the nodes' RHCOS image, \
+                     such as \"4.20\"."
                     .into())
             }
             (chosen, of_image) => Ok(chosen.or(of_image)),
@@ -112,11 +117,11 @@ impl Sources {
     }
 }
 
-/// It may start with `sha256:`, as it does for Ansible's `get_url`.
+/// Normalizes a checksum. It may start with `sha256:`, as for Ansible's `get_url`.
 fn checksum(given: Option<&str>) -> String {
     given.unwrap_or_default().trim().to_lowercase().trim_start_matches("sha256:").to_owned()
 }
 
-fn red_hats_site() -> String {
+fn default_download_url() -> String {
     "https://mirror.openshift.com/pub/openshift-v4".to_owned()
 }

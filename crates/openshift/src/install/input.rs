@@ -1,4 +1,4 @@
-//! What `openshift-install` is given for a new cluster.
+//! Builds the input files of `openshift-install` for a new cluster.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
@@ -39,7 +39,7 @@ pub(crate) struct NewCluster {
     /// Red Hat's pull secret, as text or a dictionary.
     #[schemars(extend("writeOnly" = true))]
     pull_secret: Option<Value>,
-    /// The file on the controller in which it was looked for.
+    /// The path on the controller where the role looked for the pull secret.
     pull_secret_file: String,
 }
 
@@ -47,13 +47,13 @@ pub(crate) struct NewCluster {
 pub(super) struct Input {
     /// The text of `install-config.yaml`.
     install_config: String,
-    /// The pull secret, with the password of any mirror registry.
+    /// The pull secret, plus the mirror registry's credentials if there is one.
     pull_secret: Dictionary,
     /// The repository that the release is mirrored to, if there is one.
     mirror: Option<String>,
     /// The manifests to add.
     machine_configs: Vec<Manifest>,
-    /// Whether the masters must run pods, because the routers need two nodes.
+    /// Whether the masters must be schedulable, because there are too few workers for two routers.
     masters_take_pods: bool,
 }
 
@@ -61,7 +61,7 @@ pub(super) struct Input {
 struct Manifest {
     /// The object's name.
     name: String,
-    /// Its YAML.
+    /// The manifest's text.
     content: String,
 }
 
@@ -74,7 +74,8 @@ impl NewCluster {
                     self.pull_secret_file,
                 ));
             }
-            // As YAML, since Ansible may have turned the JSON's quotes into Python's.
+            // Parse as YAML, because Ansible may have turned the JSON's double quotes into Python's
+            // single quotes.
             Some(Value::String(text)) => {
                 input::yaml(text.trim_start_matches(|c| c != '{')).unwrap_or_default()
             }
@@ -163,8 +164,8 @@ fn machine_config(Install { offer, kernel_options, .. }: &Install, pool: &str) -
     Manifest { name, content: yaml(&manifest) }
 }
 
-/// JSON is YAML, and leaves no doubt about any value's type. The marker keeps ansible-core 2.16
-/// from turning the text into a dictionary.
+/// Writes JSON, which is valid YAML and makes every value's type explicit. The `---` marker stops
+/// ansible-core 2.16 from converting the text to a dictionary.
 fn yaml(value: &Value) -> String {
     format!("---\n{value:#}\n")
 }

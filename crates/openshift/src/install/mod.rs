@@ -1,4 +1,4 @@
-//! The role `ocp_install`: what its tasks work from.
+//! Computes the values for the tasks of the role `ocp_install`.
 
 mod downloads;
 mod input;
@@ -18,17 +18,18 @@ use self::{
 };
 use crate::{
     cluster::{Cluster, Dictionary, Machine},
-    forms::{Faults, as_typed},
     host,
     offer::Offer,
+    syntax::{Errors, as_text},
 };
 
 const CLIENT: &str = "/usr/local/bin/oc";
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct InstallOptions {
-    /// The cluster, as for `ocp_bastion`, with the `public_key`, any `kernel_options` for its nodes,
-    /// and the name of their `rhcos_image`. By default it is what `ocp_powervs` published.
+    /// The cluster, described as for `ocp_bastion`, plus the nodes' `public_key`, any
+    /// `kernel_options`, and the name of their `rhcos_image`. The default is the fact
+    /// `ocp_powervs_cluster`.
     pub(crate) cluster: Option<Dictionary>,
     #[serde(flatten)]
     sources: Sources,
@@ -45,15 +46,15 @@ pub(crate) struct Install {
     cluster: Cluster,
     #[serde(flatten)]
     progress: Progress,
-    /// What `ocp_bastion` has set up on this host.
+    /// The services that `ocp_bastion` has set up on this host.
     offer: Offer,
-    /// The nodes that may join, as `openshift_nodes` takes them.
+    /// The nodes that may join, in the format of `openshift_nodes`.
     members: Vec<Member>,
-    /// The roles whose ignition files are served.
+    /// The node roles whose ignition files are served.
     served: Vec<&'static str>,
-    /// The nodes that run an API server, at some time.
+    /// The nodes that run an API server at some stage: the masters and the bootstrap machine.
     control_plane: Vec<Machine>,
-    /// What the cluster reaches without the proxy behind Direct Link.
+    /// The domains and networks that bypass the proxy behind Direct Link.
     bypass_direct_link: Vec<String>,
     /// The nodes' kernel arguments.
     kernel_options: Vec<String>,
@@ -61,15 +62,15 @@ pub(crate) struct Install {
     installer: Download,
     /// The client to fetch, if this host has none.
     client: Option<Download>,
-    /// With `new_cluster`, what the installer is given.
+    /// The installer's input. Returned only with `new_cluster`.
     input: Option<Input>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Member {
-    /// Its host name.
+    /// The node's host name.
     name: String,
-    /// Its address.
+    /// The node's IP address.
     ip: String,
 }
 
@@ -80,18 +81,18 @@ impl Install {
         new_cluster: Option<&NewCluster>,
     ) -> Result<Self, Failure> {
         let (cluster, sources) = (Cluster::new(description), &options.sources);
-        let mut faults = Faults::default();
-        cluster.check_for_install(&mut faults);
-        sources.check(&mut faults);
-        Failure::if_any(faults.0)?;
+        let mut errors = Errors::default();
+        cluster.check_for_install(&mut errors);
+        sources.check(&mut errors);
+        Failure::if_any(errors.0)?;
 
-        let (progress, lacks_client) = (Progress::read(&cluster.id)?, !host::has(CLIENT)?);
+        let (progress, lacks_client) = (Progress::read(&cluster.id)?, !host::exists(CLIENT)?);
         let offer = Offer::read()?.unwrap_or(Offer { is_first: true, ..Offer::default() });
         let (version, mut obstacles) = if progress.is_prepared {
             (lacks_client.then(|| progress.version()).flatten(), Vec::new())
         } else {
             let version =
-                sources.version(&as_typed(&description["rhcos_image"]), offer.registry.is_some());
+                sources.version(&as_text(&description["rhcos_image"]), offer.registry.is_some());
             let obstacles = obstacles(&cluster, &offer).chain(version.clone().err()).collect();
             (version.unwrap_or_default(), obstacles)
         };
@@ -113,7 +114,7 @@ impl Install {
             input: None,
         };
         if let Some(new_cluster) = new_cluster {
-            let pull_secret = new_cluster.pull_secret().map_err(|fault| obstacles.push(fault));
+            let pull_secret = new_cluster.pull_secret().map_err(|error| obstacles.push(error));
             Failure::if_any(obstacles)?;
             install.input =
                 Some(Input::new(&install, &options.input, pull_secret.unwrap_or_default())?);
@@ -122,7 +123,7 @@ impl Install {
     }
 }
 
-/// What the cluster reaches without any proxy.
+/// The cluster's own domain and network, which bypass any proxy.
 fn own_networks(cluster: &Cluster) -> [String; 2] {
     [format!(".{}", cluster.zone), cluster.cidr.clone()]
 }
@@ -132,15 +133,15 @@ fn obstacles(cluster: &Cluster, offer: &Offer) -> impl Iterator<Item = String> {
         (cluster.nodes.iter().any(Machine::is_bootstrap), "A new cluster needs a bootstrap node."),
         (
             offer.is_first,
-            "Run ocp_install on the first of the cluster's bastions, which has any export and \
-             mirror. Put it first in ocp_bastions.",
+            "Run ocp_install on the first of the cluster's bastions, where the NFS export and \
+             the mirror registry are, if any. Put it first in ocp_bastions.",
         ),
     ];
     needs.into_iter().filter(|(is_met, _)| !is_met).map(|(_, need)| need.to_owned())
 }
 
 fn kernel_options(options: &InstallOptions, description: &Value) -> Vec<String> {
-    let of_cluster = description["kernel_options"].as_array().into_iter().flatten().map(as_typed);
+    let of_cluster = description["kernel_options"].as_array().into_iter().flatten().map(as_text);
     let mut distinct = Vec::new();
     for option in of_cluster.chain(options.rhcos_kernel_options.iter().cloned()) {
         if !distinct.contains(&option) {

@@ -1,4 +1,5 @@
-//! The cluster's folder, whose marks tell later runs and later releases how far the install has come.
+//! The cluster's install directory. Its marker files record the install's progress for later runs
+//! and later releases.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,21 +11,21 @@ use crate::host;
 #[derive(Serialize, JsonSchema)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a file that exists or not")]
 pub(super) struct Progress {
-    /// The user's home.
+    /// The user's home directory.
     home: String,
-    /// The cluster's folder.
+    /// The cluster's install directory.
     folder: String,
-    /// Where that is made, until the ignition files are whole.
+    /// The temporary directory that becomes `folder` once the ignition files are complete.
     draft: String,
     /// The cluster's kubeconfig.
     kubeconfig: String,
-    /// Whether the ignition files have been made.
+    /// Whether the ignition files have been generated.
     pub(super) is_prepared: bool,
-    /// Whether the bootstrap has ended.
+    /// Whether the bootstrap has completed.
     is_bootstrapped: bool,
-    /// Whether the install has ended.
+    /// Whether the install has completed.
     is_installed: bool,
-    /// Whether the cluster has been given its first storage.
+    /// Whether the cluster's initial storage has been set up.
     has_storage: bool,
 }
 
@@ -32,11 +33,11 @@ impl Progress {
     pub(super) fn read(id: &str) -> Result<Self, Failure> {
         let home = host::home()?;
         let folder = format!("{home}/openshift/{id}");
-        let has = |mark| host::has(&format!("{folder}/{mark}"));
+        let has = |mark| host::exists(&format!("{folder}/{mark}"));
         Ok(Self {
             draft: format!("{folder}.draft"),
             kubeconfig: format!("{folder}/auth/kubeconfig"),
-            is_prepared: host::has(&folder)?,
+            is_prepared: host::exists(&folder)?,
             is_bootstrapped: has(".bootstrapped")?,
             is_installed: has(".installed")?,
             has_storage: has(".storage")?,
@@ -45,7 +46,7 @@ impl Progress {
         })
     }
 
-    /// The roles whose ignition files the bastions serve.
+    /// The node roles whose ignition files the bastions serve.
     pub(super) fn served(&self) -> Vec<&'static str> {
         ["master", "worker"]
             .into_iter()
@@ -53,9 +54,10 @@ impl Progress {
             .collect()
     }
 
-    /// The version of the installer that made the ignition files: the last word of its first line.
+    /// The version of the installer that generated the ignition files. It is the last word on the
+    /// first line of `openshift-install version`.
     pub(super) fn version(&self) -> Option<Version> {
-        let answer = host::ask(&format!("{}/openshift-install", self.folder), "version")?;
+        let answer = host::output_of(&format!("{}/openshift-install", self.folder), "version")?;
         Version::parse(answer.lines().next()?.rsplit(' ').next()?)
     }
 }

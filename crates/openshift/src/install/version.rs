@@ -1,4 +1,4 @@
-//! Versions of OpenShift, as users, release tags and image names give them.
+//! Parses OpenShift versions from user input, release tags and image names.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use std::fmt;
 pub(super) struct Version {
     /// The 4 and 20 of 4.20.3.
     pub(super) minor: [u32; 2],
-    /// The 3, with what follows it in a candidate such as `0-rc.1`.
+    /// The 3 of 4.20.3, including any pre-release suffix, as in `0-rc.1`.
     patch: Option<String>,
 }
 
@@ -22,13 +22,13 @@ impl Version {
         patch.is_none_or(is_patch).then(|| Self { minor, patch: patch.map(str::to_owned) })
     }
 
-    /// A tag ends in its architecture: `4.20.3-ppc64le`.
+    /// Parses a release tag, which ends in the architecture: `4.20.3-ppc64le`.
     pub(super) fn of_tag(tag: &str) -> Option<Self> {
         Self::parse(tag.rsplit_once('-')?.0)
     }
 
-    /// From `rhcos-4.20`, or a build such as `rhcos-418.94.2025`. The builds for 4.19 and later are
-    /// numbered as RHEL is, and do not tell.
+    /// Parses an image name such as `rhcos-4.20`, or a build such as `rhcos-418.94.2025`. Builds
+    /// for 4.19 and later carry RHEL's version number, so they give `None`.
     pub(super) fn of_image(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
         let words = name.split(|c: char| !c.is_ascii_alphanumeric());
@@ -50,7 +50,7 @@ impl Version {
         self.minor == other.minor && (self.patch.is_none() || self.patch == other.patch)
     }
 
-    /// Its folder on Red Hat's download site.
+    /// The version's directory on Red Hat's download site.
     pub(super) fn folder(&self) -> String {
         if self.patch.is_some() { self.to_string() } else { format!("stable-{self}") }
     }

@@ -7,18 +7,18 @@ use crate::{
     cluster::{self, Dictionary},
 };
 
-/// Work out the configs of the role ocp_bastion
+/// Plan the configuration that the role ocp_bastion applies
 ///
-/// Checks the role's variables, and takes those that are omitted from the files that the role wrote
-/// on this host. Its result holds the proxy's password. It is for that role alone, and may change in
-/// any release.
+/// Validates the role's variables, and fills in omitted ones from the files that the role wrote on
+/// this host. The result contains the proxy's password. This module is internal to the role, and
+/// may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct OcpBastionPlan {
     #[serde(flatten)]
     options: BastionOptions,
-    /// What `ocp_powervs` published.
+    /// The fact `ocp_powervs_cluster`, if it is set.
     published: Option<Dictionary>,
-    /// What is known of the host.
+    /// Facts about the host.
     system: System,
 }
 

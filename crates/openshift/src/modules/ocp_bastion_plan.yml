@@ -1,4 +1,4 @@
-- name: See what the role would fill its templates with
+- name: Show the values that the role would use in its templates
   slipway.infra.ocp_bastion_plan:
     cluster:
       id: shop

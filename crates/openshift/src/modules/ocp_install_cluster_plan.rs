@@ -9,38 +9,39 @@ use crate::{cluster::Dictionary, running::kinds};
 
 const REGISTRY_CLAIM: &str = "registry-pvc";
 
-/// Work out what the role ocp_install changes in a running cluster
+/// Plan the changes that the role ocp_install makes to a running cluster
 ///
-/// Reads the settings of the image registry and the proxy. Its result may hold the proxy's password.
-/// It is for that role alone, and may change in any release.
+/// Reads the settings of the image registry and the proxy. The result may contain the proxy's
+/// password. This module is internal to the role, and may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct OcpInstallClusterPlan {
     /// Whether the bastion has an NFS export.
     has_export: bool,
-    /// Whether an earlier run gave the cluster storage. What the user has done with it since stays.
+    /// Whether an earlier run set up the cluster's storage. If so, the user's later changes to it
+    /// are kept.
     has_had_storage: bool,
     /// Whether an image registry on `emptyDir` is accepted.
     ephemeral_registry: bool,
     /// The proxy for the cluster to use.
     http_proxy: Option<String>,
-    /// What the cluster reaches without that proxy.
+    /// The domains and networks that bypass the proxy.
     #[serde(default)]
     bypass_proxy: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Needs {
-    /// Whether to make the provisioner's class the default.
+    /// Whether to make the NFS provisioner's StorageClass the default.
     default_class: bool,
-    /// The claim to make for the image registry, if any.
+    /// The PersistentVolumeClaim to create for the image registry, if any.
     registry_claim: Option<&'static str>,
-    /// The patch that turns the image registry on, if any.
+    /// The patch that enables the image registry, if any.
     registry_patch: Option<Dictionary>,
-    /// Whether to note that the cluster has had its first storage.
+    /// Whether to record that the cluster's initial storage has been set up.
     storage_mark: bool,
     /// The patch that sets the proxy, if any.
     proxy_patch: Option<Dictionary>,
-    /// Why that patch must not be sent, if so.
+    /// The reason, if any, why `proxy_patch` must not be applied.
     proxy_obstacle: Option<&'static str>,
 }
 
@@ -62,7 +63,7 @@ impl Query for OcpInstallClusterPlan {
 
         let is_first_storage = self.has_export && !self.has_had_storage && lacks_storage;
         let claim = Key::within("openshift-image-registry", REGISTRY_CLAIM);
-        // One that exists keeps its size.
+        // An existing claim is left alone, so that it keeps its size.
         let needs_claim =
             is_first_storage && reader.get_all::<PersistentVolumeClaim>([&claim])?.lacks(&claim);
         let new_storage = if self.has_export {

@@ -1,4 +1,4 @@
-- name: See what a cluster that has just been installed lacks
+- name: Show the changes that a newly installed cluster needs
   slipway.infra.ocp_install_cluster_plan:
     has_export: true
     has_had_storage: false

@@ -7,18 +7,18 @@ use crate::{
     install::{Install, InstallOptions, NewCluster},
 };
 
-/// Work out the tasks of the role ocp_install
+/// Plan the tasks of the role ocp_install
 ///
-/// Checks the cluster's description, sees how far its install has come on this host, and chooses what
-/// to download. Its result may hold the pull secret and the proxy's password. It is for that role alone, and may change in
-/// any release.
+/// Validates the cluster's description, reads the install's progress on this host, and chooses what
+/// to download. The result may contain the pull secret and the proxy's password. This module is
+/// internal to the role, and may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct OcpInstallPlan {
     #[serde(flatten)]
     options: InstallOptions,
-    /// What `ocp_powervs` published.
+    /// The fact `ocp_powervs_cluster`, if it is set.
     published: Option<Dictionary>,
-    /// Also check that a new cluster can be made, and work out the installer's input.
+    /// If set, also check that a new cluster can be installed, and build the installer's input.
     new_cluster: Option<NewCluster>,
 }
 

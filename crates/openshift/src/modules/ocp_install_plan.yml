@@ -1,4 +1,4 @@
-- name: See how far an install has come, and what it would download
+- name: Show an install's progress, and what it would download
   slipway.infra.ocp_install_plan:
     version: "4.20"
     cluster:

@@ -9,21 +9,21 @@ use crate::running::kinds;
 
 /// Find the nodes that the role ocp_powervs must drain
 ///
-/// Nodes are matched by address, so that a machine is never taken for another of the same name. It is
-/// for that role alone, and may change in any release.
+/// Matches nodes by IP address, so that a machine is never confused with another of the same name.
+/// This module is internal to the role, and may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct OcpPowerVsDrainPlan {
     /// The cluster's id, for messages.
     cluster_id: String,
-    /// The addresses of its masters. The kubeconfig must lead to at least one of them.
+    /// The masters' IP addresses. At least one must belong to a node of the kubeconfig's cluster.
     masters: Vec<String>,
-    /// The addresses of the machines that are to be deleted.
+    /// The IP addresses of the machines that will be deleted.
     addresses: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The names of their nodes.
+    /// The names of the nodes to drain.
     leaving: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ impl Query for OcpPowerVsDrainPlan {
         let by_address: HashMap<&str, &str> = addresses.collect();
         if !by_address.is_empty() && !self.masters.iter().any(|it| by_address.contains_key(&**it)) {
             return Err(Failure::new(format!(
-                "The kubeconfig leads to a cluster that has none of the masters of {}. Correct \
+                "The kubeconfig points to a cluster that has none of the masters of {}. Correct \
                  ocp_powervs_kubeconfig.",
                 self.cluster_id,
             )));

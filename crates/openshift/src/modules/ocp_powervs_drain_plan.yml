@@ -1,4 +1,4 @@
-- name: Find the node of a worker that is to go
+- name: Find the node of a worker that will be deleted
   slipway.infra.ocp_powervs_drain_plan:
     cluster_id: shop
     masters: [192.168.10.11]

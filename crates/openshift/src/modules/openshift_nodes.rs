@@ -15,25 +15,25 @@ use crate::running::{
 };
 
 slipway_module::wait_options! {
-    /// Whether to go on approving until every node is Ready.
+    /// Whether to keep approving requests until every node is Ready.
     wait,
     wait_timeout = 1800
 }
 
 /// Let the expected nodes join an OpenShift cluster
 ///
-/// Approves the kubelets' client and serving certificate requests, and waits until the nodes are
-/// Ready. A request must be for one of the nodes, come from that node or from OpenShift's
-/// bootstrapper, and name nothing else. Any other is left pending, with a warning. A node whose
-/// certificate expired while it was switched off is let in again.
+/// Approves the kubelets' client and serving certificate signing requests (CSRs), and waits until
+/// the nodes are Ready. A request must be for one of the listed nodes, come from that node or from
+/// OpenShift's node-bootstrapper, and contain no other names. Any other request is left pending,
+/// with a warning. A node whose certificate expired while it was powered off can rejoin.
 ///
-/// It was tested on Kubernetes' API server, and has never been run against real OpenShift.
+/// This module was tested on Kubernetes' API server, and has never been run against real OpenShift.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct OpenShiftNodes {
     #[serde(flatten)]
     expected: Expected,
-    /// Whether to let pods onto the masters if there are too few workers for the two default
-    /// routers. That is never undone.
+    /// Whether to make the masters schedulable if there are too few workers for the two default
+    /// routers. The module never reverts this.
     #[serde(default)]
     room_for_routers: bool,
     /// The names of nodes that are about to be drained and deleted. They do not count as workers,
@@ -89,11 +89,10 @@ impl Resource for OpenShiftNodes {
 
     fn plan(&self, Observed { joining, routers, registry }: &Observed) -> Plan {
         let mut plan = self.expected.plan(joining);
-        plan.refusals
-            .extend(self.leaving.iter().filter_map(|it| registry.objection_to_draining(it)));
+        plan.refusals.extend(self.leaving.iter().filter_map(|it| registry.reason_not_to_drain(it)));
         let workers = joining.nodes.iter().filter(|it| routers::is_worker(it));
-        let staying = workers.filter(|it| self.leaving.iter().all(|name| **name != *it.name()));
-        plan.extend(routers.make_room(staying.count() + self.expected.yet_to_join(joining)));
+        let remaining = workers.filter(|it| self.leaving.iter().all(|name| **name != *it.name()));
+        plan.extend(routers.make_room(remaining.count() + self.expected.yet_to_join(joining)));
         plan
     }
 
@@ -102,7 +101,7 @@ impl Resource for OpenShiftNodes {
     }
 
     fn report(&self, Observed { joining, .. }: &Observed, _: &Changes) -> Output {
-        let left = joining.pending().filter(|it| self.expected.judge(it, joining).is_err());
+        let left = joining.pending().filter(|it| self.expected.validate(it, joining).is_err());
         Output {
             ready: self.expected.ready(joining),
             left_pending: left.map(|it| it.name().to_owned()).collect(),

@@ -14,20 +14,21 @@ use crate::running::{
 };
 
 slipway_module::wait_options! {
-    /// Whether to wait until the version is complete, every operator is available and neither
-    /// degraded nor progressing, and the nodes of each pool that is not paused have been updated,
-    /// even if nothing was changed.
+    /// Whether to wait until the version is fully rolled out, every operator is available and
+    /// neither degraded nor progressing, and the nodes of every unpaused MachineConfigPool are
+    /// updated. The module waits even if it changed nothing.
     wait,
     wait_timeout = 10800
 }
 
 /// Upgrade an OpenShift cluster, or wait until it is ready
 ///
-/// With no options it only waits for the cluster's version, operators and nodes. An upgrade is never
-/// forced: it must be one that the cluster's channel recommends, and none of its operators objects to.
+/// With no options, it only waits for the cluster's version, operators and nodes. It never forces
+/// an upgrade: the cluster's channel must recommend the version, and no operator may be blocking
+/// it.
 ///
-/// It was tested on Kubernetes' API server with OpenShift's kinds, and has never been run against
-/// real OpenShift.
+/// This module was tested on Kubernetes' API server with OpenShift's resource kinds, and has never
+/// been run against real OpenShift.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct OpenShiftVersion {
     #[serde(flatten)]
@@ -38,11 +39,11 @@ pub(super) struct OpenShiftVersion {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The version that the cluster is at, or is on its way to.
+    /// The version that the cluster runs, or is upgrading to.
     version: String,
-    /// Its channel, if it has one.
+    /// The cluster's update channel, if it has one.
     channel: Option<String>,
-    /// The versions that its channel recommends.
+    /// The versions that the channel recommends.
     available_updates: Vec<String>,
 }
 

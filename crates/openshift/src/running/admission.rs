@@ -1,4 +1,4 @@
-//! Which certificate requests come from the nodes that are expected.
+//! Decides which certificate signing requests come from the expected nodes, and approves them.
 
 use std::net::IpAddr;
 
@@ -14,35 +14,39 @@ use slipway_kubernetes::{
 use slipway_module::{Change, Step, Verdict, fields::Difference};
 
 use super::{
-    claims::{Claims, NODES, claims},
-    condition, explanation, items, text,
+    condition,
+    csr::{Identity, NODES, requested_identity},
+    explanation, items, text,
 };
 
 pub(crate) type Request = Dynamic;
 
 const CLIENT: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 const SERVING: &str = "kubernetes.io/kubelet-serving";
-/// The account in a node's ignition, which it uses until it has a certificate.
+/// The service account in a node's ignition config, which the kubelet uses until it has a
+/// certificate.
 const BOOTSTRAPPER: &str =
     "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
-/// A kubelet that runs reports every five minutes.
+/// A node counts as down after this long without a heartbeat. A running kubelet reports every five
+/// minutes.
 const LONG_SILENCE: SignedDuration = SignedDuration::from_mins(30);
-/// A kubelet that lacks a serving certificate tries for one every 32 seconds.
+/// How long to wait for a serving certificate request. A kubelet that needs one retries every 32
+/// seconds.
 const SERVING_DELAY: SignedDuration = SignedDuration::from_secs(90);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Expected {
     /// The nodes that may join.
     nodes: Vec<ExpectedNode>,
-    /// A domain that may follow their names.
+    /// A domain that the nodes' names may have as a suffix.
     domain: Option<Name>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct ExpectedNode {
-    /// Its host name.
+    /// The node's host name.
     name: Name,
-    /// Every address that its serving certificate may name.
+    /// Every IP address that the node's serving certificate may contain.
     #[schemars(extend("x-aliases" = ["ip"]))]
     addresses: Vec<IpAddress>,
 }
@@ -57,7 +61,7 @@ impl Expected {
     pub(crate) fn plan(&self, observed: &Observed) -> Plan {
         let mut plan = Plan::default();
         for request in observed.pending() {
-            match self.judge(request, observed) {
+            match self.validate(request, observed) {
                 Ok(node) => plan.push(approval(request, node)),
                 Err(why) => plan.warn(format!("The {} is left pending: {why}.", request.subject())),
             }
@@ -69,14 +73,17 @@ impl Expected {
         let verdicts = self.nodes.iter().map(|expected| {
             let name = &expected.name;
             match self.joined(expected, observed) {
-                Some(node) if observed.is_ready(node) && observed.may_ask_to_serve(node) => {
+                Some(node)
+                    if observed.is_ready(node)
+                        && observed.may_request_serving_certificate(node) =>
+                {
                     Verdict::Pending(format!(
                         "The node {name} may yet ask for a serving certificate."
                     ))
                 }
                 Some(node) if observed.is_ready(node) => Verdict::Done,
                 Some(node) if was_silent(node, observed.now) => Verdict::Pending(format!(
-                    "The node {name} has not reported since {}. See that its machine runs.",
+                    "The node {name} has not reported since {}. Check that its machine is running.",
                     text(&condition(node, "Ready")["lastHeartbeatTime"])
                 )),
                 Some(node) => Verdict::Pending(format!(
@@ -100,11 +107,12 @@ impl Expected {
         self.nodes.iter().filter(|it| self.joined(it, observed).is_none()).count()
     }
 
-    /// The node that a request is rightly from, or why it is not.
-    pub(crate) fn judge(&self, request: &Request, observed: &Observed) -> Result<&str, String> {
+    /// Returns the name of the node that a legitimate request is for, or the reason not to approve
+    /// it.
+    pub(crate) fn validate(&self, request: &Request, observed: &Observed) -> Result<&str, String> {
         let spec = &request.body["spec"];
-        let Claims { user, names } =
-            claims(text(&spec["request"])).ok_or("it is not for a node")?;
+        let Identity { user, names } =
+            requested_identity(text(&spec["request"])).ok_or("it is not for a node")?;
         let claimed = user.strip_prefix("system:node:").ok_or("it is not for a node")?;
         let node = self.nodes.iter().find(|it| self.is_name_of(it, claimed));
         let node = node.ok_or_else(|| format!("{claimed} is not one of the nodes"))?;
@@ -113,13 +121,17 @@ impl Expected {
         let is_own = sender == user && items(&spec["groups"]).contains(&json!(NODES));
         let purpose = if is_client { "client auth" } else { "server auth" };
         let is_usual = |usage| ["digital signature", "key encipherment", purpose].contains(&usage);
-        let is_nodes = |name: &str| {
+        let belongs_to_node = |name: &str| {
             self.is_name_of(node, name)
                 || node.addresses.iter().any(|it| it.parse::<IpAddr>() == name.parse())
         };
         if !(is_own || is_client && sender == BOOTSTRAPPER) {
             Err(format!("it is for {claimed}, and comes from {sender}"))
-        } else if !is_own && self.joined(node, observed).is_some_and(|it| !is_lost(it, request)) {
+        } else if !is_own
+            && self
+                .joined(node, observed)
+                .is_some_and(|it| !was_unreachable_when_requested(it, request))
+        {
             Err(format!(
                 "{claimed} has joined already, and may still be running. It can join again once it \
                  has been unreachable for {} minutes",
@@ -128,11 +140,11 @@ impl Expected {
         } else if !items(&spec["usages"]).iter().map(text).all(is_usual) {
             Err("it asks for a usage that no kubelet needs".to_owned())
         } else if let Some(name) =
-            names.iter().find(|it| is_client || !it.as_deref().is_some_and(is_nodes))
+            names.iter().find(|it| is_client || !it.as_deref().is_some_and(belongs_to_node))
         {
             Err(format!(
-                "it names {}, which {claimed} may not",
-                name.as_deref().unwrap_or("something")
+                "it names {}, which is not allowed for {claimed}",
+                name.as_deref().unwrap_or("an identity of an unsupported type")
             ))
         } else {
             Ok(&node.name)
@@ -150,14 +162,16 @@ impl Expected {
 }
 
 impl Observed {
-    /// Just after a cluster is switched on, its nodes still show the Ready from before it stopped.
+    /// Also checks the heartbeat: just after a cluster is powered on, its nodes still show the
+    /// Ready condition from before the shutdown.
     fn is_ready(&self, node: &Dynamic) -> bool {
         condition(node, "Ready")["status"] == "True" && !was_silent(node, self.now)
     }
 
-    /// A node that has just been let in again is Ready at once. Whether its serving certificate has
-    /// expired too shows only when it asks.
-    fn may_ask_to_serve(&self, node: &Dynamic) -> bool {
+    /// Whether a node that has just been admitted may still request a serving certificate. A
+    /// rejoining node is Ready at once, and only its request reveals that its serving certificate
+    /// expired too.
+    fn may_request_serving_certificate(&self, node: &Dynamic) -> bool {
         let user = format!("system:node:{}", node.name());
         let has_asked_since = |admission: &Request| {
             self.requests.iter().any(|it| {
@@ -170,12 +184,13 @@ impl Observed {
             let approved = text(&condition(it, "Approved")["lastUpdateTime"]).parse();
             approved.is_ok_and(|at| self.now.duration_since(at) < SERVING_DELAY)
                 && it.body["spec"]["username"] == BOOTSTRAPPER
-                && claims(text(&it.body["spec"]["request"])).is_some_and(|it| it.user == user)
+                && requested_identity(text(&it.body["spec"]["request"]))
+                    .is_some_and(|it| it.user == user)
                 && !has_asked_since(it)
         })
     }
 
-    /// The kubelets' requests that nobody has decided.
+    /// The kubelets' requests that are neither approved nor denied.
     pub(crate) fn pending(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(|it| {
             [CLIENT, SERVING].contains(&text(&it.body["spec"]["signerName"]))
@@ -184,9 +199,10 @@ impl Observed {
     }
 }
 
-/// Whether the node had long been unreachable when the request was made, as it is once its
-/// certificate has expired. So a request that a stranger sent while it was healthy is never approved.
-fn is_lost(node: &Dynamic, request: &Request) -> bool {
+/// Whether the node had long been unreachable when the request was created, as happens once its
+/// certificate expires. Using the creation time ensures that a request that an impostor sent while
+/// the node was healthy is never approved.
+fn was_unreachable_when_requested(node: &Dynamic, request: &Request) -> bool {
     let asked = request.metadata.creation_timestamp.as_ref();
     condition(node, "Ready")["status"] == "Unknown"
         && asked.is_some_and(|it| was_silent(node, it.0))

@@ -1,7 +1,8 @@
-//! A cluster whose API server is up: letting its nodes in, upgrading it, and what that disturbs.
+//! Operations on a running cluster: admitting nodes, upgrading, and guarding the image registry and
+//! the routers.
 
 pub(crate) mod admission;
-mod claims;
+mod csr;
 pub(crate) mod kinds;
 pub(crate) mod pools;
 pub(crate) mod registry;
@@ -11,13 +12,13 @@ pub(crate) mod upgrade;
 use serde_json::Value;
 use slipway_kubernetes::client::Dynamic;
 
-/// Null if the object does not have it.
+/// Returns the status condition of this type, or null if the object has none.
 fn condition<'a>(object: &'a Dynamic, kind: &str) -> &'a Value {
     let mut conditions = items(&object.body["status"]["conditions"]).iter();
     conditions.find(|it| it["type"] == kind).unwrap_or(&Value::Null)
 }
 
-/// What a condition says, to follow a colon.
+/// The first line of a condition's message or reason, for use after a colon in a sentence.
 fn explanation(condition: &Value) -> &str {
     let said = [&condition["message"], &condition["reason"]].map(text);
     let said = said.into_iter().find(|it| !it.is_empty()).unwrap_or("it gives no reason");

@@ -1,7 +1,7 @@
-//! Whether the nodes have restarted into their configuration.
+//! Checks whether each MachineConfigPool's nodes have rebooted into its current configuration.
 //!
-//! ClusterVersion calls an upgrade complete once the masters have restarted, and says nothing of a
-//! change of proxy.
+//! ClusterVersion is not enough: it reports an upgrade as complete once the masters have rebooted,
+//! and does not track proxy changes.
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use super::{condition, explanation, items, kinds, text};
 
 type Pool = Dynamic;
 
-/// Where a rendered configuration has the cluster's proxy.
+/// The file that holds the cluster's proxy settings in a rendered MachineConfig.
 const PROXY_FILE: &str = "/etc/mco/proxy.env";
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(crate) struct Pools {
 
 impl Pools {
     pub(crate) fn read(reader: &Reader) -> Result<Self, Failure> {
-        // A cluster whose control plane is hosted elsewhere has none.
+        // A cluster with a hosted control plane has no MachineConfigPools.
         if !reader.serves(kinds::MACHINE_CONFIG_POOL)? {
             return Ok(Self::default());
         }
@@ -41,29 +41,29 @@ impl Pools {
     }
 
     pub(crate) fn assess(&self) -> impl Iterator<Item = Verdict> {
-        self.all.iter().map(|pool| match self.lag(pool) {
+        self.all.iter().map(|pool| match self.outdated_reason(pool) {
             None => Verdict::Done,
             Some(_) if pool.body["spec"]["paused"] == true => Verdict::DoneWithWarning(format!(
                 "The {} is paused, so its nodes have not been updated.",
                 pool.subject()
             )),
-            Some(lag) => Verdict::Pending(format!("The {} {lag}.", pool.subject())),
+            Some(why) => Verdict::Pending(format!("The {} {why}.", pool.subject())),
         })
     }
 
-    /// What keeps a pool from being up to date.
-    fn lag(&self, pool: &Pool) -> Option<String> {
+    /// Returns the reason, if any, why a pool is not up to date.
+    fn outdated_reason(&self, pool: &Pool) -> Option<String> {
         let status = &pool.body["status"];
         let [updated, all] = ["updatedMachineCount", "machineCount"]
             .map(|key| status[key].as_u64().unwrap_or_default());
-        // The condition Updated is also false while someone has cordoned a node.
+        // Compare the counts, because the condition Updated is also false while a node is cordoned.
         let is_updated =
             status["observedGeneration"].as_i64() >= pool.metadata.generation && updated == all;
         let lacks_proxy = self.lacks_proxy(pool).unwrap_or_default();
         if is_updated && !lacks_proxy {
             return None;
         }
-        // The condition Degraded has no message. These two do.
+        // The condition Degraded has no message, so read these two instead.
         let troubles = ["NodeDegraded", "RenderDegraded"].map(|kind| condition(pool, kind));
         Some(match troubles.into_iter().find(|it| it["status"] == "True") {
             Some(trouble) => format!("is degraded: {}", explanation(trouble)),
@@ -77,8 +77,8 @@ impl Pools {
         ["httpProxy", "httpsProxy"].iter().any(|it| !text(&spec[it]).is_empty()).then_some(spec)
     }
 
-    /// For a while after a change of proxy, a pool still reports that it is up to date. `None` if
-    /// its configuration does not tell.
+    /// Whether the pool's rendered config lacks the cluster's proxy, or `None` if that is unknown.
+    /// The pool's status is not enough: for a while after a proxy change, it still says up to date.
     fn lacks_proxy(&self, pool: &Pool) -> Option<bool> {
         let config = &self.rendered.get(&target(pool))?.body["spec"]["config"];
         let file = items(&config["storage"]["files"]).iter().find(|it| it["path"] == PROXY_FILE)?;
@@ -91,7 +91,8 @@ fn target(pool: &Pool) -> Key {
     Key::global(text(&pool.body["spec"]["configuration"]["name"]))
 }
 
-/// The operator adds the cluster's own networks to those that bypass the proxy.
+/// The file's `NO_PROXY` may have extra entries, because the operator adds the cluster's own
+/// networks.
 fn holds_proxy(file: &str, spec: &Value) -> bool {
     let setting = |name| file.lines().find_map(|it| it.strip_prefix(name)).unwrap_or_default();
     let bypassing: Vec<&str> = setting("NO_PROXY=").split(',').map(str::trim).collect();

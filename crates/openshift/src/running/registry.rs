@@ -1,4 +1,4 @@
-//! The image registry, which loses its images with its pod if it has no volume.
+//! Guards an image registry on `emptyDir`, which loses its images when its pod is deleted.
 
 use k8s_openapi::api::core::v1::{Pod, PodSpec};
 use slipway_kubernetes::client::{Filter, Objects, Reader};
@@ -16,7 +16,7 @@ impl Registry {
         Ok(Self(reader.list(filter)?))
     }
 
-    pub(crate) fn objection_to_draining(&self, node: &str) -> Option<String> {
+    pub(crate) fn reason_not_to_drain(&self, node: &str) -> Option<String> {
         self.ephemeral_pods().any(|it| it.node_name.as_deref() == Some(node)).then(|| {
             format!(
                 "Draining {node} would erase the image registry's images, which are on its emptyDir. \
@@ -26,7 +26,7 @@ impl Registry {
         })
     }
 
-    pub(crate) fn objection_to_upgrading(&self) -> Option<String> {
+    pub(crate) fn reason_not_to_upgrade(&self) -> Option<String> {
         self.ephemeral_pods().next().map(|_| {
             "An upgrade would erase the image registry's images, which are on emptyDir. Copy those \
              that you need to another registry, and set ephemeral_registry, or the role's \

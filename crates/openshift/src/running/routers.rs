@@ -1,4 +1,5 @@
-//! Room for the default routers, each of which takes a node's ports 80 and 443.
+//! Ensures that there are enough schedulable nodes for the default routers. Each router needs its
+//! own node, since it binds ports 80 and 443.
 
 use serde_json::json;
 use slipway_kubernetes::client::{Dynamic, Key, Object, Objects, Reader, Write};
@@ -6,7 +7,7 @@ use slipway_module::{Change, Failure, Step, fields::Difference};
 
 use super::kinds;
 
-/// With fewer nodes for them, the ingress operator is degraded for good.
+/// With fewer nodes than routers, the ingress operator stays degraded.
 const USUAL_ROUTERS: u64 = 2;
 const MASTER_LABELS: [&str; 2] =
     ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"];
@@ -28,11 +29,12 @@ impl Routers {
         })
     }
 
-    /// Lets pods onto the masters, if this many workers are too few.
+    /// Makes the masters schedulable if there are too few workers for the routers.
     pub(crate) fn make_room(&self, workers: usize) -> Option<Step<Write>> {
         let routers = &self.controllers.get(&controller_key())?.body["spec"];
         let scheduler = self.schedulers.get(&scheduler_key())?;
-        // Extra replicas and a nodePlacement are the user's own choice, and no reason to act.
+        // Extra replicas or a nodePlacement are the user's choice, and do not justify changing the
+        // masters.
         let needed = routers["replicas"].as_u64().unwrap_or(USUAL_ROUTERS).min(USUAL_ROUTERS);
         let is_short = routers["nodePlacement"].is_null() && (workers as u64) < needed;
         (is_short && scheduler.body["spec"]["mastersSchedulable"] != true).then(|| {

@@ -1,4 +1,4 @@
-//! A cluster's version, and whether its operators are ready.
+//! Plans an upgrade, and checks whether the cluster's operators are ready.
 
 use std::{rc::Rc, time::Duration};
 
@@ -19,8 +19,8 @@ const FETCH_GRACE: Duration = Duration::from_mins(5);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Wanted {
-    /// The least version, such as `4.20.3`. An older cluster is upgraded, if its channel recommends
-    /// that. A newer one is left as it is.
+    /// The minimum version, such as `4.20.3`. An older cluster is upgraded to it, if the channel
+    /// recommends that version. A newer cluster is left unchanged.
     version: Option<Release>,
     /// The update channel, such as `stable-4.20`.
     channel: Option<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
-    /// What the cluster is at, or is on its way to.
+    /// The newest history entry: the version that the cluster runs, or is upgrading to.
     fn latest(&self) -> &Value {
         &self.cluster.body["status"]["history"][0]
     }
@@ -82,13 +82,13 @@ impl Wanted {
             plan.next_stage();
         }
         let Some(version) = self
-            .lacking(observed)
-            .filter(|it| numbers(text(&spec["desiredUpdate"]["version"])) < numbers(it))
+            .pending_version(observed)
+            .filter(|it| sort_key(text(&spec["desiredUpdate"]["version"])) < sort_key(it))
         else {
             return plan;
         };
 
-        plan.refusals.extend(observed.registry.objection_to_upgrading());
+        plan.refusals.extend(observed.registry.reason_not_to_upgrade());
         let current = &observed.latest()["version"];
         let refusal = |why: String| {
             format!(
@@ -101,7 +101,7 @@ impl Wanted {
         if !observed.is_settled() {
             plan.hold_for([observed.progress()]);
         } else if upgradeable["status"] == "False"
-            && numbers(text(current)).get(..2) != numbers(version).get(..2)
+            && sort_key(text(current)).get(..2) != sort_key(version).get(..2)
         {
             plan.refuse(refusal(explanation(upgradeable).to_owned()));
         } else if update.is_none() {
@@ -109,7 +109,7 @@ impl Wanted {
             let why = refusal(format!(
                 "its channel recommends {offered}. Choose from those, or give another channel"
             ));
-            // What it recommends may still be of the channel before.
+            // The recommendations may still be those of the previous channel.
             if self.channel.is_some() {
                 plan.hold_for([Verdict::Failed { why, grace: FETCH_GRACE }]);
             } else {
@@ -125,19 +125,19 @@ impl Wanted {
 
     pub(crate) fn assess(&self, observed: &Observed) -> Vec<Verdict> {
         let accepted = condition(&observed.cluster, "ReleaseAccepted");
-        if self.lacking(observed).is_some() && accepted["status"] == "False" {
+        if self.pending_version(observed).is_some() && accepted["status"] == "False" {
             let why =
                 format!("The cluster does not accept the release: {}.", explanation(accepted));
             return vec![Verdict::Failed { why, grace: FETCH_GRACE }];
         }
-        if self.lacking(observed).is_some() || !observed.is_settled() {
+        if self.pending_version(observed).is_some() || !observed.is_settled() {
             return vec![observed.progress()];
         }
         observed.operators.iter().map(readiness).chain(observed.pools.assess()).collect()
     }
 
     pub(crate) fn outcome(&self, observed: &Observed) -> (String, Option<String>) {
-        let version = self.lacking(observed).unwrap_or(text(&observed.latest()["version"]));
+        let version = self.pending_version(observed).unwrap_or(text(&observed.latest()["version"]));
         let channel = self.channel().or(observed.cluster.body["spec"]["channel"].as_str());
         (version.to_owned(), channel.map(str::to_owned))
     }
@@ -146,11 +146,12 @@ impl Wanted {
         self.channel.as_deref().map(str::trim)
     }
 
-    /// The wanted version, unless the cluster has started on it or on a later one.
-    fn lacking(&self, observed: &Observed) -> Option<&str> {
+    /// The wanted version, unless the cluster has already started upgrading to it or to a later
+    /// one.
+    fn pending_version(&self, observed: &Observed) -> Option<&str> {
         self.version
             .as_deref()
-            .filter(|it| numbers(text(&observed.latest()["version"])) < numbers(it))
+            .filter(|it| sort_key(text(&observed.latest()["version"])) < sort_key(it))
     }
 }
 
@@ -160,9 +161,9 @@ fn readiness(operator: &Dynamic) -> Verdict {
         ("Degraded", true, "degraded"),
         ("Progressing", true, "progressing"),
     ];
-    let mut found =
+    let mut conditions =
         troubles.map(|(kind, is_bad, what)| (condition(operator, kind), is_bad, what)).into_iter();
-    found.find(|(it, is_bad, _)| (it["status"] == "True") == *is_bad).map_or(
+    conditions.find(|(it, is_bad, _)| (it["status"] == "True") == *is_bad).map_or(
         Verdict::Done,
         |(it, _, what)| {
             Verdict::Pending(format!("The {} is {what}: {}.", operator.subject(), explanation(it)))
@@ -170,8 +171,9 @@ fn readiness(operator: &Dynamic) -> Verdict {
     )
 }
 
-/// A candidate such as `4.20.0-rc.1` comes before its release.
-fn numbers(version: &str) -> Vec<u64> {
+/// Returns a key for ordering versions. A pre-release such as `4.20.0-rc.1` sorts before its
+/// release.
+fn sort_key(version: &str) -> Vec<u64> {
     let (release, candidate) = version.split_once('-').unwrap_or((version, ""));
     let parts = |text: &str| text.split('.').filter_map(|it| it.parse().ok()).collect::<Vec<u64>>();
     let rank = match candidate {
@@ -191,6 +193,6 @@ mod tests {
     fn versions_are_in_order() {
         let versions =
             ["", "4.9.0", "4.20.0-ec.5", "4.20.0-rc.2", "4.20.0-rc.10", "4.20.0", "4.20.10"];
-        assert!(versions.map(numbers).is_sorted_by(|a, b| a < b));
+        assert!(versions.map(sort_key).is_sorted_by(|a, b| a < b));
     }
 }

@@ -1,4 +1,4 @@
-//! Where each kind of resource is, and what its fields are called.
+//! The API path and the JSON field names of each resource kind.
 
 use serde_json::Value;
 use slipway_cloud::{Lenient, escaped};
@@ -9,22 +9,22 @@ pub(crate) enum Collection {
     Images,
     StockImages,
     Networks,
-    /// Of the network with this id.
+    /// The interfaces of the network with this id.
     Interfaces(String),
     Volumes,
     Instances,
-    /// The volumes of the instance with this id.
+    /// The volumes attached to the instance with this id.
     Attachments(String),
 }
 
-struct Words {
+struct Naming {
     noun: &'static str,
     list: &'static str,
     id: &'static str,
 }
 
 impl Collection {
-    fn words(&self) -> Words {
+    fn naming(&self) -> Naming {
         let (noun, list, id) = match self {
             Self::Keys => ("SSH key", "sshKeys", "id"),
             Self::Images => ("image", "images", "imageID"),
@@ -34,10 +34,10 @@ impl Collection {
             Self::Volumes | Self::Attachments(_) => ("volume", "volumes", "volumeID"),
             Self::Instances => ("instance", "pvmInstances", "pvmInstanceID"),
         };
-        Words { noun, list, id }
+        Naming { noun, list, id }
     }
 
-    /// `~` stands for the workspace's own path.
+    /// A leading `~` stands for the workspace's base path, which `Reader::send` fills in.
     pub(crate) fn path(&self) -> String {
         match self {
             Self::Keys => "v1/ssh-keys".into(),
@@ -56,22 +56,22 @@ impl Collection {
     }
 
     pub(crate) fn noun(&self) -> &'static str {
-        self.words().noun
+        self.naming().noun
     }
 
     pub(super) fn list_key(&self) -> &'static str {
-        self.words().list
+        self.naming().list
     }
 
     pub(crate) fn id<'a>(&self, resource: &'a Value) -> &'a str {
-        resource[self.words().id].text()
+        resource[self.naming().id].text()
     }
 
     pub(crate) fn name<'a>(&self, resource: &'a Value) -> &'a str {
         resource[if *self == Self::Instances { "serverName" } else { "name" }].text()
     }
 
-    pub(crate) fn is_called(&self, resource: &Value, name_or_id: &str) -> bool {
+    pub(crate) fn has_name_or_id(&self, resource: &Value, name_or_id: &str) -> bool {
         self.name(resource) == name_or_id || self.id(resource).eq_ignore_ascii_case(name_or_id)
     }
 }

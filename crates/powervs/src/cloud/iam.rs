@@ -1,4 +1,4 @@
-//! Getting a token for an API key, and another when that one expires.
+//! Exchanges an API key for an IAM token, and again whenever the token expires.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ impl Credentials for ApiKey {
     }
 }
 
-/// The account is one of the token's claims.
+/// Reads the account id from the token's JWT claims.
 pub(super) fn account_of(token: &str) -> Option<String> {
     let claims = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
     serde_json::from_slice::<Value>(&claims).ok()?["account"]["bss"].if_set()

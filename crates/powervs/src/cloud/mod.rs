@@ -1,5 +1,5 @@
-//! The API of one workspace. It has no operations to follow and no preconditions: a write is taken
-//! at once, and shows in the resource later.
+//! The API client for one workspace. The API has no operations to poll and no conditional writes:
+//! it accepts a write at once, and the resource shows the effect later.
 
 mod collection;
 mod iam;
@@ -35,5 +35,5 @@ impl Api for PowerVs {
     }
 }
 
-/// The receipt of a creation: the new resource's id.
+/// The id that a create request returned.
 pub(crate) struct Created(String);

@@ -4,15 +4,17 @@ use serde_json::Value;
 use slipway_cloud::Lenient;
 use slipway_module::text;
 
-/// Datacenters still have these, but IBM has placed no new instance on them since 2026.
+/// Datacenters still list these types, but IBM has placed no new instance on them since 2026.
 const POWER9: [&str; 2] = ["s922", "e980"];
-/// The scale-out systems cost least, and older releases of RHCOS do not support Power11.
+/// These scale-out systems cost least. Power10 comes first, because older releases of RHCOS do not
+/// support Power11.
 const PREFERRED: [&str; 2] = ["s1022", "s1122"];
 
-/// A list is empty if IBM does not tell. Then every choice is left to IBM.
+/// A list is empty if IBM does not publish it. Any value is then accepted, and left for IBM to
+/// check.
 #[derive(Default)]
 pub(crate) struct Offer {
-    /// In the order of preference.
+    /// The system types, most preferred first.
     systems: Vec<String>,
     tiers: Vec<String>,
 }
@@ -27,7 +29,8 @@ impl Offer {
         Self { systems, tiers: active.filter_map(|it| it["name"].if_set()).collect() }
     }
 
-    /// The system type for a new instance: the given one if it is on offer, or else the best.
+    /// Chooses the system type of a new instance: the given one, or by default the most preferred.
+    /// Fails if the given type is not offered.
     pub(crate) fn system(&self, given: Option<&str>) -> Result<Option<String>, String> {
         let Some(given) = given.map(|it| it.trim().to_lowercase()) else {
             return Ok(self.systems.first().cloned());

@@ -1,4 +1,4 @@
-//! The connection options. Their variables are those of IBM's Terraform provider.
+//! The connection options. Their environment variables match IBM's Terraform provider.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,31 +8,30 @@ use crate::values::{Place, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Connection {
-    /// An IBM Cloud API key. It must be given.
+    /// An IBM Cloud API key. It is required, here or in the environment.
     #[schemars(extend("x-aliases" = ["ibmcloud_api_key"], "x-env" = ["IC_API_KEY", "IBMCLOUD_API_KEY"]))]
     pub(super) api_key: Option<Secret>,
-    /// The workspace's id or CRN. It must be given.
+    /// The workspace's id or CRN. It is required, here or in the environment.
     #[schemars(extend("x-aliases" = ["service_instance_id"], "x-env" = ["POWERVS_WORKSPACE"]))]
     workspace: Option<Workspace>,
-    /// The workspace's zone, such as `lon06`. A CRN has it already.
+    /// The workspace's zone, such as `lon06`. Not needed if `workspace` is a CRN.
     #[schemars(extend("x-aliases" = ["ibmcloud_zone"], "x-env" = ["IC_ZONE", "IBMCLOUD_ZONE"]))]
     zone: Option<Place>,
-    /// The region of the API, such as `lon`. By default it is the zone without its number.
+    /// The API's region, such as `lon`. The default is the zone without its number.
     #[schemars(extend("x-aliases" = ["ibmcloud_region"], "x-env" = ["IC_REGION", "IBMCLOUD_REGION"]))]
     region: Option<Place>,
-    /// The API's address, in place of `https://REGION.power-iaas.cloud.ibm.com`.
+    /// Overrides the API's URL, `https://REGION.power-iaas.cloud.ibm.com`.
     #[schemars(extend("x-env" = ["IBMCLOUD_PI_API_ENDPOINT"]))]
     api_endpoint: Option<String>,
-    /// IAM's address, in place of `https://iam.cloud.ibm.com`.
+    /// Overrides IAM's URL, `https://iam.cloud.ibm.com`.
     #[schemars(extend("x-env" = ["IBMCLOUD_IAM_API_ENDPOINT"]))]
     iam_endpoint: Option<String>,
-    /// A PEM file of the authorities that may sign the servers' certificates, in place of the
-    /// system's.
+    /// A PEM file of CA certificates to trust instead of the system's.
     #[schemars(extend("format" = "path", "x-input-file" = "one"))]
     pub(super) ca_cert: Option<String>,
 }
 
-/// Where the workspace is.
+/// Identifies a workspace and its zone.
 pub(super) struct Site {
     pub(super) id: String,
     pub(super) zone: String,
@@ -75,7 +74,7 @@ impl Site {
     }
 }
 
-/// IBM's tools take a bare host too.
+/// Adds `https://` to a bare host name, which IBM's own tools also accept.
 fn url(endpoint: &str) -> String {
     let endpoint = endpoint.trim().trim_end_matches('/');
     if endpoint.contains("://") { endpoint.to_owned() } else { format!("https://{endpoint}") }

@@ -1,4 +1,4 @@
-//! Signing in, and reads.
+//! Signs in, and reads from the API.
 
 use std::{cell::OnceCell, rc::Rc, time::Duration};
 
@@ -14,7 +14,7 @@ use super::{
     options::Connection,
 };
 
-/// The creation of an instance is answered only once it is placed.
+/// The timeout is long because IBM answers an instance's create request only after placing it.
 const TIMEOUT: Duration = Duration::from_mins(5);
 
 pub(crate) struct Reader {
@@ -37,8 +37,8 @@ impl Reader {
         let key = ApiKey { key, token_url: options.token_url() };
         let token = key.renew(&client)?;
         let crn = site.crn(iam::account_of(&token));
-        let crn =
-            crn.ok_or_else(|| needs("the workspace's CRN, since the token names no account"))?;
+        let crn = crn
+            .ok_or_else(|| needs("the workspace's CRN, since the token contains no account id"))?;
         let mut service = Service::new(client, &options.api_url(&site), key, token);
         service.set_header("CRN", crn);
         service.set_header("Accept", "application/json".to_owned());
@@ -48,7 +48,7 @@ impl Reader {
     pub(crate) fn list(&self, collection: &Collection) -> Result<Vec<Value>, Error> {
         let action = format!("list the {}s of workspace {}", collection.noun(), self.workspace);
         let reply = match self.send(Request::get(action, collection.path())) {
-            // What it belongs to has just gone.
+            // The parent network or instance has just been deleted.
             Err(error)
                 if is_gone(&error)
                     && matches!(
@@ -61,19 +61,19 @@ impl Reader {
             reply => reply?,
         };
         let listing: Value = reply.json()?;
-        // Taking another reply for an empty list would lead to a duplicate.
+        // Treating an unexpected reply as an empty list would create a duplicate.
         Ok(listing.get(collection.list_key()).ok_or_else(|| reply.garbled())?.items().to_vec())
     }
 
-    /// It is read once in a run.
+    /// Reads the datacenter's system types and storage tiers, and caches them for the run.
     pub(super) fn offer(&self) -> Result<Rc<Offer>, Error> {
         if let Some(offer) = self.offer.get() {
             return Ok(offer.clone());
         }
         let read = |what: &str, path: &str| {
             match self.send(Request::get(format!("read the {what} of {}", self.zone), path)) {
-                // As for a datacenter on a customer's premises.
-                Err(error) if is_withheld(&error) => Ok(Value::Null),
+                // Some datacenters do not publish this, such as those on a customer's premises.
+                Err(error) if is_unavailable(&error) => Ok(Value::Null),
                 reply => reply?.json(),
             }
         };
@@ -82,7 +82,7 @@ impl Reader {
         Ok(self.offer.get_or_init(|| offer.into()).clone())
     }
 
-    /// With the fields that a list leaves out.
+    /// Reads one listed resource in full, since a list omits some fields. `None` if it was deleted.
     pub(super) fn find(
         &self,
         collection: &Collection,
@@ -107,11 +107,11 @@ pub(super) fn is_gone(error: &Error) -> bool {
     error.is(StatusCode::NOT_FOUND) || error.is(StatusCode::GONE)
 }
 
-fn is_withheld(error: &Error) -> bool {
+fn is_unavailable(error: &Error) -> bool {
     is_gone(error) || error.is(StatusCode::BAD_REQUEST) || error.is(StatusCode::FORBIDDEN)
 }
 
-/// The API's errors, and IAM's.
+/// Extracts the message from an error body of either the PowerVS API or IAM.
 fn explain(body: &Value) -> Option<String> {
     ["description", "message", "errorMessage", "error"].into_iter().find_map(|it| body[it].if_set())
 }

@@ -1,4 +1,4 @@
-//! What one observation has read of the workspace.
+//! A cache of the lists that one observation has read from the workspace.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -25,7 +25,7 @@ impl Snapshot {
         Self { lists: BTreeMap::new(), offer: Rc::default(), created }
     }
 
-    /// Reads a list, unless it has been read.
+    /// Reads a list, unless it is already cached.
     pub(crate) fn load(&mut self, reader: &Reader, collection: &Collection) -> Result<(), Failure> {
         if !self.lists.contains_key(collection) {
             self.lists.insert(collection.clone(), reader.list(collection)?);
@@ -38,7 +38,7 @@ impl Snapshot {
         Ok(())
     }
 
-    /// As `load`, with all the fields of the resources of this name.
+    /// Like `load`, but also fetches all fields of the resources that have this name or id.
     pub(crate) fn load_in_full(
         &mut self,
         reader: &Reader,
@@ -47,7 +47,7 @@ impl Snapshot {
     ) -> Result<(), Failure> {
         self.load(reader, collection)?;
         let list = self.lists.entry(collection.clone()).or_default();
-        let named: Vec<_> = list.extract_if(.., |it| collection.is_called(it, name)).collect();
+        let named: Vec<_> = list.extract_if(.., |it| collection.has_name_or_id(it, name)).collect();
         for listed in named {
             list.extend(reader.find(collection, &listed)?);
         }
@@ -59,10 +59,10 @@ impl Snapshot {
     }
 
     pub(crate) fn named(&self, collection: &Collection, name: &str) -> Vec<&Value> {
-        self.all(collection).iter().filter(|it| collection.is_called(it, name)).collect()
+        self.all(collection).iter().filter(|it| collection.has_name_or_id(it, name)).collect()
     }
 
-    /// By name or id. It fails if several have the name.
+    /// Looks a resource up by name or id. Fails if several have the name.
     pub(crate) fn find(
         &self,
         collection: &Collection,
@@ -71,7 +71,9 @@ impl Snapshot {
         only_one(collection.noun(), name, self.named(collection, name), |it| collection.id(it))
     }
 
-    /// The id of something that a step needs, and that an earlier task may make.
+    /// Returns the id of a resource that a step depends on. If it is missing, records that in the
+    /// plan and returns a placeholder, because in check mode an earlier task may not have created
+    /// it yet.
     pub(crate) fn id_of(
         &self,
         collection: &Collection,

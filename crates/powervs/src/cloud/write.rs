@@ -1,4 +1,4 @@
-//! Sending a write, and finding out what became of it.
+//! Sends a write, and classifies its outcome.
 
 use std::time::Duration;
 
@@ -8,22 +8,22 @@ use slipway_module::{Action, Failure, Verdict};
 
 use super::{Collection, Created, PowerVs, Reader, reader::is_gone};
 
-/// How long a write that was taken may leave no trace on a resource that seems idle.
-const TAKEN_GRACE: Duration = Duration::from_mins(10);
-/// How long a resource may take to show after the reply to its creation was lost.
-const LOST_GRACE: Duration = Duration::from_mins(1);
-/// How long to bear with a conflict, or with a network that cannot be made or deleted yet.
+/// How long to wait for an accepted write to show on a resource that looks idle.
+const ACCEPTED_GRACE: Duration = Duration::from_mins(10);
+/// How long to wait for a resource to appear after the reply to its create request was lost.
+const LOST_REPLY_GRACE: Duration = Duration::from_mins(1);
+/// How long to retry after a conflict, or while a network cannot be created or deleted yet.
 const CONFLICT_GRACE: Duration = Duration::from_mins(10);
-/// How long someone else's deletion may take to show.
-const RIVAL_GRACE: Duration = Duration::from_secs(10);
+/// How long to wait for a concurrent deletion to show in reads.
+const CONCURRENT_DELETE_GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Write {
     pub(crate) request: Request,
     pub(crate) collection: Collection,
-    /// For a creation, the name. Only a creation does harm if it is sent twice.
+    /// The resource's name, if this is a create request. Only those are unsafe to send twice.
     pub(crate) creates: Option<String>,
-    /// To follow IBM's message if it refuses the creation.
+    /// Appended to IBM's error message if it rejects the create request.
     pub(crate) advice: &'static str,
 }
 
@@ -42,14 +42,15 @@ impl Write {
     fn create(&self, reader: &Reader, name: &str) -> Outcome {
         let error = match reader.send(self.request.clone()).map(|reply| reply.json::<Value>()) {
             Ok(Ok(made)) => {
-                // Instances come as a list.
+                // For an instance, the reply is a list.
                 let id = self.collection.id(made.get(0).unwrap_or(&made));
                 return self.accepted(Some(Created(id.to_owned())));
             }
             Ok(Err(garbled)) => return reply_was_lost(&garbled),
             Err(error) => error,
         };
-        let exists = |all: Vec<Value>| all.iter().any(|it| self.collection.is_called(it, name));
+        let exists =
+            |all: Vec<Value>| all.iter().any(|it| self.collection.has_name_or_id(it, name));
         let is_declined =
             [409, 500, 550].into_iter().flat_map(StatusCode::from_u16).any(|it| error.is(it));
         if self.collection == Collection::Networks && is_declined {
@@ -69,14 +70,14 @@ impl Write {
             Ok(_) => return self.accepted(None),
             Err(error) => error,
         };
-        // A network is in use for a while after its last instance has gone.
-        let is_lingering = self.collection == Collection::Networks
+        // A network stays in use for a while after its last instance is deleted.
+        let is_still_in_use = self.collection == Collection::Networks
             && self.request.method == Method::DELETE
             && (error.is(StatusCode::BAD_REQUEST) || error.is(StatusCode::INTERNAL_SERVER_ERROR));
-        if is_lingering || error.is(StatusCode::CONFLICT) {
+        if is_still_in_use || error.is(StatusCode::CONFLICT) {
             self.deferred(&error, CONFLICT_GRACE)
         } else if is_gone(&error) || error.in_doubt && error.is(StatusCode::BAD_REQUEST) {
-            self.deferred(&error, RIVAL_GRACE)
+            self.deferred(&error, CONCURRENT_DELETE_GRACE)
         } else {
             error.into_outcome()
         }
@@ -84,10 +85,11 @@ impl Write {
 
     fn accepted(&self, receipt: Option<Created>) -> Outcome {
         let action = &self.request.action;
-        let why = format!("IBM took the request to {action}, but does not show its effect.");
+        let why =
+            format!("IBM accepted the request to {action}, but it has had no visible effect.");
         Outcome::Accepted {
             receipt,
-            until_shown: Some(Verdict::Failed { why, grace: TAKEN_GRACE }),
+            until_shown: Some(Verdict::Failed { why, grace: ACCEPTED_GRACE }),
         }
     }
 
@@ -97,11 +99,11 @@ impl Write {
     }
 }
 
-/// A creation is never sent twice, so the run waits to see whether the resource appears.
+/// Resending the create request could make a duplicate, so wait for the resource to appear instead.
 fn reply_was_lost(error: &Error) -> Outcome {
-    let why = format!("{error} It has not shown since. It is safe to run again.");
+    let why = format!("{error} The resource has not appeared since. It is safe to run again.");
     Outcome::Accepted {
         receipt: None,
-        until_shown: Some(Verdict::Failed { why, grace: LOST_GRACE }),
+        until_shown: Some(Verdict::Failed { why, grace: LOST_REPLY_GRACE }),
     }
 }

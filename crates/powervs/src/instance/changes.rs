@@ -1,4 +1,4 @@
-//! Changing an instance that exists.
+//! Plans the updates to an existing instance.
 
 use serde_json::{Value, json};
 use slipway_cloud::{Lenient, Method, Request};
@@ -23,40 +23,40 @@ pub(super) fn steps(
     target: &Target<'_>,
     plan: &mut Plan,
 ) -> Result<Vec<Step>, String> {
-    let instance = target.found;
-    let ending = options.power_state.or(options.allow_restart.then_some(PowerState::Running));
+    let instance = target.resource;
+    let final_state = options.power_state.or(options.allow_restart.then_some(PowerState::Running));
     if status(instance) == "BUILD" {
-        // Its fields are filled in as it is built, so they are judged afterwards.
-        let stop = ending.filter(|it| *it == PowerState::Stopped);
-        return Ok(stop.map(|it| switch(options, target, it)).into_iter().collect());
+        // IBM fills in the fields during the build, so compare them only afterwards.
+        let stop = final_state.filter(|it| *it == PowerState::Stopped);
+        return Ok(stop.map(|it| set_power(options, target, it)).into_iter().collect());
     }
     let (current, wanted) = (InstanceSettings::read(instance), options.wanted());
     let mut differences = current.differences(&wanted);
-    differences.extend(fixed_differences(options, target));
+    differences.extend(immutable_differences(options, target));
     let differences = manage::in_place(differences)?;
     current.updated(&wanted).check()?;
 
     let changed = current.changes(&wanted);
-    let mut runs = status(instance) != "SHUTOFF";
+    let mut is_running = status(instance) != "SHUTOFF";
     let mut steps = Vec::new();
-    let obstacle =
-        live_obstacle(options, &changed, instance).filter(|_| runs && !differences.is_empty());
-    if runs && (ending == Some(PowerState::Stopped) || obstacle.is_some()) {
+    let obstacle = reason_to_stop(options, &changed, instance)
+        .filter(|_| is_running && !differences.is_empty());
+    if is_running && (final_state == Some(PowerState::Stopped) || obstacle.is_some()) {
         if let Some(why) =
-            obstacle.filter(|_| !options.allow_restart && ending != Some(PowerState::Stopped))
+            obstacle.filter(|_| !options.allow_restart && final_state != Some(PowerState::Stopped))
         {
             return Err(format!(
-                "{} needs a stop, since {why}. Set allow_restart: true",
+                "{} requires stopping the instance, since {why}. Set allow_restart: true",
                 text::all_of(&differences)
             ));
         }
-        steps.push(switch(options, target, PowerState::Stopped));
-        runs = false;
+        steps.push(set_power(options, target, PowerState::Stopped));
+        is_running = false;
     }
 
     let body = json!({"memory": changed.memory, "processors": changed.processors, "procType": changed.processor_type});
     let mut work: Vec<Step> = target.update(&differences, &body).into_iter().collect();
-    if !runs && ending == Some(PowerState::Running) {
+    if !is_running && final_state == Some(PowerState::Running) {
         for step in &mut work {
             step.action.request.action += ", which has been stopped for that";
         }
@@ -68,20 +68,20 @@ pub(super) fn steps(
         work.extend(target.update(&[difference], &json!({"storagePoolAffinity": wanted})));
     }
     work.extend(attachments(options, target, plan)?);
-    // IBM changes an instance only once it has heard from it.
+    // IBM accepts changes to an instance only after the instance has reported its health.
     let readiness = Some(options.readiness(target)).filter(|verdict| !verdict.is_done());
     for step in &mut work {
         step.held_by.extend(readiness.clone());
     }
     steps.extend(work);
-    if !runs && ending == Some(PowerState::Running) {
-        steps.push(switch(options, target, PowerState::Running));
+    if !is_running && final_state == Some(PowerState::Running) {
+        steps.push(set_power(options, target, PowerState::Running));
     }
     Ok(steps)
 }
 
-/// Why a resize cannot be made while the instance runs.
-fn live_obstacle(
+/// Returns the reason, if any, why the instance must be stopped for this resize.
+fn reason_to_stop(
     options: &InstanceOptions,
     changed: &InstanceSettings,
     instance: &Value,
@@ -96,28 +96,31 @@ fn live_obstacle(
         if let (Some(wanted), Some(least), Some(most)) = (wanted, least, most)
             && !(least..=most).contains(&wanted)
         {
-            return Some(format!("its {option} can go only from {least} to {most} while it runs"));
+            return Some(format!(
+                "its {option} can only range from {least} to {most} while it runs"
+            ));
         }
     }
     (options.health == Health::Warning && health(instance) != "OK")
         .then(|| format!("its health is {}", health(instance)))
 }
 
-fn fixed_differences(options: &InstanceOptions, target: &Target<'_>) -> Vec<Difference> {
+fn immutable_differences(options: &InstanceOptions, target: &Target<'_>) -> Vec<Difference> {
     let fixed = |field, current, wanted| Difference { field, current, wanted, in_place: false };
     let mut differences = Vec::new();
-    // An image that has been deleted since cannot be told from the wanted one.
+    // If the instance's image has been deleted, it cannot be compared with the wanted one.
     let images = [Collection::Images, Collection::StockImages];
     let find = |name: &str| images.iter().find_map(|it| target.snapshot.named(it, name).pop());
-    // A stock image and its copy in the workspace have one name, and two ids.
-    if let Some((image, wanted)) = find(target.found["imageID"].text()).zip(options.image.as_ref())
+    // A stock image and its copy in the workspace have different ids, so compare their names.
+    if let Some((image, wanted)) =
+        find(target.resource["imageID"].text()).zip(options.image.as_ref())
         && image["name"] != **wanted
         && find(wanted).is_none_or(|it| it["name"] != image["name"])
     {
         differences.push(fixed("image", image["name"].clone(), json!(wanted)));
     }
 
-    let links = target.found["networks"].items();
+    let links = target.resource["networks"].items();
     let link_to = |network: &str| links.iter().find(|it| is_link_to(it, network));
     if options.networks.iter().any(|network| link_to(network).is_none()) {
         let names = links.iter().map(|it| it["networkName"].clone()).collect();
@@ -142,7 +145,7 @@ fn attachments(
     plan: &mut Plan,
 ) -> Result<Vec<Step>, String> {
     let (snapshot, subject, attached) =
-        (target.snapshot, target.subject(), target.found["volumeIDs"].texts());
+        (target.snapshot, target.subject(), target.resource["volumeIDs"].texts());
     let path = |id: &str| Collection::Attachments(target.id().to_owned()).path_of(id);
     let mut steps = Vec::new();
     for name in &options.detach_volumes {
@@ -163,7 +166,7 @@ fn attachments(
     for name in &options.volumes {
         let id = snapshot.id_of(&Collection::Volumes, name, plan)?;
         let obstacle = creation::availability(snapshot, name, target.id())?;
-        // The two sides may show an attachment at different times.
+        // The instance and the volume may show a new attachment at different times, so check both.
         let volume = snapshot.named(&Collection::Volumes, &id).pop().unwrap_or(&Value::Null);
         if !attached.contains(&id)
             && !volume["pvmInstanceIDs"].items().contains(&target.id().into())
@@ -180,7 +183,8 @@ fn attachments(
     Ok(steps)
 }
 
-/// Clears the mark of each data volume that IBM would delete with the instance.
+/// Clears `deleteOnTermination` on each data volume, so that IBM does not delete it with the
+/// instance.
 pub(super) fn keep_data_volumes<'a>(target: &'a Target<'a>) -> impl Iterator<Item = Step> + 'a {
     let attachments = Collection::Attachments(target.id().to_owned());
     let (_, data) = super::boot_and_data(target.snapshot.all(&attachments));
@@ -201,7 +205,7 @@ pub(super) fn keep_data_volumes<'a>(target: &'a Target<'a>) -> impl Iterator<Ite
     })
 }
 
-pub(super) fn switch(options: &InstanceOptions, target: &Target<'_>, to: PowerState) -> Step {
+pub(super) fn set_power(options: &InstanceOptions, target: &Target<'_>, to: PowerState) -> Step {
     let (verb, from) = match to {
         PowerState::Running => ("start", PowerState::Stopped),
         PowerState::Stopped => ("stop", PowerState::Running),
@@ -214,8 +218,8 @@ pub(super) fn switch(options: &InstanceOptions, target: &Target<'_>, to: PowerSt
     let step = target
         .step(&[Difference::in_place("power_state", json!(from), json!(to))], request)
         .for_part(format!("power {}", json!(to)));
-    // A stop must not cut into the first boot.
-    match health(target.found) {
+    // Do not interrupt the first boot.
+    match health(target.resource) {
         "PENDING" => step.held(format!("The {} is starting.", target.subject())),
         _ => step,
     }

@@ -1,4 +1,4 @@
-//! Making an instance.
+//! Plans the creation of an instance.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -28,16 +28,16 @@ pub(super) fn steps(
         ..InstanceSettings::default()
     };
     let (snapshot, mut wanted) = (target.snapshot, shared.updated(&options.wanted()));
-    let lacking = [
+    let missing = [
         ("image", options.image.is_none()),
         ("memory", wanted.memory.is_none()),
         ("processors", wanted.processors.is_none()),
         ("networks", options.networks.is_empty()),
     ];
-    let lacking =
-        text::all_of(lacking.iter().filter(|(_, lacks)| *lacks).map(|(option, _)| option));
-    if !lacking.is_empty() {
-        return Err(format!("give its {lacking}"));
+    let missing =
+        text::all_of(missing.iter().filter(|(_, lacks)| *lacks).map(|(option, _)| option));
+    if !missing.is_empty() {
+        return Err(format!("give its {missing}"));
     }
     wanted.check()?;
     wanted.system_type = snapshot.offer.system(wanted.system_type.as_deref())?;
@@ -85,7 +85,7 @@ pub(super) fn steps(
     });
 
     let mut given = wanted.view();
-    let besides = [
+    let others = [
         ("image", json!(image)),
         ("networks", json!(options.networks)),
         ("volumes", json!(options.volumes)),
@@ -93,7 +93,7 @@ pub(super) fn steps(
     ];
     let is_given = |value: &Value| !value.is_null() && *value != json!([]);
     given.extend(
-        besides
+        others
             .into_iter()
             .filter(|(_, value)| is_given(value))
             .map(|(name, it)| (name.to_owned(), it)),
@@ -103,11 +103,12 @@ pub(super) fn steps(
     let stop = options
         .power_state
         .filter(|it| *it == PowerState::Stopped)
-        .map(|it| changes::switch(options, target, it));
+        .map(|it| changes::set_power(options, target, it));
     Ok([creation].into_iter().chain(stop).collect())
 }
 
-/// Refuses a volume that another instance has, and waits for one that is busy.
+/// Checks that a volume can be attached. Fails if it is attached to another instance and is not
+/// shareable, and returns a verdict to wait on if it is busy.
 pub(super) fn availability(
     snapshot: &Snapshot,
     name: &str,
@@ -117,7 +118,7 @@ pub(super) fn availability(
     let attached = volume["pvmInstanceIDs"].items().iter().map(Value::text);
     let others: Vec<&str> =
         attached.filter(|id| *id != instance_id && volume["shareable"] != true).collect();
-    if let [user, ..] = super::staying(snapshot, others.iter().copied())[..] {
+    if let [user, ..] = super::live_names(snapshot, others.iter().copied())[..] {
         return Err(format!(
             "volume {name} is attached to instance {user}, and is not shareable. Detach it there first"
         ));
@@ -126,7 +127,7 @@ pub(super) fn availability(
         Activity::Idle if others.is_empty() => return Ok(None),
         Activity::Idle => "still attached to an instance that is being deleted".to_owned(),
         Activity::Busy(what) => what,
-        Activity::Leaving => return Err(format!("volume {name} is being deleted")),
+        Activity::Deleting => return Err(format!("volume {name} is being deleted")),
         Activity::Broken(what) => return Err(format!("volume {name} is {what}")),
     };
     Ok(Some(Verdict::Pending(format!("The volume {name} is {what}."))))

@@ -19,23 +19,24 @@ use crate::{
 
 pub(crate) use self::{
     options::{InstanceOptions, InstanceSettings},
-    summary::{InstanceSummary, known},
+    summary::{InstanceSummary, known_or_placeholder},
 };
 
-/// The names of those of these instances that exist, and are not being deleted.
-pub(crate) fn staying<'a>(
+/// Returns the names of the instances with these ids, except any that are missing or being deleted.
+pub(crate) fn live_names<'a>(
     snapshot: &'a Snapshot,
     ids: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
     let found = ids.into_iter().flat_map(|id| snapshot.named(&Collection::Instances, id));
-    found.filter(|it| !is_leaving(it)).map(|it| Collection::Instances.name(it)).collect()
+    found.filter(|it| !is_deleting(it)).map(|it| Collection::Instances.name(it)).collect()
 }
 
-pub(crate) fn is_leaving(instance: &Value) -> bool {
-    matches!(InstanceOptions::activity(instance), Activity::Leaving)
+pub(crate) fn is_deleting(instance: &Value) -> bool {
+    matches!(InstanceOptions::activity(instance), Activity::Deleting)
 }
 
-/// Splits an instance's attachments. Not every reply says which volume it boots from.
+/// Splits an instance's volumes into boot and data volumes. Not every reply has `bootVolume`, so
+/// `bootable` is the fallback.
 pub(crate) fn boot_and_data(volumes: &[Value]) -> (Vec<&Value>, Vec<&Value>) {
     let knows_boot = volumes.iter().any(|it| it["bootVolume"] == true);
     let boots = if knows_boot { "bootVolume" } else { "bootable" };
@@ -58,8 +59,8 @@ impl InstanceOptions {
 }
 
 impl ResourceOptions for InstanceOptions {
-    /// Or one that is stuck could never be deleted.
-    const GOES_WHILE_BUSY: bool = true;
+    /// Otherwise a stuck instance could never be deleted.
+    const DELETABLE_WHILE_BUSY: bool = true;
 
     fn state(&self) -> State {
         self.state
@@ -72,8 +73,8 @@ impl ResourceOptions for InstanceOptions {
     fn read(&self, name: &str, reader: &Reader, snapshot: &mut Snapshot) -> Result<(), Failure> {
         snapshot.load_in_full(reader, &Collection::Instances, name)?;
         let target = Target::of(name, self, snapshot);
-        let (id, image) = (target.id().to_owned(), target.found["imageID"].if_set());
-        let is_new = id.is_empty() || is_leaving(target.found);
+        let (id, image) = (target.id().to_owned(), target.resource["imageID"].if_set());
+        let is_new = id.is_empty() || is_deleting(target.resource);
         if self.state == State::Absent {
             return if is_new {
                 Ok(())
@@ -109,7 +110,7 @@ impl ResourceOptions for InstanceOptions {
     fn activity(instance: &Value) -> Activity {
         let task = instance["taskState"].text().to_lowercase();
         match (&*status(instance), &*task) {
-            ("DELETING", _) | (_, "deleting") => Activity::Leaving,
+            ("DELETING", _) | (_, "deleting") => Activity::Deleting,
             ("ERROR", _) => {
                 let why = instance["fault"]["message"].as_str().unwrap_or("IBM gives no reason");
                 Activity::Broken(format!("in ERROR: {}", why.trim().trim_end_matches('.')))
@@ -135,7 +136,7 @@ impl ResourceOptions for InstanceOptions {
     }
 
     fn readiness(&self, target: &Target<'_>) -> Verdict {
-        let instance = target.found;
+        let instance = target.resource;
         let mut volumes = self
             .volumes
             .iter()

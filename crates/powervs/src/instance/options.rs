@@ -14,47 +14,52 @@ pub(crate) struct InstanceOptions {
     /// volumes.
     #[serde(default)]
     pub(super) state: State,
-    /// The name or id of an image in the workspace, or else of a stock image. It is needed to create
-    /// an instance, and fixed from then on.
+    /// The name or id of an image in the workspace or, failing that, of one of IBM's stock images.
+    /// Required to create an instance, and cannot be changed later.
     pub(super) image: Option<Name>,
     #[serde(flatten)]
     pub(super) settings: InstanceSettings,
-    /// Its networks in order, by name or id. One is needed to create an instance, and none can be
-    /// added later.
+    /// The instance's networks in order, by name or id. At least one is required to create an
+    /// instance, and none can be added later.
     #[serde(default)]
     pub(super) networks: Vec<Name>,
-    /// Its address on any of those networks, under the same name. IBM chooses the others.
+    /// Fixed IP addresses, keyed by the network as it is written in `networks`. IBM chooses the
+    /// address on any other network.
     #[serde(default)]
     pub(super) ip_addresses: BTreeMap<String, Address>,
-    /// The name of an SSH key to put on it. It is read only at creation.
+    /// The name of an SSH key to install on the instance. Used only at creation.
     #[schemars(extend("x-aliases" = ["key_pair_name"]))]
     pub(super) ssh_key: Option<Name>,
-    /// What cloud-init or Ignition reads at its first boot: plain text, or a dictionary to send as
-    /// JSON. It is read only at creation, and never shown.
+    /// Data for cloud-init or Ignition to read at the first boot: plain text, or a dictionary to
+    /// send as JSON. Used only at creation, and never shown in the output.
     pub(super) user_data: Option<UserData>,
-    /// The tier of its boot volume, such as `tier1`. It is read only at creation.
+    /// The storage tier of the boot volume, such as `tier1`. Used only at creation.
     pub(super) storage_type: Option<String>,
-    /// Whether all its volumes must be in one storage pool, as snapshots need. Set it to false to
-    /// attach a volume for which IBM chose the pool. IBM does not turn it on again.
+    /// Whether all of the instance's volumes must be in one storage pool, which snapshots require.
+    /// Set it to false to attach a volume whose pool IBM chose. IBM does not allow turning it back
+    /// on.
     pub(super) storage_pool_affinity: Option<bool>,
-    /// Data volumes to attach, by name or id. Others that are attached stay.
+    /// Data volumes to attach, by name or id. Volumes that are not listed stay attached.
     #[serde(default)]
     pub(super) volumes: Vec<Name>,
     /// Data volumes to detach. Unmount them first.
     #[serde(default)]
     pub(super) detach_volumes: Vec<Name>,
-    /// Whether it runs. If omitted it is left as it is, or with `allow_restart` it is `running`.
+    /// Whether the instance should be running or stopped. If omitted, the state is left unchanged,
+    /// except that `allow_restart` makes the default `running`.
     #[schemars(extend("x-synonyms" = {"started": "running", "active": "running", "shutoff": "stopped"}))]
     pub(super) power_state: Option<PowerState>,
-    /// Makes a stop a power cut, which loses what has not been written. Else it is an orderly
-    /// shutdown, which a system that has not booted ignores.
+    /// Whether to stop the instance by cutting its power, which loses unwritten data. Otherwise a
+    /// stop is an orderly shutdown, which a system that has not booted ignores.
     #[serde(default)]
     pub(super) force_stop: bool,
-    /// Permits a resize that needs a stop: one to another `processor_type`, one past the limits of
-    /// the running instance, or one at a `health` of `WARNING`.
+    /// Whether the instance may be stopped for a resize. A stop is required to change
+    /// `processor_type`, to go beyond the running instance's limits, or to resize while its health
+    /// is `WARNING`.
     #[serde(default)]
     pub(super) allow_restart: bool,
-    /// The health to wait for. An instance without an RMC agent, as RHCOS is, never gets past `WARNING`.
+    /// The health status to wait for. An instance without an RMC agent, such as one that runs
+    /// RHCOS, never gets past `WARNING`.
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["health_status"]))]
     pub(super) health: Health,
@@ -62,17 +67,17 @@ pub(crate) struct InstanceOptions {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub(crate) struct InstanceSettings {
-    /// Its memory in GiB, as a bare number. It is needed to create an instance.
+    /// The memory in GiB, as a number without a unit. Required to create an instance.
     #[schemars(range(min = 1))]
     pub(crate) memory: Option<f64>,
-    /// Its cores, such as 0.5. It is needed to create an instance.
+    /// The number of cores, such as 0.5. Required to create an instance.
     #[schemars(range(min = 0.25))]
     pub(crate) processors: Option<f64>,
-    /// How it has its cores. A new instance is `shared` if this is omitted.
+    /// How cores are allocated to the instance. The default for a new instance is `shared`.
     #[schemars(extend("enum" = ["shared", "capped", "dedicated"], "x-aliases" = ["proc_type"]))]
     pub(crate) processor_type: Option<String>,
-    /// The machine that it runs on, such as `s1022`. It is fixed at creation. By default it is
-    /// one that the datacenter offers: `s1022`, or else `s1122`, or else any but Power9.
+    /// The machine type, such as `s1022`. It cannot be changed after creation. The default is the
+    /// first of these that the datacenter offers: `s1022`, `s1122`, or any type except Power9.
     #[schemars(extend("x-aliases" = ["sys_type"]))]
     pub(crate) system_type: Option<String>,
 }
@@ -97,7 +102,7 @@ impl InstanceSettings {
     pub(crate) fn check(&self) -> Result<(), String> {
         match (self.processor_type.as_deref(), self.processors) {
             (Some("dedicated"), Some(cores)) if cores.fract() > 0.0 => {
-                Err(format!("dedicated processors come in whole numbers, and not as {cores}"))
+                Err(format!("dedicated processors must be whole numbers, not {cores}"))
             }
             _ => Ok(()),
         }
@@ -126,7 +131,7 @@ pub(super) enum Health {
     Warning,
 }
 
-/// Ansible turns a template that gives JSON into a dictionary.
+/// Text or a dictionary, because Ansible converts a template that renders JSON into a dictionary.
 #[derive(Deserialize)]
 pub(super) struct UserData(Value);
 

@@ -9,21 +9,22 @@ use crate::manage::Target;
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct InstanceSummary {
-    /// Its id.
+    /// The instance's id.
     id: String,
-    /// Its name.
+    /// The instance's name.
     name: String,
     /// IBM's status, such as `ACTIVE` or `SHUTOFF`.
     status: String,
-    /// Its health, such as `OK` or `WARNING`.
+    /// The health status, such as `OK` or `WARNING`.
     health: String,
-    /// Its memory in GiB.
+    /// The memory in GiB.
     memory: Option<f64>,
-    /// Its cores.
+    /// The number of cores.
     processors: Option<f64>,
-    /// Its place on each network: those of `networks` in their order, and then any others.
+    /// The instance's network connections: first those in `networks`, in that order, then any
+    /// others.
     networks: Vec<Link>,
-    /// The ids of its volumes, with its boot volume.
+    /// The ids of the attached volumes, including the boot volume.
     volumes: Vec<String>,
     /// Whether this instance was changed.
     changed: bool,
@@ -33,11 +34,12 @@ pub(crate) struct InstanceSummary {
 struct Link {
     /// The network's name.
     name: String,
-    /// The instance's address.
+    /// The instance's IP address on this network.
     ip_address: String,
-    /// Its MAC address.
+    /// The instance's MAC address on this network.
     mac_address: String,
-    /// The address by which the internet reaches it. Null on a private network, and until it is made.
+    /// The IP address that is reachable from the internet. Null on a private network, and until the
+    /// instance is created.
     external_ip: Option<String>,
 }
 
@@ -47,7 +49,7 @@ impl InstanceOptions {
         target: &Target<'_>,
         changes: &Changes,
     ) -> Option<InstanceSummary> {
-        let (instance, (id, name)) = (target.found, target.id_and_name());
+        let (instance, (id, name)) = (target.resource, target.id_and_name());
         let settings = InstanceSettings::read(instance).updated(&self.settings);
         let mut links = instance["networks"].items().to_vec();
         let mut networks = Vec::new();
@@ -60,8 +62,8 @@ impl InstanceOptions {
         (self.state == State::Present).then(|| InstanceSummary {
             id,
             name,
-            status: target.known("status"),
-            health: known(&instance["health"]["status"]),
+            status: target.known_or_placeholder("status"),
+            health: known_or_placeholder(&instance["health"]["status"]),
             memory: settings.memory,
             processors: settings.processors,
             networks,
@@ -75,13 +77,13 @@ impl Link {
     fn of(link: &Value, given: &str) -> Self {
         Self {
             name: link["networkName"].as_str().unwrap_or(given).to_owned(),
-            ip_address: known(&link["ipAddress"]),
-            mac_address: known(&link["macAddress"]),
+            ip_address: known_or_placeholder(&link["ipAddress"]),
+            mac_address: known_or_placeholder(&link["macAddress"]),
             external_ip: link["externalIP"].if_set(),
         }
     }
 }
 
-pub(crate) fn known(field: &Value) -> String {
+pub(crate) fn known_or_placeholder(field: &Value) -> String {
     field.if_set().unwrap_or_else(|| NOT_YET_KNOWN.to_owned())
 }

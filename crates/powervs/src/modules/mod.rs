@@ -10,8 +10,9 @@ slipway_module::modules! {
     query powervs_workspace_info::PowerVsWorkspaceInfo;
 }
 
-/// Makes a module of a struct that has a `wait`, and whose entries are each a name and its
-/// [`ResourceOptions`](crate::manage::ResourceOptions) options.
+/// Implements `Module` and `Resource` for an arguments struct that has a `wait` field. `entries`
+/// yields the name and [`ResourceOptions`](crate::manage::ResourceOptions) of each resource, and
+/// `report` builds the result.
 macro_rules! managed_by_name {
     ($module:ident, $name:literal, entries: |$of:ident| $entries:expr,
      report: |$task:ident, $snapshot:ident, $changes:ident| $report:expr) => {

@@ -8,19 +8,19 @@ use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, WaitPol
 use crate::{
     Plan,
     cloud::{PowerVs, Reader, Write},
-    role::{ClusterOptions, Facts, Inventory, KeyFile, Roster},
+    role::{ClusterOptions, DesiredCluster, Facts, Inventory, KeyFile},
 };
 
-/// Work out the tasks of the role ocp_powervs
+/// Plan the tasks of the role ocp_powervs
 ///
-/// Reads what the workspace has of the cluster, refuses what could not be completed, and returns the
-/// arguments of the role's modules. It writes nothing. It is for that role alone, and may change in
-/// any release.
+/// Reads the cluster's existing resources, fails if the requested cluster could not be completed,
+/// and returns the arguments for the role's modules. It changes nothing. This module is internal to
+/// the role, and may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct OcpPowerVsPlan {
     #[serde(flatten)]
     options: ClusterOptions,
-    /// The public key's file, which the role has read on the controller.
+    /// The public key file, as the role read it on the controller.
     key_file: KeyFile,
 }
 
@@ -36,25 +36,25 @@ pub(crate) struct Output {
     volumes: Vec<Value>,
     /// The bastions' entries for `powervs_instance`.
     bastions: Vec<Value>,
-    /// The arguments of `powervs_network_interface`, for each address that the bastions share.
+    /// The arguments of `powervs_network_interface`, for each virtual IP that the bastions share.
     shared_addresses: Vec<Value>,
     /// The address from which the nodes fetch their ignition files.
     service_ip: String,
-    /// The entries of the nodes that must be made before the masters.
+    /// The `powervs_instance` entries of the nodes that must be created before the masters.
     first_nodes: Vec<Value>,
-    /// The entries of all nodes.
+    /// The `powervs_instance` entries of all nodes.
     nodes: Vec<Value>,
-    /// The entries of the instances to delete.
+    /// The `powervs_instance` entries of the instances to delete.
     surplus: Vec<Value>,
-    /// The addresses of the workers among those.
+    /// The IP addresses of the workers that will be deleted.
     addresses_to_drain: Vec<String>,
     /// The cluster. Null with `state: absent`.
     cluster: Option<Facts>,
 }
 
 impl OcpPowerVsPlan {
-    fn roster<'a>(&'a self, found: &'a Inventory) -> Roster<'a> {
-        Roster::new(&self.options, &self.key_file, found)
+    fn desired<'a>(&'a self, inventory: &'a Inventory) -> DesiredCluster<'a> {
+        DesiredCluster::new(&self.options, &self.key_file, inventory)
     }
 }
 
@@ -64,11 +64,12 @@ impl Module for OcpPowerVsPlan {
     const RETURNS_ARGUMENTS: bool = true;
 
     fn check(&self) -> Result<(), Failure> {
-        Failure::if_any(self.options.faults())
+        Failure::if_any(self.options.errors())
     }
 }
 
-// A `Resource` with no steps, since a `Query` cannot turn an objection into a warning in check mode.
+// This is a `Resource` with no steps, because a `Query` cannot downgrade a missing prerequisite to
+// a warning in check mode.
 impl Resource for OcpPowerVsPlan {
     type Api = PowerVs;
     type Output = Output;
@@ -79,28 +80,28 @@ impl Resource for OcpPowerVsPlan {
         Inventory::read(&self.options, reader)
     }
 
-    fn plan(&self, found: &Inventory) -> Plan {
-        self.roster(found).objections()
+    fn plan(&self, inventory: &Inventory) -> Plan {
+        self.desired(inventory).preflight()
     }
 
     fn assess(&self, _: &Inventory) -> Vec<Verdict> {
         Vec::new()
     }
 
-    fn report(&self, found: &Inventory, _: &Changes) -> Output {
-        let roster = self.roster(found);
+    fn report(&self, inventory: &Inventory, _: &Changes) -> Output {
+        let desired = self.desired(inventory);
         Output {
-            public_network: fields::show(&roster.public_network()),
-            key: fields::show(&roster.key()),
-            volumes: roster.volumes(),
-            bastions: roster.bastions(),
-            shared_addresses: roster.shared_addresses(),
-            service_ip: roster.service_ip(),
-            first_nodes: roster.first_nodes(),
-            nodes: roster.nodes(),
-            surplus: roster.surplus(),
-            addresses_to_drain: roster.addresses_to_drain(),
-            cluster: (self.options.state == State::Present).then(|| roster.facts()),
+            public_network: fields::show(&desired.public_network()),
+            key: fields::show(&desired.key()),
+            volumes: desired.volumes(),
+            bastions: desired.bastions(),
+            shared_addresses: desired.shared_addresses(),
+            service_ip: desired.service_ip(),
+            first_nodes: desired.first_nodes(),
+            nodes: desired.nodes(),
+            surplus: desired.surplus(),
+            addresses_to_drain: desired.addresses_to_drain(),
+            cluster: (self.options.state == State::Present).then(|| desired.facts()),
         }
     }
 

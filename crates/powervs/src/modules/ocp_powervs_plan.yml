@@ -1,4 +1,4 @@
-- name: See what the role would give its modules
+- name: Show the arguments that the role would pass to its modules
   slipway.infra.ocp_powervs_plan:
     cluster_id: shop
     rhcos_image_name: rhcos-4.20

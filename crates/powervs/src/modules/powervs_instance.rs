@@ -12,11 +12,11 @@ use crate::{
 
 /// Manage instances in IBM Power Virtual Server
 ///
-/// Creates, resizes, starts, stops and deletes an instance, or a list of them side by side, and
-/// attaches volumes. An instance is never replaced in order to change it, is stopped for a resize
-/// only with `allow_restart`, and leaves its data volumes behind when it is deleted.
+/// Creates, resizes, starts, stops and deletes an instance, or a list of instances in parallel, and
+/// attaches volumes. It never replaces an instance to change it, and stops one for a resize only
+/// with `allow_restart`. Deleting an instance keeps its data volumes.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsInstance {
     #[serde(flatten)]
@@ -29,16 +29,16 @@ impl Listable for InstanceOptions {
     type Name = Name;
 
     const LIST: &'static str = "instances";
-    const ABOUT_NAME: &'static str = "The instance's name, or the id of one that exists.";
-    const ABOUT_LIST: &'static str = "Several instances. An option that an entry omits comes from the task. \
-        The whole list is planned before the first write.";
+    const ABOUT_NAME: &'static str = "The instance's name, or the id of an existing one.";
+    const ABOUT_LIST: &'static str = "Several instances. Each entry inherits any option that it \
+        omits from the task. The whole list is planned before the first write.";
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The instance that `name` gives. Null with `state: absent`, or with a list.
+    /// The instance that `name` refers to. Null with `state: absent`, or if the task has a list.
     instance: Option<InstanceSummary>,
-    /// The task's instances in their order, without the absent ones.
+    /// The task's instances in the order given, except those with `state: absent`.
     instances: Vec<InstanceSummary>,
 }
 

@@ -1,4 +1,4 @@
-- name: Make two instances side by side, and wait until they are healthy
+- name: Create two instances in parallel, and wait until they are healthy
   slipway.infra.powervs_instance:
     image: RHEL9-SP6
     memory: 16
@@ -13,13 +13,13 @@
       - name: web
   register: machines
 
-- name: Give one more memory, with a restart if that takes one
+- name: Add memory to an instance, and restart it if necessary
   slipway.infra.powervs_instance:
     name: web
     memory: 256
     allow_restart: true
 
-- name: Stop it
+- name: Stop an instance
   slipway.infra.powervs_instance:
     name: web
     power_state: stopped

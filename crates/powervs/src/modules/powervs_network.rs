@@ -11,13 +11,13 @@ use crate::{
 
 /// Manage networks in IBM Power Virtual Server
 ///
-/// Creates, changes and deletes a private or a public network, and waits until it has its VLAN. With
-/// only a name, it returns a network that exists.
+/// Creates, updates and deletes a private or public network, and waits until it has a VLAN. Given
+/// only a name, it returns the existing network.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsNetwork {
-    /// The network's name, or the id of one that exists.
+    /// The network's name, or the id of an existing one.
     name: Name,
     #[serde(flatten)]
     options: NetworkOptions,

@@ -1,10 +1,10 @@
-- name: Make a private network
+- name: Create a private network
   slipway.infra.powervs_network:
     name: ocp-net
     cidr: 192.168.25.0/24
     dns_servers: [192.168.25.2]
 
-- name: Make a public one
+- name: Create a public network
   slipway.infra.powervs_network:
     name: shop-pub-net
     network_type: public

@@ -11,12 +11,12 @@ use crate::{
 
 /// Manage network interfaces in IBM Power Virtual Server
 ///
-/// Reserves an address on a network, such as a virtual one that moves between instances.
+/// Reserves an IP address on a network, for example a virtual IP that moves between instances.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsNetworkInterface {
-    /// The interface's name, or the id of one that exists.
+    /// The interface's name, or the id of an existing one.
     name: Name,
     #[serde(flatten)]
     options: InterfaceOptions,

@@ -11,12 +11,12 @@ use crate::{
 
 /// Manage SSH keys in IBM Power Virtual Server
 ///
-/// Creates, changes and deletes a workspace's public key, which new instances can be given.
+/// Creates, updates and deletes a public SSH key in a workspace, for installing on new instances.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsSshKey {
-    /// The key's name, or the id of one that exists.
+    /// The key's name, or the id of an existing one.
     name: Name,
     #[serde(flatten)]
     options: KeyOptions,

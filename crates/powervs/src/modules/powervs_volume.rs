@@ -12,10 +12,10 @@ use crate::{
 
 /// Manage data volumes in IBM Power Virtual Server
 ///
-/// Creates, grows and deletes a volume, or a list of them side by side. It refuses to shrink one.
-/// `powervs_instance` attaches them.
+/// Creates, expands and deletes a volume, or a list of volumes in parallel. It refuses to shrink a
+/// volume. Use `powervs_instance` to attach one.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsVolume {
     #[serde(flatten)]
@@ -28,16 +28,16 @@ impl Listable for VolumeOptions {
     type Name = Name;
 
     const LIST: &'static str = "volumes";
-    const ABOUT_NAME: &'static str = "The volume's name, or the id of one that exists.";
-    const ABOUT_LIST: &'static str = "Several volumes. An option that an entry omits comes from the task. \
-        The whole list is planned before the first write.";
+    const ABOUT_NAME: &'static str = "The volume's name, or the id of an existing one.";
+    const ABOUT_LIST: &'static str = "Several volumes. Each entry inherits any option that it \
+        omits from the task. The whole list is planned before the first write.";
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The volume that `name` gives. Null with `state: absent`, or with a list.
+    /// The volume that `name` refers to. Null with `state: absent`, or if the task has a list.
     volume: Option<VolumeSummary>,
-    /// The task's volumes in their order, without the absent ones.
+    /// The task's volumes in the order given, except those with `state: absent`.
     volumes: Vec<VolumeSummary>,
 }
 

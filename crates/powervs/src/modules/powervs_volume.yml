@@ -1,11 +1,11 @@
-- name: Make a volume, or grow it to 300 GiB
+- name: Create a volume, or expand it to 300 GiB
   slipway.infra.powervs_volume:
     name: shop-nfs
     size: 300
     disk_type: tier3
   register: nfs
 
-- name: Make several side by side
+- name: Create several volumes in parallel
   slipway.infra.powervs_volume:
     size: 100
     volumes:

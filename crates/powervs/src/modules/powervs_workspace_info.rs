@@ -10,15 +10,15 @@ use crate::{
     manage::ResourceOptions,
 };
 
-/// List what is in a workspace of IBM Power Virtual Server
+/// List the resources in an IBM Power Virtual Server workspace
 ///
 /// Returns the name and id of each key, image, network, volume and instance. For a resource's
-/// details, give its own module just its name.
+/// details, call that resource's module with only its name.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This module was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PowerVsWorkspaceInfo {
-    /// Only the resources whose names start with this.
+    /// Return only the resources whose names start with this prefix.
     prefix: Option<String>,
 }
 
@@ -26,27 +26,27 @@ pub(super) struct PowerVsWorkspaceInfo {
 pub(super) struct Output {
     /// The workspace's id.
     workspace: String,
-    /// Its SSH keys, and those that other workspaces share with the account.
+    /// The workspace's SSH keys, and those that other workspaces share with the account.
     ssh_keys: Vec<Listed>,
-    /// Its own images, without the stock ones.
+    /// The workspace's own images, without IBM's stock images.
     images: Vec<Listed>,
-    /// Its networks.
+    /// The workspace's networks.
     networks: Vec<Listed>,
-    /// Its volumes, boot volumes too.
+    /// The workspace's volumes, including boot volumes.
     volumes: Vec<Listed>,
-    /// Its instances.
+    /// The workspace's instances.
     instances: Vec<Listed>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 struct Listed {
-    /// Its name.
+    /// The resource's name.
     name: String,
-    /// Its id.
+    /// The resource's id.
     id: String,
     /// IBM's status or state. Null for a key or a network.
     status: Option<String>,
-    /// An instance's addresses. Empty for the other kinds.
+    /// An instance's IP addresses. Empty for other kinds of resource.
     ip_addresses: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ impl Query for PowerVsWorkspaceInfo {
                     name: collection.name(it).to_owned(),
                     id: collection.id(it).to_owned(),
                     status: match InstanceOptions::activity(it) {
-                        Activity::Leaving => Some("DELETING".to_owned()),
+                        Activity::Deleting => Some("DELETING".to_owned()),
                         _ => it["status"].if_set().or(it["state"].if_set()),
                     },
                     ip_addresses: it["networks"]

@@ -1,4 +1,4 @@
-//! What the role publishes as `ocp_powervs_cluster`.
+//! The fact `ocp_powervs_cluster`, which the role sets.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -6,12 +6,12 @@ use serde_json::Value;
 use slipway_cloud::Lenient;
 
 use super::{
-    Roster,
+    DesiredCluster,
     names::{Host, Kind},
 };
-use crate::{cloud::Collection, instance::known};
+use crate::{cloud::Collection, instance::known_or_placeholder};
 
-/// These answer with the address that is in the name.
+/// Wildcard DNS services, which resolve a name to the IP address that it contains.
 const WILDCARD_DOMAINS: [&str; 3] = ["nip.io", "xip.io", "sslip.io"];
 const FIRST_BASTION: Host = Host { kind: Kind::Bastion, number: 0 };
 
@@ -19,33 +19,33 @@ const FIRST_BASTION: Host = Host { kind: Kind::Bastion, number: 0 };
 pub(crate) struct Facts {
     /// The cluster's id.
     id: String,
-    /// The domain under which it has its own.
+    /// The base domain. The cluster's own domain is `<id>.<domain>`.
     domain: String,
-    /// The private network's addresses.
+    /// The private network's CIDR.
     cidr: String,
-    /// Its gateway.
+    /// The private network's gateway.
     gateway: String,
-    /// Its MTU.
+    /// The private network's MTU.
     mtu: Option<u32>,
-    /// The public network's addresses.
+    /// The public network's CIDR.
     public_cidr: String,
     /// The address for `api` and `*.apps` in public DNS.
     external_ip: String,
-    /// The private address that two bastions share.
+    /// The virtual IP that two bastions share on the private network.
     vip: Option<String>,
-    /// The public one.
+    /// The virtual IP that two bastions share on the public network.
     public_vip: Option<String>,
     /// The bastions.
     bastions: Vec<Bastion>,
     /// The bootstrap machine, the masters and the workers.
     nodes: Vec<Node>,
-    /// The NFS volume's world wide name.
+    /// The NFS volume's World Wide Name (WWN).
     nfs_wwn: Option<String>,
-    /// The name servers for other names.
+    /// The DNS servers that resolve names outside the cluster.
     dns_forwarders: Vec<String>,
-    /// What the nodes need in order to use every path to their disks.
+    /// The kernel arguments that enable multipath for the nodes' disks.
     kernel_options: [&'static str; 2],
-    /// The key on the machines.
+    /// The public SSH key on the machines.
     public_key: Option<String>,
     /// The name of the masters' image, if the workspace still has it.
     rhcos_image: Option<String>,
@@ -53,54 +53,56 @@ pub(crate) struct Facts {
 
 #[derive(Serialize, JsonSchema)]
 struct Bastion {
-    /// Its instance's name.
+    /// The name of the bastion's instance.
     name: String,
-    /// Its address on the private network.
+    /// The IP address on the private network.
     ip: String,
-    /// Its MAC address there.
+    /// The MAC address on the private network.
     mac: String,
-    /// Its address on the public network.
+    /// The IP address on the public network.
     public_ip: String,
-    /// The address by which the internet reaches it.
+    /// The IP address that is reachable from the internet.
     external_ip: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Node {
-    /// Its host name.
+    /// The node's host name.
     name: String,
     /// `bootstrap`, `master` or `worker`.
     role: String,
-    /// Its address.
+    /// The node's IP address.
     ip: String,
-    /// Its MAC address.
+    /// The node's MAC address.
     mac: String,
 }
 
-impl Roster<'_> {
+impl DesiredCluster<'_> {
     pub(crate) fn facts(&self) -> Facts {
         let [private, public] =
-            self.found.networks().map(|it| self.found.get(&Collection::Networks, &it));
+            self.inventory.networks().map(|it| self.inventory.get(&Collection::Networks, &it));
         let vips = self.vips();
-        let external_ip = known(&vips.unwrap_or(self.links(FIRST_BASTION))[1]["externalIP"]);
+        let external_ip =
+            known_or_placeholder(&vips.unwrap_or(self.links(FIRST_BASTION))[1]["externalIP"]);
         let mut domain = self.options.cluster_domain.trim().to_lowercase();
         if WILDCARD_DOMAINS.contains(&domain.as_str()) {
             domain = format!("{external_ip}.{domain}");
         }
-        let nfs = self.volume_of(FIRST_BASTION).map(|it| self.found.get(&Collection::Volumes, &it));
+        let nfs =
+            self.volume_of(FIRST_BASTION).map(|it| self.inventory.get(&Collection::Volumes, &it));
         Facts {
-            id: self.found.names.id.clone(),
+            id: self.inventory.names.id.clone(),
             domain,
-            cidr: known(&private["cidr"]),
-            gateway: known(&private["gateway"]),
+            cidr: known_or_placeholder(&private["cidr"]),
+            gateway: known_or_placeholder(&private["gateway"]),
             mtu: Some(private["mtu"].count()).filter(|mtu| *mtu > 0),
-            public_cidr: known(&public["cidr"]),
+            public_cidr: known_or_placeholder(&public["cidr"]),
             external_ip,
-            vip: vips.map(|[private, _]| known(&private["ipAddress"])),
-            public_vip: vips.map(|[_, public]| known(&public["ipAddress"])),
+            vip: vips.map(|[private, _]| known_or_placeholder(&private["ipAddress"])),
+            public_vip: vips.map(|[_, public]| known_or_placeholder(&public["ipAddress"])),
             bastions: self.of_kind(Kind::Bastion).map(|host| self.bastion(host)).collect(),
             nodes: self.node_hosts().map(|host| self.node(host)).collect(),
-            nfs_wwn: nfs.map(|it| known(&it["wwn"]).to_lowercase()),
+            nfs_wwn: nfs.map(|it| known_or_placeholder(&it["wwn"]).to_lowercase()),
             dns_forwarders: self.forwarders(),
             kernel_options: ["rd.multipath=default", "root=/dev/disk/by-label/dm-mpath-root"],
             public_key: self.public_key().map(str::to_owned),
@@ -110,48 +112,51 @@ impl Roster<'_> {
 
     /// The address at which the nodes reach the bastions' services.
     pub(crate) fn service_ip(&self) -> String {
-        known(&self.vips().unwrap_or(self.links(FIRST_BASTION))[0]["ipAddress"])
+        known_or_placeholder(&self.vips().unwrap_or(self.links(FIRST_BASTION))[0]["ipAddress"])
     }
 
     fn image_of_masters(&self) -> Option<String> {
-        let first = self.found.hosts(Kind::Master).next().map(|host| &self.found.instances[&host]);
+        let first =
+            self.inventory.hosts(Kind::Master).next().map(|host| &self.inventory.instances[&host]);
         let image = first.map(|it| it["imageID"].text()).or(self.image(Kind::Master))?;
-        self.found.get(&Collection::Images, image)["name"].if_set()
+        self.inventory.get(&Collection::Images, image)["name"].if_set()
     }
 
     fn bastion(&self, host: Host) -> Bastion {
         let [private, public] = self.links(host);
         Bastion {
-            name: self.found.names.instance(host),
-            ip: known(&private["ipAddress"]),
-            mac: known(&private["macAddress"]),
-            public_ip: known(&public["ipAddress"]),
+            name: self.inventory.names.instance(host),
+            ip: known_or_placeholder(&private["ipAddress"]),
+            mac: known_or_placeholder(&private["macAddress"]),
+            public_ip: known_or_placeholder(&public["ipAddress"]),
             external_ip: public["externalIP"].if_set(),
         }
     }
 
     fn node(&self, host: Host) -> Node {
         let [link, _] = self.links(host);
-        let (ip, mac) = (known(&link["ipAddress"]), known(&link["macAddress"]));
+        let (ip, mac) =
+            (known_or_placeholder(&link["ipAddress"]), known_or_placeholder(&link["macAddress"]));
         Node { name: host.to_string(), role: host.kind.to_string(), ip, mac }
     }
 
-    /// A machine's place on the private network and on the public one. Each is null until it has one.
+    /// A machine's connections to the private and the public network. Each is null until it exists.
     fn links(&self, host: Host) -> [&Value; 2] {
-        let links = self.found.instances.get(&host).map_or(&[][..], |it| it["networks"].items());
-        self.found.networks().map(|network| {
-            // A list of instances gives a network's name, and not its id.
-            let name = self.found.get(&Collection::Networks, &network)["name"].text();
+        let links =
+            self.inventory.instances.get(&host).map_or(&[][..], |it| it["networks"].items());
+        self.inventory.networks().map(|network| {
+            // The instance list gives each network's name but not its id.
+            let name = self.inventory.get(&Collection::Networks, &network)["name"].text();
             links.iter().find(|it| it["networkName"] == name).unwrap_or(&Value::Null)
         })
     }
 
-    /// The same for the addresses that two bastions share.
+    /// The interfaces of the private and the public virtual IP. `None` with a single bastion.
     fn vips(&self) -> Option<[&Value; 2]> {
-        let (networks, names) = (self.found.networks(), self.found.names.vips());
+        let (networks, names) = (self.inventory.networks(), self.inventory.names.vips());
         let vip = |index: usize| {
-            let interfaces = self.found.interfaces_of(&networks[index]);
-            interfaces.map_or(&Value::Null, |it| self.found.get(&it, &names[index]))
+            let interfaces = self.inventory.interfaces_of(&networks[index]);
+            interfaces.map_or(&Value::Null, |it| self.inventory.get(&it, &names[index]))
         };
         self.has_two_bastions().then(|| [vip(0), vip(1)])
     }

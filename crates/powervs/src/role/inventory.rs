@@ -1,4 +1,4 @@
-//! What the workspace already has of the cluster.
+//! The cluster's existing resources in the workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use slipway_module::{Failure, State};
 use super::{
     ClusterOptions,
     names::{Host, Kind, Names},
-    options::STOCK_NETWORK,
+    options::DEFAULT_NETWORK,
 };
 use crate::{
     cloud::{Collection, Reader, Snapshot},
@@ -19,7 +19,7 @@ use crate::{
 pub(crate) struct Inventory {
     pub(super) names: Names,
     pub(super) snapshot: Snapshot,
-    /// Without those that are being deleted.
+    /// The cluster's instances, except those that are being deleted.
     pub(super) instances: BTreeMap<Host, Value>,
     /// The private network's name or id.
     pub(super) network: String,
@@ -31,32 +31,32 @@ impl Inventory {
         for collection in [Collection::Keys, Collection::Volumes] {
             snapshot.load(reader, &collection)?;
         }
-        // The list leaves out the addresses by which the internet reaches them.
+        // Read the bastions in full, because the instance list omits their external IPs.
         for number in 0..2 {
             let name = names.instance(Host { kind: Kind::Bastion, number });
             snapshot.load_in_full(reader, &Collection::Instances, &name)?;
         }
-        let staying =
-            snapshot.all(&Collection::Instances).iter().filter(|it| !instance::is_leaving(it));
-        let instances: BTreeMap<_, _> = staying
+        let live =
+            snapshot.all(&Collection::Instances).iter().filter(|it| !instance::is_deleting(it));
+        let instances: BTreeMap<_, _> = live
             .filter_map(|it| Some((names.host_of(Collection::Instances.name(it))?, it.clone())))
             .collect();
 
-        // The nodes come first, since a user may have given a bastion further networks.
+        // Look at the nodes first, since a user may have attached a bastion to additional networks.
         let links = instances.values().rev().flat_map(|it| it["networks"].items());
         let mut in_use = links.map(|it| it["networkName"].text());
         let in_use = in_use.find(|it| !it.is_empty() && *it != names.public_network());
         let network =
-            options.network_name.as_deref().or(in_use).unwrap_or(STOCK_NETWORK).to_owned();
+            options.network_name.as_deref().or(in_use).unwrap_or(DEFAULT_NETWORK).to_owned();
 
         let mut inventory = Self { names, snapshot, instances, network };
         if options.state == State::Present {
-            inventory.read_surroundings(options, reader)?;
+            inventory.read_dependencies(options, reader)?;
         }
         Ok(inventory)
     }
 
-    fn read_surroundings(
+    fn read_dependencies(
         &mut self,
         options: &ClusterOptions,
         reader: &Reader,
@@ -77,12 +77,12 @@ impl Inventory {
         Ok(())
     }
 
-    /// The private one and the public one, in the order of the shared addresses.
+    /// The private and the public network, in the same order as `Names::vips`.
     pub(super) fn networks(&self) -> [String; 2] {
         [self.network.clone(), self.names.public_network()]
     }
 
-    /// Null if there is none.
+    /// Looks a resource up by name or id. Null if it does not exist.
     pub(super) fn get(&self, collection: &Collection, name: &str) -> &Value {
         self.snapshot.named(collection, name).pop().unwrap_or(&Value::Null)
     }
@@ -95,12 +95,13 @@ impl Inventory {
         self.instances.keys().copied().filter(move |it| it.kind == kind)
     }
 
-    /// The role makes the masters last, so until there is one the cluster is still being created.
+    /// The role creates the masters last, so a cluster without a master is still being created.
     pub(super) fn is_new(&self) -> bool {
         self.hosts(Kind::Master).next().is_none()
     }
 
-    /// The nodes rely on the shared address even while the second bastion is missing.
+    /// Also true if only the virtual IP exists: the nodes rely on it even while the second bastion
+    /// is missing.
     pub(super) fn has_two_bastions(&self) -> bool {
         let [vip, _] = self.names.vips();
         self.instances.contains_key(&Host { kind: Kind::Bastion, number: 1 })
@@ -115,7 +116,8 @@ impl Inventory {
         instance::boot_and_data(self.snapshot.all(&attachments(instance))).0
     }
 
-    /// With those that are being deleted, so that a run can wait for them to go.
+    /// Includes instances that are being deleted, so that a run can wait for the deletion to
+    /// finish.
     pub(super) fn all_hosts(&self) -> BTreeSet<Host> {
         let instances = self.snapshot.all(&Collection::Instances).iter();
         instances.filter_map(|it| self.names.host_of(Collection::Instances.name(it))).collect()

@@ -5,13 +5,13 @@ use slipway_cloud::Lenient;
 use slipway_module::fields::Settings;
 
 use super::{
-    Roster,
+    DesiredCluster,
     names::{Host, Kind},
-    options::{ETCD_TIER, STOCK_PROCESSOR_TYPE, Size},
+    options::{DEFAULT_PROCESSOR_TYPE, ETCD_TIER, Size},
 };
 use crate::{cloud::Collection, instance::InstanceSettings};
 
-impl Roster<'_> {
+impl DesiredCluster<'_> {
     pub(crate) fn bastions(&self) -> Vec<Value> {
         self.of_kind(Kind::Bastion).map(|host| self.entry(host)).collect()
     }
@@ -29,10 +29,11 @@ impl Roster<'_> {
         entries.collect()
     }
 
-    /// The nodes to ask IBM for before a new cluster's masters. Once there is a master, an omitted
-    /// count means the machines that there are.
+    /// The nodes to create before a new cluster's masters. Once a master exists, an omitted `count`
+    /// means the machines that exist, so an interrupted run must already have requested these.
     pub(crate) fn first_nodes(&self) -> Vec<Value> {
-        let first = self.node_hosts().filter(|it| it.kind != Kind::Master && self.found.is_new());
+        let first =
+            self.node_hosts().filter(|it| it.kind != Kind::Master && self.inventory.is_new());
         first.filter(|it| self.is_new(*it)).map(|host| self.node_entry(host)).collect()
     }
 
@@ -40,7 +41,8 @@ impl Roster<'_> {
         self.hosts.iter().copied().filter(|it| it.kind != Kind::Bastion)
     }
 
-    /// What is given, and for a new machine what the last of its kind has, or else the stock values.
+    /// A machine's size, from the variables. For a new machine, omitted values come from the last
+    /// machine of its kind, and then from the defaults.
     pub(super) fn settings(&self, host: Host) -> InstanceSettings {
         let of = |Size { memory, processors, .. }, processor_type: Option<&str>| InstanceSettings {
             memory,
@@ -53,12 +55,12 @@ impl Roster<'_> {
             return given;
         }
         let sibling = InstanceSettings::read(self.last_built(host.kind));
-        let offer = &self.found.snapshot.offer;
+        let offer = &self.inventory.snapshot.offer;
         let candidates = [self.options.system_type.as_deref(), sibling.system_type.as_deref()];
         let mut offered = candidates.into_iter().flatten().map(Some).chain([None]);
         let system_type = offered.find_map(|it| offer.system(it).ok()).flatten();
-        let stock = of(Size::stock(host.kind), Some(STOCK_PROCESSOR_TYPE));
-        InstanceSettings { system_type, ..given.or(&sibling).or(&stock) }
+        let default = of(Size::default_for(host.kind), Some(DEFAULT_PROCESSOR_TYPE));
+        InstanceSettings { system_type, ..given.or(&sibling).or(&default) }
     }
 
     /// The name or id of the image for a new machine.
@@ -68,7 +70,7 @@ impl Roster<'_> {
         }
         let mut in_use =
             [kind, Kind::Master].into_iter().map(|it| self.last_built(it)["imageID"].text());
-        let inherited = in_use.find(|it| self.found.has(&Collection::Images, it));
+        let inherited = in_use.find(|it| self.inventory.has(&Collection::Images, it));
         self.options.rhcos_image_name.as_deref().or(inherited)
     }
 
@@ -78,15 +80,17 @@ impl Roster<'_> {
         tier.filter(|_| self.is_new(host))
     }
 
-    /// Null if there is none. One that is being built shows no size yet.
+    /// The highest-numbered instance of this kind, or null. Skips instances that are still being
+    /// built, which show no size yet.
     fn last_built(&self, kind: Kind) -> &Value {
-        let mut instances = self.found.hosts(kind).rev().map(|host| &self.found.instances[&host]);
+        let mut instances =
+            self.inventory.hosts(kind).rev().map(|host| &self.inventory.instances[&host]);
         instances.find(|it| it["memory"].as_f64() > Some(0.0)).unwrap_or(&Value::Null)
     }
 
-    /// The general-purpose ones are named as `RHEL9-SP6` is.
+    /// IBM's general-purpose RHEL images have names like `RHEL9-SP6`.
     fn newest_stock_rhel(&self) -> Option<&str> {
-        let images = self.found.snapshot.all(&Collection::StockImages).iter();
+        let images = self.inventory.snapshot.all(&Collection::StockImages).iter();
         let releases = images
             .map(|it| it["name"].text())
             .filter_map(|name| Some((name.strip_prefix("RHEL9-SP")?.parse::<u32>().ok()?, name)));
@@ -94,9 +98,9 @@ impl Roster<'_> {
     }
 
     fn entry(&self, host: Host) -> Value {
-        let ([private, public], options) = (self.found.networks(), self.options);
+        let ([private, public], options) = (self.inventory.networks(), self.options);
         let mut entry = Value::from(self.settings(host).view());
-        entry["name"] = self.found.names.instance(host).into();
+        entry["name"] = self.inventory.names.instance(host).into();
         entry["volumes"] = self.volume_to_attach(host).into_iter().collect();
         (entry["networks"], entry["health"]) = match host.kind {
             Kind::Bastion => (json!([public, private]), json!(options.bastion_health_status)),
@@ -105,14 +109,14 @@ impl Roster<'_> {
         if self.is_new(host) {
             entry["storage_type"] = self.new_boot_tier(host).into();
             entry["image"] = self.image(host.kind).into();
-            entry["ssh_key"] = self.found.names.key().into();
+            entry["ssh_key"] = self.inventory.names.key().into();
             entry["storage_pool_affinity"] = false.into();
         }
         entry
     }
 
-    /// A node boots a stub that fetches the rest from the bastion. The stub has no time-out, since
-    /// RHCOS would not reboot after one.
+    /// A node boots with a stub ignition config that fetches the full one from the bastion. The
+    /// stub sets no timeout, because RHCOS would not reboot after it expired.
     fn node_entry(&self, host: Host) -> Value {
         let source = format!("http://{}:8080/ignition/{}.ign", self.service_ip(), host.kind);
         let host_name = json!({

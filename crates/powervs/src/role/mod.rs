@@ -1,70 +1,71 @@
-//! The role `ocp_powervs`: what its variables and the workspace come to.
+//! Plans the role `ocp_powervs` from its variables and the workspace's current resources.
 //!
-//! A variable that is given applies always. One that is omitted keeps what the cluster has, and its
-//! stock value is only for what is being created.
+//! A variable that is set always applies. An omitted variable keeps the cluster's current value:
+//! its default applies only to resources that are being created.
 
+mod desired;
 mod facts;
 mod inventory;
 mod machines;
 mod names;
-mod objections;
 mod options;
-mod roster;
+mod preflight;
 mod volumes;
 
 use schemars::JsonSchema;
 use slipway_module::{schema::role_only_but, secret::Secret};
 
 pub(crate) use self::{
+    desired::DesiredCluster,
     facts::Facts,
     inventory::Inventory,
     options::{ClusterOptions, KeyFile},
-    roster::Roster,
 };
 
 /// Build the machines for an OpenShift cluster in IBM Power Virtual Server
 ///
-/// Makes a key, a public network, one bastion with an NFS volume or two with virtual addresses, and
-/// then the bootstrap machine, masters and workers. It adds the bastions to the group `ocp_bastions`,
-/// and publishes `ocp_powervs_cluster`. It does not install OpenShift. A cluster that exists is
-/// changed only where a variable says so.
+/// Creates an SSH key, a public network, either one bastion with an NFS volume or two bastions with
+/// virtual IPs, and then the bootstrap machine, masters and workers. It adds the bastions to the
+/// group `ocp_bastions`, and sets the fact `ocp_powervs_cluster`. It does not install OpenShift. On
+/// an existing cluster, it changes only the settings whose variables are set.
 ///
-/// It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+/// This role was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(JsonSchema)]
 #[schemars(transform = role_only_but(&["ibmcloud_api_key", "ibmcloud_region", "ibmcloud_zone", "service_instance_id", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
 pub(crate) struct Variables {
     #[serde(flatten)]
     cluster: ClusterOptions,
-    /// The user that Ansible signs in to the bastions as.
+    /// The SSH user for the bastions.
     #[schemars(extend("default" = "root"))]
     rhel_username: Option<String>,
-    /// The private key that it signs in with, if that file exists. Else SSH uses its agent and its
-    /// own settings.
+    /// The SSH private key for the bastions. If the file does not exist, SSH uses its agent and its
+    /// own configuration.
     #[schemars(extend("format" = "path", "default" = "data/id_rsa"))]
     private_key_file: Option<String>,
-    /// Whether a worker is drained, and its node deleted, before its machine is. A drain that fails
+    /// Whether to drain a worker and delete its Node before deleting its machine. A failed drain
     /// stops the role.
     #[schemars(extend("default" = true))]
     drain: Option<bool>,
-    /// The host that runs `oc` for that, in place of the first bastion.
+    /// The host to drain from, which needs `oc`. The default is the first bastion.
     drain_host: Option<String>,
-    /// The cluster's kubeconfig on that host: on the bastion, root's or else the user's. If there is no
-    /// such file, the cluster has not been installed and there is nothing to drain.
+    /// The path of the cluster's kubeconfig on the host that drains. On the bastion, the role looks
+    /// for it first as root and then as the SSH user. If the file does not exist, the cluster
+    /// counts as not installed, and nothing is drained.
     #[schemars(extend("default" = "~/.kube/config"))]
     kubeconfig: Option<String>,
-    /// The most seconds that a drain may take.
+    /// The timeout for draining a node, in seconds.
     #[schemars(extend("default" = 600))]
     drain_timeout: Option<u32>,
-    /// The most seconds to wait in each task.
+    /// How long each task may wait, in seconds.
     #[schemars(extend("default" = 3600))]
     wait_timeout: Option<u32>,
-    /// Another name for the API key.
+    /// An alias of `ocp_powervs_api_key`.
     ibmcloud_api_key: Option<Secret>,
-    /// Another name for the region.
+    /// An alias of `ocp_powervs_region`.
     ibmcloud_region: Option<String>,
-    /// Another name for the zone.
+    /// An alias of `ocp_powervs_zone`.
     ibmcloud_zone: Option<String>,
-    /// Another name for the workspace.
+    /// An alias of `ocp_powervs_workspace`.
     service_instance_id: Option<String>,
 }

@@ -1,4 +1,5 @@
-//! The names of a cluster's resources. Later runs, and later releases, find the cluster by them.
+//! The names of a cluster's resources. They must stay stable, because later runs and later releases
+//! find the cluster by them.
 
 use std::fmt;
 
@@ -29,7 +30,7 @@ impl fmt::Display for Kind {
     }
 }
 
-/// Shown as its host name, such as `worker-0`.
+/// One machine of the cluster. It is displayed as its host name, such as `worker-0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Host {
     pub(super) kind: Kind,
@@ -57,7 +58,7 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// A digest needs nothing stored in order to be the same on the next run.
+    /// The default id is a hash, so every run derives the same id without storing it.
     pub(super) fn new(options: &ClusterOptions, workspace: &str) -> Self {
         let prefix = options.cluster_id_prefix.as_deref().unwrap_or_default().to_lowercase();
         let generated = || {
@@ -77,7 +78,7 @@ impl Names {
         self.of("pub-net")
     }
 
-    /// The addresses that two bastions share: the private one, and the public one.
+    /// The names of the virtual IPs that two bastions share: private, then public.
     pub(super) fn vips(&self) -> [String; 2] {
         ["bastion-vip", "bastion-public-vip"].map(|it| self.of(it))
     }
@@ -94,7 +95,7 @@ impl Names {
         self.of(format_args!("{host}-volume"))
     }
 
-    /// By the whole name, so that another cluster's id may start with this one's.
+    /// Matches the whole name, because another cluster's id may start with this cluster's id.
     pub(super) fn host_of(&self, instance: &str) -> Option<Host> {
         Host::parse(instance.strip_prefix(&self.id)?.strip_prefix('-')?)
     }
@@ -115,7 +116,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_whole_names_are_the_clusters() {
+    fn only_whole_names_belong_to_the_cluster() {
         let names = Names { id: "shop".to_owned() };
         assert_eq!(names.host_of("shop-worker-10"), Some(Host { kind: Kind::Worker, number: 10 }));
         let others =

@@ -8,113 +8,116 @@ use slipway_module::{State, text};
 use super::names::Kind;
 use crate::values::{Address, IdPart, Name};
 
-pub(super) const STOCK_NETWORK: &str = "ocp-net";
-pub(super) const STOCK_FORWARDERS: [&str; 2] = ["8.8.8.8", "8.8.4.4"];
-pub(super) const STOCK_PROCESSOR_TYPE: &str = "shared";
-pub(super) const STOCK_VOLUME_SIZE: u32 = 300;
-pub(super) const STOCK_VOLUME_TYPE: &str = "tier3";
-/// etcd needs more than the 3 IOPS a GB of IBM's default tier.
+pub(super) const DEFAULT_NETWORK: &str = "ocp-net";
+pub(super) const DEFAULT_FORWARDERS: [&str; 2] = ["8.8.8.8", "8.8.4.4"];
+pub(super) const DEFAULT_PROCESSOR_TYPE: &str = "shared";
+pub(super) const DEFAULT_VOLUME_SIZE: u32 = 300;
+pub(super) const DEFAULT_VOLUME_TYPE: &str = "tier3";
+/// etcd needs more than the 3 IOPS per GB of IBM's default tier.
 pub(super) const ETCD_TIER: &str = "tier1";
 const MOST_WORKERS: u32 = 2000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct ClusterOptions {
-    /// `absent` deletes the cluster's instances, addresses, public network and key, and its volumes
-    /// with their data.
+    /// Whether the cluster should exist. `absent` deletes its instances, virtual IPs, public
+    /// network and SSH key, and its volumes with their data.
     #[serde(default)]
     pub(crate) state: State,
-    /// The start of the cluster's id, in up to 14 characters. With `""` the id stands alone.
+    /// The prefix of the cluster's id, up to 14 characters. Use `""` for no prefix.
     #[schemars(extend("default" = "test-ocp"))]
     pub(super) cluster_id_prefix: Option<IdPart>,
-    /// The rest of the id, in up to 14 characters. If omitted it is four hex digits that follow from
-    /// the workspace and the prefix.
+    /// The part of the cluster's id after the prefix, up to 14 characters. The default is four hex
+    /// digits derived from the workspace and the prefix.
     pub(super) cluster_id: Option<IdPart>,
-    /// The domain under which the cluster has its own. For `nip.io`, `xip.io` and `sslip.io` the
-    /// cluster's public address is put before it.
-    #[serde(default = "stock_domain")]
+    /// The cluster's base domain. For `nip.io`, `xip.io` and `sslip.io`, the cluster's external IP
+    /// is prepended.
+    #[serde(default = "default_domain")]
     pub(super) cluster_domain: String,
     /// The private network, which must exist.
-    #[schemars(extend("x-creation-default" = STOCK_NETWORK))]
+    #[schemars(extend("x-creation-default" = DEFAULT_NETWORK))]
     pub(super) network_name: Option<Name>,
-    /// Name servers for the public network, with `;` between them, or as a list.
-    #[schemars(extend("x-creation-default" = STOCK_FORWARDERS.join("; ")))]
+    /// The DNS servers of the public network, as a list or separated by `;`.
+    #[schemars(extend("x-creation-default" = DEFAULT_FORWARDERS.join("; ")))]
     dns_forwarders: Option<Value>,
     /// The bastions' `count` (1 or 2), `memory` and `processors`. Any of them may be omitted.
-    #[schemars(extend("x-creation-default" = Size::stock(Kind::Bastion).shown()))]
+    #[schemars(extend("x-creation-default" = Size::default_for(Kind::Bastion).to_json()))]
     bastion: Option<Bounded<1, 2>>,
-    /// The same for the bootstrap machine. A `count` of 0 retires it.
-    #[schemars(extend("x-creation-default" = Size::stock(Kind::Bootstrap).shown()))]
+    /// The bootstrap machine's `count` (0 or 1), `memory` and `processors`. A `count` of 0 deletes
+    /// it.
+    #[schemars(extend("x-creation-default" = Size::default_for(Kind::Bootstrap).to_json()))]
     bootstrap: Option<Bounded<0, 1>>,
-    /// The same for the masters, whose `count` is 3.
-    #[schemars(extend("x-creation-default" = Size::stock(Kind::Master).shown()))]
+    /// The masters' `count` (always 3), `memory` and `processors`.
+    #[schemars(extend("x-creation-default" = Size::default_for(Kind::Master).to_json()))]
     master: Option<Bounded<3, 3>>,
-    /// The same for the workers. A lower `count` drains and deletes the last ones. A worker that is
-    /// added is like the last one, but for what is given.
-    #[schemars(extend("x-creation-default" = Size::stock(Kind::Worker).shown()))]
+    /// The workers' `count`, `memory` and `processors`. Lowering `count` drains and deletes the
+    /// highest-numbered workers. An added worker copies any omitted setting from the last worker.
+    #[schemars(extend("x-creation-default" = Size::default_for(Kind::Worker).to_json()))]
     worker: Option<Bounded<0, MOST_WORKERS>>,
-    /// The image of new bastions. By default it is IBM's newest stock RHEL 9.
+    /// The image for new bastions. The default is IBM's newest stock image of RHEL 9.
     pub(super) rhel_image_name: Option<Name>,
-    /// The RHCOS image of new nodes, which must be in the workspace. A new cluster needs it. A node
-    /// that is added later gets the image of the others by default.
+    /// The RHCOS image for new nodes, which must be in the workspace. Required for a new cluster. A
+    /// node that is added later defaults to the image of the existing nodes.
     pub(super) rhcos_image_name: Option<Name>,
-    /// `shared`, `capped` or `dedicated`.
-    #[schemars(extend("x-creation-default" = STOCK_PROCESSOR_TYPE))]
+    /// How cores are allocated to the machines: `shared`, `capped` or `dedicated`.
+    #[schemars(extend("x-creation-default" = DEFAULT_PROCESSOR_TYPE))]
     pub(super) processor_type: Option<String>,
-    /// The machine that new instances run on. By default it is one that the datacenter offers.
+    /// The machine type for new instances. The default is a type that the datacenter offers.
     pub(super) system_type: Option<String>,
-    /// The tier of every machine's boot volume. By default new masters and the bootstrap machine get
-    /// `tier1`, which etcd needs, and the others IBM's `tier3`.
+    /// The storage tier of every machine's boot volume. By default, new masters and the bootstrap
+    /// machine get `tier1`, which etcd needs, and other machines get IBM's default, `tier3`.
     pub(super) boot_volume_type: Option<String>,
-    /// The health that a bastion must reach: `OK` or `WARNING`.
+    /// The health status that a bastion must reach: `OK` or `WARNING`.
     #[schemars(extend("default" = "OK"))]
     pub(super) bastion_health_status: Option<String>,
-    /// Powers new nodes off once they are made, so that they do not boot before the bastion serves
-    /// DHCP and their ignition.
+    /// Whether to power new nodes off after creating them, so that they do not boot before the
+    /// bastion serves DHCP and their ignition files.
     #[serde(default)]
     pub(super) stop_new_nodes: bool,
-    /// Starts every node that is stopped.
+    /// Whether to start every node that is stopped.
     #[serde(default)]
     pub(super) start_nodes: bool,
-    /// `nfs` gives a single bastion a volume to export. Anything else gives none.
+    /// With `nfs`, a cluster with a single bastion gets a volume to export over NFS. With any other
+    /// value, no such volume is created.
     #[schemars(extend("x-creation-default" = "nfs"))]
     pub(super) storage_type: Option<String>,
-    /// The size of that volume in GiB.
-    #[schemars(range(min = 1), extend("x-creation-default" = STOCK_VOLUME_SIZE))]
+    /// The size of the NFS volume in GiB.
+    #[schemars(range(min = 1), extend("x-creation-default" = DEFAULT_VOLUME_SIZE))]
     pub(super) volume_size: Option<u32>,
-    /// The tier of all data volumes.
-    #[schemars(extend("x-creation-default" = STOCK_VOLUME_TYPE))]
+    /// The storage tier of all data volumes.
+    #[schemars(extend("x-creation-default" = DEFAULT_VOLUME_TYPE))]
     pub(super) volume_type: Option<String>,
     /// Whether the data volumes are shareable.
     #[schemars(extend("x-creation-default" = false))]
     pub(super) volume_shareable: Option<bool>,
     /// Gives each master a data volume of this size in GiB.
     master_volume_size: Option<String>,
-    /// Gives each worker a data volume of this size in GiB. It stays when its worker is deleted.
+    /// Gives each worker a data volume of this size in GiB. The volume is kept when its worker is
+    /// deleted.
     worker_volume_size: Option<String>,
-    /// The public key to put on the machines, in place of the file's.
+    /// The public SSH key to install on the machines. It overrides `ocp_powervs_public_key_file`.
     pub(super) public_key: Option<String>,
-    /// The file of that key, on the controller.
+    /// The path of the public SSH key on the controller.
     #[schemars(extend("format" = "path", "x-creation-default" = "data/id_rsa.pub"))]
     pub(super) public_key_file: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct KeyFile {
-    /// Where the role looked.
+    /// The path that the role tried to read.
     pub(super) path: String,
-    /// What it found, if anything.
+    /// The file's contents, if it exists.
     pub(super) text: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 struct Bounded<const LEAST: u32, const MOST: u32> {
-    /// How many machines there are.
+    /// The number of machines.
     #[schemars(range(min = LEAST, max = MOST))]
     count: Option<u32>,
-    /// Each one's memory in GiB.
+    /// Each machine's memory in GiB.
     #[schemars(range(min = 1))]
     memory: Option<f64>,
-    /// Each one's cores.
+    /// Each machine's number of cores.
     #[schemars(range(min = 0.25))]
     processors: Option<f64>,
 }
@@ -127,7 +130,7 @@ pub(super) struct Size {
 }
 
 impl Size {
-    pub(super) fn stock(kind: Kind) -> Self {
+    pub(super) fn default_for(kind: Kind) -> Self {
         let (count, memory, processors) = match kind {
             Kind::Bastion => (1, 16.0, 1.0),
             Kind::Bootstrap => (1, 32.0, 0.5),
@@ -137,7 +140,7 @@ impl Size {
         Self { count: Some(count), memory: Some(memory), processors: Some(processors) }
     }
 
-    fn shown(self) -> Value {
+    fn to_json(self) -> Value {
         json!({"count": self.count, "memory": self.memory, "processors": self.processors})
     }
 }
@@ -167,11 +170,12 @@ impl ClusterOptions {
         self.dns_forwarders.as_ref().map(text::words)
     }
 
-    /// These are not declared as choices or numbers, since Ansible would then refuse `Shared` or `""`.
-    pub(crate) fn faults(&self) -> Vec<String> {
-        let mut faults = Vec::new();
+    /// Validates the variables that the schema leaves unchecked. If they were declared as choices
+    /// or numbers, Ansible would reject values such as `Shared` or `""`.
+    pub(crate) fn errors(&self) -> Vec<String> {
+        let mut errors = Vec::new();
         if self.cluster_id_prefix.is_none() && self.cluster_id.is_none() {
-            faults.push("Give ocp_powervs_cluster_id_prefix or ocp_powervs_cluster_id.".to_owned());
+            errors.push("Give ocp_powervs_cluster_id_prefix or ocp_powervs_cluster_id.".to_owned());
         }
         let choices: [(_, _, &[&str]); 2] = [
             ("processor_type", &self.processor_type, &["shared", "capped", "dedicated"]),
@@ -181,19 +185,19 @@ impl ClusterOptions {
             let is_choice =
                 |text: &str| choices.iter().any(|it| it.eq_ignore_ascii_case(text.trim()));
             if !given.as_deref().is_none_or(is_choice) {
-                faults.push(format!("ocp_powervs_{variable} must be {}.", text::one_of(choices)));
+                errors.push(format!("ocp_powervs_{variable} must be {}.", text::one_of(choices)));
             }
         }
         for kind in [Kind::Master, Kind::Worker] {
             if self.data_volume_text(kind).is_some_and(|it| it.trim().parse::<u32>().is_err()) {
-                faults
+                errors
                     .push(format!("ocp_powervs_{kind}_volume_size must be a whole number of GiB."));
             }
         }
         let forwarders = self.forwarders().unwrap_or_default();
         let wrong = forwarders.iter().filter_map(|it| Address::check(it).err());
-        faults.extend(wrong.map(|why| format!("ocp_powervs_dns_forwarders: {why}")));
-        faults
+        errors.extend(wrong.map(|why| format!("ocp_powervs_dns_forwarders: {why}")));
+        errors
     }
 
     fn data_volume_text(&self, kind: Kind) -> Option<&str> {
@@ -205,6 +209,6 @@ impl ClusterOptions {
     }
 }
 
-fn stock_domain() -> String {
+fn default_domain() -> String {
     "ibm.com".to_owned()
 }

@@ -1,3 +1,3 @@
 ---
-# The role's scripts print each change, and with `check` make none.
+# The role's scripts print each change. With `check`, they change nothing.
 __ocp_bastion_mode: "{{ 'check' if ansible_check_mode else 'run' }}"

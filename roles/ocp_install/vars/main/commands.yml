@@ -7,5 +7,5 @@ __ocp_install_override: >-
 __ocp_install_oc: [/usr/local/bin/oc, "--kubeconfig={{ __ocp_install.kubeconfig }}", --request-timeout=60s]
 __ocp_install_patch: "{{ __ocp_install_oc + ['patch', '--type=merge', '--dry-run=' ~ ('client' if ansible_check_mode else 'none')] }}"
 
-# It is on the controller.
+# This path is on the controller.
 __ocp_install_secret_file: "{{ ocp_install_pull_secret_file | expanduser | realpath }}"

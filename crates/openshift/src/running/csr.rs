@@ -1,4 +1,4 @@
-//! Reading a kubelet's certificate request.
+//! Parses a kubelet's certificate signing request (CSR).
 
 use std::net::IpAddr;
 
@@ -12,15 +12,17 @@ use x509_parser::{
 
 pub(super) const NODES: &str = "system:nodes";
 
-/// What a request would have its certificate say.
-pub(super) struct Claims {
+/// The identity that a request asks to have in its certificate.
+pub(super) struct Identity {
     pub(super) user: String,
-    /// Its alternative names. One of a kind that no kubelet asks for is `None`.
+    /// The subject alternative names. An entry is `None` if it is neither a DNS name nor an IP
+    /// address.
     pub(super) names: Vec<Option<String>>,
 }
 
-/// `None` unless the subject is one name in the nodes' group, and no other group.
-pub(super) fn claims(encoded: &str) -> Option<Claims> {
+/// Returns `None` unless the subject has exactly one common name, its only group is `system:nodes`,
+/// and the request has no extension other than subject alternative names.
+pub(super) fn requested_identity(encoded: &str) -> Option<Identity> {
     let (_, pem) = parse_x509_pem(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
     let (_, request) = X509CertificationRequest::from_der(&pem.contents).ok()?;
     let subject = &request.certification_request_info.subject;
@@ -37,7 +39,7 @@ pub(super) fn claims(encoded: &str) -> Option<Claims> {
             _ => return None,
         }
     }
-    Some(Claims { user: (*user).to_owned(), names })
+    Some(Identity { user: (*user).to_owned(), names })
 }
 
 fn alternative_name(name: &GeneralName<'_>) -> Option<String> {

@@ -1,20 +1,21 @@
-//! What would otherwise show only when half of the cluster has been built.
+//! Checks before the first write, for errors that would otherwise leave a half-built cluster.
 
 use std::collections::BTreeSet;
 
 use slipway_cloud::Lenient;
 use slipway_module::{State, fields::Settings};
 
-use super::{Roster, names::Kind};
+use super::{DesiredCluster, names::Kind};
 use crate::{Plan, cloud::Collection, instance::InstanceSettings, values::PublicKey};
 
-impl Roster<'_> {
-    /// A plan with no steps. Check mode only warns of what an earlier task could provide.
-    pub(crate) fn objections(&self) -> Plan {
+impl DesiredCluster<'_> {
+    /// Returns a plan with errors but no steps. In check mode, a missing resource that an earlier
+    /// task could create is only a warning.
+    pub(crate) fn preflight(&self) -> Plan {
         let mut plan = Plan::default();
-        plan.refusals.extend(self.key_fault());
+        plan.refusals.extend(self.key_error());
         if self.options.state == State::Present {
-            plan.refusals.extend(self.bastion_count_fault().into_iter().chain(self.offer_faults()));
+            plan.refusals.extend(self.bastion_count_error().into_iter().chain(self.offer_errors()));
             self.check_network(&mut plan);
             for kind in Kind::ALL {
                 if self.of_kind(kind).any(|host| self.is_new(host)) {
@@ -22,7 +23,7 @@ impl Roster<'_> {
                 }
             }
         }
-        // The nodes of every kind share one image.
+        // All kinds of node share one image, so its error would otherwise be repeated.
         plan.refusals.dedup();
         plan.missing.dedup();
         if !plan.refusals.is_empty() {
@@ -31,14 +32,15 @@ impl Roster<'_> {
         plan
     }
 
-    fn key_fault(&self) -> Option<String> {
-        let id = &self.found.names.id;
-        // Everyone who uses one prefix in one workspace is given the same id.
-        let to_prove = self.stored_key().filter(|_| self.options.cluster_id.is_none());
-        if to_prove.is_none() && self.options.state == State::Absent {
+    fn key_error(&self) -> Option<String> {
+        let id = &self.inventory.names.id;
+        // Everyone who uses the same prefix in a workspace gets the same default id, so the key
+        // must show that the cluster is this user's.
+        let key_to_match = self.stored_key().filter(|_| self.options.cluster_id.is_none());
+        if key_to_match.is_none() && self.options.state == State::Absent {
             return None;
         }
-        let Some(key) = (if to_prove.is_some() { self.own_key() } else { self.public_key() })
+        let Some(key) = (if key_to_match.is_some() { self.user_key() } else { self.public_key() })
         else {
             return Some(format!(
                 "There is no {}. Give ocp_powervs_public_key_file or ocp_powervs_public_key.",
@@ -48,7 +50,7 @@ impl Roster<'_> {
         if let Err(why) = PublicKey::check(key) {
             return Some(format!("ocp_powervs_public_key, or its file: {why}"));
         }
-        (PublicKey::essence(to_prove?) != PublicKey::essence(key)).then(|| {
+        (PublicKey::key_bytes(key_to_match?) != PublicKey::key_bytes(key)).then(|| {
             format!(
                 "The cluster {id} was built with another key. For a cluster of your own, change \
                  ocp_powervs_cluster_id_prefix. If this one is yours, set ocp_powervs_cluster_id to \"{}\".",
@@ -57,29 +59,30 @@ impl Roster<'_> {
         })
     }
 
-    fn bastion_count_fault(&self) -> Option<String> {
+    fn bastion_count_error(&self) -> Option<String> {
         let is_fixed = if self.has_two_bastions() {
-            self.found.has(&Collection::Volumes, &self.found.names.nfs_volume())
+            self.inventory.has(&Collection::Volumes, &self.inventory.names.nfs_volume())
         } else {
-            self.found.has_two_bastions()
+            self.inventory.has_two_bastions()
         };
         is_fixed.then(|| {
             format!(
-                "The count of ocp_powervs_bastion cannot change for {}, whose nodes rely on the shared \
-                 addresses or the NFS volume. Build another cluster.",
-                self.found.names.id,
+                "The count of ocp_powervs_bastion cannot change for {}, whose nodes rely on the virtual \
+                 IPs or the NFS volume. Build another cluster.",
+                self.inventory.names.id,
             )
         })
     }
 
-    fn offer_faults(&self) -> BTreeSet<String> {
-        let (offer, given) = (&self.found.snapshot.offer, self.options);
+    fn offer_errors(&self) -> BTreeSet<String> {
+        let (offer, given) = (&self.inventory.snapshot.offer, self.options);
         let is_adding = self.hosts.iter().any(|host| self.is_new(*host));
         let system = offer.system(given.system_type.as_deref().filter(|_| is_adding));
         let mut checks = vec![("system_type".to_owned(), system.map(drop))];
         for entry in self.volumes() {
-            let is_boot = !self.found.names.owns_volume(entry["name"].text());
-            let current = &self.found.get(&Collection::Volumes, entry["name"].text())["diskType"];
+            let is_boot = !self.inventory.names.owns_volume(entry["name"].text());
+            let current =
+                &self.inventory.get(&Collection::Volumes, entry["name"].text())["diskType"];
             let tier = entry["disk_type"].as_str().filter(|it| current != *it);
             checks.push((
                 if is_boot { "boot_volume_type" } else { "volume_type" }.to_owned(),
@@ -87,23 +90,23 @@ impl Roster<'_> {
             ));
         }
         for host in &self.hosts {
-            let current = self.found.instances.get(host).map(InstanceSettings::read);
+            let current = self.inventory.instances.get(host).map(InstanceSettings::read);
             let size = self.settings(*host).or(&current.unwrap_or_default());
             checks.push((host.kind.to_string(), size.check()));
             checks
                 .push(("boot_volume_type".to_owned(), offer.check_tier(self.new_boot_tier(*host))));
         }
-        let faults =
+        let errors =
             checks.into_iter().filter_map(|(variable, check)| Some((variable, check.err()?)));
-        faults.map(|(variable, why)| format!("ocp_powervs_{variable}: {why}.")).collect()
+        errors.map(|(variable, why)| format!("ocp_powervs_{variable}: {why}.")).collect()
     }
 
     fn check_network(&self, plan: &mut Plan) {
-        let name = &self.found.network;
-        match self.found.snapshot.find(&Collection::Networks, name) {
+        let name = &self.inventory.network;
+        match self.inventory.snapshot.find(&Collection::Networks, name) {
             Ok(Some(_)) => {}
             Ok(None) => plan.needs(format!(
-                "The workspace has no network {name}. Make it with powervs_network, or correct \
+                "The workspace has no network {name}. Create it with powervs_network, or correct \
                  ocp_powervs_network_name."
             )),
             Err(why) => plan.refuse(format!("ocp_powervs_network_name: {why}.")),
@@ -119,9 +122,9 @@ impl Roster<'_> {
             return plan
                 .refuse(format!("Give {variable}. {advice} into the workspace if it has none."));
         };
-        let is_stock = kind == Kind::Bastion && !self.found.has(&Collection::Images, name);
+        let is_stock = kind == Kind::Bastion && !self.inventory.has(&Collection::Images, name);
         let images = if is_stock { Collection::StockImages } else { Collection::Images };
-        match self.found.snapshot.find(&images, name) {
+        match self.inventory.snapshot.find(&images, name) {
             Err(why) => plan.refuse(format!("{variable}: {why}.")),
             Ok(None) => plan.needs(format!(
                 "The workspace has no image {name}. {advice} into it, or correct {variable}."
