@@ -1,7 +1,8 @@
-//! Labels, which are shared with other people's tools and with Google itself.
+//! Manages labels, which Slipway shares with other tools and with Google itself.
 //!
-//! Google does not say who set a label, so the keys that we set are noted in labels of our own:
-//! `slipway-keys-0` and on, each with up to ten digests of six letters. Later releases read these.
+//! Google does not record who set a label, so Slipway records its keys in extra labels:
+//! `slipway-keys-0`, `slipway-keys-1` and so on, each with up to ten six-letter digests. Later
+//! releases must be able to read this format.
 
 use std::collections::BTreeMap;
 
@@ -10,20 +11,20 @@ use serde_json::{Value, json};
 use slipway_cloud::Lenient;
 use slipway_module::fields::Difference;
 
-pub(crate) const RECORD: &str = "slipway-keys-";
+pub(crate) const RECORD_PREFIX: &str = "slipway-keys-";
 const DIGEST_LENGTH: usize = 6;
 const DIGESTS_IN_A_LABEL: usize = 10;
 
 type Pairs<'a> = BTreeMap<&'a str, &'a str>;
 
 pub(crate) struct Relabelling {
-    /// Of the keys that change.
+    /// The diff, which covers only the keys that change.
     pub(crate) difference: Difference,
-    /// Every label that the resource is to have.
+    /// The complete set of labels to write.
     pub(crate) all: Value,
 }
 
-/// `None` if the labels are right already.
+/// Returns `None` if the labels are already correct.
 pub(crate) fn change<'a>(
     option: &'static str,
     current: &'a Value,
@@ -32,7 +33,7 @@ pub(crate) fn change<'a>(
     let current = current.as_object().into_iter().flatten();
     let (record, current): (Pairs, Pairs) = current
         .map(|(key, value)| (key.as_str(), value.text()))
-        .partition(|(key, _)| key.starts_with(RECORD));
+        .partition(|(key, _)| key.starts_with(RECORD_PREFIX));
     let is_ours = |key: &str| {
         let mut digests = record.values().flat_map(|it| it.as_bytes().chunks(DIGEST_LENGTH));
         digests.any(|noted| noted == digest_of(key).as_bytes())
@@ -48,7 +49,7 @@ pub(crate) fn change<'a>(
     let mut all = json!(next);
     let digests: Vec<String> = wanted.keys().map(|key| digest_of(key)).collect();
     for (number, some) in digests.chunks(DIGESTS_IN_A_LABEL).enumerate() {
-        all[format!("{RECORD}{number}")] = some.concat().into();
+        all[format!("{RECORD_PREFIX}{number}")] = some.concat().into();
     }
     let only_in = |these: &Pairs, those: &Pairs| -> Value {
         let differing = these.iter().filter(|(key, value)| those.get(*key) != Some(value));
@@ -58,7 +59,7 @@ pub(crate) fn change<'a>(
     Some(Relabelling { difference: Difference::in_place(option, current, wanted), all })
 }
 
-/// Letters alone are valid in every kind of label.
+/// A digest uses only letters, because those are valid in every kind of label.
 fn digest_of(key: &str) -> String {
     let bytes = digest(&SHA256, key.as_bytes());
     bytes.as_ref()[..DIGEST_LENGTH].iter().map(|byte| char::from(b'a' + byte % 26)).collect()

@@ -1,7 +1,7 @@
 //! Google credentials and the GKE modules.
 //!
-//! `modules` holds each module's options. The judgement is in `project`, `cluster` and `pool`.
-//! `auth` gets tokens, `google` reads and writes, and `gke` finds clusters and what they are doing.
+//! `modules` holds each module's options. The planning logic is in `project`, `cluster` and `pool`.
+//! `auth` gets tokens, `google` is the API client, and `gke` reads clusters and their operations.
 
 mod auth;
 mod cluster;

@@ -1,6 +1,6 @@
 slipway_module::wait_options! {
-    /// Whether to wait until Google has finished, even with work that was already under way. A step
-    /// that has to follow another operation is waited for regardless.
+    /// Whether to wait until Google has finished, including work that was already in progress. Even
+    /// with `false`, the task waits when its next request must follow another operation.
     wait,
     wait_timeout = 3600
 }

@@ -17,7 +17,7 @@ pub(crate) const MAX_NODES: &str = "max_node_count";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Labels(pub(crate) BTreeMap<String, String>);
 
-/// Magnum stores a boolean as Python prints it.
+/// Booleans compare case-insensitively, because Magnum stores them as Python prints them.
 fn same(current: &str, wanted: &str) -> bool {
     let is_boolean = ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(wanted));
     current == wanted || is_boolean && current.eq_ignore_ascii_case(wanted)
@@ -36,7 +36,7 @@ impl Labels {
         self.get(key)?.trim().parse().ok()
     }
 
-    /// Whether both lack the label, or both give it the same meaning.
+    /// Whether both sets lack the label, or both have equivalent values for it.
     pub(crate) fn agree_on(&self, key: &str, other: &Self) -> bool {
         other.get(key).map_or(self.get(key).is_none(), |value| self.has(key, value))
     }
@@ -67,7 +67,8 @@ impl JsonSchema for Labels {
     }
 }
 
-/// The labels of a cluster or a node group, beside those of its template or cluster as that is now.
+/// The labels of a cluster or a node group, and how they differ from the current labels of its
+/// parent: a cluster's template, or a group's cluster.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Inherited {
@@ -78,22 +79,22 @@ pub(crate) struct Inherited {
 }
 
 impl Inherited {
-    /// Whether the label is one that the template or cluster lacks, or has with another value.
+    /// Whether the parent lacks the label, or has a different value for it.
     pub(crate) fn is_own(&self, key: &str) -> bool {
         self.labels_added.get(key).or(self.labels_overridden.get(key)).is_some()
     }
 
-    /// Replaces the stored `kube_tag` with the given one, if `is_true` accepts that. Only Heat
-    /// stores the tag of an upgrade, so the stored one may be long out of date.
-    pub(crate) fn accept_tag(&mut self, given: &Labels, is_true: impl Fn(&str) -> bool) {
-        if let Some(tag) = given.get(KUBE_TAG).filter(|tag| is_true(tag)) {
+    /// Replaces the stored `kube_tag` with the given one, if `is_accurate` accepts it. Only Heat
+    /// stores the new tag after an upgrade, so the stored tag may be long out of date.
+    pub(crate) fn accept_tag(&mut self, given: &Labels, is_accurate: impl Fn(&str) -> bool) {
+        if let Some(tag) = given.get(KUBE_TAG).filter(|tag| is_accurate(tag)) {
             self.labels.0.insert(KUBE_TAG.to_owned(), tag.to_owned());
         }
     }
 
-    /// How these differ from what creating with `given` would have made. `is_pristine` says that no
-    /// upgrade has been through them: after one, what came from the old parent cannot be told from
-    /// what was given.
+    /// How these labels differ from those that a create with `given` would produce. `is_pristine`
+    /// means that there has been no upgrade. After an upgrade, labels inherited from the old parent
+    /// cannot be distinguished from labels that the task gave.
     pub(crate) fn difference(
         &self,
         given: &Labels,
@@ -127,7 +128,8 @@ mod tests {
 
     use super::*;
 
-    /// A cluster with `own` labels, on a template that has a tag and a runtime.
+    /// Compares `given` with a cluster that has the labels `own`, on a template that has a tag and
+    /// a runtime.
     fn differs(own: &Value, given: Value, merges: bool, is_pristine: bool) -> Option<String> {
         let template = json!({"kube_tag": "v2", "runtime": "containerd"});
         let pick = |from: &Value, keep: &dyn Fn(&str) -> bool| -> Value {
@@ -158,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn what_an_upgrade_shifts_is_no_difference() {
+    fn labels_left_over_from_an_upgrade_are_not_a_difference() {
         let own = json!({"kube_tag": "v2", "of_the_old_template": "1", "heal": "true"});
         assert_eq!(differs(&own, json!({"heal": "true"}), true, false), None);
         assert!(differs(&own, json!({"heal": "false"}), true, false).is_some());

@@ -1,8 +1,8 @@
 //! Keystone, clouds.yaml and the Magnum modules.
 //!
-//! `modules` holds each module's options. The judgement is in `template`, `cluster`, `group` and
-//! `kubeconfig`, with what clusters and groups share in `scaling` and `upgrade`. `cloud` signs in.
-//! `magnum` reads and writes, and its `driver` is the table of what each cluster driver does.
+//! `modules` holds each module's options. The planning logic is in `template`, `cluster`, `group`
+//! and `kubeconfig`. Clusters and groups share `scaling` and `upgrade`. `cloud` signs in. `magnum`
+//! is the API client, and `magnum::driver` is the table of what each cluster driver does.
 
 mod cloud;
 mod cluster;

@@ -1,5 +1,5 @@
 ---
-# These come first, since a cluster that a group has stalled or failed takes nothing else.
+# This comes first: while a group keeps the cluster stuck or failed, Magnum accepts no other change.
 - name: Remove absent node groups, and correct failed ones
   slipway.infra.magnum_node_group:
     _role_options: "{{ __magnum_cluster.node_groups[__magnum_cluster_group] }}"
@@ -9,7 +9,7 @@
     loop_var: __magnum_cluster_group
   register: __magnum_cluster_corrections
 
-- name: Work out what the template would become
+- name: Preview the template in check mode
   when: __magnum_cluster.template is not none
   slipway.infra.magnum_cluster_template:
     _role_options: "{{ __magnum_cluster.template }}"
@@ -18,7 +18,7 @@
   changed_when: false
   register: __magnum_cluster_preview
 
-- name: Refuse a template that the cluster cannot take
+- name: Check that the cluster can use the previewed template
   when: __magnum_cluster.template is not none
   slipway.infra.magnum_cluster:
     _role_options: "{{ __magnum_cluster.cluster | combine({'returned_template': __magnum_cluster_preview.cluster_template}) }}"
@@ -26,13 +26,13 @@
   diff: false
   changed_when: false
 
-- name: Provide the template
+- name: Create or update the template
   when: __magnum_cluster.template is not none
   slipway.infra.magnum_cluster_template:
     _role_options: "{{ __magnum_cluster.template }}"
   register: magnum_cluster_template_result
 
-- name: Provide the cluster
+- name: Create or update the cluster
   vars:
     __magnum_cluster_own_template: >-
       {{ {'returned_template': magnum_cluster_template_result.cluster_template} if __magnum_cluster.template is not none else {} }}
@@ -40,8 +40,8 @@
     _role_options: "{{ __magnum_cluster.cluster | combine(__magnum_cluster_own_template) }}"
   register: magnum_cluster_result
 
-# Check mode has only predicted a correction, and would predict it a second time.
-- name: Provide the node groups
+# In check mode, skip a group that the first task would correct, or its change would be reported twice.
+- name: Create or update the node groups
   when: not (ansible_check_mode and __magnum_cluster_corrections.results[__magnum_cluster_index] is changed)
   slipway.infra.magnum_node_group:
     _role_options: "{{ __magnum_cluster.node_groups[__magnum_cluster_group] }}"

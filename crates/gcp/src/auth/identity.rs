@@ -1,4 +1,4 @@
-//! Which credentials the options stand for.
+//! Chooses the credentials from the connection options.
 
 use std::{
     env,
@@ -12,11 +12,11 @@ use slipway_module::{Failure, input, secret, text};
 use super::options::{AuthKind, Connection, Contents, SECRETS};
 
 pub(crate) enum Identity {
-    /// Each of these two holds its file.
+    /// This variant and `User` each hold the parsed credentials file.
     ServiceAccount(Value),
     User(Value),
     Token(String),
-    /// The account's address, or `default`.
+    /// The account's email address, or `default`.
     Machine(String),
 }
 
@@ -69,7 +69,7 @@ impl Identity {
         identity.map_err(|why| Failure::new(format!("Cannot sign in to Google: {why}.")))
     }
 
-    /// A member of the credentials file, if there is one.
+    /// A field of the credentials file, if the credentials come from a file.
     pub(crate) fn setting(&self, name: &str) -> Option<String> {
         let (Self::ServiceAccount(file) | Self::User(file)) = self else { return None };
         file[name].if_set()
@@ -86,9 +86,11 @@ impl Identity {
         Self::from_text(&text, "service_account_contents")
     }
 
-    /// Read as YAML, since Ansible may have turned the JSON's quotes into Python's.
+    /// Parses the text as YAML, because Ansible may have turned the JSON's double quotes into
+    /// Python's single quotes.
     fn from_text(text: &str, name: &str) -> Result<Self, String> {
-        let file: Value = input::yaml(text).map_err(|why| format!("{name} is no JSON: {why}"))?;
+        let file: Value =
+            input::yaml(text).map_err(|why| format!("{name} is not valid JSON: {why}"))?;
         for secret in SECRETS.map(|member| file[member].text()) {
             secret::conceal(secret);
             secret::conceal(&slipway_cloud::escaped(secret));

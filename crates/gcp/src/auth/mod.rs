@@ -1,4 +1,4 @@
-//! From the connection options to an access token.
+//! Turns the connection options into an access token.
 
 mod identity;
 mod options;

@@ -1,4 +1,4 @@
-//! Getting an access token, and another when that one expires.
+//! Gets an access token, and renews it when it expires.
 
 use std::{env, time::UNIX_EPOCH};
 
@@ -15,14 +15,14 @@ use super::{Connection, Identity};
 
 const SIGN_IN: &str = "sign in to Google";
 const TOKEN_URI: &str = "https://oauth2.googleapis.com/token";
-const EVERY_API: &str = "https://www.googleapis.com/auth/cloud-platform";
+const DEFAULT_SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const METADATA_SERVER: &str = "metadata.google.internal";
-/// Google allows an hour.
+/// The lifetime of a signed assertion. Google allows at most an hour.
 const ASSERTION_SECONDS: u64 = 3600;
 
 pub(crate) struct Account {
     identity: Identity,
-    /// Whom an assertion is for, and where it is sent.
+    /// The `aud` claim of an assertion, which may differ from the `token_url` that it is sent to.
     audience: String,
     token_url: String,
     scope: String,
@@ -36,11 +36,11 @@ impl Account {
             own => own.to_owned(),
         };
         let scopes = options.scopes.as_ref().filter(|scopes| !scopes.is_empty());
-        let scope = scopes.map_or_else(|| EVERY_API.to_owned(), |scopes| scopes.join(" "));
+        let scope = scopes.map_or_else(|| DEFAULT_SCOPE.to_owned(), |scopes| scopes.join(" "));
         Self { identity, audience, token_url, scope }
     }
 
-    /// The value of the header.
+    /// Returns the value of the `Authorization` header.
     pub(crate) fn sign_in(&self, client: &Client) -> Result<String, Error> {
         let grant = |fields| Request::post(SIGN_IN, &self.token_url, fields).form().repeatable();
         let request = match &self.identity {
@@ -98,7 +98,7 @@ impl Credentials for Account {
 }
 
 fn sign(key: &str, text: &str) -> Option<Vec<u8>> {
-    // A key that was copied out of its JSON file still has its line ends escaped.
+    // A key that was copied out of its JSON file still has escaped newlines.
     let key = PrivateKeyDer::from_pem_slice(key.replace("\\n", "\n").as_bytes()).ok()?;
     let key = slipway_cloud::crypto().key_provider.load_private_key(key).ok()?;
     key.choose_scheme(&[SignatureScheme::RSA_PKCS1_SHA256])?.sign(text.as_bytes()).ok()

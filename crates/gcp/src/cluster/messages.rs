@@ -1,4 +1,4 @@
-//! A cluster's settings in GKE's terms.
+//! Builds GKE's request messages from a cluster's settings.
 
 use serde_json::{Value, json};
 use slipway_cloud::Lenient;
@@ -12,8 +12,8 @@ use crate::{
 pub(super) struct Context {
     pub(super) project: ProjectId,
     pub(super) wanted: ClusterSettings,
-    /// As it is now, or null. An update replaces a whole message, so what no option covers is sent
-    /// back as it was read.
+    /// The cluster as it was read, or null for a new cluster. An update replaces a whole message,
+    /// so fields that no option covers are sent back unchanged.
     pub(super) cluster: Value,
     pub(super) labels: Value,
 }
@@ -25,8 +25,9 @@ pub(super) enum Update {
     Desired(&'static str),
 }
 
-/// Access is narrowed first. The channel decides which versions there are, and the version which
-/// features. Auto-provisioning is last, since it starts operations of its own.
+/// The order matters. Access is restricted first. The channel determines the available versions,
+/// and the version determines the available features. Auto-provisioning comes last, because it
+/// starts its own operations.
 pub(super) const PARTS: &[Part<Context, Update>] = &[
     Part {
         options: &["labels"],
@@ -130,7 +131,7 @@ impl Update {
     }
 }
 
-/// What can be said only at creation. Nulls are left out later.
+/// The fields that can be set only at creation. Nulls are removed later.
 pub(super) fn fixed(name: &str, wanted: &ClusterSettings, service_account: Option<&str>) -> Value {
     let dataplane = wanted
         .dataplane_v2
@@ -146,8 +147,8 @@ pub(super) fn fixed(name: &str, wanted: &ClusterSettings, service_account: Optio
             "servicesSecondaryRangeName": wanted.services_range,
         },
         "networkConfig": {"datapathProvider": dataplane},
-        // The reference forbids enablePrivateNodes beside its successor, but that is how the
-        // recorded request gives a range, and GKE took it.
+        // The API reference forbids enablePrivateNodes together with defaultEnablePrivateNodes, but
+        // the recorded request sets a range this way, and GKE accepted it.
         "privateClusterConfig": wanted.master_range.as_ref()
             .map(|range| json!({"enablePrivateNodes": true, "masterIpv4CidrBlock": range})),
         "defaultMaxPodsConstraint": wanted.max_pods_per_node.map(|most| json!({"maxPodsPerNode": most.to_string()})),
@@ -168,7 +169,7 @@ fn endpoints(Context { wanted, cluster, .. }: &Context) -> Value {
 
     let list = &mut ip["authorizedNetworksConfig"];
     if is_private || wanted.master_authorized_ranges.is_some() {
-        // Else every address that Google rents out would get past a list that is being turned on.
+        // Without this, every Google Cloud public address would bypass a newly enabled list.
         if is_private || list["enabled"] != true {
             list["gcpPublicCidrsAccessEnabled"] = false.into();
         }

@@ -13,7 +13,7 @@ use slipway_module::{Listable, State, Verdict};
 use self::settings::ClusterSettings;
 pub(crate) use self::summary::ClusterSummary;
 use crate::{
-    gke::{Address, BOOTSTRAP_POOL, Found, trouble},
+    gke::{Address, BOOTSTRAP_POOL, ObservedCluster, describe_problem},
     values::{Labels, Location, Name, ProjectId},
 };
 
@@ -22,37 +22,39 @@ impl Listable for ClusterOptions {
 
     const LIST: &'static str = "clusters";
     const ABOUT_NAME: &'static str = "The cluster's name.";
-    const ABOUT_LIST: &'static str = "Several clusters. An option that an entry omits comes from the task. \
-        The whole list is planned before the first write.";
+    const ABOUT_LIST: &'static str = "A list of clusters. An option that an entry omits is taken \
+        from the task. The whole list is planned before the first write.";
     const CONNECTION_OPTIONS: &'static [&'static str] = &["project"];
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct ClusterOptions {
-    /// Its project, in place of the task's.
+    /// The cluster's project. Overrides the task's.
     #[schemars(extend("x-aliases" = ["project_id"]))]
     pub(crate) project: Option<ProjectId>,
-    /// The cluster's region, or its zone. It must be given.
+    /// The cluster's region or zone. Required.
     pub(crate) location: Option<Location>,
-    /// Whether the cluster should exist. Deleting it deletes its pools and all that runs on them.
+    /// Whether the cluster should exist. Deleting it deletes its pools and everything that runs on
+    /// them.
     #[serde(default)]
     state: State,
-    /// Refuse to delete the cluster. It guards this task only, and is not stored with the cluster.
+    /// Refuse to delete the cluster. This applies only to this task, and is not stored with the
+    /// cluster.
     #[serde(default = "yes")]
     deletion_protection: bool,
-    /// Labels to set. Those that this collection set earlier and that are missing here are
-    /// removed; other people's, and GKE's own, stay.
+    /// Labels to set. A label that this collection set earlier is removed if it is missing here.
+    /// Labels that GKE or anyone else set are kept.
     labels: Option<Labels>,
     #[serde(flatten)]
     settings: ClusterSettings,
-    /// Settings for a cluster that is being created, where the task does not give them. They never
-    /// change a cluster that exists.
+    /// Defaults for the settings that the task omits, used only when the cluster is created. They
+    /// never change an existing cluster.
     creation_defaults: Option<ClusterSettings>,
-    /// The project of a `network` or `subnetwork` that is given by name: the Shared VPC's host. It
-    /// is the cluster's own project if omitted.
+    /// The project in which to look up a `network` or `subnetwork` that is given by name, such as
+    /// the Shared VPC's host. Defaults to the cluster's own project.
     network_project: Option<ProjectId>,
-    /// The service account of the pools that GKE makes: the empty one that a cluster starts with,
-    /// and those of `cluster_autoscaling`. It is read only at creation.
+    /// The service account of the pools that GKE creates: the empty pool that a cluster starts
+    /// with, and the pools of `cluster_autoscaling`. It is used only at creation.
     node_service_account: Option<String>,
     /// Only `false` is accepted: Kubernetes 1.25 removed PodSecurityPolicy.
     pod_security_policy: Option<bool>,
@@ -78,16 +80,20 @@ pub(crate) fn yes() -> bool {
     true
 }
 
-pub(crate) fn assess(address: &Address, found: &Found) -> Verdict {
-    let mut busy =
-        [address.clone(), address.of_pool(BOOTSTRAP_POOL)].map(|it| found.rest(&it)).into_iter();
-    let encryption = &found.cluster["databaseEncryption"];
+pub(crate) fn assess(address: &Address, observed: &ObservedCluster) -> Verdict {
+    let mut busy = [address.clone(), address.of_pool(BOOTSTRAP_POOL)]
+        .map(|it| observed.idle_verdict(&it))
+        .into_iter();
+    let encryption = &observed.cluster["databaseEncryption"];
     let (subject, state) = (address.subject(), encryption["currentState"].text());
-    busy.find(|verdict| !verdict.is_done()).unwrap_or_else(|| match found.status(address) {
-        "DEGRADED" | "ERROR" => Verdict::failed(trouble(address, &found.cluster)),
-        _ if state.ends_with("_PENDING") => Verdict::Pending(format!("The Secrets of {subject} are being rewritten.")),
+    busy.find(|verdict| !verdict.is_done()).unwrap_or_else(|| match observed.status(address) {
+        "DEGRADED" | "ERROR" => Verdict::failed(describe_problem(address, &observed.cluster)),
+        _ if state.ends_with("_PENDING") => {
+            Verdict::Pending(format!("The Secrets of {subject} are being rewritten."))
+        }
         _ if state.ends_with("_ERROR") => Verdict::failed(format!(
-            "The Secrets of {subject} are in {state}: {}. Check the key, and GKE's right to use it.",
+            "The Secrets of {subject} are in {state}: {}. Check the key, and that GKE has \
+             permission to use it.",
             encryption["lastOperationErrors"][0]["errorMessage"].text().trim_end_matches('.'),
         )),
         _ => Verdict::Done,

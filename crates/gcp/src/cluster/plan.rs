@@ -1,4 +1,4 @@
-//! The steps that a cluster needs, or why they are refused.
+//! Plans the steps for a cluster, or refuses the task.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Plan, Step,
-    gke::{self, Address, BOOTSTRAP_POOL, Found, trouble},
+    gke::{self, Address, BOOTSTRAP_POOL, ObservedCluster, describe_problem},
     labels::{self, Relabelling},
     values::{is_internal, version},
 };
@@ -25,20 +25,20 @@ impl ClusterOptions {
     pub(crate) fn steps(
         &self,
         address: &Address,
-        found: &Found,
+        observed: &ObservedCluster,
         will_wait: bool,
         plan: &mut Plan,
     ) -> Result<Vec<Step>, String> {
         let subject = address.subject();
-        let status = found.status(address);
-        let is_gone = found.is_gone(address);
+        let status = observed.status(address);
+        let is_gone = observed.is_gone(address);
         if self.is_absent() {
             return match (is_gone, self.deletion_protection) {
                 (true, _) => Ok(Vec::new()),
                 (false, false) => Ok(vec![address.deletion()]),
                 (false, true) => Err(format!(
                     "Cannot delete {subject}: deletion_protection is on. To delete it, with its \
-                     pools and all that runs on them, set deletion_protection: false."
+                     pools and everything that runs on them, set deletion_protection: false."
                 )),
             };
         }
@@ -50,15 +50,16 @@ impl ClusterOptions {
         }
         if status == "ERROR" {
             return Err(format!(
-                "{} Mend the cause. If its creation failed, delete it with state: absent, and run again.",
-                trouble(address, &found.cluster),
+                "{} Fix the cause. If its creation failed, delete it with state: absent, and run \
+                 again.",
+                describe_problem(address, &observed.cluster),
             ));
         }
 
         let mut steps = match () {
-            () if found.is_creating(address) => Vec::new(),
+            () if observed.is_creating(address) => Vec::new(),
             () if is_gone => vec![self.creation(address)?],
-            () => self.updates(address, &found.cluster)?,
+            () => self.updates(address, &observed.cluster)?,
         };
         if steps
             .iter()
@@ -70,9 +71,10 @@ impl ClusterOptions {
             ));
         }
         let bootstrap = address.of_pool(BOOTSTRAP_POOL);
-        // Without a wait, the pool of a cluster that is still being made is left to the next run.
-        let is_ready = !is_gone && status != "PROVISIONING" && !found.is_creating(address);
-        if (is_gone || !found.is_gone(&bootstrap)) && (will_wait || is_ready) {
+        // With `wait: false`, the next run deletes the bootstrap pool of a cluster that is still
+        // being created.
+        let is_ready = !is_gone && status != "PROVISIONING" && !observed.is_creating(address);
+        if (is_gone || !observed.is_gone(&bootstrap)) && (will_wait || is_ready) {
             steps.push(bootstrap.deletion());
         }
         Ok(steps)
@@ -118,7 +120,8 @@ impl ClusterOptions {
         let wanted = self.wanted(self.settings.clone(), address, &current).map_err(refusal)?;
         let mut differences = current.differences(&wanted);
         if cluster["status"] == "PROVISIONING" {
-            // GKE fills in some fields as it goes. What is missing is judged once it has finished.
+            // GKE fills in some fields during creation. Compare missing fields only after it
+            // finishes.
             differences.retain(|it| it.in_place || !it.current.is_null());
         }
         check(&differences, cluster).map_err(refusal)?;
@@ -137,7 +140,7 @@ impl ClusterOptions {
         }))
     }
 
-    /// The given settings, spelt as GKE spells them, or why GKE would refuse them.
+    /// Converts the given settings to GKE's spelling, or returns why GKE would refuse them.
     fn wanted(
         &self,
         given: ClusterSettings,
@@ -151,7 +154,7 @@ impl ClusterOptions {
                 None => format!("projects/{project}/{collection}/{given}"),
             })
         };
-        check_offered(current, &current.updated(&given))?;
+        check_accepted_by_gke(current, &current.updated(&given))?;
         let provisioning = given
             .cluster_autoscaling
             .as_ref()
@@ -181,8 +184,9 @@ impl ClusterOptions {
     }
 }
 
-/// GKE's reference allows these, but GKE does not. What a cluster already has is not judged.
-fn check_offered(current: &ClusterSettings, next: &ClusterSettings) -> Result<(), String> {
+/// Refuses settings that the API reference allows but GKE rejects. Values that the cluster already
+/// has are not checked.
+fn check_accepted_by_gke(current: &ClusterSettings, next: &ClusterSettings) -> Result<(), String> {
     if next.cloudrun_config == Some(true) && current.cloudrun_config != Some(true) {
         return Err("GKE has retired the Cloud Run add-on. Leave cloudrun_config out".to_owned());
     }

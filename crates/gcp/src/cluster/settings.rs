@@ -1,4 +1,4 @@
-//! A cluster's settings under the options' names, and how they are read from GKE's.
+//! A cluster's settings by option name, and how to read them from GKE's resource.
 
 use std::collections::BTreeMap;
 
@@ -28,37 +28,38 @@ pub(super) struct ClusterSettings {
     /// The name of the subnet's secondary range for Services. It is fixed at creation.
     #[schemars(with = "Option<ResourceName>", extend("x-aliases" = ["services"]))]
     pub(super) services_range: Option<String>,
-    /// The /28 of the control plane's private address. It needs `private_nodes`, and is fixed at
-    /// creation.
+    /// The /28 range for the control plane's private address. It requires `private_nodes`, and is
+    /// fixed at creation.
     #[schemars(with = "Option<AddressRange>")]
     pub(super) master_range: Option<String>,
-    /// The most pods on a node, for pools that do not say. It is fixed at creation.
+    /// The default maximum number of pods on a node, for pools that do not set one. It is fixed at
+    /// creation.
     #[schemars(range(min = 8))]
     pub(super) max_pods_per_node: Option<u32>,
-    /// Whether the cluster's network is Dataplane V2. It is fixed at creation.
+    /// Whether the cluster uses Dataplane V2. It is fixed at creation.
     pub(super) dataplane_v2: Option<bool>,
     /// Whether the nodes of new pools have only private addresses.
     pub(super) private_nodes: Option<bool>,
-    /// Whether the control plane has only its private address. It turns on the list of
+    /// Whether the control plane has only a private address. This also enables
     /// `master_authorized_ranges`, which can then hold only internal ranges.
     pub(super) private_endpoint: Option<bool>,
-    /// The address ranges that may reach the control plane, each under a name. An empty dictionary
-    /// lets no outside address in.
+    /// The address ranges that may reach the control plane, by name. An empty dictionary blocks
+    /// every outside address.
     #[schemars(with = "Option<BTreeMap<String, AddressRange>>")]
     pub(super) master_authorized_ranges: Option<BTreeMap<String, String>>,
-    /// The channel that GKE upgrades the cluster along. `UNSPECIFIED` is none, which GKE refuses
-    /// to new customers.
+    /// The release channel that GKE upgrades the cluster from. `UNSPECIFIED` means no channel,
+    /// which GKE does not allow for new customers.
     #[schemars(extend(
         "enum" = ["RAPID", "REGULAR", "STABLE", "EXTENDED", "UNSPECIFIED"],
         "x-synonyms" = {"NONE": "UNSPECIFIED"},
     ))]
     pub(super) release_channel: Option<String>,
-    /// The least version of the control plane, in quotes: `"1.34"`, `"1.34.1"` or
-    /// `"1.34.1-gke.100"`. An older one is upgraded, and a newer one is left as it is.
+    /// The minimum version of the control plane, in quotes: `"1.34"`, `"1.34.1"` or
+    /// `"1.34.1-gke.100"`. An older control plane is upgraded, and a newer one is left as it is.
     #[schemars(with = "Option<Version>", extend("x-aliases" = ["min_master_version"]))]
     pub(super) version: Option<String>,
-    /// Whether pods can act as IAM principals, through the project's workload pool. Pools that
-    /// exist already are not affected.
+    /// Whether pods can act as IAM principals, through the project's workload pool. Existing node
+    /// pools are not affected.
     pub(super) workload_identity: Option<bool>,
     /// The Cloud KMS key that Secrets are encrypted with, or `""` to stop encrypting them.
     #[schemars(with = "Option<KeyName>")]
@@ -73,22 +74,23 @@ pub(super) struct ClusterSettings {
     pub(super) cloudrun_config: Option<bool>,
     /// Whether vertical pod autoscaling is on.
     pub(super) vertical_pod_autoscaling: Option<bool>,
-    /// Node auto-provisioning: GKE adds and removes pools of its own, within these totals.
+    /// Node auto-provisioning: GKE adds and removes its own pools, within these cluster-wide
+    /// limits.
     pub(super) cluster_autoscaling: Option<Provisioning>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Provisioning {
-    /// Whether it is on.
+    /// Whether auto-provisioning is enabled.
     #[serde(default = "super::yes")]
     pub(super) enabled: bool,
-    /// The fewest cores in the cluster.
+    /// The minimum number of cores in the cluster.
     pub(super) cpu_min: Option<u32>,
-    /// The most cores in the cluster. It is needed to turn auto-provisioning on.
+    /// The maximum number of cores in the cluster. Required to enable auto-provisioning.
     pub(super) cpu_max: Option<u32>,
-    /// The least memory in the cluster, in GB.
+    /// The minimum memory in the cluster, in GB.
     pub(super) memory_min: Option<u32>,
-    /// The most memory in the cluster, in GB. It is needed to turn auto-provisioning on.
+    /// The maximum memory in the cluster, in GB. Required to enable auto-provisioning.
     pub(super) memory_max: Option<u32>,
 }
 
@@ -182,7 +184,8 @@ impl Provisioning {
         }
     }
 
-    /// With the current limits for those that are not given. Without auto-provisioning there are none.
+    /// Fills in omitted limits from the current ones. With auto-provisioning off, there are no
+    /// limits.
     pub(super) fn over(&self, current: Option<&Self>) -> Self {
         let current = current.unwrap_or(&Self::OFF);
         if !self.enabled {
@@ -202,7 +205,7 @@ impl Provisioning {
     }
 }
 
-/// A range without a name of its own goes under its addresses.
+/// A range without a unique name is keyed by its CIDR.
 fn authorized_ranges(list: &Value) -> Option<BTreeMap<String, String>> {
     let mut ranges = BTreeMap::new();
     for block in list["cidrBlocks"].items() {

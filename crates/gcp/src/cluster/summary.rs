@@ -6,32 +6,32 @@ use slipway_cloud::Lenient;
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
 
 use super::ClusterOptions;
-use crate::gke::{Address, BOOTSTRAP_POOL, Found};
+use crate::gke::{Address, BOOTSTRAP_POOL, ObservedCluster};
 
-/// GKE gives a name in this domain as the endpoint of a cluster that has IP access off.
+/// If a cluster has IP access disabled, GKE reports a name in this domain as its endpoint.
 const DNS_ENDPOINTS: &str = ".gke.goog";
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct ClusterSummary {
-    /// Its name.
+    /// The cluster's name.
     name: String,
-    /// Its project's id.
+    /// The id of the cluster's project.
     project: String,
-    /// Its region or zone.
+    /// The cluster's region or zone.
     location: String,
     /// GKE's status, such as `RUNNING`.
     status: String,
     /// The control plane's version.
     version: String,
-    /// The URL of its API server, for the Kubernetes modules' `host`.
+    /// The URL of the API server, for the Kubernetes modules' `host`.
     endpoint: String,
-    /// The authority of that server's certificate, in PEM form, for their `ca_cert`. It is empty
-    /// for a cluster with only a DNS endpoint, whose certificate the system's authorities sign.
+    /// The API server's CA certificate in PEM form, for the Kubernetes modules' `ca_cert`. It is
+    /// empty for a cluster with only a DNS endpoint, whose certificate is publicly signed.
     ca_cert: String,
-    /// A kubeconfig with no secret in it, for their `kubeconfig`. It signs in through
+    /// A kubeconfig without secrets, for the Kubernetes modules' `kubeconfig`. It signs in through
     /// `gke-gcloud-auth-plugin`. Null until the cluster has an endpoint.
     kubeconfig: Option<Map<String, Value>>,
-    /// The names of its node pools.
+    /// The names of the cluster's node pools.
     node_pools: Vec<String>,
     /// Whether this cluster was changed.
     changed: bool,
@@ -41,10 +41,10 @@ impl ClusterOptions {
     pub(crate) fn summary(
         &self,
         address: &Address,
-        found: &Found,
+        observed: &ObservedCluster,
         changes: &Changes,
     ) -> Option<ClusterSummary> {
-        let cluster = &found.cluster;
+        let cluster = &observed.cluster;
         let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
         let endpoint = cluster["endpoint"].if_set().map(|host| format!("https://{host}"));
         let has_public_certificate = cluster["endpoint"].text().ends_with(DNS_ENDPOINTS);
@@ -77,7 +77,7 @@ impl ClusterOptions {
     }
 }
 
-/// Under the name that gcloud gives the context.
+/// Builds a kubeconfig with the same context name that gcloud uses.
 fn kubeconfig(address: &Address, server: &str, authority: &str) -> Option<Map<String, Value>> {
     let name = format!("gke_{}_{}_{}", address.project, address.location, address.cluster);
     let plugin = json!({

@@ -8,7 +8,7 @@ use crate::{
     values::{Location, Name, ProjectId},
 };
 
-/// Of a cluster, or of a node pool in it.
+/// The address of a cluster, or of a node pool in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Address {
     pub(crate) project: ProjectId,
@@ -56,7 +56,7 @@ impl Address {
         self.write(Request::post(format!("create {}", self.subject()), collection, body))
     }
 
-    /// `verb` is a custom method such as `setSize`, or `None` for the plain update.
+    /// `verb` is a custom method such as `setSize`, or `None` for the standard update.
     pub(crate) fn update(&self, what: &str, verb: Option<&str>, body: Value) -> Write {
         let action = format!("change {what} of {}", self.subject());
         self.write(match verb {

@@ -1,15 +1,15 @@
 //! What clusters and node pools have in common.
 
 mod address;
-mod found;
+mod observed;
 mod table;
 
 pub(crate) use self::{
     address::Address,
-    found::{Found, Survey, trouble},
+    observed::{ObservedCluster, ObservedClusters, describe_problem},
     table::{Part, creation_body, updates},
 };
 
-/// GKE makes no cluster without a pool. Ours has no nodes, and its name marks it for removal, by
-/// a later run if need be.
+/// GKE cannot create a cluster without a pool, so Slipway adds an empty one. This name marks the
+/// pool for deletion, by a later run if necessary.
 pub(crate) const BOOTSTRAP_POOL: &str = "slipway-bootstrap";

@@ -1,5 +1,5 @@
-//! GKE takes one update with each request. A table of [`Part`]s says which options travel together,
-//! in what order, and in what form, both at creation and afterwards.
+//! GKE accepts one update per request. A table of [`Part`]s says which options are sent together,
+//! in what order and in what form, both at creation and in updates.
 
 use serde_json::Value;
 use slipway_module::{
@@ -13,13 +13,14 @@ use crate::Step;
 
 pub(crate) struct Part<Context, Update> {
     pub(crate) options: &'static [&'static str],
-    /// Where its message is in a new resource, with dots, unless creation says it otherwise.
+    /// The dotted path of this part's message in a create request. `None` if a create request sets
+    /// these options in another way.
     pub(crate) path: Option<&'static str>,
     pub(crate) update: Update,
     pub(crate) message: fn(&Context) -> Value,
 }
 
-/// `fixed` with the parts of which an option is given.
+/// Adds to `fixed` every part for which the task gives an option.
 pub(crate) fn creation_body<C, U>(
     mut fixed: Value,
     parts: &[Part<C, U>],
@@ -35,7 +36,8 @@ pub(crate) fn creation_body<C, U>(
     fixed
 }
 
-/// A step for each part that differs. `request` gives its custom method, if any, and its body.
+/// Returns a step for each part that differs. `request` returns the part's custom method, if any,
+/// and the request body.
 pub(crate) fn updates<C, U>(
     address: &Address,
     parts: &[Part<C, U>],
@@ -50,7 +52,8 @@ pub(crate) fn updates<C, U>(
             let (verb, mut body) = request(&part.update, (part.message)(context));
             fields::remove_nulls(&mut body);
             let write = address.update(&text::one_of(part.options), verb, body);
-            // The part stays the same while its options take effect one by one.
+            // Identify the step by its part, which stays the same while the part's options take
+            // effect one by one.
             Step::new(Change::update(address.subject(), &own), write).for_part(part.options[0])
         })
     });

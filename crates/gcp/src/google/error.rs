@@ -1,4 +1,4 @@
-//! What Google's errors say, and which of them pass.
+//! Parses Google's errors, and decides which of them are transient.
 
 use std::time::Duration;
 
@@ -8,33 +8,33 @@ use slipway_module::Verdict;
 
 use super::{Host, Write};
 
-/// How long a rival's new object, or its deletion, may take to show.
-const RIVAL_GRACE: Duration = Duration::from_secs(10);
-/// The same for a project, which shows only once it is made.
+/// How long it may take until an object that another run created or deleted is visible as such.
+const RACE_GRACE: Duration = Duration::from_secs(10);
+/// Like `RACE_GRACE`, for a project, which is visible only once its creation has finished.
 const PROJECT_GRACE: Duration = Duration::from_secs(30);
-/// How long IAM may take to hear of a service agent that has just come into being.
+/// How long IAM may take to recognize a newly created service agent.
 const AGENT_GRACE: Duration = Duration::from_mins(2);
-/// How long an API or a billing account that was just turned on may still be said to be off.
+/// How long a newly enabled API or billing account may still be reported as disabled.
 pub(crate) const ENABLING_GRACE: Duration = Duration::from_mins(1);
-/// How long Google says that a new grant may take to have effect.
+/// How long a new grant may take to become effective, according to Google.
 const GRANT_GRACE: Duration = Duration::from_mins(7);
-/// Not every refusal of a busy cluster has its reason set.
+/// Phrases that identify a busy cluster, because not every such error has its `reason` set.
 const BUSY_WORDS: [&str; 4] =
     ["incompatible operation", "try again once", "is currently being", "fingerprint"];
 
-/// The APIs' errors, and the token endpoint's.
+/// Extracts the message from an error of an API or of the token endpoint.
 pub(super) fn explain(body: &Value) -> Option<String> {
     let places = [&body["error"]["message"], &body["error_description"], &body["error"]];
     places.into_iter().find_map(Value::if_set)
 }
 
-/// Such as `SERVICE_DISABLED`, or else empty.
+/// The error's reason, such as `SERVICE_DISABLED`, or an empty string.
 pub(crate) fn reason(error: &Error) -> &str {
     let details = error.body()["error"]["details"].items();
     details.iter().find_map(|detail| detail["reason"].as_str()).unwrap_or_default()
 }
 
-/// If the write was refused only for now, a verdict that says how long to keep retrying it.
+/// If the write's error may be transient, returns a verdict that says how long to keep retrying.
 pub(super) fn worth_retrying(error: &Error, write: &Write) -> Option<Verdict> {
     let refusal = &error.body()["error"];
     let says = |words: &str| refusal["message"].text().contains(words);
@@ -51,15 +51,16 @@ pub(super) fn worth_retrying(error: &Error, write: &Write) -> Option<Verdict> {
             failed("", ENABLING_GRACE)
         }
         "PERMISSION_DENIED" if says("Google Compute Engine: Required") => failed(
-            " On a Shared VPC, gcp_project adds the grants, which take some minutes to have effect.",
+            " On a Shared VPC, gcp_project adds the grants, which take a few minutes to become \
+             effective.",
             GRANT_GRACE,
         ),
         "ALREADY_EXISTS" if write.request.url == "projects" => failed(
-            " An id is unique among all of Google's customers, and is never freed: choose another, \
-             or get access to that project.",
+            " A project id is unique among all of Google's customers, and can never be reused. \
+             Choose another id, or get access to that project.",
             PROJECT_GRACE,
         ),
-        "ALREADY_EXISTS" | "NOT_FOUND" => failed("", RIVAL_GRACE),
+        "ALREADY_EXISTS" | "NOT_FOUND" => failed("", RACE_GRACE),
         "INVALID_ARGUMENT" if says("@container-engine-robot.") || says("@cloudservices.") => {
             says("does not exist").then(|| failed("", AGENT_GRACE))?
         }

@@ -1,19 +1,19 @@
-//! Google's APIs. They accept a write at once, and carry it out in an operation.
+//! The client for Google's APIs, which accept a write immediately and carry it out in an operation.
 
 mod error;
 mod operation;
+mod own_operation;
 mod reader;
-mod work;
 mod write;
 
 use slipway_module::{Api, Failure, Ledger, schema::Format};
 
-use self::work::Started;
+use self::own_operation::StartedOperation;
 pub(crate) use self::{
     error::{ENABLING_GRACE, reason},
     operation::Operation,
+    own_operation::OwnOperation,
     reader::{Host, Reader},
-    work::Work,
     write::{Follow, Write},
 };
 use crate::{auth::Connection, values};
@@ -26,9 +26,9 @@ impl Api for Google {
 
     type Options = Connection;
     type Reader = Reader;
-    type Receipt = Started;
+    type Receipt = StartedOperation;
 
-    fn connect(options: Connection, ledger: Ledger<Started>) -> Result<Self, Failure> {
+    fn connect(options: Connection, ledger: Ledger<StartedOperation>) -> Result<Self, Failure> {
         Reader::connect(&options, ledger).map(Self)
     }
 

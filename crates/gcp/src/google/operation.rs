@@ -2,7 +2,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use slipway_cloud::Lenient;
 
-/// Of any API. GKE, Compute and the others each have a shape of their own.
+/// A long-running operation of any API. GKE, Compute and the other APIs each use different fields.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Operation {
@@ -31,15 +31,15 @@ impl Operation {
         message.map(|message| message.trim().trim_end_matches('.').to_owned())
     }
 
-    /// For GKE, the cluster, and the node pool if it is about one. The link's start is of no use:
-    /// it has the project's number, and `zones` in place of `locations`.
+    /// The cluster that a GKE operation targets, and the node pool if any. The start of the link is
+    /// ignored, because it has the project's number, and `zones` instead of `locations`.
     pub(crate) fn target(&self) -> (&str, Option<&str>) {
         let (_, tail) = self.target_link.split_once("/clusters/").unwrap_or_default();
         let mut parts = tail.split('/');
         (parts.next().unwrap_or_default(), parts.nth(1))
     }
 
-    /// To end a sentence.
+    /// The operation's name and detail, formatted as the end of a sentence.
     pub(crate) fn progress(&self) -> String {
         match self.detail.trim_end_matches('.') {
             "" => format!("({}).", self.name),

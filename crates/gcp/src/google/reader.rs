@@ -1,4 +1,4 @@
-//! Signing in, and reads.
+//! Signs in to Google and reads from its APIs.
 
 use std::{cell::RefCell, collections::HashSet, time::Duration};
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use slipway_cloud::{Client, Error, Lenient, Pem, Reply, Request, Service, StatusCode, Tls};
 use slipway_module::{Failure, Ledger};
 
-use super::{Operation, error, work::Started};
+use super::{Operation, error, own_operation::StartedOperation};
 use crate::{
     auth::{Account, Connection, Identity},
     values::ProjectId,
@@ -27,15 +27,19 @@ pub(crate) enum Host {
 pub(crate) struct Reader {
     service: Service<Account>,
     endpoint: String,
-    /// The connection's, or else the credentials'.
+    /// The project from the connection options, or else from the credentials.
     pub(crate) project: Option<ProjectId>,
-    pub(super) ledger: Ledger<Started>,
-    /// The names of the operations known so far. That of a write whose reply was lost is not one.
+    pub(super) ledger: Ledger<StartedOperation>,
+    /// The names of the operations seen so far. If a write's reply is lost, its operation is
+    /// recognized by not being in this set.
     pub(super) known_operations: RefCell<HashSet<String>>,
 }
 
 impl Reader {
-    pub(super) fn connect(options: &Connection, ledger: Ledger<Started>) -> Result<Self, Failure> {
+    pub(super) fn connect(
+        options: &Connection,
+        ledger: Ledger<StartedOperation>,
+    ) -> Result<Self, Failure> {
         let identity = Identity::of(options)?;
         let project =
             options.project.clone().or_else(|| identity.setting("project_id")?.try_into().ok());
@@ -62,7 +66,7 @@ impl Reader {
         self.send(host, Request::get(action, path))?.json()
     }
 
-    /// As `get`, for something that may not exist.
+    /// Like `get`, but returns `None` for a 404.
     pub(crate) fn find<T: DeserializeOwned>(
         &self,
         host: Host,
@@ -75,7 +79,7 @@ impl Reader {
         }
     }
 
-    /// Every page of a list. `path` has a query already.
+    /// Reads every page of a list. `path` must already have a query string.
     pub(crate) fn list(
         &self,
         host: Host,
@@ -92,7 +96,8 @@ impl Reader {
         })
     }
 
-    /// Null if there is none, or if it is someone else's: Google does not tell which.
+    /// Returns null if the project does not exist or belongs to someone else. Google gives the same
+    /// error for both.
     pub(crate) fn project(&self, project: &ProjectId) -> Result<Value, Error> {
         let (action, path) = (format!("read project {project}"), format!("projects/{project}"));
         match self.find(Host::ResourceManager, action, &path) {
@@ -106,7 +111,7 @@ impl Reader {
         }
     }
 
-    /// With its conditions, which an older version of the policy would hide.
+    /// Reads the IAM policy as version 3, because older versions hide its conditions.
     pub(crate) fn policy(&self, project: &ProjectId) -> Result<Value, Error> {
         let request = Request::post(
             format!("read the IAM policy of project {project}"),
@@ -116,7 +121,7 @@ impl Reader {
         self.send(Host::ResourceManager, request.repeatable())?.json()
     }
 
-    /// GKE's, in one `projects/P/locations/L`.
+    /// Lists GKE's operations in one `projects/P/locations/L`.
     pub(crate) fn operations(&self, location: &str) -> Result<Vec<Operation>, Error> {
         #[derive(Deserialize)]
         struct Listing {

@@ -1,33 +1,33 @@
-//! Sending a write, and finding out what became of it.
+//! Sends a write and determines its outcome.
 
 use std::time::Duration;
 
 use slipway_cloud::{Error, Request};
 use slipway_module::{Action, Verdict};
 
-use super::{Google, Host, Operation, Reader, error, work::Started};
+use super::{Google, Host, Operation, Reader, error, own_operation::StartedOperation};
 
-/// How long a read of a project may lag behind a write that is done.
-const LAG: Duration = Duration::from_mins(1);
+/// How long reads of a project may lag behind a completed write.
+const READ_LAG: Duration = Duration::from_mins(1);
 
-/// Every write may be sent twice: it names what it creates, carries an etag, or sets a value.
+/// Every write is safe to retry: it names what it creates, carries an etag, or sets a value.
 #[derive(Clone, Debug)]
 pub(crate) struct Write {
     pub(crate) host: Host,
     pub(crate) request: Request,
-    /// The path of the cluster or project that it keeps busy.
+    /// The path of the cluster or project that the write keeps busy.
     pub(crate) queue: String,
     pub(crate) follow: Follow,
 }
 
-/// Where a write's operation is found.
+/// Where to poll a write's operation.
 #[derive(Clone, Debug)]
 pub(crate) enum Follow {
-    /// It has none.
+    /// The write has no operation.
     Nowhere,
-    /// Its name is its path.
+    /// The operation's name is its path.
     ByName,
-    /// Among the global operations of this project in Compute.
+    /// The operation is one of this project's global operations in Compute Engine.
     InCompute(String),
     InGke {
         location: String,
@@ -36,7 +36,7 @@ pub(crate) enum Follow {
     },
 }
 
-type Outcome = slipway_module::Outcome<Started>;
+type Outcome = slipway_module::Outcome<StartedOperation>;
 
 impl Action<Google> for Write {
     fn apply(&self, Google(reader): &mut Google) -> Outcome {
@@ -72,8 +72,8 @@ impl Write {
     fn accepted(&self, reader: &Reader, operation: Operation) -> Outcome {
         let (action, name) = (self.request.action.clone(), &operation.name);
         let until_shown = (self.host != Host::Container).then(|| Verdict::Failed {
-            why: format!("Google took the request to {action}, but does not show its effect."),
-            grace: LAG,
+            why: format!("Google accepted the request to {action}, but does not show its effect."),
+            grace: READ_LAG,
         });
         reader.known_operations.borrow_mut().insert(name.clone());
         let path = match &self.follow {
@@ -83,7 +83,7 @@ impl Write {
             Follow::InGke { location, .. } => format!("{location}/operations/{name}"),
         };
         let (queue, host, operation) = (self.queue.clone(), self.host, operation.into());
-        let receipt = Some(Started { action, queue, host, path, operation });
+        let receipt = Some(StartedOperation { action, queue, host, path, operation });
         Outcome::Accepted { receipt, until_shown }
     }
 }

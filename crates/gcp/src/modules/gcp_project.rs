@@ -5,17 +5,17 @@ use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 use crate::{
     Plan,
     google::{Google, Reader, Write},
-    project::{Found, ProjectOptions, ProjectSummary},
+    project::{ObservedProject, ProjectOptions, ProjectSummary},
     wait::Wait,
 };
 
 /// Make a Google Cloud project ready for GKE
 ///
-/// Creates the project, and sets its folder, billing account, labels and APIs. It can attach the
-/// project to a Shared VPC, with the roles that GKE needs there. APIs and roles are only ever added,
-/// and a project is never deleted.
+/// Creates the project, and sets its folder, billing account, labels and APIs. It can also attach
+/// the project to a Shared VPC, and grant the roles that GKE needs there. APIs and roles are only
+/// ever added, and a project is never deleted.
 ///
-/// It was verified against Google's published schema, not against Google Cloud.
+/// The module was verified against Google's published schema, not against Google Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GcpProject {
     #[serde(flatten)]
@@ -38,23 +38,23 @@ impl Module for GcpProject {
 impl Resource for GcpProject {
     type Api = Google;
     type Output = Output;
-    type Observed = Found;
+    type Observed = ObservedProject;
     type Action = Write;
 
-    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+    fn observe(&self, reader: &Reader) -> Result<ObservedProject, Failure> {
         self.options.read(reader)
     }
 
-    fn plan(&self, found: &Found) -> Plan {
-        self.options.plan(found)
+    fn plan(&self, observed: &ObservedProject) -> Plan {
+        self.options.plan(observed)
     }
 
-    fn assess(&self, found: &Found) -> Vec<Verdict> {
-        vec![found.work.assess()]
+    fn assess(&self, observed: &ObservedProject) -> Vec<Verdict> {
+        vec![observed.own_operation.assess()]
     }
 
-    fn report(&self, found: &Found, _: &Changes) -> Output {
-        Output { project: self.options.summary(found) }
+    fn report(&self, observed: &ObservedProject, _: &Changes) -> Output {
+        Output { project: self.options.summary(observed) }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

@@ -9,7 +9,7 @@
     services: [dns, cloudkms]
     vpc_host_project: acme-dev-network-0
 
-- name: Enable GKE in a project that exists, as the user whom gcloud signed in
+- name: Enable GKE in an existing project, with the credentials from gcloud
   slipway.infra.gcp_project:
     name: acme-sandbox
     services: [container.googleapis.com]

@@ -5,21 +5,22 @@ use slipway_module::{Changes, Failure, Module, OneOrList, Resource, Verdict, Wai
 use crate::{
     Plan,
     cluster::{self, ClusterOptions, ClusterSummary},
-    gke::{Address, Survey},
+    gke::{Address, ObservedClusters},
     google::{Google, Reader, Write},
     wait::Wait,
 };
 
 /// Manage clusters in Google Kubernetes Engine
 ///
-/// Creates, updates, upgrades and deletes a Standard cluster, or a list of them side by side. A new
-/// cluster has no nodes: add them with `gke_node_pool`.
+/// Creates, updates, upgrades and deletes a Standard cluster, or a list of clusters in parallel. A
+/// new cluster has no nodes: add them with `gke_node_pool`.
 ///
-/// Each update is an operation of its own. A busy cluster is waited for, and an operation that fails
-/// fails the task with its message. What is fixed at creation is refused, and what GKE sets by
-/// itself is left alone.
+/// Each update is a separate operation. The task waits for a busy cluster, and fails with the
+/// operation's message if an operation fails. It refuses to change a setting that is fixed at
+/// creation, and leaves alone the settings that GKE manages itself.
 ///
-/// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
+/// The module was verified against Google's published schema and recorded traffic, not against
+/// Google Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GkeCluster {
     #[serde(flatten)]
@@ -30,15 +31,15 @@ pub(super) struct GkeCluster {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The cluster that `name` gives. Null with `state: absent`, or with a list.
+    /// The cluster given by `name`. Null with `state: absent`, or if the task gives a list.
     cluster: Option<ClusterSummary>,
-    /// The task's clusters in their order, without the absent ones.
+    /// The task's clusters in the order given, except the absent ones.
     clusters: Vec<ClusterSummary>,
 }
 
 pub(super) struct Observed {
     addresses: Vec<Address>,
-    survey: Survey,
+    clusters: ObservedClusters,
 }
 
 impl GkeCluster {
@@ -66,22 +67,22 @@ impl Resource for GkeCluster {
             Address::new(reader, options.project.as_ref(), options.location.as_ref(), name)
         });
         let addresses = addresses.collect::<Result<Vec<_>, _>>()?;
-        Ok(Observed { survey: Survey::read(reader, &addresses)?, addresses })
+        Ok(Observed { clusters: ObservedClusters::read(reader, &addresses)?, addresses })
     }
 
     fn plan(&self, observed: &Observed) -> Plan {
-        observed.survey.plan(self.addressed(observed), |options, address, found, plan| {
-            options.steps(address, found, self.wait.wait, plan)
+        observed.clusters.plan(self.addressed(observed), |options, address, cluster, plan| {
+            options.steps(address, cluster, self.wait.wait, plan)
         })
     }
 
-    fn assess(&self, Observed { addresses, survey }: &Observed) -> Vec<Verdict> {
-        addresses.iter().map(|address| cluster::assess(address, survey.of(address))).collect()
+    fn assess(&self, Observed { addresses, clusters }: &Observed) -> Vec<Verdict> {
+        addresses.iter().map(|address| cluster::assess(address, clusters.of(address))).collect()
     }
 
     fn report(&self, observed: &Observed, changes: &Changes) -> Output {
         let summaries = (self.addressed(observed)).filter_map(|(address, options)| {
-            options.summary(address, observed.survey.of(address), changes)
+            options.summary(address, observed.clusters.of(address), changes)
         });
         let (cluster, clusters) = self.clusters.both(summaries);
         Output { cluster, clusters }

@@ -15,7 +15,7 @@
     workload_identity: true
   register: shop
 
-- name: Upgrade two control planes side by side
+- name: Upgrade two control planes in parallel
   slipway.infra.gke_cluster:
     project: acme-dev-gke-clusters-0
     version: "1.34"

@@ -5,22 +5,23 @@ use slipway_module::{Failure, Module, Query};
 
 use crate::{
     Plan,
-    gke::{Address, Survey},
+    gke::{Address, ObservedClusters},
     google::{Google, Reader},
     role::{Fleet, FleetOptions, Planned},
     wait::Wait,
 };
 
-/// Work out the tasks of the role gke_multitenant
+/// Compute the task options for the role gke_multitenant
 ///
-/// Merges the role's variables into the arguments of its modules, and refuses a cluster that
-/// `gke_cluster` would refuse, before the project is touched. It is for that role alone, and may
-/// change in any release.
+/// Merges the role's variables into arguments for its modules. A cluster that `gke_cluster` would
+/// refuse is refused here, before the project is changed. This module is internal to the role, and
+/// may change in any release.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct GkeMultitenantPlan {
     #[serde(flatten)]
     options: FleetOptions,
-    // Every other module of the group takes these, so `module_defaults` may hold them.
+    // Unused, but accepted because the group's other modules take these options and
+    // `module_defaults` may set them.
     #[serde(flatten)]
     _wait: Wait,
 }
@@ -57,11 +58,11 @@ impl Query for GkeMultitenantPlan {
             Address::new(reader, project, location, &entry.name)
         });
         let addresses = addresses.collect::<Result<Vec<_>, _>>()?;
-        // What keeps the clusters from being read may be for the project's task to mend.
-        if let Ok(survey) = Survey::read(reader, &addresses) {
+        // Ignore read errors: the role's project task, which runs next, may fix their cause.
+        if let Ok(observed_clusters) = ObservedClusters::read(reader, &addresses) {
             let refusals = clusters.iter().zip(&addresses).filter_map(|(it, address)| {
-                let found = survey.of(address);
-                let steps = it.entry.options.steps(address, found, true, &mut Plan::default());
+                let observed = observed_clusters.of(address);
+                let steps = it.entry.options.steps(address, observed, true, &mut Plan::default());
                 steps.err().map(|refusal| format!("{}: {refusal}", it.path))
             });
             Failure::if_any(refusals.collect())?;

@@ -4,7 +4,7 @@ use slipway_module::{Changes, Failure, Module, OneOrList, Resource, Verdict, Wai
 
 use crate::{
     Plan,
-    gke::{Address, Survey},
+    gke::{Address, ObservedClusters},
     google::{Google, Reader, Write},
     pool::{self, PoolOptions, PoolSummary},
     wait::Wait,
@@ -12,13 +12,15 @@ use crate::{
 
 /// Manage node pools in Google Kubernetes Engine
 ///
-/// Creates, resizes, updates, upgrades and deletes a pool, or a list of them. A cluster takes one
-/// operation at a time, so its pools go in the order given, and those of different clusters side by
-/// side. Pools that the task does not name are left alone.
+/// Creates, resizes, updates, upgrades and deletes a pool, or a list of pools. A cluster accepts
+/// one operation at a time, so its pools are handled in the order given. Pools of different
+/// clusters are handled in parallel. Pools that the task does not name are left alone.
 ///
-/// A pool is never replaced in order to change it: what is fixed at creation is refused.
+/// A pool is never replaced in order to change it. The task refuses to change a setting that is
+/// fixed at creation.
 ///
-/// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
+/// The module was verified against Google's published schema and recorded traffic, not against
+/// Google Cloud.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GkeNodePool {
     #[serde(flatten)]
@@ -29,16 +31,16 @@ pub(super) struct GkeNodePool {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
-    /// The pool that `name` gives. Null with `state: absent`, or with a list.
+    /// The pool given by `name`. Null with `state: absent`, or if the task gives a list.
     node_pool: Option<PoolSummary>,
-    /// The task's pools in their order, without the absent ones.
+    /// The task's pools in the order given, except the absent ones.
     node_pools: Vec<PoolSummary>,
 }
 
 pub(super) struct Observed {
     addresses: Vec<Address>,
     sizes: Vec<Vec<u32>>,
-    survey: Survey,
+    clusters: ObservedClusters,
 }
 
 impl Module for GkeNodePool {
@@ -61,25 +63,27 @@ impl Resource for GkeNodePool {
                 .of_pool(name))
         });
         let addresses = addresses.collect::<Result<Vec<_>, Failure>>()?;
-        let survey = Survey::read(reader, &addresses)?;
+        let clusters = ObservedClusters::read(reader, &addresses)?;
         let sizes = (addresses.iter().zip(self.pools.options()))
-            .map(|(address, options)| options.read_sizes(reader, address, survey.of(address)))
+            .map(|(address, options)| options.read_sizes(reader, address, clusters.of(address)))
             .collect::<Result<_, _>>()?;
-        Ok(Observed { addresses, sizes, survey })
+        Ok(Observed { addresses, sizes, clusters })
     }
 
-    fn plan(&self, Observed { addresses, sizes, survey }: &Observed) -> Plan {
+    fn plan(&self, Observed { addresses, sizes, clusters }: &Observed) -> Plan {
         let sizes = sizes.iter().map(Vec::as_slice);
-        pool::plan(survey, addresses.iter().zip(self.pools.options().zip(sizes)))
+        pool::plan(clusters, addresses.iter().zip(self.pools.options().zip(sizes)))
     }
 
-    fn assess(&self, Observed { addresses, survey, .. }: &Observed) -> Vec<Verdict> {
-        addresses.iter().map(|address| pool::assess(address, survey.of(address))).collect()
+    fn assess(&self, Observed { addresses, clusters, .. }: &Observed) -> Vec<Verdict> {
+        addresses.iter().map(|address| pool::assess(address, clusters.of(address))).collect()
     }
 
-    fn report(&self, Observed { addresses, survey, .. }: &Observed, changes: &Changes) -> Output {
-        let summaries = (addresses.iter().zip(self.pools.options()))
-            .filter_map(|(address, options)| options.summary(address, survey.of(address), changes));
+    fn report(&self, Observed { addresses, clusters, .. }: &Observed, changes: &Changes) -> Output {
+        let summaries =
+            (addresses.iter().zip(self.pools.options())).filter_map(|(address, options)| {
+                options.summary(address, clusters.of(address), changes)
+            });
         let (node_pool, node_pools) = self.pools.both(summaries);
         Output { node_pool, node_pools }
     }

@@ -1,11 +1,11 @@
-//! A node pool's settings in GKE's terms.
+//! Builds GKE's request messages from a node pool's settings.
 
 use serde_json::{Value, json};
 
 use super::settings::{Autoscaling, PoolSettings};
 use crate::{gke::Part, values::Taint};
 
-/// GKE shows a taint and a label with this key, and refuses a request that has either.
+/// GKE reports a taint and a label with this key, but refuses a request that includes either.
 const SANDBOX: &str = "sandbox.gke.io/runtime";
 
 /// The field of `nodeDrainConfig` without which a deletion ignores disruption budgets.
@@ -13,7 +13,7 @@ pub(super) const RESPECTS_BUDGETS: &str = "respectPdbDuringNodePoolDeletion";
 
 pub(super) struct Context {
     pub(super) wanted: PoolSettings,
-    /// As it is now, or null.
+    /// The pool as it was read, or null for a new pool.
     pub(super) pool: Value,
     pub(super) labels: Value,
     pub(super) size: Option<u32>,
@@ -21,18 +21,19 @@ pub(super) struct Context {
 
 #[derive(Clone, Copy)]
 pub(super) enum Update {
-    /// A field of the plain update.
+    /// A field of the standard update request.
     Field(&'static str),
-    /// The same, inside an object that tells an empty value from none.
+    /// Like `Field`, but wrapped in an object so that an empty value differs from an omitted one.
     Wrapped(&'static str),
-    /// The message holds fields of the plain update.
+    /// The message holds several fields of the standard update request.
     Fields,
     /// A custom method, and its one field.
     Method(&'static str, &'static str),
 }
 
-/// What marks a node comes first, so that no new node starts without it. The autoscaler is turned
-/// off before a resize. What re-creates nodes is last, when the pool has the room that it is to have.
+/// The order matters. Tags, taints and labels come first, so that no new node starts without them.
+/// The autoscaler is turned off before a resize. Changes that re-create nodes come last, once the
+/// pool has its final capacity.
 pub(super) const PARTS: &[Part<Context, Update>] = &[
     Part {
         options: &["node_tags"],
@@ -83,8 +84,8 @@ pub(super) const PARTS: &[Part<Context, Update>] = &[
         update: Update::Field("locations"),
         message: |it| json!(it.wanted.node_locations),
     },
-    // The reference calls both required, but GKE takes either, and may no longer offer the version
-    // that the pool has.
+    // The API reference says both fields are required, but GKE accepts either alone. Send only what
+    // changes, because GKE may have withdrawn the pool's current version.
     Part {
         options: &["version", "image_type"],
         path: None,
@@ -119,7 +120,8 @@ impl Update {
     }
 }
 
-/// What can be said only at creation, or is said otherwise then. Nulls are left out later.
+/// The fields that can be set only at creation, or that have a different form then. Nulls are
+/// removed later.
 pub(super) fn fixed(name: &str, Context { wanted, size, .. }: &Context) -> Value {
     json!({
         "name": name,

@@ -1,4 +1,4 @@
-//! The steps that a node pool needs, or why they are refused.
+//! Plans the steps for a node pool, or refuses the task.
 
 use serde_json::{Value, json};
 use slipway_cloud::Lenient;
@@ -15,25 +15,25 @@ use super::{
 };
 use crate::{
     Plan, Step,
-    gke::{self, Address, BOOTSTRAP_POOL, Found, Survey, trouble},
+    gke::{self, Address, BOOTSTRAP_POOL, ObservedCluster, ObservedClusters, describe_problem},
     labels::{self, Relabelling},
     values::{Taint, version},
 };
 
-/// Each entry comes with the sizes of its pool.
+/// Each entry includes its pool's current size in each zone.
 pub(crate) fn plan<'a>(
-    survey: &Survey,
+    clusters: &ObservedClusters,
     entries: impl Iterator<Item = (&'a Address, (&'a PoolOptions, &'a [u32]))>,
 ) -> Plan {
     let mut entries: Vec<_> = entries.collect();
-    // The pods of a pool that goes need the pool that comes.
+    // Deletions come last, because a deleted pool's pods need the new pool to exist.
     entries.sort_by_key(|(_, (options, _))| options.is_absent());
     let mut successors = Vec::new();
-    survey.plan(entries.into_iter(), |(options, sizes), address, found, plan| {
+    clusters.plan(entries.into_iter(), |(options, sizes), address, observed, plan| {
         if options.is_absent() {
-            return options.removal(address, found, &successors);
+            return options.removal(address, observed, &successors);
         }
-        let steps = options.steps(address, found, sizes, plan)?;
+        let steps = options.steps(address, observed, sizes, plan)?;
         successors.push(Successor { address: address.clone(), has_steps: !steps.is_empty() });
         Ok(steps)
     })
@@ -43,21 +43,24 @@ impl PoolOptions {
     fn steps(
         &self,
         address: &Address,
-        found: &Found,
+        observed: &ObservedCluster,
         sizes: &[u32],
         plan: &mut Plan,
     ) -> Result<Vec<Step>, String> {
-        let (cluster, pool) = (address.of_cluster(), found.at(address));
-        if found.status(&cluster) == "ERROR" {
-            return Err(format!("{} Mend that first.", trouble(&cluster, &found.cluster)));
+        let (cluster, pool) = (address.of_cluster(), observed.at(address));
+        if observed.status(&cluster) == "ERROR" {
+            return Err(format!(
+                "{} Fix the cluster first.",
+                describe_problem(&cluster, &observed.cluster)
+            ));
         }
-        if found.is_gone(&cluster) && found.is_readable() {
+        if observed.is_gone(&cluster) && observed.is_readable() {
             plan.needs(format!(
                 "There is no {}: create it, or correct cluster and location.",
                 cluster.subject()
             ));
         }
-        let newest = found.cluster["currentMasterVersion"].text();
+        let newest = observed.cluster["currentMasterVersion"].text();
         if let Some(wanted) = &self.settings.version
             && !newest.is_empty()
             && !version::is_at_least(newest, wanted)
@@ -68,9 +71,11 @@ impl PoolOptions {
             ));
         }
         match () {
-            () if found.is_creating(address) => Ok(Vec::new()),
-            () if found.is_gone(address) => (self.creation(address, newest).map(|step| vec![step]))
-                .map_err(|why| format!("Cannot create {}: {why}.", address.subject())),
+            () if observed.is_creating(address) => Ok(Vec::new()),
+            () if observed.is_gone(address) => {
+                (self.creation(address, newest).map(|step| vec![step]))
+                    .map_err(|why| format!("Cannot create {}: {why}.", address.subject()))
+            }
             () => (self.updates(address, pool, sizes, newest))
                 .map_err(|why| format!("Cannot change {}, {why}.", address.subject())),
         }
@@ -79,13 +84,15 @@ impl PoolOptions {
     fn creation(&self, address: &Address, newest: &str) -> Result<Step, String> {
         let name = address.pool.as_deref().unwrap_or_default();
         if name == BOOTSTRAP_POOL {
-            return Err("gke_cluster removes the pool of that name. Choose another".to_owned());
+            return Err(
+                "gke_cluster deletes any pool with that name. Choose another name".to_owned()
+            );
         }
         let nothing = PoolSettings::default();
         let given = self.settings.or(self.creation_defaults.as_ref().unwrap_or(&nothing));
-        let wanted = as_gke_spells(&given, address, &nothing)?;
+        let wanted = normalized(&given, address, &nothing)?;
         if (wanted.spot, wanted.preemptible) == (Some(true), Some(true)) {
-            return Err("its nodes can be spot or preemptible, and not both".to_owned());
+            return Err("its nodes can be spot or preemptible, but not both".to_owned());
         }
         let least = wanted.autoscaling.as_ref().and_then(|it| it.min_node_count).unwrap_or(0);
         let size = self.fixed_size(&Value::Null).or(self.initial_node_count).or(self.node_count);
@@ -98,7 +105,7 @@ impl PoolOptions {
             given.insert("node_labels".to_owned(), difference.wanted);
             labels = all;
         }
-        let wanted = within_reach(wanted, newest);
+        let wanted = capped_at_control_plane(wanted, newest);
         let context = Context { wanted, pool: Value::Null, labels, size };
         let body = gke::creation_body(messages::fixed(name, &context), PARTS, &given, &context);
         Ok(Step::new(
@@ -115,7 +122,7 @@ impl PoolOptions {
         newest: &str,
     ) -> Result<Vec<Step>, String> {
         let current = PoolSettings::read(pool);
-        let wanted = as_gke_spells(&self.settings, address, &current)?;
+        let wanted = normalized(&self.settings, address, &current)?;
         let mut differences = current.differences(&wanted);
         if let Some(changes) = Difference::immutable(&differences) {
             return Err(format!(
@@ -134,8 +141,11 @@ impl PoolOptions {
         differences.extend(difference);
 
         let is_upgrade = differences.iter().any(|it| it.field == "version");
-        let wanted =
-            current.updated(&if is_upgrade { within_reach(wanted, newest) } else { wanted });
+        let wanted = current.updated(&if is_upgrade {
+            capped_at_control_plane(wanted, newest)
+        } else {
+            wanted
+        });
         let context =
             Context { wanted, pool: pool.clone(), labels: labels.unwrap_or_default(), size };
         Ok(gke::updates(address, PARTS, &differences, &context, |it, message| {
@@ -149,7 +159,7 @@ impl PoolOptions {
     }
 }
 
-fn as_gke_spells(
+fn normalized(
     given: &PoolSettings,
     address: &Address,
     current: &PoolSettings,
@@ -171,14 +181,18 @@ fn as_gke_spells(
     let current_taints = current.node_taints.as_deref().unwrap_or_default();
     Ok(PoolSettings {
         image_type: given.image_type.as_ref().map(|image| image.trim().to_uppercase()),
-        node_taints: given.node_taints.as_ref().map(|it| Taint::with_gkes_own(it, current_taints)),
+        node_taints: given
+            .node_taints
+            .as_ref()
+            .map(|it| Taint::with_gke_taints(it, current_taints)),
         autoscaling,
         ..given.clone()
     })
 }
 
-/// GKE reads `1.34` as the newest 1.34, which may be ahead of a control plane that is at 1.34.
-fn within_reach(mut wanted: PoolSettings, control_plane: &str) -> PoolSettings {
+/// GKE resolves `1.34` to the newest 1.34 patch, which may be newer than a control plane at 1.34.
+/// In that case, ask for the control plane's exact version.
+fn capped_at_control_plane(mut wanted: PoolSettings, control_plane: &str) -> PoolSettings {
     if let Some(version) = &mut wanted.version
         && control_plane.strip_prefix(&**version).is_some_and(|rest| rest.starts_with(['.', '-']))
     {

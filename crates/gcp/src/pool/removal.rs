@@ -1,4 +1,4 @@
-//! Deleting a node pool, without leaving its pods nowhere to go.
+//! Deletes a node pool, unless its pods would have nowhere to run.
 
 use serde_json::{Value, json};
 use slipway_cloud::Lenient;
@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     Step,
-    gke::{Address, Found, trouble},
+    gke::{Address, ObservedCluster, describe_problem},
 };
 
-/// A pool of the task that stays, and so may be meant to take over the pods of one that goes.
+/// A pool that the task keeps, and that may be meant to take over the pods of a deleted pool.
 pub(super) struct Successor {
     pub(super) address: Address,
     pub(super) has_steps: bool,
@@ -23,24 +23,26 @@ impl PoolOptions {
     pub(super) fn removal(
         &self,
         address: &Address,
-        found: &Found,
+        observed: &ObservedCluster,
         successors: &[Successor],
     ) -> Result<Vec<Step>, String> {
-        if found.is_gone(address) {
+        if observed.is_gone(address) {
             return Ok(Vec::new());
         }
-        if let Some(broken) = broken_successor(address, found, successors) {
+        if let Some(broken) = broken_successor(address, observed, successors) {
             return Err(format!(
-                "Cannot delete {} yet, since its pods may have nowhere to go. {} Mend or delete that first.",
+                "Cannot delete {} yet, since its pods may have nowhere to go. {} Fix or delete \
+                 that pool first.",
                 address.subject(),
-                trouble(&broken, found.at(&broken)),
+                describe_problem(&broken, observed.at(&broken)),
             ));
         }
-        let drain = self.drain_setting(address, found.at(address));
+        let drain = self.drain_setting(address, observed.at(address));
         Ok(drain.into_iter().chain([address.deletion()]).collect())
     }
 
-    /// A pool in `ERROR` may take no update, and must stay deletable.
+    /// Updates the drain setting before the deletion. A pool in `ERROR` is skipped, because it may
+    /// reject updates and must remain deletable.
     fn drain_setting(&self, address: &Address, pool: &Value) -> Option<Step> {
         const OPTION: &str = "respect_disruption_budgets";
         let mut config = pool["nodeDrainConfig"].clone();
@@ -55,21 +57,27 @@ impl PoolOptions {
     }
 }
 
-/// Steps that may mend a successor go before the deletion, which is judged again after them.
-fn broken_successor(address: &Address, found: &Found, successors: &[Successor]) -> Option<Address> {
-    if found.has_own_operation() {
+/// Finds a broken pool that blocks the deletion. A successor with pending steps does not count:
+/// those steps may fix it and run first, and the deletion is checked again afterwards.
+fn broken_successor(
+    address: &Address,
+    observed: &ObservedCluster,
+    successors: &[Successor],
+) -> Option<Address> {
+    if observed.has_own_operation() {
         return None;
     }
     let listed: Vec<&Successor> =
         successors.iter().filter(|it| it.address.of_cluster() == address.of_cluster()).collect();
     if !listed.is_empty() {
         let broken =
-            listed.into_iter().find(|it| !it.has_steps && is_broken(found.at(&it.address)));
+            listed.into_iter().find(|it| !it.has_steps && is_broken(observed.at(&it.address)));
         return broken.map(|it| it.address.clone());
     }
-    // An earlier task may have made the successor. Then only the last pool that works is kept.
-    let pools = found.cluster["nodePools"].items().iter();
+    // The task lists no successor, but an earlier task may have created one. Protect only the
+    // cluster's last working pool.
+    let pools = observed.cluster["nodePools"].items().iter();
     let mut others = pools.filter(|it| it["name"].as_str() != address.pool.as_deref());
-    let is_last = !is_broken(found.at(address)) && others.clone().all(is_broken);
+    let is_last = !is_broken(observed.at(address)) && others.clone().all(is_broken);
     others.next().filter(|_| is_last).map(|it| address.of_pool(it["name"].text()))
 }

@@ -1,4 +1,4 @@
-//! A node pool's settings under the options' names, and how they are read from GKE's.
+//! A node pool's settings by option name, and how to read them from GKE's resource.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,58 +13,63 @@ use crate::values::{Location, ResourceName, Taint, TaintText, Version, version::
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub(super) struct PoolSettings {
-    /// The nodes' machine type, such as `e2-standard-4`. Another one re-creates them in turn.
+    /// The nodes' machine type, such as `e2-standard-4`. Changing it re-creates the nodes in a
+    /// rolling update.
     #[schemars(with = "Option<ResourceName>", extend("x-aliases" = ["machine_type"]))]
     pub(super) node_type: Option<String>,
-    /// The size of each node's boot disk in GB. Another one re-creates the nodes in turn.
+    /// The size of each node's boot disk in GB. Changing it re-creates the nodes in a rolling
+    /// update.
     #[schemars(range(min = 10))]
     pub(super) disk_size_gb: Option<u32>,
-    /// The type of that disk, such as `pd-balanced`. Another one re-creates the nodes in turn.
+    /// The type of each node's boot disk, such as `pd-balanced`. Changing it re-creates the nodes
+    /// in a rolling update.
     #[schemars(with = "Option<ResourceName>")]
     pub(super) disk_type: Option<String>,
-    /// The nodes' image, such as `COS_CONTAINERD`. Another one re-creates them in turn.
+    /// The nodes' image, such as `COS_CONTAINERD`. Changing it re-creates the nodes in a rolling
+    /// update.
     pub(super) image_type: Option<String>,
-    /// The least version of the nodes, in quotes, and no newer than the control plane's. Older
-    /// nodes are re-created in turn, and newer ones are left as they are.
+    /// The minimum version of the nodes, in quotes. It cannot be newer than the control plane's.
+    /// Older nodes are re-created in a rolling update, and newer nodes are left as they are.
     #[schemars(with = "Option<Version>")]
     pub(super) version: Option<String>,
-    /// The zones of the nodes. A new pool gets the cluster's if this is omitted. The nodes of a
-    /// zone that is left out are deleted.
+    /// The zones of the nodes. If omitted, a new pool gets the cluster's zones. Removing a zone
+    /// from the list deletes its nodes.
     #[schemars(with = "Option<Vec<Location>>", length(min = 1))]
     pub(super) node_locations: Option<Vec<String>>,
     /// The nodes' network tags, for firewall rules.
     #[schemars(with = "Option<Vec<ResourceName>>")]
     pub(super) node_tags: Option<Vec<String>>,
-    /// The nodes' taints, each as `key=value:NoSchedule`. Those that GKE adds for Arm, Windows, a
-    /// sandbox or an accelerator stay.
+    /// The nodes' taints, each as `key=value:NoSchedule`. The taints that GKE adds for Arm,
+    /// Windows, a sandbox or an accelerator are kept.
     #[schemars(with = "Option<Vec<TaintText>>")]
     pub(super) node_taints: Option<Vec<Taint>>,
     /// Lets the cluster autoscaler decide the number of nodes.
     pub(super) autoscaling: Option<Autoscaling>,
-    /// Whether GKE repairs a node that is not well. A new pool has it on if this is omitted.
+    /// Whether GKE repairs unhealthy nodes. If omitted, a new pool has this enabled.
     pub(super) auto_repair: Option<bool>,
-    /// Whether GKE upgrades the nodes by itself, as a release channel requires. A new pool has it
-    /// on if this is omitted.
+    /// Whether GKE upgrades the nodes automatically, which a release channel requires. If omitted,
+    /// a new pool has this enabled.
     pub(super) auto_upgrade: Option<bool>,
-    /// The most pods on a node. It is fixed at creation.
+    /// The maximum number of pods on a node. It is fixed at creation.
     #[schemars(range(min = 8))]
     pub(super) max_pods_per_node: Option<u32>,
     /// Whether the nodes are preemptible machines. It is fixed at creation.
     pub(super) preemptible: Option<bool>,
-    /// Whether the nodes are Spot machines, which succeed those. It is fixed at creation.
+    /// Whether the nodes are Spot machines, the successor to preemptible machines. It is fixed at
+    /// creation.
     pub(super) spot: Option<bool>,
-    /// The address of the nodes' service account. It is fixed at creation.
+    /// The email address of the nodes' service account. It is fixed at creation.
     pub(super) node_service_account: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Autoscaling {
-    /// Whether it is on.
+    /// Whether autoscaling is enabled.
     #[serde(default = "crate::cluster::yes")]
     pub(super) enabled: bool,
-    /// The fewest nodes in each zone.
+    /// The minimum number of nodes in each zone.
     pub(super) min_node_count: Option<u32>,
-    /// The most nodes in each zone. It is needed to turn autoscaling on.
+    /// The maximum number of nodes in each zone. Required to enable autoscaling.
     #[schemars(range(min = 1))]
     pub(super) max_node_count: Option<u32>,
 }
@@ -114,7 +119,7 @@ impl Autoscaling {
     pub(super) const OFF: Self =
         Self { enabled: false, min_node_count: None, max_node_count: None };
 
-    /// A pool whose limits are for all its zones together has none of these.
+    /// A pool whose limits are totals across its zones has no per-zone limits.
     fn read(autoscaling: &Value) -> Self {
         let enabled = autoscaling["enabled"] == true;
         let has_limits = enabled && autoscaling["maxNodeCount"].count() > 0;
@@ -126,7 +131,7 @@ impl Autoscaling {
         }
     }
 
-    /// With the current limits for those that are not given. Without autoscaling there are none.
+    /// Fills in omitted limits from the current ones. With autoscaling off, there are no limits.
     pub(super) fn over(&self, current: Option<&Self>) -> Self {
         let current = current.unwrap_or(&Self::OFF);
         if !self.enabled {

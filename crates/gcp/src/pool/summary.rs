@@ -4,13 +4,13 @@ use slipway_cloud::Lenient;
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
 
 use super::PoolOptions;
-use crate::gke::{Address, Found};
+use crate::gke::{Address, ObservedCluster};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct PoolSummary {
-    /// Its name.
+    /// The pool's name.
     name: String,
-    /// Its cluster's name.
+    /// The name of the pool's cluster.
     cluster: String,
     /// GKE's status, such as `RUNNING`.
     status: String,
@@ -20,7 +20,7 @@ pub(crate) struct PoolSummary {
     node_type: String,
     /// The nodes' zones.
     node_locations: Vec<String>,
-    /// How many nodes there are in each zone. Null unless the task's `node_count` decides it.
+    /// The number of nodes in each zone. Null unless the task's `node_count` sets it.
     node_count: Option<u32>,
     /// The URLs of the nodes' instance groups, one for each zone.
     instance_groups: Vec<String>,
@@ -32,10 +32,10 @@ impl PoolOptions {
     pub(crate) fn summary(
         &self,
         address: &Address,
-        found: &Found,
+        observed: &ObservedCluster,
         changes: &Changes,
     ) -> Option<PoolSummary> {
-        let (pool, given) = (found.at(address), &self.settings);
+        let (pool, given) = (observed.at(address), &self.settings);
         let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
         (self.state == State::Present).then(|| PoolSummary {
             name: address.pool.clone().unwrap_or_default(),

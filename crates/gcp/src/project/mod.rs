@@ -12,7 +12,7 @@ use slipway_cloud::Lenient;
 use slipway_module::{Failure, NOT_YET_KNOWN, State};
 
 use crate::{
-    google::{self, Host, Reader, Work},
+    google::{self, Host, OwnOperation, Reader},
     values::{ApiName, BillingAccount, Labels, Parent, ProjectId},
 };
 
@@ -27,32 +27,33 @@ pub(crate) struct ProjectOptions {
     /// Only `present` is accepted: this module never deletes a project.
     #[serde(default)]
     state: State,
-    /// The name that the console shows.
+    /// The name that the Google Cloud console shows.
     display_name: Option<String>,
-    /// Its folder, as a number or `folders/NUMBER`, or `organizations/NUMBER`. Another one moves the
-    /// project, which then inherits that folder's roles and policies.
+    /// The project's parent: a folder number, `folders/NUMBER` or `organizations/NUMBER`. Changing
+    /// it moves the project, which then inherits the new parent's roles and policies.
     #[schemars(extend("x-aliases" = ["folder", "parent"]))]
     folder_id: Option<Parent>,
-    /// The billing account that pays for it, such as `012345-6789AB-CDEF01`.
+    /// The billing account that pays for the project, such as `012345-6789AB-CDEF01`.
     #[schemars(extend("x-aliases" = ["billing_account"]))]
     billing_account_id: Option<BillingAccount>,
-    /// Labels to set. Those that this collection set earlier and that are missing here are
-    /// removed; other people's, and Google's own, stay.
+    /// Labels to set. A label that this collection set earlier is removed if it is missing here.
+    /// Labels that Google or anyone else set are kept.
     labels: Option<Labels>,
-    /// APIs to enable, such as `container.googleapis.com` or just `container`. None is ever disabled.
+    /// APIs to enable, such as `container.googleapis.com` or just `container`. The module never
+    /// disables an API.
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["apis"]))]
     services: Vec<ApiName>,
-    /// The host project of a Shared VPC to attach it to. That enables the Compute and GKE APIs, and
-    /// adds the roles that GKE's service agents need to the host's IAM policy.
+    /// The host project of a Shared VPC to attach the project to. This also enables the Compute and
+    /// GKE APIs, and adds the roles that GKE's service agents need to the host's IAM policy.
     vpc_host_project: Option<ProjectId>,
 }
 
-/// Only what the task's options are about is read.
+/// The project's current state. Only the parts that the task's options refer to are read.
 #[derive(Debug, Default)]
-pub(crate) struct Found {
-    pub(crate) work: Work,
-    /// Null if there is none that the caller can see.
+pub(crate) struct ObservedProject {
+    pub(crate) own_operation: OwnOperation,
+    /// Null if the project does not exist or the caller cannot see it.
     project: Value,
     billing_account: Option<String>,
     services: BTreeSet<String>,
@@ -62,60 +63,68 @@ pub(crate) struct Found {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct ProjectSummary {
-    /// Its id.
+    /// The project's id.
     id: String,
-    /// Its number.
+    /// The project's number.
     number: String,
-    /// Its folder or organization, if it has one.
+    /// The project's folder or organization, if it has one.
     parent: Option<String>,
-    /// GKE's service agent, which needs the right to use a `database_encryption_key`.
+    /// GKE's service agent, which needs permission to use any `database_encryption_key`.
     gke_service_agent: String,
 }
 
 impl ProjectOptions {
-    pub(crate) fn read(&self, reader: &Reader) -> Result<Found, Failure> {
+    pub(crate) fn read(&self, reader: &Reader) -> Result<ObservedProject, Failure> {
         let (name, path) = (&self.name, self.path());
         let of = |what: &str| format!("read {what}project {name}");
-        let mut found = Found { work: reader.work(&path)?, ..Found::default() };
+        let mut observed = ObservedProject {
+            own_operation: reader.own_operation(&path)?,
+            ..ObservedProject::default()
+        };
         if let Some(host) = &self.vpc_host_project {
-            found.host_policy = reader.policy(host)?;
+            observed.host_policy = reader.policy(host)?;
         }
-        found.project = reader.project(name)?;
-        if found.project["state"] != "ACTIVE" {
-            return Ok(found);
+        observed.project = reader.project(name)?;
+        if observed.project["state"] != "ACTIVE" {
+            return Ok(observed);
         }
         if self.billing_account_id.is_some() {
             let billing: Value =
                 reader.get(Host::Billing, of("the billing of "), &format!("{path}/billingInfo"))?;
-            found.billing_account = last_segment(&billing["billingAccountName"]);
+            observed.billing_account = last_segment(&billing["billingAccountName"]);
         }
         if !self.services().is_empty() {
             let query = format!("{path}/services?filter=state:ENABLED&pageSize=200");
             let services =
                 reader.list(Host::ServiceUsage, of("the APIs of "), &query, "services")?;
-            found.services = services.iter().filter_map(|it| last_segment(&it["name"])).collect();
+            observed.services =
+                services.iter().filter_map(|it| last_segment(&it["name"])).collect();
         }
-        if self.vpc_host_project.is_some() && found.services.contains(COMPUTE) {
-            found.host = match reader.get::<Value>(
+        if self.vpc_host_project.is_some() && observed.services.contains(COMPUTE) {
+            observed.host = match reader.get::<Value>(
                 Host::Compute,
                 of("the Shared VPC of "),
                 &format!("{path}/getXpnHost"),
             ) {
-                // It has just been enabled, so the project has no host.
+                // The Compute API has only just been enabled, so the project has no host yet.
                 Err(error) if google::reason(&error) == "SERVICE_DISABLED" => None,
                 host => host?["name"].if_set(),
             };
         }
-        Ok(found)
+        Ok(observed)
     }
 
-    pub(crate) fn summary(&self, found: &Found) -> ProjectSummary {
+    pub(crate) fn summary(&self, observed: &ObservedProject) -> ProjectSummary {
         let known = |value: Option<String>| value.unwrap_or_else(|| NOT_YET_KNOWN.to_owned());
         ProjectSummary {
             id: self.name.to_string(),
-            number: known(found.number()),
-            parent: self.folder_id.as_ref().map(Parent::path).or(found.project["parent"].if_set()),
-            gke_service_agent: known(found.number().as_deref().map(grants::gke_agent)),
+            number: known(observed.number()),
+            parent: self
+                .folder_id
+                .as_ref()
+                .map(Parent::path)
+                .or(observed.project["parent"].if_set()),
+            gke_service_agent: known(observed.number().as_deref().map(grants::gke_agent)),
         }
     }
 
@@ -130,7 +139,7 @@ impl ProjectOptions {
     }
 }
 
-impl Found {
+impl ObservedProject {
     fn number(&self) -> Option<String> {
         last_segment(&self.project["name"])
     }

@@ -1,4 +1,4 @@
-//! The steps that a project needs, in the order in which each allows the next.
+//! Plans the steps for a project, in dependency order.
 
 use serde_json::{Value, json};
 use slipway_cloud::{Lenient, Method, Request};
@@ -8,7 +8,7 @@ use slipway_module::{
     text,
 };
 
-use super::{Found, ProjectOptions, grants};
+use super::{ObservedProject, ProjectOptions, grants};
 use crate::{
     Plan, Step,
     google::{Follow, Host, Write},
@@ -16,36 +16,38 @@ use crate::{
     values::Parent,
 };
 
-const MOST_SERVICES_AT_ONCE: usize = 20;
+const MAX_SERVICES_PER_BATCH: usize = 20;
 
 impl ProjectOptions {
-    pub(crate) fn plan(&self, found: &Found) -> Plan {
+    pub(crate) fn plan(&self, observed: &ObservedProject) -> Plan {
         let mut plan = Plan::default();
-        if let Some(refusal) = self.refusal(found) {
+        if let Some(refusal) = self.refusal(observed) {
             plan.refuse(refusal);
             return plan;
         }
         let mut steps = Vec::new();
-        if found.project.is_null() {
+        if observed.project.is_null() {
             steps.push(self.creation());
         } else {
-            steps.extend(self.relocation(found).into_iter().chain(self.renaming(found)));
+            steps.extend(
+                self.relocation(observed).into_iter().chain(self.name_and_labels_update(observed)),
+            );
         }
-        steps.extend(self.billing(found).into_iter().chain(self.enabling(found)));
-        steps.extend(self.attachment(found).into_iter().chain(self.granting(found)));
-        found.work.queue(&mut plan, [], steps);
+        steps.extend(self.billing(observed).into_iter().chain(self.enabling(observed)));
+        steps.extend(self.attachment(observed).into_iter().chain(self.granting(observed)));
+        observed.own_operation.queue(&mut plan, [], steps);
         plan
     }
 
-    fn refusal(&self, found: &Found) -> Option<String> {
+    fn refusal(&self, observed: &ObservedProject) -> Option<String> {
         let subject = self.subject();
-        let hosts = found.host.as_deref().zip(self.vpc_host_project.as_deref());
+        let hosts = observed.host.as_deref().zip(self.vpc_host_project.as_deref());
         Some(match hosts {
             _ if self.state == State::Absent => format!(
-                "Cannot delete {subject}: this module never deletes a project, since all that is in \
-                 it would go too. Use gcloud projects delete."
+                "Cannot delete {subject}: this module never deletes a project, since everything \
+                 in it would be deleted too. Use gcloud projects delete."
             ),
-            _ if found.project["state"] == "DELETE_REQUESTED" => format!(
+            _ if observed.project["state"] == "DELETE_REQUESTED" => format!(
                 "The {subject} is being deleted. Restore it with gcloud projects undelete, or choose \
                  another id."
             ),
@@ -76,18 +78,21 @@ impl ProjectOptions {
         )
     }
 
-    fn relocation(&self, found: &Found) -> Option<Step> {
+    fn relocation(&self, observed: &ObservedProject) -> Option<Step> {
         let wanted = self.folder_id.as_ref()?.path();
-        let difference = differing("folder_id", &found.project["parent"], json!(wanted))?;
+        let difference = differing("folder_id", &observed.project["parent"], json!(wanted))?;
         let (action, path) = (
             format!("move {} to {wanted}", self.subject()),
-            format!("{}:move", found.project["name"].text()),
+            format!("{}:move", observed.project["name"].text()),
         );
         let request = Request::post(action, path, json!({"destinationParent": wanted}));
         Some(self.update(&[difference], Host::ResourceManager, request, Follow::ByName))
     }
 
-    fn renaming(&self, Found { project, .. }: &Found) -> Option<Step> {
+    fn name_and_labels_update(
+        &self,
+        ObservedProject { project, .. }: &ObservedProject,
+    ) -> Option<Step> {
         let name = self.display_name.as_ref().and_then(|wanted| {
             Some((
                 "displayName",
@@ -111,22 +116,23 @@ impl ProjectOptions {
             .then(|| self.update(&differences, Host::ResourceManager, request, Follow::ByName))
     }
 
-    fn billing(&self, found: &Found) -> Option<Step> {
+    fn billing(&self, observed: &ObservedProject) -> Option<Step> {
         let wanted = self.billing_account_id.as_ref()?.id();
         let difference =
-            differing("billing_account_id", &json!(found.billing_account), json!(wanted))?;
+            differing("billing_account_id", &json!(observed.billing_account), json!(wanted))?;
         let action = format!("bill {} to account {wanted}", self.subject());
         let request = Request::new(action, Method::PUT, format!("{}/billingInfo", self.path()))
             .json(json!({"billingAccountName": format!("billingAccounts/{wanted}")}));
         Some(self.update(&[difference], Host::Billing, request, Follow::Nowhere))
     }
 
-    fn enabling(&self, found: &Found) -> Vec<Step> {
-        let lacking: Vec<String> = self.services().difference(&found.services).cloned().collect();
-        let steps = lacking.chunks(MOST_SERVICES_AT_ONCE).map(|services| {
+    fn enabling(&self, observed: &ObservedProject) -> Vec<Step> {
+        let missing: Vec<String> =
+            self.services().difference(&observed.services).cloned().collect();
+        let steps = missing.chunks(MAX_SERVICES_PER_BATCH).map(|services| {
             let action = format!("enable {} in {}", text::all_of(services), self.subject());
             let (method, body) = match services {
-                // A batch of one has been known to be refused.
+                // Google has been known to refuse a batch with only one service.
                 [only] => (format!("/{only}:enable"), json!({})),
                 _ => (":batchEnable".to_owned(), json!({"serviceIds": services})),
             };
@@ -142,9 +148,9 @@ impl ProjectOptions {
         steps.collect()
     }
 
-    fn attachment(&self, found: &Found) -> Option<Step> {
+    fn attachment(&self, observed: &ObservedProject) -> Option<Step> {
         let host = self.vpc_host_project.as_ref()?;
-        let difference = differing("vpc_host_project", &json!(found.host), json!(host))?;
+        let difference = differing("vpc_host_project", &json!(observed.host), json!(host))?;
         let request = Request::post(
             format!("attach {} to the Shared VPC of {host}", self.subject()),
             format!("projects/{host}/enableXpnResource"),
@@ -158,19 +164,21 @@ impl ProjectOptions {
         ))
     }
 
-    fn granting(&self, found: &Found) -> Option<Step> {
+    fn granting(&self, observed: &ObservedProject) -> Option<Step> {
         let host = self.vpc_host_project.as_ref()?;
-        let number = found.number();
-        let (policy, lacked) =
-            grants::added(&found.host_policy, number.as_deref().unwrap_or(NOT_YET_KNOWN));
+        let number = observed.number();
+        let (policy, missing) =
+            grants::added(&observed.host_policy, number.as_deref().unwrap_or(NOT_YET_KNOWN));
         let request = Request::post(
-            format!("let the GKE of {} use the Shared VPC of {host}", self.subject()),
+            format!("let GKE in {} use the Shared VPC of {host}", self.subject()),
             format!("projects/{host}:setIamPolicy"),
             json!({"policy": policy, "updateMask": "bindings,etag"}),
         );
-        let change =
-            Change::update(format!("IAM policy of project {host}"), &[addition("grants", &lacked)]);
-        (!lacked.is_empty())
+        let change = Change::update(
+            format!("IAM policy of project {host}"),
+            &[addition("grants", &missing)],
+        );
+        (!missing.is_empty())
             .then(|| Step::new(change, self.write(Host::ResourceManager, request, Follow::Nowhere)))
     }
 

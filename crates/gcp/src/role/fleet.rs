@@ -1,4 +1,4 @@
-//! The entries for the role's modules.
+//! Builds the entries that the role passes to its modules.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use slipway_module::{
     schema::{self, Spec},
 };
 
-use super::{Dictionary, FleetOptions, layers, stock_cluster, stock_pool};
+use super::{Dictionary, FleetOptions, builtin_cluster_defaults, builtin_pool_defaults, layers};
 use crate::{
     cluster::ClusterOptions,
     pool::PoolOptions,
@@ -27,11 +27,11 @@ pub(crate) struct Fleet {
 }
 
 pub(crate) struct Planned<Entry> {
-    /// The variable and the keys that it comes from.
+    /// The variable and keys that the entry comes from, for messages.
     pub(crate) path: String,
-    /// As the module is to be given it.
+    /// The options to pass to the module.
     pub(crate) options: Dictionary,
-    /// As the module will read it.
+    /// The same options, parsed as the module will parse them.
     pub(crate) entry: Entry,
 }
 
@@ -82,7 +82,7 @@ impl FleetOptions {
             "network_project": self.vpc_host_project,
             "dns_domain": self.dns_domain,
             "deletion_protection": self.deletion_protection,
-            "creation_defaults": stock_cluster(),
+            "creation_defaults": builtin_cluster_defaults(),
         }));
         let (variable, defaults) =
             ("gke_multitenant_cluster_defaults", self.cluster_defaults.as_ref());
@@ -115,7 +115,7 @@ impl FleetOptions {
         faults: &mut Vec<String>,
     ) -> Vec<Planned<PoolEntry>> {
         let schema = schema::of_args::<PoolEntry>();
-        let mut shared = object(json!({"creation_defaults": stock_pool()}));
+        let mut shared = object(json!({"creation_defaults": builtin_pool_defaults()}));
         let (variable, defaults) =
             ("gke_multitenant_nodepool_defaults", self.nodepool_defaults.as_ref());
         shared.extend(layers::flattened(variable, defaults, Spec::new(&schema), faults));
@@ -174,7 +174,7 @@ fn merged(
     shared.clone().into_iter().chain(own).collect()
 }
 
-/// Without its nulls.
+/// Converts the value to a dictionary, without its nulls.
 fn object(mut value: Value) -> Dictionary {
     fields::remove_nulls(&mut value);
     value.as_object().cloned().unwrap_or_default()

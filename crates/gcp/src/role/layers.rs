@@ -1,14 +1,15 @@
-//! Merging the layers of variables that make up one entry.
+//! Merges the layers of variables that make up one entry.
 
 use serde_json::Value;
 use slipway_module::schema::Spec;
 
 use super::Dictionary;
 
-/// The keys that group options, in the order in which they are laid over the others.
+/// The keys that hold nested options, in the order in which they are merged over the other keys.
 const GROUPS: [&str; 2] = ["net", "overrides"];
 
-/// A null counts as an empty dictionary. Anything else is a fault of the variable at `path`.
+/// Null counts as an empty dictionary. Any other type is reported as an error in the variable at
+/// `path`.
 pub(super) fn dictionary<'a>(
     path: &str,
     value: &'a Value,
@@ -20,7 +21,8 @@ pub(super) fn dictionary<'a>(
     value.as_object()
 }
 
-/// One layer's options under their own names, or an alias in the defaults would beat an entry's value.
+/// Flattens one layer and resolves aliases. Otherwise an alias in the defaults could override an
+/// entry's value.
 pub(super) fn flattened(
     path: &str,
     layer: Option<&Dictionary>,

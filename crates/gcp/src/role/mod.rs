@@ -1,4 +1,4 @@
-//! The role `gke_multitenant`: its variables, and the modules' entries that they come to.
+//! The role `gke_multitenant`: its variables, and their conversion to entries for the modules.
 
 mod fleet;
 mod layers;
@@ -15,12 +15,13 @@ type Dictionary = Map<String, Value>;
 
 /// Build a fleet of GKE clusters, with their project and node pools, from defaults and overrides
 ///
-/// The clusters are built side by side. Unless overridden, a new one has private nodes and endpoint,
-/// Dataplane V2 and Workload Identity. One that exists is changed only where a variable says so. A
-/// cluster or pool that is taken out of the variables is left as it is: give it `state: absent` to
-/// delete it.
+/// The clusters are built in parallel. By default, a new cluster has private nodes, a private
+/// endpoint, Dataplane V2 and Workload Identity. An existing cluster changes only where you set a
+/// variable. Removing a cluster or pool from the variables does not delete it: give it
+/// `state: absent` instead.
 ///
-/// It was verified against Google's published schema and recorded traffic, not against Google Cloud.
+/// The role was verified against Google's published schema and recorded traffic, not against Google
+/// Cloud.
 #[derive(JsonSchema)]
 #[schemars(transform = role_only_but(&["wait", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
@@ -33,12 +34,12 @@ pub(crate) struct Variables {
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct FleetOptions {
-    /// The start of the project's id, `PREFIX-ENVIRONMENT-gke-clusters-0`. It and the environment
-    /// must be given, unless the project is.
+    /// The start of the project's id, `PREFIX-ENVIRONMENT-gke-clusters-0`. The prefix and the
+    /// environment are required unless the project is given.
     prefix: Option<String>,
     /// The environment's short name, such as `dev`.
     environment: Option<String>,
-    /// The project's id, in place of the one that the prefix and the environment make.
+    /// The project's id. Overrides the id that is built from the prefix and the environment.
     project: Option<ProjectId>,
     /// The project's folder, as `folders/NUMBER`.
     folder_id: Option<String>,
@@ -46,28 +47,28 @@ pub(crate) struct FleetOptions {
     billing_account_id: Option<String>,
     /// The project's labels.
     labels: Option<Dictionary>,
-    /// The host project of the Shared VPC. A network or subnet that is given by name is looked for
-    /// there.
+    /// The host project of the Shared VPC. A network or subnet that is given by name is looked up
+    /// in this project.
     vpc_host_project: Option<String>,
-    /// Gives each cluster Cloud DNS with VPC scope, as `CLUSTER.DOMAIN`.
+    /// Gives each cluster Cloud DNS with VPC scope, under the domain `CLUSTER.DOMAIN`.
     dns_domain: Option<String>,
     /// Options of `gke_cluster` for every cluster. They are merged over the default, key by key.
-    #[schemars(extend("x-creation-default" = stock_cluster()))]
+    #[schemars(extend("x-creation-default" = builtin_cluster_defaults()))]
     cluster_defaults: Option<Dictionary>,
-    /// The clusters by name. Each has a `location`, and may have `description`, `labels`,
-    /// `cluster_autoscaling`, a `dns_domain` and `project_id` in place of the role's, `net` (`vpc`,
-    /// `subnet`, `pods`, `services`, `master_range`) and any other option of `gke_cluster`. Its
-    /// `overrides` are merged over the cluster defaults, key by key. A null is not given.
+    /// The clusters, by name. Each needs a `location`. It may also have `description`, `labels`,
+    /// `cluster_autoscaling`, a `dns_domain` and `project_id` that override the role's, `net`
+    /// (`vpc`, `subnet`, `pods`, `services`, `master_range`) and any other option of `gke_cluster`.
+    /// Its `overrides` are merged over the cluster defaults, key by key. A null counts as omitted.
     clusters: Dictionary,
     /// Options of `gke_node_pool` for every pool. They are merged over the default, key by key.
-    #[schemars(extend("x-creation-default" = stock_pool()))]
+    #[schemars(extend("x-creation-default" = builtin_pool_defaults()))]
     nodepool_defaults: Option<Dictionary>,
-    /// The pools, by their cluster's name and then their own. Each may have `node_count`,
-    /// `initial_node_count`, `node_type`, `preemptible` and any other option of `gke_node_pool`. Its
-    /// `overrides` are merged over the pool defaults, key by key. A null is not given.
+    /// The pools, by cluster name and then by pool name. Each may have `node_count`,
+    /// `initial_node_count`, `node_type`, `preemptible` and any other option of `gke_node_pool`.
+    /// Its `overrides` are merged over the pool defaults, key by key. A null counts as omitted.
     #[serde(default)]
     nodepools: Dictionary,
-    /// `absent` deletes every listed cluster with its pools, and leaves the project.
+    /// `absent` deletes every listed cluster with its pools, and keeps the project.
     #[serde(default)]
     state: State,
     /// Refuse to delete a cluster, unless its own entry says otherwise.
@@ -75,7 +76,7 @@ pub(crate) struct FleetOptions {
     deletion_protection: bool,
 }
 
-fn stock_cluster() -> Value {
+fn builtin_cluster_defaults() -> Value {
     json!({
         "private_nodes": true,
         "private_endpoint": true,
@@ -93,6 +94,6 @@ fn stock_cluster() -> Value {
     })
 }
 
-fn stock_pool() -> Value {
+fn builtin_pool_defaults() -> Value {
     json!({"image_type": "COS_CONTAINERD", "max_pods_per_node": 110})
 }

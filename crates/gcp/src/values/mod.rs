@@ -1,4 +1,4 @@
-//! The values that options are made of, each with its syntax.
+//! The value types of options, each with a syntax check.
 
 mod names;
 mod taint;

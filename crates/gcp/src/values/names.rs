@@ -1,21 +1,22 @@
-//! Google's strings that have a syntax.
+//! String types for Google's names and ids, each with a syntax check.
 
 use std::collections::BTreeMap;
 
 use ipnet::IpNet;
 use slipway_module::{StringMap, checked_string};
 
-use crate::labels::RECORD;
+use crate::labels::RECORD_PREFIX;
 
 checked_string!(
-    /// The old kind with a domain, `example.com:shop`, is one too.
+    /// A project id. The legacy domain-scoped form, `example.com:shop`, is accepted too.
     ProjectId,
     "project id",
     |text| {
         let (domain, id) = text.split_once(':').unwrap_or(("a", text));
         domain.split('.').all(is_dns_label) && is_name(id) && (6..=30).contains(&id.len())
     },
-    "Use the id, not the name or number: 6 to 30 lower-case letters, digits and '-', from a letter."
+    "Use the id, not the name or number: 6 to 30 lower-case letters, digits and '-', with a \
+     letter first."
 );
 checked_string!(
     Location,
@@ -24,14 +25,14 @@ checked_string!(
     "It is in lower case, like europe-west1 or europe-west1-b."
 );
 checked_string!(
-    /// Of a cluster or a node pool.
+    /// The name of a cluster or a node pool.
     Name,
     "name",
     |text| is_name(text) && text.len() <= 40,
     "Use up to 40 lower-case letters, digits and '-', with a letter first and no '-' last."
 );
 checked_string!(
-    /// Of something in Compute Engine.
+    /// The name of a Compute Engine resource.
     ResourceName,
     "Compute Engine name",
     is_name,
@@ -62,7 +63,7 @@ checked_string!(
     "It is in lower case, like shop.example.com, with no dot at the end."
 );
 checked_string!(
-    /// Of Cloud KMS, or `""` for none.
+    /// The name of a Cloud KMS key, or `""` for no key.
     KeyName,
     "key name",
     |text| text.is_empty()
@@ -102,7 +103,7 @@ checked_string!(
     "label key",
     |text| text.starts_with(char::is_alphabetic)
         && is_label_text(text)
-        && !text.starts_with(RECORD),
+        && !text.starts_with(RECORD_PREFIX),
     "Use up to 63 lower-case letters, digits, '-' and '_', with a letter first."
 );
 checked_string!(
@@ -141,7 +142,7 @@ impl ApiName {
     }
 }
 
-/// Whether a range is one of those that a VPC may use besides public ones.
+/// Whether an address range is within the non-public ranges that a VPC may use.
 pub(crate) fn is_internal(range: &str) -> bool {
     const INTERNAL: [&str; 11] = [
         "10.0.0.0/8",

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use slipway_cloud::Lenient;
 use slipway_module::checked_string;
 
-/// As Kubernetes spells them, and as GKE does.
+/// Each effect in Kubernetes' spelling and in GKE's.
 const EFFECTS: [(&str, &str); 3] = [
     ("NoSchedule", "NO_SCHEDULE"),
     ("PreferNoSchedule", "PREFER_NO_SCHEDULE"),
@@ -32,7 +32,7 @@ checked_string!(
 pub(crate) struct Taint {
     key: String,
     value: String,
-    /// As GKE spells it.
+    /// The effect in GKE's spelling.
     effect: String,
 }
 
@@ -61,8 +61,8 @@ impl Taint {
         json!({"key": self.key, "value": self.value, "effect": self.effect})
     }
 
-    /// The wanted taints, and those of the current ones that are GKE's own.
-    pub(crate) fn with_gkes_own(wanted: &[Self], current: &[Self]) -> Vec<Self> {
+    /// The wanted taints, plus the current taints that GKE added.
+    pub(crate) fn with_gke_taints(wanted: &[Self], current: &[Self]) -> Vec<Self> {
         let is_kept = |taint: &&Self| {
             SET_BY_GKE.contains(&&*taint.key) && wanted.iter().all(|it| it.key != taint.key)
         };
@@ -74,7 +74,7 @@ impl TryFrom<TaintText> for Taint {
     type Error = &'static str;
 
     fn try_from(text: TaintText) -> Result<Self, Self::Error> {
-        Self::parse(&text).ok_or("that is no taint")
+        Self::parse(&text).ok_or("that is not a taint")
     }
 }
 

@@ -1,4 +1,4 @@
-//! Versions of GKE. A task's version is a least one, since GKE upgrades by itself.
+//! GKE versions. A task's version is a minimum, because GKE upgrades clusters automatically.
 
 use slipway_module::checked_string;
 
@@ -22,7 +22,7 @@ pub(crate) fn is_at_least(current: &str, wanted: &str) -> bool {
     numbers(current) >= numbers(wanted)
 }
 
-/// The minor version that comes between these two, if there is one.
+/// The next minor version after `current`, if an upgrade to `wanted` would skip it.
 pub(crate) fn skipped(current: &str, wanted: &str) -> Option<String> {
     let [major, minor, ..] = numbers(current)[..] else { return None };
     (numbers(wanted) >= vec![major, minor + 2]).then(|| format!("{major}.{}", minor + 1))

@@ -1,4 +1,4 @@
-//! Finding a service's address, in the settings or in Keystone's catalog.
+//! Finds a service's address, in the settings or in Keystone's catalog.
 
 use std::collections::BTreeSet;
 
@@ -23,11 +23,11 @@ struct Endpoint {
 }
 
 pub(crate) struct ServiceKind {
-    /// What messages call it.
+    /// The service's name in messages.
     pub(crate) name: &'static str,
-    /// Its types in a catalog, the official one first.
+    /// The service's types in a catalog, the official type first.
     pub(crate) types: &'static [&'static str],
-    /// What some catalogs have at the end of its address, and some do not.
+    /// The version suffix, such as `/v1`, that only some catalogs include in the address.
     pub(crate) version: &'static str,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// The service's address, without the version at its end.
+    /// The service's address, without the version suffix.
     pub(crate) fn address(&self, kind: &ServiceKind) -> Result<String, Failure> {
         let config = self.config.for_service(kind.types)?;
         let address = find(&self.services, &config, kind.name)?;

@@ -1,4 +1,4 @@
-//! Which cloud a task means: one in the files, or the one that the `OS_*` variables describe.
+//! Chooses the task's cloud: one from the files, or the one that the `OS_*` variables describe.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -6,10 +6,10 @@ use slipway_module::{Failure, input, text};
 
 use super::{
     entry::{Entry, Layer},
-    file::{Environment, File, usual_paths},
+    file::{Environment, File, search_paths},
 };
 
-/// These choose among clouds, and alone do not describe one.
+/// Variables that select a cloud. On their own, they do not describe one.
 const SELECTORS: [&str; 5] = [
     "OS_CLOUD",
     "OS_CLOUD_NAME",
@@ -18,7 +18,8 @@ const SELECTORS: [&str; 5] = [
     "OS_CLIENT_SECURE_FILE",
 ];
 
-/// The cloud, and where it came from. Unless `searches`, only files that a variable names are read.
+/// Returns the cloud and where it came from. If `searches` is false, only files that an environment
+/// variable names are read.
 pub(super) fn chosen_cloud(
     name: Option<&str>,
     searches: bool,
@@ -30,7 +31,7 @@ pub(super) fn chosen_cloud(
         [("clouds", "OS_CLIENT_CONFIG_FILE"), ("secure", "OS_CLIENT_SECURE_FILE")]
     {
         let named = variable(named_by).map(PathBuf::from).into_iter();
-        let usual = usual_paths(stem, environment).filter(|_| searches);
+        let usual = search_paths(stem, environment).filter(|_| searches);
         files.extend(File::first_of(named.chain(usual), "clouds")?);
     }
     let clouds: BTreeSet<&str> = files.iter().flat_map(File::names).collect();
@@ -79,11 +80,11 @@ fn from_variables(environment: &Environment) -> Option<Entry> {
         |name: &str| ["OS_TEST", "OS_STD", "OS_LOG"].iter().any(|start| name.starts_with(start));
     let ours = environment.iter().filter(|(name, _)| name.starts_with("OS_") && !unrelated(name));
     let describes_a_cloud = ours.clone().any(|(name, _)| !SELECTORS.contains(&name.as_str()));
-    // A file of variables that was saved on Windows leaves a carriage return on each.
+    // An openrc file that was saved on Windows leaves a carriage return on each value.
     let mut outside: Layer = ours
         .map(|(name, value)| (name[3..].to_lowercase(), value.trim_end_matches('\r').into()))
         .collect();
-    // As a setting, it would name a profile.
+    // Drop OS_CLOUD, because the setting `cloud` would name a profile.
     outside.remove("cloud");
     describes_a_cloud.then(|| Entry { outside, auth: Layer::new() })
 }

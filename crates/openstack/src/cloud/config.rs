@@ -14,13 +14,14 @@ use super::{
     placeholders,
 };
 
-/// Masking a password such as `admin` would garble names and paths. No message quotes one anyway.
+/// Shorter secrets are not masked: masking a password such as `admin` would garble names and paths.
+/// No message includes a password anyway.
 const SHORTEST_MASKED: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Config {
     pub(super) merged: Merged,
-    /// The settings that are read, as text.
+    /// The settings that Slipway uses, as strings.
     texts: BTreeMap<String, String>,
     /// The service's types, the most preferred first.
     pub(super) types: &'static [&'static str],
@@ -62,7 +63,7 @@ impl Config {
         if keys::is_credential(key) && key != "auth_url" {
             return Ok(text);
         }
-        // A file's name may have braces of its own.
+        // A file name may contain literal braces.
         placeholders::fill(&text, &self.merged.settings)
             .or(PATHS.contains(&key).then_some(text))
             .ok_or_else(|| self.fault(key, "has a {placeholder} that is not set, or is a secret"))
@@ -72,7 +73,7 @@ impl Config {
         self.texts.get(key).map(String::as_str)
     }
 
-    /// Whether the setting has a value of any shape, even if it is not one that is read.
+    /// Whether the setting has a value of any type, even if Slipway does not use the setting.
     pub(super) fn has(&self, key: &str) -> bool {
         self.merged.settings.contains_key(key)
     }
@@ -81,7 +82,7 @@ impl Config {
         self.merged.options.contains(key)
     }
 
-    /// The service's own value of a setting.
+    /// The service-specific value of a setting, such as `container_infra_interface`.
     pub(super) fn of_service(&self, key: &str) -> Option<&str> {
         self.types.iter().find_map(|kind| self.get(&keys::of_service(kind, key)))
     }
@@ -106,7 +107,7 @@ impl Config {
                 Pem::from(&*shellexpand::tilde_with_context(path, || self.home.as_ref()))
             })
         };
-        // As for Python's requests, verify may be the file of authorities.
+        // As in Python's requests, `verify` may be the path of a CA bundle.
         let is_a_path = self.get("verify").is_some_and(|text| text.contains(['/', '.']));
         Ok(Tls {
             skips_verification: (!is_a_path && self.flag("verify")? == Some(false))

@@ -7,7 +7,7 @@ use slipway_module::Failure;
 
 use super::keys::{OUTSIDE_WINS, canonical};
 
-/// Scalars are strings here. An empty value unsets that of a lower layer.
+/// Settings by key. Scalars are stored as strings, and an empty value unsets a lower layer's value.
 pub(super) type Layer = BTreeMap<String, Value>;
 
 #[derive(Clone, Default)]
@@ -28,7 +28,8 @@ impl Entry {
         Ok(Self { outside, auth })
     }
 
-    /// For a region's values and a task's options, where null outside `auth` means not given.
+    /// Reads a region's values or a task's options. In those, a null outside `auth` counts as
+    /// omitted.
     pub(super) fn read_overrides(settings: &Value, origin: &str) -> Result<Self, Failure> {
         let mut entry = Self::read(settings, origin)?;
         entry.outside.retain(|_, value| !value.is_null());
@@ -58,7 +59,7 @@ impl Entry {
         ranked.into_iter().map(|(_, key, value)| (key, value.clone())).collect()
     }
 
-    /// Those of `regions`, or else of `region_name`, which may list several too.
+    /// The regions in `regions`, or else in `region_name`, which may also list several.
     pub(super) fn regions(&self, origin: &str) -> Result<Vec<Region>, Failure> {
         let listed = self.outside.get("regions").filter(|regions| is_set(regions));
         match (listed, self.outside.get("region_name")) {

@@ -1,4 +1,5 @@
-//! Finding clouds.yaml and its companions. Only the cloud that is asked for has to make sense.
+//! Finds and reads clouds.yaml, secure.yaml and clouds-public.yaml. Only the requested cloud has to
+//! be valid.
 
 use std::{
     collections::BTreeMap,
@@ -36,7 +37,7 @@ impl File {
                 Err(error) if matches!(error.kind(), InvalidData | FileTooLarge) => {
                     return Err(unusable(&error.to_string()));
                 }
-                // openstacksdk passes over a file that it may not read, too.
+                // Skip an unreadable file, as openstacksdk does.
                 Err(_) => continue,
             };
             let clouds = match input::yaml(&source).map_err(|why| unusable(&why))? {
@@ -65,8 +66,8 @@ impl File {
     }
 }
 
-/// Where a file such as `clouds` may be, in openstacksdk's order.
-pub(super) fn usual_paths(stem: &str, environment: &Environment) -> impl Iterator<Item = PathBuf> {
+/// The paths to search for a file such as `clouds`, in openstacksdk's order.
+pub(super) fn search_paths(stem: &str, environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let below = |variable: &str, rest: &str| {
         environment.get(variable).filter(|top| !top.is_empty()).map(|top| Path::new(top).join(rest))
     };

@@ -6,7 +6,7 @@ use slipway_module::{Failure, input, text};
 use super::{config::Config, keys::UNSUPPORTED};
 
 const USE_A_TOKEN: &str = "Set auth_type to password, v3applicationcredential or token; \
-                           `openstack token issue` gives a token for any other.";
+    `openstack token issue` gives a token for any other sign-in method.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Method {
@@ -21,7 +21,8 @@ impl Method {
         let mut held = vec![Self::Password, Self::Token, Self::ApplicationCredential];
         held.retain(|method| config.has(method.secret()));
 
-        // A token or an application credential that auth_type asks for stands in for any other way.
+        // If auth_type asks for a token or an application credential, keys of other methods do not
+        // matter.
         if named.is_none_or(|method| method == Self::Password)
             && let Some(key) = UNSUPPORTED.iter().find(|key| config.has(key))
         {
@@ -31,7 +32,8 @@ impl Method {
                  token and pass the token from `openstack token issue`",
             ));
         }
-        // The cloud's auth_type chooses among the cloud's secrets, but cannot overrule the task's.
+        // The cloud's auth_type chooses among the cloud's secrets, but cannot override a secret
+        // that the task gives.
         let is_settled = |method: &Self| {
             config.is_option("auth_type")
                 || held.iter().all(|other| other == method || !config.is_option(other.secret()))
@@ -102,7 +104,8 @@ impl Method {
     pub(super) fn scope(self, config: &Config) -> Result<Option<Value>, Failure> {
         let first = |keys: [&'static str; 2]| keys.into_iter().find(|key| config.has(key));
         let project = first(["project_id", "project_name"]);
-        // Beside a project or an application credential, a domain only says where the user is.
+        // With a project or an application credential, a domain is not a scope. It only locates the
+        // user.
         let domain_scope = first(["domain_id", "domain_name"])
             .filter(|_| project.is_none() && self != Self::ApplicationCredential);
         if config.has("system_scope") {
@@ -120,11 +123,11 @@ impl Method {
         let own_scope =
             (self == Self::ApplicationCredential).then_some("application_credential_secret");
         Ok(match (config.get("trust_id"), own_scope.or(project)) {
-            (Some(_), Some(rival)) => {
+            (Some(_), Some(other)) => {
                 let fault = format!(
-                    "chooses the project, but so does {rival} in {}. Remove one, or make it empty \
+                    "chooses the project, but so does {other} in {}. Remove one, or make it empty \
                      in the task's auth",
-                    config.source(rival),
+                    config.source(other),
                 );
                 return Err(config.fault("trust_id", &fault));
             }
@@ -158,7 +161,7 @@ fn user(config: &Config) -> Result<Value, Failure> {
 }
 
 fn domain(config: &Config, own: &str, other: &str) -> Value {
-    // As for keystoneauth, any id beats any name.
+    // As in keystoneauth, any id takes precedence over any name.
     let first = |prefixes: &[&str]| {
         ["id", "name"].iter().find_map(|field| {
             let given = |prefix: &&str| config.get(&format!("{prefix}domain_{field}"));
@@ -166,12 +169,12 @@ fn domain(config: &Config, own: &str, other: &str) -> Value {
         })
     };
     let (own, other) = (format!("{own}_"), format!("{other}_"));
-    // Its v3 plugins have no default domain.
+    // keystoneauth's v3 plugins have no default domain.
     let is_v3 = config.get("auth_type").is_some_and(|name| name.starts_with("v3"));
     (first(&[&own, ""]).filter(|_| is_v3))
         .or_else(|| first(&[&own, "", "default_"]))
         .or_else(|| Some(json!({"id": config.get("default_domain")?})))
-        // AWX's credential has no user domain, and perhaps none at all.
+        // AWX's credential has no user domain, and may have no domain at all.
         .or_else(|| first(&[&other]))
         .unwrap_or_else(|| json!({"id": "default"}))
 }

@@ -1,6 +1,7 @@
 //! The names of a cloud's settings.
 
-/// Who signs in, and to what. Of two values for one of these, that inside `auth` counts.
+/// Settings that say who signs in, and where. If one is set both inside and outside `auth`, the
+/// value inside wins.
 const INSIDE_WINS: [&str; 11] = [
     "auth_url",
     "username",
@@ -36,10 +37,10 @@ const CONNECTION: [&str; 7] = [
     "insecure",
     "api_timeout",
 ];
-/// These follow a service's type, as in `container_infra_interface`.
+/// Settings that are prefixed with a service's type, as in `container_infra_interface`.
 const PER_SERVICE: [&str; 6] =
     ["endpoint_override", "endpoint", "interface", "region_name", "service_type", "service_name"];
-/// Each of these shows that the cloud is meant for a way to sign in that is not supported.
+/// Keys that show that the cloud is configured for an unsupported sign-in method.
 pub(super) const UNSUPPORTED: [&str; 17] = [
     "auth_methods",
     "passcode",
@@ -59,14 +60,14 @@ pub(super) const UNSUPPORTED: [&str; 17] = [
     "oauth2_client_id",
     "oauth2_client_secret",
 ];
-/// keystoneauth takes these inside `auth`, and they change neither who signs in nor where.
+/// Keys that keystoneauth accepts inside `auth`, and that change neither who signs in nor where.
 pub(super) const HARMLESS: [&str; 2] = ["reauthenticate", "include_catalog"];
 
 pub(super) fn is_credential(key: &str) -> bool {
     INSIDE_WINS.contains(&key) || OUTSIDE_WINS.contains(&key)
 }
 
-/// Whether the setting is used in reaching the service that has these types.
+/// Whether the setting is used to connect to the service that has these types.
 pub(super) fn is_read(key: &str, types: &[&str]) -> bool {
     let is_for = |kind: &&str| PER_SERVICE.iter().any(|name| key == of_service(kind, name));
     is_credential(key)
@@ -79,7 +80,8 @@ pub(super) fn of_service(kind: &str, key: &str) -> String {
     format!("{}_{key}", kind.replace('-', "_"))
 }
 
-/// The one name for a setting that has two, and whether this spelling beats the other.
+/// Returns the canonical name of a setting that has two names, and whether this spelling takes
+/// precedence over the other.
 pub(super) fn canonical(key: &str) -> (String, bool) {
     if let Some(service) = key.strip_suffix("endpoint_type") {
         return (format!("{service}interface"), true);

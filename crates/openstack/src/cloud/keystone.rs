@@ -1,4 +1,4 @@
-//! Signing in to Keystone v3.
+//! Signs in to Keystone v3.
 
 use serde_json::{Value, json};
 use slipway_cloud::{Client, Credentials, Error, Request, StatusCode};
@@ -17,7 +17,7 @@ pub(crate) struct Keystone {
 pub(super) struct Token {
     pub(super) value: String,
     pub(super) project_id: String,
-    /// What Keystone says of it: the user, the project and the catalog.
+    /// Keystone's description of the token: the user, the project and the catalog.
     pub(super) details: Value,
 }
 
@@ -28,7 +28,7 @@ impl Keystone {
         let action = "sign in to Keystone";
         let mut auth = json!({"identity": method.identity(config)?});
         let request = match (method, method.scope(config)?) {
-            // Exchanging it would lose the scope that it has.
+            // Only validate the token. Exchanging it for a new one would lose its scope.
             (Method::Token, None) => {
                 let token = needed(config, &["token"])?.trim();
                 Request::get(action, &url)

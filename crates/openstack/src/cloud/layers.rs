@@ -1,4 +1,4 @@
-//! Laying the profile, the cloud, the region's values and the task's options over one another.
+//! Merges the profile, the cloud, the region's values and the task's options, in that order.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use slipway_module::Failure;
 use super::{
     choice::chosen_cloud,
     entry::{Entry, Layer, is_set},
-    file::{Environment, File, usual_paths},
+    file::{Environment, File, search_paths},
     keys::canonical,
     options::{Cloud, Connection},
 };
@@ -34,7 +34,8 @@ pub(super) fn merge(options: &Connection, mut environment: Environment) -> Resul
         Some(Cloud::Name(name)) => (Entry::default(), Some(name.as_str().into())),
         None => (Entry::default(), None),
     };
-    // openstack.cloud passes a dictionary to `openstack.connect`, which has these three arguments.
+    // openstack.cloud passes a dictionary to `openstack.connect`, which also takes the arguments
+    // `cloud`, `load_yaml_config` and `load_envvars`.
     let name =
         name.or(dictionary.outside.remove("cloud")).map(|name| text(&name, "cloud", OPTIONS));
     let [searches, reads_variables] = ["load_yaml_config", "load_envvars"]
@@ -53,7 +54,7 @@ pub(super) fn merge(options: &Connection, mut environment: Environment) -> Resul
         && is_set(name)
     {
         let name = text(name, "profile", &origin)?;
-        let paths = usual_paths("clouds-public", &environment).filter(|_| searches);
+        let paths = search_paths("clouds-public", &environment).filter(|_| searches);
         let file = File::first_of(paths, "public-clouds")?;
         match file.map_or(Ok(None), |file| file.cloud(&name))? {
             Some(profile) => entry = profile,
@@ -61,7 +62,7 @@ pub(super) fn merge(options: &Connection, mut environment: Environment) -> Resul
         }
     }
 
-    // The dictionary's region_name chooses among the regions, and does not list them.
+    // The dictionary's region_name selects a region. It is not a list of regions.
     dictionary.outside.remove("region_name");
     let mut regions = dictionary.regions(OPTIONS)?;
     for lower in [&cloud, &entry] {
@@ -85,7 +86,7 @@ pub(super) fn merge(options: &Connection, mut environment: Environment) -> Resul
     Ok(Merged { settings, origin, options, inside_auth, missing_profile })
 }
 
-/// In a task, a key may start with `os_`, as on the command line.
+/// Reads settings from the task, where a key may start with `os_` as on the command line.
 fn given(settings: &Value) -> Result<Entry, Failure> {
     let mut entry = Entry::read_overrides(settings, OPTIONS)?;
     for layer in [&mut entry.outside, &mut entry.auth] {

@@ -1,4 +1,4 @@
-//! From the connection options to a signed-in service.
+//! Turns the connection options into a signed-in session with a service.
 
 mod catalog;
 mod choice;
@@ -10,9 +10,9 @@ mod keys;
 mod keystone;
 mod layers;
 mod options;
-mod overruled;
+mod overridden;
 mod placeholders;
-mod unread;
+mod unsupported;
 mod yaml;
 
 use std::time::Duration;
@@ -28,13 +28,14 @@ pub(crate) use self::{
 };
 use self::{config::Config, identity::Method};
 
-const USUAL_TIMEOUT: Duration = Duration::from_mins(1);
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
 
 pub(crate) struct Session {
     pub(crate) service: Service<Keystone>,
     pub(crate) project_id: String,
     pub(crate) catalog: Catalog,
-    /// Whether it comes from an application credential that may not make credentials.
+    /// Whether the session uses a restricted application credential, which cannot create
+    /// credentials.
     pub(crate) is_restricted: bool,
 }
 
@@ -43,11 +44,11 @@ pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Sessio
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let config = Config::new(options, kind.types, variables.collect())?;
     let method = Method::of(&config)?;
-    unread::check(&config)?;
-    let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(USUAL_TIMEOUT), explain);
+    unsupported::check(&config)?;
+    let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(DEFAULT_TIMEOUT), explain);
     let keystone = Keystone::new(&config, method)?;
     let token = keystone.sign_in(&client)?;
-    overruled::check(&token.details, &config, method)?;
+    overridden::check(&token.details, &config, method)?;
     let is_restricted = token.details["application_credential"]["restricted"] == true;
     let catalog = Catalog { services: token.details["catalog"].clone(), config };
     let address = catalog.address(kind)?;
@@ -55,12 +56,12 @@ pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Sessio
     Ok(Session { service, project_id: token.project_id, catalog, is_restricted })
 }
 
-/// Magnum's errors, whose detail may be empty, and Keystone's.
+/// Extracts the message from a Magnum or Keystone error. Magnum's `detail` may be empty.
 fn explain(body: &Value) -> Option<String> {
     let magnum = &body["errors"][0];
     let places =
         [&magnum["detail"], &magnum["title"], &body["error"]["message"], &body["faultstring"]];
     let message = places.into_iter().filter_map(Value::as_str).find(|text| !text.is_empty())?;
-    // A remote error comes with its traceback.
+    // Keep only the first line, because a remote error includes its traceback.
     message.lines().next().map(str::to_owned)
 }

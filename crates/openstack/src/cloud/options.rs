@@ -11,45 +11,44 @@ pub(super) const SECRETS: [&str; 4] =
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Connection {
-    /// The name of a cloud in `clouds.yaml`, or such a cloud's settings as a dictionary.
+    /// The name of a cloud in `clouds.yaml`, or a cloud's settings as a dictionary.
     ///
-    /// If omitted, it is the one that `OS_CLOUD` names, or else the one that the other `OS_*`
-    /// variables describe, or else the file's only cloud.
+    /// If omitted, the task uses the cloud that `OS_CLOUD` names. Failing that, it uses the cloud
+    /// that the other `OS_*` variables describe, or else the only cloud in the file.
     pub(super) cloud: Option<Cloud>,
-    /// Credentials, over those of the cloud: `auth_url`, with `username`, `password`,
-    /// `project_name`, `user_domain_name` and `project_domain_name`; or with `token`; or with
+    /// Credentials, which override the cloud's. Give `auth_url` and one of three sets: `username`,
+    /// `password`, `project_name`, `user_domain_name` and `project_domain_name`; or `token`; or
     /// `application_credential_id` and `application_credential_secret`. With a password or a token,
-    /// `trust_id` can take the place of the project.
+    /// `trust_id` can replace the project.
     #[schemars(extend("x-secret-keys" = SECRETS))]
     pub(super) auth: Option<BTreeMap<String, String>>,
-    /// `password`, `token` or `v3applicationcredential`. If omitted, it follows from the
+    /// `password`, `token` or `v3applicationcredential`. If omitted, the type is inferred from the
     /// credentials.
     pub(super) auth_type: Option<String>,
-    /// The region whose Magnum to use.
+    /// The region in which to use Magnum.
     pub(super) region_name: Option<String>,
-    /// Which of Magnum's addresses in the catalog to use. It is `public` unless this option or the
-    /// cloud says otherwise.
+    /// Which of Magnum's endpoints in the service catalog to use. Defaults to the cloud's setting,
+    /// or else `public`.
     #[schemars(extend("x-aliases" = ["endpoint_type"], "enum" = ["public", "internal", "admin"]))]
     pub(super) interface: Option<String>,
-    /// Whether to verify the servers' certificates. They are verified unless this option or the
-    /// cloud says otherwise.
+    /// Whether to verify the servers' certificates. Defaults to the cloud's setting, or else
+    /// `true`.
     #[schemars(extend("x-aliases" = ["verify"]))]
     pub(super) validate_certs: Option<bool>,
-    /// A PEM file of the authorities that may sign the servers' certificates, in place of the
-    /// system's.
+    /// A PEM file of CA certificates to verify the servers with, instead of the system's.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cacert"]))]
     pub(super) ca_cert: Option<String>,
     /// A PEM file of a client certificate.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cert"]))]
     pub(super) client_cert: Option<String>,
-    /// A PEM file of the key to `client_cert`, if that does not hold it.
+    /// A PEM file of the private key for `client_cert`, if that file does not include the key.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["key"]))]
     pub(super) client_key: Option<String>,
-    /// The most seconds that one request may take. It is 60 unless this option or the cloud says
-    /// otherwise.
+    /// The timeout for each request, in seconds. Defaults to the cloud's setting, or else 60.
     #[schemars(range(min = 1))]
     pub(super) api_timeout: Option<u32>,
-    /// Ignored, and accepted so that a task for openstack.cloud runs. `-vvv` logs each request.
+    /// Ignored. It is accepted so that tasks written for openstack.cloud still run. `-vvv` logs
+    /// each request.
     #[serde(rename = "sdk_log_path")]
     _sdk_log_path: Option<String>,
     /// Ignored, like `sdk_log_path`.

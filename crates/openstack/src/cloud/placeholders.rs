@@ -1,8 +1,8 @@
-//! Settings that refer to others, as in `https://{region_name}.example.org`.
+//! Expands settings that refer to other settings, as in `https://{region_name}.example.org`.
 
 use super::{entry::Layer, keys::canonical, options::SECRETS};
 
-/// The text with each `{key}` and `{auth[key]}` filled in, unless one cannot be.
+/// Expands each `{key}` and `{auth[key]}`. Returns `None` if any of them cannot be expanded.
 pub(super) fn fill(mut text: &str, settings: &Layer) -> Option<String> {
     let mut filled = String::new();
     while let Some(start) = text.find(['{', '}']) {
@@ -24,7 +24,7 @@ fn value_of<'a>(name: &str, settings: &'a Layer) -> Option<&'a str> {
     let inside = name.strip_prefix("auth[").and_then(|rest| rest.strip_suffix(']'));
     let (key, _) = canonical(inside.unwrap_or(name));
     match settings.get(&key) {
-        // Messages quote addresses, so no secret may become part of one.
+        // Addresses appear in messages, so a secret must never become part of one.
         Some(_) if SECRETS.contains(&&*key) => None,
         Some(value) => value.as_str(),
         None => (key == "region_name").then_some(""),

@@ -1,4 +1,5 @@
-//! YAML of any shape, whose scalars stay as they were written: the password `0123` is no number.
+//! Parses arbitrary YAML and keeps scalars as they were written, so that the password `0123` does
+//! not become a number.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -14,13 +15,13 @@ pub(super) enum Node {
     #[default]
     Null,
     Text(String),
-    /// A number or a boolean. The parser drops its spelling, so that is taken from the source.
+    /// A number or a boolean. The parser discards the original text, so it is read from the source.
     Typed,
     List(Vec<Spanned<Node>>),
     Map(BTreeMap<String, Spanned<Node>>),
 }
 
-/// The node, with every scalar but null as a string.
+/// Converts the node to JSON. Every scalar except null becomes a string.
 pub(super) fn value(node: &Spanned<Node>, source: &str) -> Value {
     match &node.value {
         Node::Null => Value::Null,

@@ -8,7 +8,7 @@ use slipway_module::{
     fields::{self, Settings},
 };
 
-use super::{ClusterOptions, Found, privacy};
+use super::{ClusterOptions, ObservedCluster, privacy};
 use crate::{
     Plan, Step,
     labels::{AUTOSCALING, Labels, MIN_NODES, PUBLIC_API},
@@ -16,23 +16,25 @@ use crate::{
     scaling::autoscaling,
 };
 
-/// A cluster is in no list until the conductor has taken it up. One that an interrupted run asked
-/// for shows within this time, unless the conductor is behind.
+/// A cluster is not listed until the conductor has started on it. A cluster that an interrupted run
+/// requested appears within this time, unless the conductor has a backlog.
 const UNLISTED_TIME: Duration = Duration::from_secs(2);
 
 impl ClusterOptions {
-    pub(super) fn create(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
+    pub(super) fn create(&self, observed: &ObservedCluster, plan: &mut Plan) -> Result<(), String> {
         let subject = format!("cluster {}", self.name.trim());
         let refusal = |why: &str| format!("Cannot create {subject}: {why}.");
-        self.check_creation(found).map_err(refusal)?;
+        self.check_creation(observed).map_err(refusal)?;
         if self.node_count == Some(0) {
-            found.version.allows(Feature::NO_NODES)?;
+            observed.version.allows(Feature::NO_NODES)?;
         }
-        let template =
-            found.template_name.as_deref().ok_or_else(|| refusal("give its cluster_template"))?;
+        let template = observed
+            .template_name
+            .as_deref()
+            .ok_or_else(|| refusal("give its cluster_template"))?;
         let (node_count, consequence) =
-            self.first_size(found, &subject).map_err(|why| refusal(&why))?;
-        let (labels, merge_labels) = self.labels_to_send(found);
+            self.first_size(observed, &subject).map_err(|why| refusal(&why))?;
+        let (labels, merge_labels) = self.labels_to_send(observed);
 
         let more = fields::show(&json!({
             "node_count": node_count,
@@ -46,7 +48,8 @@ impl ClusterOptions {
         );
         let name = self.name.trim();
         let mut body: Value = with_api_fields(&more, &self.settings);
-        (body["name"], body["cluster_template_id"]) = (name.into(), found.template_id(plan).into());
+        (body["name"], body["cluster_template_id"]) =
+            (name.into(), observed.template_id(plan).into());
         let write = Write::CreateCluster { name: name.to_owned(), fields: body };
         let why = format!("Checking that no other run has just asked for {subject}.");
         let step = Step::new(Change::creation(subject, view), write).delayed(UNLISTED_TIME, why);
@@ -54,12 +57,13 @@ impl ClusterOptions {
         Ok(())
     }
 
-    /// What would be rejected, so that check mode rejects it too, and a rebuild does not start.
-    fn check_creation(&self, found: &Found) -> Result<(), &'static str> {
+    /// Refuses early what the cloud would reject, so that check mode fails too and a rebuild does
+    /// not start.
+    fn check_creation(&self, observed: &ObservedCluster) -> Result<(), &'static str> {
         let name = self.name.trim();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
         let masters = self.settings.master_count.unwrap_or(1);
-        let has_balancer = self.settings.master_lb_enabled.or(found.flag("master_lb_enabled"));
+        let has_balancer = self.settings.master_lb_enabled.or(observed.flag("master_lb_enabled"));
         if is_id(name) {
             Err("that is an id, and a new cluster needs a name")
         } else if !name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -70,7 +74,7 @@ impl ClusterOptions {
             Err("master_count must be odd")
         } else if masters > 1 && has_balancer == Some(false) {
             Err("a master_count above 1 needs master_lb_enabled")
-        } else if found.is_restricted {
+        } else if observed.is_restricted {
             Err("Magnum has to make credentials for it, which Keystone refuses to a restricted \
                  application credential. Sign in with a password, or with an unrestricted one")
         } else {
@@ -78,12 +82,17 @@ impl ClusterOptions {
         }
     }
 
-    /// The count to send. With an autoscaler, it must lie within the bounds that the labels set.
-    fn first_size(&self, found: &Found, subject: &str) -> Result<(Option<u32>, Verdict), String> {
+    /// The `node_count` to send. With an autoscaler, it must be within the bounds that the labels
+    /// set.
+    fn first_size(
+        &self,
+        observed: &ObservedCluster,
+        subject: &str,
+    ) -> Result<(Option<u32>, Verdict), String> {
         let driver =
-            found.template.as_ref().and_then(Driver::of_template).filter(|it| it.is_known());
+            observed.template.as_ref().and_then(Driver::of_template).filter(|it| it.is_known());
         let merges = self.merge_labels || driver.is_some_and(|it| it.reads_template_labels);
-        let labels = self.labels_over_template(found, merges);
+        let labels = self.labels_over_template(observed, merges);
         if labels.flag(AUTOSCALING) != Some(true) {
             return Ok((self.node_count, Verdict::Done));
         }
@@ -100,11 +109,14 @@ impl ClusterOptions {
         }
     }
 
-    /// The values of `labels` and `merge_labels`.
-    pub(super) fn labels_to_send(&self, found: &Found) -> (Option<Labels>, bool) {
-        let is_floating = self.settings.floating_ip_enabled.or(found.flag("floating_ip_enabled"));
-        if !privacy::needs_label(is_floating, &self.labels_over_template(found, self.merge_labels))
-        {
+    /// The values to send as `labels` and `merge_labels`.
+    pub(super) fn labels_to_send(&self, observed: &ObservedCluster) -> (Option<Labels>, bool) {
+        let is_floating =
+            self.settings.floating_ip_enabled.or(observed.flag("floating_ip_enabled"));
+        if !privacy::needs_label(
+            is_floating,
+            &self.labels_over_template(observed, self.merge_labels),
+        ) {
             return (self.labels.clone(), self.merge_labels);
         }
         let mut labels = self.labels.clone().unwrap_or_default();
@@ -113,14 +125,14 @@ impl ClusterOptions {
         (Some(labels), merges)
     }
 
-    fn labels_over_template(&self, found: &Found, merges: bool) -> Labels {
+    fn labels_over_template(&self, observed: &ObservedCluster, merges: bool) -> Labels {
         let given = self.labels.clone().unwrap_or_default();
-        let inherited = found.template.as_ref().filter(|_| merges || given.0.is_empty());
+        let inherited = observed.template.as_ref().filter(|_| merges || given.0.is_empty());
         given.over(inherited.map(Template::labels).unwrap_or_default())
     }
 }
 
-impl Found {
+impl ObservedCluster {
     pub(super) fn template_id(&self, plan: &mut Plan) -> &str {
         match (&self.template, self.template_name.as_deref().unwrap_or_default()) {
             (Some(template), _) => return &template.uuid,

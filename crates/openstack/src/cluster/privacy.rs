@@ -1,12 +1,13 @@
-//! Keeping the API server off the public network. Heat does so for `floating_ip_enabled: false`.
-//! The Cluster API drivers ignore that, and go by a label that is true by default.
+//! Keeps the API server off the public network. Heat does that for `floating_ip_enabled: false`.
+//! The Cluster API drivers ignore that option, and read a label that is true by default.
 
 use crate::{
     labels::{Labels, PUBLIC_API},
     magnum::Cluster,
 };
 
-/// Whether a new cluster needs the label. It does no harm with Heat, so the driver need not be known.
+/// Whether a new cluster needs the label. The label is harmless with Heat, so the driver need not
+/// be known.
 pub(super) fn needs_label(floating_ip_enabled: Option<bool>, labels: &Labels) -> bool {
     floating_ip_enabled == Some(false) && labels.get(PUBLIC_API).is_none()
 }
@@ -17,8 +18,8 @@ pub(super) fn warning(cluster: &Cluster) -> Option<String> {
     (is_exposed && cluster.driver.is_cluster_api != Some(false)).then(|| {
         format!(
             "The API server of {} is public, unless the cloud has another default: {} read \
-             floating_ip_enabled, and the cluster lacks the label {PUBLIC_API}. That is fixed at \
-             creation. A new cluster comes out private.",
+             floating_ip_enabled, and the cluster lacks the label {PUBLIC_API}. Labels are fixed \
+             at creation. This module adds the label to a new cluster, which is then private.",
             cluster.subject(),
             cluster.driver.does_not(),
         )

@@ -1,5 +1,5 @@
-//! Sorts the differences between two templates by what an upgrade does with them, and explains
-//! those that stand in its way.
+//! Classifies the differences between two templates by what an upgrade does with them, and explains
+//! the differences that block the upgrade.
 
 use std::collections::BTreeSet;
 
@@ -18,14 +18,14 @@ use crate::{
 pub(super) struct TemplateChanges {
     /// Whether an upgrade would change anything in the cluster.
     pub(super) has_effect: bool,
-    /// What a new cluster would get, and this one would not.
+    /// Changes that a new cluster would get, but that an upgrade does not apply.
     dropped: Vec<Edit>,
-    /// What the driver would pass on, although it is fixed when a cluster is created.
+    /// Changes that the driver would pass on, although the setting is fixed at creation.
     harmful: Vec<Edit>,
 }
 
 struct Edit {
-    /// Of a setting or a label.
+    /// The name of a setting or a label.
     name: String,
     description: String,
 }
@@ -38,7 +38,7 @@ impl Edit {
 }
 
 impl TemplateChanges {
-    /// `target` is the version of Kubernetes that the wanted template brings.
+    /// `target` is the Kubernetes version of the wanted template.
     pub(super) fn of(
         options: &ClusterOptions,
         cluster: &Cluster,
@@ -52,13 +52,13 @@ impl TemplateChanges {
         changes
     }
 
-    /// Why the upgrade must be refused, if so.
+    /// Refuses the upgrade if any change is harmful or would be dropped.
     pub(super) fn check(&self, driver: &Driver) -> Result<(), String> {
         let describe = |edits: &[Edit]| text::all_of(edits.iter().map(|it| &it.description));
         if !self.harmful.is_empty() {
             return Err(format!(
-                "{} would try to change {}, which can fail this and every later update. Give the \
-                 template its former values, or make a new cluster.",
+                "{} would try to change {}, which can fail this and every later update. Restore \
+                 the template's previous values, or make a new cluster.",
                 driver.name,
                 describe(&self.harmful),
             ));
@@ -82,8 +82,8 @@ impl TemplateChanges {
             ""
         };
         Err(format!(
-            "{cause} change {}.{hint} Give the template its former values. {} To go on without the \
-             change, list {} in ignore_template_changes.",
+            "{cause} change {}.{hint} Restore the template's previous values. {} To continue \
+             without the change, list {} in ignore_template_changes.",
             describe(&self.dropped),
             alternative(driver, names()),
             text::all_of(names()),
@@ -99,9 +99,14 @@ impl TemplateChanges {
             let value = |view: &View| view.get(name).cloned().unwrap_or_default();
             let (old, new) = (value(&before), value(&after));
             let has = if is_copied(name) { value(&copied) } else { old.clone() };
-            // Only a template that is yet to be created lacks this, and the cloud will choose one.
-            let is_open = name == "network_driver" && new.is_null();
-            if is_open || template::is_same(&old, &new) || has == new || given.contains_key(name) {
+            // Only a template that does not exist yet lacks network_driver. The cloud will choose
+            // it.
+            let is_undecided = name == "network_driver" && new.is_null();
+            if is_undecided
+                || template::is_same(&old, &new)
+                || has == new
+                || given.contains_key(name)
+            {
                 continue;
             }
             let edit = Edit::new(name, name, &has, &new);
@@ -132,13 +137,13 @@ impl TemplateChanges {
             let is_version = key == KUBE_TAG && source.is_some();
             let edit =
                 Edit::new(key, &format!("the label {key}"), &json!(has.get(key)), &json!(new));
-            let shows_through = cluster.driver.reads_template_labels && own.get(key).is_none();
+            let is_inherited = cluster.driver.reads_template_labels && own.get(key).is_none();
             if is_version && new.is_none_or(|tag| KubeVersion::parse(tag) == target) {
-                // Where the image decides, the tag only has to tell the truth.
+                // If the version comes from the image, the tag has no effect and only has to match.
                 self.has_effect |= new.is_some() && source != Some(VersionSource::Image);
-            } else if shows_through && is_harmful_label(key, &has, after) {
+            } else if is_inherited && is_harmful_label(key, &has, after) {
                 self.harmful.push(edit);
-            } else if applied.contains(&&**key) || shows_through && !is_version {
+            } else if applied.contains(&&**key) || is_inherited && !is_version {
                 self.has_effect = true;
             } else if !own.agree_on(key, after) && options.inherits_label(key) {
                 self.dropped.push(edit);
@@ -147,8 +152,8 @@ impl TemplateChanges {
     }
 }
 
-/// The API server's address cannot move, and an autoscaler rejects the bounds that groups have by
-/// default.
+/// Whether changing the label would break the cluster: the API server's address cannot change, and
+/// an autoscaler rejects the groups' default bounds.
 fn is_harmful_label(key: &str, before: &Labels, after: &Labels) -> bool {
     let flags = |key, default| [before, after].map(|labels| labels.flag(key).unwrap_or(default));
     match key {
@@ -165,7 +170,7 @@ fn is_copied(name: &str) -> bool {
 }
 
 impl ClusterOptions {
-    /// A warning of what earlier upgrades have left as it was, although the template says otherwise.
+    /// Warns about the template's settings that earlier upgrades did not apply to the cluster.
     pub(super) fn unapplied_changes(&self, cluster: &Cluster, wanted: &Template) -> Option<String> {
         let copied = with_api_fields::<ClusterSettings>(&cluster.fields, &()).view();
         let (settings, labels) = (template::cluster_settings(wanted), wanted.labels());
@@ -180,8 +185,8 @@ impl ClusterOptions {
         let names: Vec<_> = names.map(String::as_str).filter(|name| !self.ignores(name)).collect();
         (cluster.is_older_than_its_template() && !names.is_empty()).then(|| {
             format!(
-                "The {} does not have its template's {}, which no upgrade applies. {} Or list that \
-                 in ignore_template_changes.",
+                "The {} does not have its template's {}, which no upgrade applies. {} To silence \
+                 this warning, list those names in ignore_template_changes.",
                 cluster.subject(),
                 text::all_of(&names),
                 alternative(cluster.driver, names.iter().copied()),
@@ -193,7 +198,7 @@ impl ClusterOptions {
         self.ignore_template_changes.iter().flatten().any(|entry| entry.trim() == name)
     }
 
-    /// Whether a new cluster of this task would take the label from its template.
+    /// Whether a cluster created by this task would inherit the label from its template.
     fn inherits_label(&self, key: &str) -> bool {
         self.labels.as_ref().is_none_or(|given| {
             given.get(key).is_none() && (self.merge_labels || given.0.is_empty())

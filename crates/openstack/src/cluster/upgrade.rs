@@ -1,9 +1,9 @@
-//! Whether a cluster needs an upgrade, and whether one would do what the task asks.
+//! Decides whether a cluster needs an upgrade, and whether an upgrade would do what the task asks.
 
 use serde_json::json;
 use slipway_module::{Change, NOT_YET_KNOWN, fields::Difference, text};
 
-use super::{ClusterOptions, Found, template_changes::TemplateChanges};
+use super::{ClusterOptions, ObservedCluster, template_changes::TemplateChanges};
 use crate::{
     Plan, Step,
     labels::KUBE_TAG,
@@ -11,15 +11,15 @@ use crate::{
     upgrade::{self, KubeVersion, running_version, tagged},
 };
 
-/// capi-helm can declare an upgrade complete before the masters have begun, and then stops looking.
-/// The same request again has it wait for the rest.
-const MOST_UPGRADES: u32 = 2;
+/// capi-helm can report an upgrade as complete before the masters have started, and then stops
+/// tracking it. Sending the same request again makes it wait for the rest.
+const MAX_UPGRADE_REQUESTS: u32 = 2;
 
-impl Found {
-    /// The version of Kubernetes that the task's template brings, or why that is not known.
+impl ObservedCluster {
+    /// The Kubernetes version of the task's template, or the reason why it is unknown.
     pub(super) fn target_version(&self, cluster: &Cluster) -> Result<KubeVersion, String> {
         let parse = |text: &str| {
-            KubeVersion::parse(text).ok_or_else(|| format!("{text} is no version of Kubernetes."))
+            KubeVersion::parse(text).ok_or_else(|| format!("{text} is not a Kubernetes version."))
         };
         let of_label = || {
             let labels = self.template.as_ref().map(Template::labels).unwrap_or_default();
@@ -34,9 +34,10 @@ impl Found {
         }
     }
 
-    /// Whether the cluster is known to have been moved to its template, and not created with it.
+    /// Whether the cluster is known to have been upgraded to its template, rather than created with
+    /// it.
     fn shows_an_upgrade(&self, cluster: &Cluster) -> bool {
-        // The image is looked up only if it is not the cluster's first.
+        // The image is looked up only if it differs from the cluster's original image.
         self.sent.upgrades > 0
             || cluster.is_older_than_its_template()
             || self.image_version.as_ref().is_some_and(Result::is_ok)
@@ -47,16 +48,16 @@ impl ClusterOptions {
     pub(super) fn upgrade(
         &self,
         cluster: &Cluster,
-        found: &Found,
+        observed: &ObservedCluster,
         plan: &mut Plan,
     ) -> Result<Option<Step>, String> {
-        let Some(name) = found.template_name.as_deref() else { return Ok(None) };
+        let Some(name) = observed.template_name.as_deref() else { return Ok(None) };
         let current = cluster.template_id.as_str();
         let refusal = |why: String| format!("Cannot upgrade {}: {why}", cluster.subject());
-        let (id, difference) = match &found.template {
-            None => (found.template_id(plan), template_difference(cluster, name)),
-            Some(wanted) if self.needs_upgrade(cluster, wanted, found).map_err(refusal)? => {
-                if found.sent.upgrades > 0 && wanted.uuid != current {
+        let (id, difference) = match &observed.template {
+            None => (observed.template_id(plan), template_difference(cluster, name)),
+            Some(wanted) if self.needs_upgrade(cluster, wanted, observed).map_err(refusal)? => {
+                if observed.sent.upgrades > 0 && wanted.uuid != current {
                     return Err(refusal(format!(
                         "Magnum accepted the request, but the cluster has kept its template. {} \
                          Ask the cloud's operator whether its driver can upgrade.",
@@ -66,14 +67,14 @@ impl ClusterOptions {
                 (wanted.uuid.as_str(), template_difference(cluster, name))
             }
             Some(wanted) => {
-                let Some(difference) = self.unfinished_upgrade(cluster, found, plan)? else {
+                let Some(difference) = self.unfinished_upgrade(cluster, observed, plan)? else {
                     plan.warnings.extend(self.unapplied_changes(cluster, wanted));
                     return Ok(None);
                 };
                 (current, difference)
             }
         };
-        let write = upgrade::request(cluster, None, id, self.max_batch_size, found.version)?;
+        let write = upgrade::request(cluster, None, id, self.max_batch_size, observed.version)?;
         Ok(Some(Step::new(Change::update(cluster.subject(), &[difference]), write)))
     }
 
@@ -81,7 +82,7 @@ impl ClusterOptions {
         &self,
         cluster: &Cluster,
         wanted: &Template,
-        found: &Found,
+        observed: &ObservedCluster,
     ) -> Result<bool, String> {
         if wanted.uuid == cluster.template_id {
             return Ok(false);
@@ -93,7 +94,7 @@ impl ClusterOptions {
                 driver.name, other.name,
             ));
         }
-        let target = found.target_version(cluster);
+        let target = observed.target_version(cluster);
         let changes = TemplateChanges::of(self, cluster, wanted, target.clone().ok());
         if changes.has_effect {
             let target = target.map_err(|why| {
@@ -111,28 +112,31 @@ impl ClusterOptions {
     }
 
     fn check_version(&self, cluster: &Cluster, target: KubeVersion) -> Result<(), String> {
-        let (given, is_at_rest) = (self.given_version(), cluster.idleness().is_done());
+        let (given, is_idle) = (self.given_version(), cluster.idle_verdict().is_done());
         let Some(running) = running_version(cluster) else {
-            return if is_at_rest && given != Some(target) {
+            return if is_idle && given != Some(target) {
                 Err(format!(
-                    "Magnum does not say which Kubernetes it runs, so {target} could be a \
-                     downgrade. Look with `kubectl version`, and then give kube_tag: {target} in labels."
+                    "Magnum does not report its Kubernetes version, so {target} could be a \
+                     downgrade. Check with `kubectl version`, and then give kube_tag: {target} in \
+                     labels."
                 ))
             } else {
                 Ok(())
             };
         };
-        // During an upgrade a cluster still reports its old version, so a gap is judged afterwards.
-        if is_at_rest || target < running {
+        // A cluster reports its old version during an upgrade, so check for a skipped minor version
+        // only once it is idle.
+        if is_idle || target < running {
             running.check_step_to(target)?;
         }
-        // A tag that only repeats the old template's was never meant to hold the cluster back.
+        // Refuse only if the task's tag deliberately pins the cluster. A tag that just repeats the
+        // old template's is not a pin.
         let inherited = cluster.template.as_ref().map(Template::labels).unwrap_or_default();
         let inherited = inherited.get(KUBE_TAG).and_then(KubeVersion::parse);
         if given == Some(running) && target != running && inherited.is_some_and(|it| it > running) {
             return Err(format!(
-                "its labels hold it at Kubernetes {running}, and an upgrade would bring {target}. \
-                 Give kube_tag: {target} in labels, or keep the template as it was."
+                "its labels hold it at Kubernetes {running}, but an upgrade would install \
+                 {target}. Give kube_tag: {target} in labels, or keep the template as it was."
             ));
         }
         Ok(())
@@ -151,22 +155,24 @@ impl ClusterOptions {
             return Ok(());
         }
         Err(format!(
-            "{} would rebuild {} on the template's image, in place of its own. If that will do, \
-             set replace_group_images: true, and take image from the group's options.",
+            "{} would rebuild {} on the template's image, replacing the group's own image. To \
+             allow that, set replace_group_images: true, and remove image from the group's \
+             options.",
             driver.name,
             text::named("node group", special.iter().map(|group| &group.name)),
         ))
     }
 
-    /// The Cluster API drivers record the new template before they act, so it proves nothing.
+    /// Detects an upgrade that did not finish. The Cluster API drivers record the new template
+    /// before they act, so the recorded template does not prove that the upgrade succeeded.
     fn unfinished_upgrade(
         &self,
         cluster: &Cluster,
-        found: &Found,
+        observed: &ObservedCluster,
         plan: &mut Plan,
     ) -> Result<Option<Difference>, String> {
-        let versions = running_version(cluster).zip(found.target_version(cluster).ok());
-        let is_under_way = !cluster.idleness().is_done() && !cluster.has_failed();
+        let versions = running_version(cluster).zip(observed.target_version(cluster).ok());
+        let is_under_way = !cluster.idle_verdict().is_done() && !cluster.has_failed();
         let behind = versions.filter(|(running, target)| running < target && !is_under_way);
         let Some((running, target)) = behind else { return Ok(None) };
         let state = format!(
@@ -174,14 +180,16 @@ impl ClusterOptions {
             cluster.subject(),
         );
         if self.given_version() != Some(target) {
-            // Heat stores the tag of any upgrade, so with Heat the cluster was created with this.
+            // There is no upgrade to finish if the cluster was never updated. Heat stores the tag
+            // of every upgrade, so with Heat the cluster was created with the older version.
             if cluster.status.is_pristine() || cluster.driver.is_cluster_api == Some(false) {
                 return Ok(None);
             }
-            if !found.shows_an_upgrade(cluster) && tagged(cluster) == Some(running) {
+            if !observed.shows_an_upgrade(cluster) && tagged(cluster) == Some(running) {
                 let question = format!(
-                    "{state} If an upgrade has failed, repeat it with kube_tag: {target} in labels \
-                     and merge_labels: true. To stay as it is, give kube_tag: {running} there."
+                    "{state} If an upgrade has failed, repeat it with kube_tag: {target} in \
+                     labels and merge_labels: true. To keep the current version, give kube_tag: \
+                     {running} in labels."
                 );
                 match self.given_version() {
                     None if cluster.has_failed() => return Err(question),
@@ -191,9 +199,9 @@ impl ClusterOptions {
                 return Ok(None);
             }
         }
-        if found.sent.upgrades >= MOST_UPGRADES {
+        if observed.sent.upgrades >= MAX_UPGRADE_REQUESTS {
             return Err(format!(
-                "{state} {} Look at its masters, and run again.",
+                "{state} {} Check its masters, and run again.",
                 cluster.describe()
             ));
         }

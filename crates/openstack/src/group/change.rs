@@ -1,4 +1,4 @@
-//! The steps that change a node group that exists.
+//! Plans the changes to an existing node group.
 
 use serde_json::{Value, json};
 use slipway_module::{
@@ -6,7 +6,7 @@ use slipway_module::{
     fields::{Difference, Settings},
 };
 
-use super::{Found, GroupOptions, settings::GroupSettings};
+use super::{GroupOptions, ObservedGroup, settings::GroupSettings};
 use crate::{
     Plan, Step,
     labels::{Inherited, KUBE_TAG},
@@ -20,22 +20,23 @@ impl GroupOptions {
         &self,
         cluster: &Cluster,
         group: &Group,
-        found: &Found,
+        observed: &ObservedGroup,
         plan: &mut Plan,
     ) -> Result<(), String> {
         let (has_failed, shrinks) =
-            (cluster.has_failed_at(group), group.shrinks_to(self.settings.node_count));
-        let is_beyond_repair = group.status.is_dead_end()
+            (cluster.has_group_failed(group), group.shrinks_to(self.settings.node_count));
+        let is_beyond_repair = group.status.is_unrecoverable()
             && !group.is_default()
             && !(shrinks && group.status.is("CREATE_FAILED"));
-        if has_failed && (is_beyond_repair || found.sent.work && !shrinks) {
+        if has_failed && (is_beyond_repair || observed.sent.work && !shrinks) {
             return Err(self.failure(cluster, group));
         }
         self.check_support(cluster, Some(group), plan);
         self.check_fixed_fields(cluster, group, plan)?;
 
-        let mut edits = self.edits(cluster, group, found)?;
-        // Magnum drops a patch of a group that was never complete, and a resize changes that status.
+        let mut edits = self.edits(cluster, group, observed)?;
+        // Magnum drops a patch to a group whose creation never completed. A resize changes that
+        // status, so send one first.
         let starts_with_patch =
             edits.first().is_some_and(|it| !it.change.after.contains_key("node_count"));
         let needs_retry = starts_with_patch && group.status.is("CREATE_FAILED")
@@ -43,7 +44,7 @@ impl GroupOptions {
         if needs_retry {
             edits.insert(
                 0,
-                Resizer { cluster, group, version: found.version }.retry(self.subject())?,
+                Resizer { cluster, group, version: observed.version }.retry(self.subject())?,
             );
         } else if has_failed && edits.is_empty() && !self.corrections_only {
             return Err(self.failure(cluster, group));
@@ -54,25 +55,25 @@ impl GroupOptions {
         plan.hold_for([if is_correction {
             cluster.readiness_for_corrections()
         } else {
-            cluster.idleness()
+            cluster.idle_verdict()
         }]);
         for step in edits {
             plan.push(step);
             plan.next_stage();
         }
-        plan.hold_for([cluster.idleness()]);
-        let upgrade = self.upgrade(cluster, group, found, plan)?;
+        plan.hold_for([cluster.idle_verdict()]);
+        let upgrade = self.upgrade(cluster, group, observed, plan)?;
         plan.extend(upgrade);
         Ok(())
     }
 
     fn failure(&self, cluster: &Cluster, group: &Group) -> String {
-        let cure = if group.status.is_dead_end() && !group.is_default() {
+        let advice = if group.status.is_unrecoverable() && !group.is_default() {
             "remove the group with state: absent".to_owned()
         } else {
             scaling::retry_advice(self.settings.node_count, group.node_count())
         };
-        format!("{} Mend the cause, and {cure}.", cluster.describe())
+        format!("{} Fix the cause, and {advice}.", cluster.describe())
     }
 
     fn check_fixed_fields(
@@ -85,17 +86,19 @@ impl GroupOptions {
         let mut differences = GroupSettings::of(group).differences(&self.settings);
         if let Some(labels) = &self.labels {
             let mut stored: Inherited = with_api_fields(&group.fields, &());
-            // With Heat a group has a version of its own, which it shares only once upgraded.
+            // With Heat, a group has its own version and gets the cluster's only when it is
+            // upgraded.
             let shares_version = driver.is_cluster_api != Some(false) || !stored.is_own(KUBE_TAG);
             stored.accept_tag(labels, |tag| shares_version && has_reached(cluster, tag));
-            // Its cluster's labels may have moved, whatever its own status.
+            // The cluster's labels may have changed whatever the group's status is, so never treat
+            // the group as pristine.
             differences.extend(stored.difference(labels, self.merge_labels, false));
         }
-        // Where the driver ignores the group's image, the stored one means nothing.
+        // If the driver ignores the group's image, the stored image is meaningless.
         differences.retain(|it| it.field != "image" || !driver.ignores_in_groups("image"));
-        let is_yet_to_come = driver.upgrades_groups_with_cluster()
+        let needs_cluster_upgrade = driver.upgrades_groups_with_cluster()
             && self.settings.image.as_deref() != cluster.image();
-        for image in differences.extract_if(.., |it| it.field == "image" && is_yet_to_come) {
+        for image in differences.extract_if(.., |it| it.field == "image" && needs_cluster_upgrade) {
             plan.needs(format!(
                 "Cannot change {subject}, {image}: a group's image changes only with its cluster's. \
                  Upgrade the cluster to a template with that image, or make a new group."
@@ -109,8 +112,13 @@ impl GroupOptions {
         })
     }
 
-    /// In an order that keeps the count within its bounds.
-    fn edits(&self, cluster: &Cluster, group: &Group, found: &Found) -> Result<Vec<Step>, String> {
+    /// The update steps, in an order that keeps the count within its bounds.
+    fn edits(
+        &self,
+        cluster: &Cluster,
+        group: &Group,
+        observed: &ObservedGroup,
+    ) -> Result<Vec<Step>, String> {
         let mut now = GroupSettings::of(group);
         let target = now.updated(&self.settings);
         let (mut count, bounds) = (target.node_count.unwrap_or_default(), target.bounds());
@@ -118,10 +126,12 @@ impl GroupOptions {
             && autoscaling::autoscaler(cluster).is_some()
             && bounds != Bounds::of(group)
         {
-            // The stored count means nothing then, but Magnum wants it within the bounds.
+            // With an autoscaler the stored count has no effect, but Magnum requires it to be
+            // within the bounds.
             count = bounds.nearest_to(count);
         }
-        // Magnum itself lets the label min_node_count put the default workers out of bounds.
+        // Check only if something changes: Magnum itself lets the label min_node_count put the
+        // default workers out of bounds.
         if (count, bounds) != (group.node_count(), Bounds::of(group)) {
             self.check_bounds(count, bounds)?;
         }
@@ -146,9 +156,8 @@ impl GroupOptions {
             let differences = now.differences(&next);
             let write = match edit {
                 _ if differences.is_empty() => continue,
-                Some(Move::Resize(count)) => {
-                    Resizer { cluster, group, version: found.version }.to(count, &found.unwanted)?
-                }
+                Some(Move::Resize(count)) => Resizer { cluster, group, version: observed.version }
+                    .to(count, &observed.to_remove)?,
                 _ => self.patch(cluster, group, &now, &next),
             };
             steps.push(Step::new(Change::update(self.subject(), &differences), write));
@@ -164,7 +173,8 @@ impl GroupOptions {
         now: &GroupSettings,
         next: &GroupSettings,
     ) -> magnum::Write {
-        // To Magnum a maximum of 0 is no limit, but to the Cluster API drivers it is 0.
+        // Magnum treats a maximum of 0 as no limit, but the Cluster API drivers take it literally.
+        // Clear the field instead.
         let [before, mut after] = [now, next].map(|settings| {
             let mut fields = json!(settings);
             fields["max_node_count"] = json!(settings.max_node_count.filter(|max| *max > 0));

@@ -1,4 +1,4 @@
-//! The steps that a node group needs, or why they are refused.
+//! Plans the steps for a node group, or refuses the task.
 
 use serde_json::{Value, json};
 use slipway_cloud::Request;
@@ -7,7 +7,7 @@ use slipway_module::{
     fields::{self, Settings},
 };
 
-use super::{Found, GroupOptions};
+use super::{GroupOptions, ObservedGroup};
 use crate::{
     Plan, Step,
     magnum::{self, Cluster, Effect, Feature, Group, Operation, Write, is_id, with_api_fields},
@@ -15,47 +15,50 @@ use crate::{
 };
 
 impl GroupOptions {
-    pub(crate) fn plan(&self, found: &Found) -> Plan {
+    pub(crate) fn plan(&self, observed: &ObservedGroup) -> Plan {
         let mut plan = Plan::default();
-        if self.is_due(found) {
-            self.steps(found, &mut plan).unwrap_or_else(|refusal| plan.refuse(refusal));
+        if self.should_act(observed) {
+            self.steps(observed, &mut plan).unwrap_or_else(|refusal| plan.refuse(refusal));
         }
         plan
     }
 
-    fn steps(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
-        let both = found.cluster.as_ref().zip(found.group.as_ref());
+    fn steps(&self, observed: &ObservedGroup, plan: &mut Plan) -> Result<(), String> {
+        let both = observed.cluster.as_ref().zip(observed.group.as_ref());
         if self.state == State::Absent {
             return both
-                .map_or(Ok(()), |(cluster, group)| self.delete(cluster, group, found, plan));
+                .map_or(Ok(()), |(cluster, group)| self.delete(cluster, group, observed, plan));
         }
 
         if self.settings.node_labels.is_some() || self.settings.node_taints.is_some() {
-            found.version.allows(Feature::NODE_MARKS)?;
+            observed.version.allows(Feature::NODE_LABELS_AND_TAINTS)?;
         }
-        match (&found.cluster, both) {
-            (Some(cluster), _) if cluster.status.is_dead_end() || cluster.status.is_going() => {
-                Err(format!("Cannot provide {}. {}", self.subject(), cluster.describe()))
+        match (&observed.cluster, both) {
+            (Some(cluster), _)
+                if cluster.status.is_unrecoverable() || cluster.status.is_deleting_or_deleted() =>
+            {
+                Err(format!("Cannot create or update {}. {}", self.subject(), cluster.describe()))
             }
-            (_, Some((cluster, group))) if !group.status.is_going() => {
-                self.change(cluster, group, found, plan)
+            (_, Some((cluster, group))) if !group.status.is_deleting_or_deleted() => {
+                self.change(cluster, group, observed, plan)
             }
-            _ => self.create(found, plan),
+            _ => self.create(observed, plan),
         }
     }
 
-    fn create(&self, found: &Found, plan: &mut Plan) -> Result<(), String> {
+    fn create(&self, observed: &ObservedGroup, plan: &mut Plan) -> Result<(), String> {
         let (subject, name) = (self.subject(), self.name.trim());
         let mut settings = self.settings.clone();
         settings.max_node_count.take_if(|max| *max == 0);
         let count = *settings.node_count.get_or_insert(settings.min_node_count.unwrap_or(1).max(1));
         let mut consequence = Verdict::Done;
-        if let Some(cluster) = &found.cluster {
-            // Magnum refuses a group to a cluster without an address.
-            plan.hold_for([cluster.idleness()]);
+        if let Some(cluster) = &observed.cluster {
+            // Magnum refuses to add a group to a cluster that has no API address yet.
+            plan.hold_for([cluster.idle_verdict()]);
             self.check_support(cluster, None, plan);
             if let Some(autoscaler) = autoscaling::autoscaler(cluster) {
-                // Magnum's own default is 0. A group that is given no bounds keeps its size.
+                // Magnum's default minimum is 0. If the task gives no bounds, use the count as the
+                // minimum so that the group keeps its size.
                 let least = if settings.max_node_count.is_some() { 0 } else { count };
                 let min =
                     settings.min_node_count.get_or_insert(least.max(autoscaler.lowest_minimum));
@@ -64,15 +67,16 @@ impl GroupOptions {
         }
         self.check_bounds(count, settings.bounds())?;
         if count == 0 {
-            found.version.allows(Feature::NO_NODES)?;
+            observed.version.allows(Feature::NO_NODES)?;
         }
         if is_id(name) || settings.role.as_deref() == Some("master") {
             return Err(format!(
-                "Cannot create {subject}: it needs a name that is no id, and a role other than master."
+                "Cannot create {subject}: its name must not be a UUID, and its role must not be \
+                 master."
             ));
         }
 
-        // Unlike a cluster, a group takes empty labels to mean none.
+        // Empty labels would give a group no labels, whereas a cluster would inherit. Omit them.
         let labels = self.labels.as_ref().filter(|labels| !labels.0.is_empty());
         let more = fields::show(
             &json!({"labels": labels, "merge_labels": self.merge_labels.then_some(true)}),
@@ -83,7 +87,7 @@ impl GroupOptions {
         let request = |id: &str| {
             Request::post(format!("create {subject}"), format!("v1/clusters/{id}/nodegroups"), body)
         };
-        let write = if let Some(cluster) = &found.cluster {
+        let write = if let Some(cluster) = &observed.cluster {
             Operation::on(cluster, request(&cluster.uuid), Effect::new_group(name))
         } else {
             plan.needs(format!(
@@ -104,8 +108,8 @@ impl GroupOptions {
             return Ok(());
         }
         Err(format!(
-            "The {} cannot have a node_count of {count} and be kept to {bounds}. Make node_count, \
-             min_node_count and max_node_count agree.",
+            "The {} cannot have a node_count of {count} when its bounds require {bounds}. Make \
+             node_count, min_node_count and max_node_count agree.",
             self.subject(),
         ))
     }
@@ -114,7 +118,7 @@ impl GroupOptions {
         &self,
         cluster: &Cluster,
         group: &Group,
-        found: &Found,
+        observed: &ObservedGroup,
         plan: &mut Plan,
     ) -> Result<(), String> {
         let subject = self.subject();
@@ -123,13 +127,10 @@ impl GroupOptions {
                 "Cannot delete {subject}: a default group goes only with its cluster. Resize it instead."
             ));
         }
-        if found.sent.deletion && group.status.is("DELETE_FAILED") {
-            return Err(format!(
-                "{} Mend the cause, and run again.",
-                cluster.describe_group(group)
-            ));
+        if observed.sent.deletion && group.status.is("DELETE_FAILED") {
+            return Err(format!("{} Fix the cause, and run again.", cluster.describe_group(group)));
         }
-        if !group.status.is_going() && !cluster.status.is_going() {
+        if !group.status.is_deleting_or_deleted() && !cluster.status.is_deleting_or_deleted() {
             let request = magnum::delete(format!("delete {subject}"), &cluster.path_of(group));
             let write = Operation::on(cluster, request, Effect::deletion_of(group));
             plan.hold_for([cluster.readiness_for_corrections()]);

@@ -1,5 +1,5 @@
-//! A node group's fields. They are read under the options' names or the API's, and written under
-//! the API's.
+//! A node group's fields. They deserialize from option names or API names, and serialize to API
+//! names.
 
 use std::collections::BTreeMap;
 
@@ -14,34 +14,37 @@ use crate::{
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(super) struct GroupSettings {
-    /// How many nodes it has. Another number resizes it. A new group gets 1, or `min_node_count`,
-    /// if this is omitted; omit it where an autoscaler decides. After a failed update, the same
-    /// number retries it once.
+    /// The number of nodes. Changing it resizes the group. If omitted, a new group gets
+    /// `min_node_count` nodes, and at least 1. Omit it if an autoscaler manages the group. After a
+    /// failed update, giving the current number retries the update once.
     pub(super) node_count: Option<u32>,
-    /// The fewest nodes that it may have. With autoscaling, capi-helm needs at least 1.
+    /// The minimum number of nodes. With autoscaling, capi-helm needs at least 1.
     pub(super) min_node_count: Option<u32>,
-    /// The most nodes that it may have. 0 is no limit, which Cluster API's autoscaling cannot take.
+    /// The maximum number of nodes. 0 means no limit, which Cluster API's autoscaling does not
+    /// support.
     pub(super) max_node_count: Option<u32>,
-    /// The nodes' flavor, in place of the cluster's.
+    /// The nodes' flavor. Overrides the cluster's.
     #[serde(rename(serialize = "flavor_id"), alias = "flavor_id")]
     #[schemars(extend("x-aliases" = ["flavor_id"]))]
     flavor: Option<String>,
-    /// The nodes' image, in place of the template's. capi-helm takes no other than the template's.
-    /// An existing group's changes only when Cluster API upgrades its cluster.
+    /// The nodes' image. Overrides the template's, except with capi-helm, which supports only the
+    /// template's image. An existing group's image changes only when Cluster API upgrades the
+    /// cluster.
     #[serde(rename(serialize = "image_id"), alias = "image_id")]
     #[schemars(extend("x-aliases" = ["image_id"]))]
     pub(super) image: Option<String>,
-    /// A word for the group's purpose, which Heat and vexxhost make a label on its nodes. A new
-    /// group gets `worker` if this is omitted.
+    /// A word for the group's purpose. The Heat and vexxhost drivers set it as a label on the
+    /// nodes. If omitted, a new group gets `worker`.
     pub(super) role: Option<String>,
-    /// The size in GB of each node's volume for containers. Only Heat takes another than the
-    /// cluster's.
+    /// The size in GB of each node's volume for containers. Only Heat supports a size that differs
+    /// from the cluster's.
     #[schemars(range(min = 1))]
     docker_volume_size: Option<u32>,
-    /// Kubernetes labels for the nodes, as a whole. No known driver applies them, so any are
-    /// refused. `{}` clears those that are stored.
+    /// Kubernetes labels for the nodes, replaced as a whole. No known driver applies them, so the
+    /// task refuses to set any. `{}` clears the stored labels.
     pub(super) node_labels: Option<BTreeMap<String, String>>,
-    /// Kubernetes taints for the nodes. They are refused like `node_labels`, and `[]` clears them.
+    /// Kubernetes taints for the nodes. As with `node_labels`, the task refuses to set any. `[]`
+    /// clears the stored taints.
     pub(super) node_taints: Option<Vec<Taint>>,
 }
 
@@ -61,10 +64,10 @@ fields!(GroupSettings {
 pub(super) struct Taint {
     /// The taint's key.
     key: String,
-    /// Its value.
+    /// The taint's value.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     value: String,
-    /// What it does to pods that do not tolerate it.
+    /// The taint's effect on pods that do not tolerate it.
     #[schemars(extend("enum" = ["NoSchedule", "PreferNoSchedule", "NoExecute"]))]
     effect: String,
 }

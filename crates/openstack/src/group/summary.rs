@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_module::{Changes, NOT_YET_KNOWN, State};
 
-use super::{Found, GroupOptions, settings::Taint};
+use super::{GroupOptions, ObservedGroup, settings::Taint};
 use crate::{
     labels::Labels,
     magnum::{Cluster, Group, with_api_fields},
@@ -14,23 +14,24 @@ use crate::{
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct GroupSummary {
-    /// The group's id. In check mode, a new one's is `(not yet known)`.
+    /// The group's id. In check mode, this is `(not yet known)` for a new group.
     id: String,
-    /// Its name.
+    /// The group's name.
     name: String,
-    /// Such as `CREATE_COMPLETE`. Null if in check mode it does not exist yet.
+    /// The group's status, such as `CREATE_COMPLETE`. Null in check mode if the group does not
+    /// exist yet.
     status: Option<String>,
-    /// What Magnum says about the status.
+    /// Magnum's explanation of the status.
     status_reason: Option<String>,
-    /// Whether it is one of the two that came with the cluster.
+    /// Whether this is one of the two groups that were created with the cluster.
     is_default: bool,
-    /// Its role.
+    /// The group's role.
     role: Option<String>,
-    /// How many nodes it has.
+    /// The number of nodes.
     node_count: Option<u32>,
-    /// The fewest that it may have.
+    /// The minimum number of nodes.
     min_node_count: Option<u32>,
-    /// The most that it may have. Null or 0 is no limit.
+    /// The maximum number of nodes. Null or 0 means no limit.
     max_node_count: Option<u32>,
     /// The nodes' addresses.
     node_addresses: Vec<Option<String>>,
@@ -66,15 +67,19 @@ fn fields(cluster: &Cluster, group: &Group) -> Value {
 }
 
 impl GroupOptions {
-    pub(crate) fn summary(&self, found: &Found, changes: &Changes) -> Option<GroupSummary> {
-        let both = found.cluster.as_ref().zip(found.group.as_ref());
+    pub(crate) fn summary(
+        &self,
+        observed: &ObservedGroup,
+        changes: &Changes,
+    ) -> Option<GroupSummary> {
+        let both = observed.cluster.as_ref().zip(observed.group.as_ref());
         let stored = both.map(|(cluster, group)| fields(cluster, group));
-        let foreseen =
+        let predicted =
             || json!({"id": NOT_YET_KNOWN, "name": self.name.trim(), "labels": self.labels});
         match self.state {
             State::Absent => None,
             State::Present if changes.predict(&self.subject()) => {
-                Some(with_api_fields(&stored.unwrap_or_else(foreseen), &self.settings))
+                Some(with_api_fields(&stored.unwrap_or_else(predicted), &self.settings))
             }
             State::Present => stored.map(|fields| with_api_fields(&fields, &())),
         }

@@ -1,4 +1,4 @@
-//! Refuses the options of a node group that its cluster's driver would store and not apply.
+//! Refuses node group options that the cluster's driver would store but not apply.
 
 use serde_json::{Value, json};
 use slipway_module::fields::Settings;
@@ -13,8 +13,8 @@ use crate::{
 };
 
 impl GroupOptions {
-    /// `group` is `None` for a new one. What an existing group has stored already brings only a
-    /// warning, since nothing would be written.
+    /// `group` is `None` for a new group. A value that an existing group already stores causes only
+    /// a warning, since nothing would be written.
     pub(super) fn check_support(&self, cluster: &Cluster, group: Option<&Group>, plan: &mut Plan) {
         let stored = group.map(GroupSettings::of);
         let differences = stored.as_ref().map(|stored| stored.differences(&self.settings));
@@ -25,34 +25,34 @@ impl GroupOptions {
 
         for option in self.ignored_options(cluster) {
             let why = format!("{} apply a node group's {option}", cluster.driver.does_not());
-            let cure = match option {
+            let advice = match option {
                 "image" => {
-                    "All nodes have the image of the cluster's template: upgrade the cluster \
-                            to a template with that one, or leave the option out"
+                    "All nodes have the image of the cluster's template: upgrade the cluster to a \
+                     template with the image that you want, or leave the option out"
                 }
                 "node_labels" | "node_taints" => "Set them in Kubernetes, and leave the option out",
-                _ => "The cluster's own apply: leave the option out",
+                _ => "The nodes use the cluster's setting, so leave the option out",
             };
             if !is_written(&[option]) {
-                plan.warn(format!("In {subject}, {option} has no effect: {why}. {cure}."));
+                plan.warn(format!("In {subject}, {option} has no effect: {why}. {advice}."));
             } else if option == "image" {
-                plan.needs(format!("Cannot provide {subject}: {why}. {cure}."));
+                plan.needs(format!("Cannot create or update {subject}: {why}. {advice}."));
             } else {
-                plan.refuse(format!("Cannot provide {subject}: {why}. {cure}."));
+                plan.refuse(format!("Cannot create or update {subject}: {why}. {advice}."));
             }
         }
 
         let bounds = (self.settings.min_node_count, self.settings.max_node_count);
-        match autoscaling::objection(cluster, group, bounds) {
+        match autoscaling::bounds_problem(cluster, group, bounds) {
             Some(why) if is_written(&["min_node_count", "max_node_count"]) => {
-                plan.refuse(format!("Cannot provide {subject}: {why}."));
+                plan.refuse(format!("Cannot create or update {subject}: {why}."));
             }
             Some(why) => plan.warn(format!("The bounds of {subject} have no effect: {why}.")),
             None => {}
         }
     }
 
-    /// Those that ask for something other than what the nodes get anyway.
+    /// The options that the driver ignores and that differ from what the nodes get anyway.
     fn ignored_options(&self, cluster: &Cluster) -> Vec<&'static str> {
         let given = self.settings.view();
         let asks_for_more = |option: &&str| {

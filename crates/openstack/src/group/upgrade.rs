@@ -1,9 +1,9 @@
-//! Bringing a node group to its cluster's version, where the driver does not do so by itself.
+//! Upgrades a node group to its cluster's version, if the driver does not do that itself.
 
 use serde_json::json;
 use slipway_module::{Change, fields::Difference};
 
-use super::{Found, GroupOptions};
+use super::{GroupOptions, ObservedGroup};
 use crate::{
     Plan, Step,
     labels::{Inherited, KUBE_TAG},
@@ -16,14 +16,14 @@ impl GroupOptions {
         &self,
         cluster: &Cluster,
         group: &Group,
-        found: &Found,
+        observed: &ObservedGroup,
         plan: &mut Plan,
     ) -> Result<Option<Step>, String> {
         let is_pinned = self.settings.image.is_some()
             || self.labels.as_ref().is_some_and(|labels| labels.get(KUBE_TAG).is_some());
         let follows = self.upgrade && !is_pinned && !group.is_default();
         match cluster.driver.upgrade.as_ref().filter(|_| follows).map(|it| it.extra_groups) {
-            Some(ExtraGroups::OneByOne) => self.step_to_clusters_tag(cluster, group, found),
+            Some(ExtraGroups::OneByOne) => self.step_to_clusters_tag(cluster, group, observed),
             Some(ExtraGroups::Unknown) if group.image() != cluster.image() => {
                 plan.warn(format!(
                     "The {} may not have been upgraded with its cluster, which has {}. Check the \
@@ -37,12 +37,13 @@ impl GroupOptions {
         }
     }
 
-    /// A group gets the tag of the cluster's template, and must not get ahead of the masters.
+    /// An upgrade gives the group the `kube_tag` of the cluster's template, and the group must not
+    /// become newer than the masters.
     fn step_to_clusters_tag(
         &self,
         cluster: &Cluster,
         group: &Group,
-        found: &Found,
+        observed: &ObservedGroup,
     ) -> Result<Option<Step>, String> {
         let [current, wanted] = [&group.fields, &cluster.fields].map(|it| &it["labels"][KUBE_TAG]);
         let is_the_templates = !with_api_fields::<Inherited>(&cluster.fields, &()).is_own(KUBE_TAG);
@@ -57,7 +58,8 @@ impl GroupOptions {
             )
         })?;
         let id = &cluster.template_id;
-        let write = upgrade::request(cluster, Some(group), id, self.max_batch_size, found.version)?;
+        let write =
+            upgrade::request(cluster, Some(group), id, self.max_batch_size, observed.version)?;
         let tags =
             Difference::in_place("labels", json!({KUBE_TAG: current}), json!({KUBE_TAG: wanted}));
         Ok(Some(Step::new(Change::update(self.subject(), &[tags]), write)))

@@ -7,10 +7,12 @@ use rustls::{
 };
 use x509_parser::{parse_x509_certificate, time::ASN1Time};
 
-/// A certificate is renewed for the last tenth of its life, and at most this long before its end.
-const MOST_RENEWAL_SECONDS: i64 = 30 * 24 * 60 * 60;
+/// A certificate is renewed in the last tenth of its lifetime, but no earlier than this before it
+/// expires.
+const MAX_RENEWAL_SECONDS: i64 = 30 * 24 * 60 * 60;
 
-/// The key never leaves this machine: Magnum sees only the request.
+/// A private key and its signing request. The key stays on this machine: Magnum sees only the
+/// request.
 pub(crate) struct Identity {
     pub(crate) key: String,
     pub(crate) signing_request: String,
@@ -30,7 +32,7 @@ impl Identity {
     }
 }
 
-/// Both are PEM.
+/// Both arguments are in PEM.
 pub(crate) fn is_issued_by(certificate: &[u8], authority: &str) -> bool {
     let verify = || {
         let own = CertificateDer::from_pem_slice(certificate).ok()?;
@@ -41,7 +43,7 @@ pub(crate) fn is_issued_by(certificate: &[u8], authority: &str) -> bool {
     verify().is_some()
 }
 
-/// All three are PEM. The error says what the credentials are.
+/// All three arguments are in PEM. The error is a phrase that describes the credentials in a diff.
 pub(crate) fn check(certificate: &[u8], key: &[u8], authority: &str) -> Result<(), &'static str> {
     const UNREADABLE: &str = "missing or unreadable";
     let own = CertificateDer::from_pem_slice(certificate).map_err(|_| UNREADABLE)?;
@@ -56,5 +58,5 @@ pub(crate) fn check(certificate: &[u8], key: &[u8], authority: &str) -> Result<(
     let validity = parsed.validity();
     let life = validity.not_after.timestamp() - validity.not_before.timestamp();
     let left = validity.not_after.timestamp() - ASN1Time::now().timestamp();
-    if left > MOST_RENEWAL_SECONDS.min(life / 10) { Ok(()) } else { Err("expired, or nearly") }
+    if left > MAX_RENEWAL_SECONDS.min(life / 10) { Ok(()) } else { Err("expired, or nearly") }
 }

@@ -1,4 +1,4 @@
-//! What is at a kubeconfig's path.
+//! Inspects the file that is already at the kubeconfig's path.
 
 use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
 
@@ -9,19 +9,20 @@ use slipway_module::Failure;
 use super::credentials;
 
 pub(crate) const PRIVATE: u32 = 0o600;
-/// The first line of our files, before the cluster's id. It is on users' disks: never change it.
+/// The first line of the files that Slipway writes, followed by the cluster's id. Users' files
+/// contain this text: never change it.
 pub(crate) const HEADING: &str = "# Written by slipway.infra for Magnum cluster ";
 
-pub(crate) struct Existing {
+pub(crate) struct ExistingFile {
     pub(crate) mode: u32,
     pub(crate) is_blank: bool,
-    /// Of the cluster, if the file is ours.
+    /// The cluster's id, if Slipway wrote the file.
     id: Option<String>,
-    /// Null if it is not YAML.
+    /// Null if the file is not YAML.
     config: Value,
 }
 
-impl Existing {
+impl ExistingFile {
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, Failure> {
         let read = fs::read(path).and_then(|bytes| Ok((bytes, fs::metadata(path)?)));
         let (bytes, metadata) = match read {
@@ -43,7 +44,7 @@ impl Existing {
         self.entries("clusters").count()
     }
 
-    /// Only a name, which another project's cluster may have too.
+    /// Matches by name only, and another project's cluster may have the same name.
     pub(crate) fn mentions(&self, name: &str) -> bool {
         self.entries("clusters").any(|entry| entry["name"] == name)
     }
@@ -52,8 +53,8 @@ impl Existing {
         self.id.as_deref().is_some_and(|id| id.eq_ignore_ascii_case(cluster_id))
     }
 
-    /// Whether the only credentials in it come from this authority, which can issue more. `None` is
-    /// for a cluster without TLS.
+    /// Whether all the file's credentials were issued by this CA, and so can be issued again.
+    /// `authority` is `None` for a cluster without TLS.
     pub(crate) fn has_only_credentials_of(&self, authority: Option<&str>) -> bool {
         let is_replaceable = |entry: &Value| {
             let mut fields = entry["user"].as_object().into_iter().flatten();
@@ -68,13 +69,13 @@ impl Existing {
         self.entries("users").count() == 1 && self.entries("users").all(is_replaceable)
     }
 
-    /// The authority that it trusts for this server, in PEM.
+    /// The CA certificate that the file trusts for this server, in PEM.
     pub(crate) fn authority_for(&self, server: &str) -> Option<String> {
         let data = &self.cluster_at(server)?["cluster"]["certificate-authority-data"];
         Some(String::from_utf8_lossy(&decoded(data)).into_owned())
     }
 
-    /// Why it will not do for this server, if so.
+    /// Returns why the file cannot be used for this server, or `None` if it can.
     pub(crate) fn fault(&self, server: &str, authority: Option<&str>) -> Option<&'static str> {
         let Some((cluster, trusted)) = self.cluster_at(server).zip(self.authority_for(server))
         else {

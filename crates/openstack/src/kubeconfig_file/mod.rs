@@ -1,4 +1,4 @@
-//! A kubeconfig on the disk, and the key in it.
+//! Reads and writes a kubeconfig file and the credentials in it.
 
 mod credentials;
 mod existing;
@@ -6,6 +6,6 @@ mod write;
 
 pub(crate) use self::{
     credentials::Identity,
-    existing::{Existing, PRIVATE},
+    existing::{ExistingFile, PRIVATE},
     write::{Contents, FileChange},
 };

@@ -1,4 +1,4 @@
-//! Writing a kubeconfig, so that no reader sees half of one, and nobody else any of it.
+//! Writes a kubeconfig atomically, readable only by its owner.
 
 use std::{
     fs::{self, DirBuilder, Permissions},
@@ -34,7 +34,7 @@ pub(crate) struct Contents {
 }
 
 impl FileChange {
-    /// `certify` has a cluster's authority sign a request.
+    /// `certify` gets a signing request signed by the CA of the cluster with the given id.
     pub(crate) fn apply(
         &self,
         certify: impl Fn(&str, &Identity) -> Result<String, Failure>,
@@ -70,7 +70,7 @@ impl Contents {
                 BASE64_STANDARD.encode(certify(id, &identity)?).into();
             user["client-key-data"] = BASE64_STANDARD.encode(identity.key).into();
         }
-        // Each name is the cluster's own, so that several such files can be merged.
+        // Every entry is named after the cluster, so that several such files can be merged.
         let admin = format!("{name}-admin");
         let config = json!({
             "apiVersion": "v1",
@@ -86,7 +86,7 @@ impl Contents {
     }
 }
 
-/// A temporary file is private from the start.
+/// The temporary file is created with mode 0600, so the key is never exposed.
 fn replace(path: &Path, text: &str, keeps_a_copy: bool) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;

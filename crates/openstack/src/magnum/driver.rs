@@ -1,40 +1,40 @@
-//! What each cluster driver does with a request. Magnum's API stores any request alike, and leaves
-//! it to the driver to act on it or not.
+//! What each cluster driver does with a request. Magnum's API stores every request the same way,
+//! and the driver decides whether to act on it.
 //!
-//! Read from the source of Magnum 17.0.2 to 22.0.0 (Heat), magnum-capi-helm 1.4.0 and
+//! These facts come from the source of Magnum 17.0.2 to 22.0.0 (Heat), magnum-capi-helm 1.4.0 and
 //! magnum-cluster-api 0.38.1 (vexxhost).
 
 use super::{Template, is_id};
 
 #[derive(Debug)]
 pub(crate) struct Driver {
-    /// As it stands in a sentence.
+    /// The driver's name as messages use it, such as "the Heat driver".
     pub(crate) name: &'static str,
-    /// `None` if it refuses every upgrade.
+    /// `None` if the driver refuses every upgrade.
     pub(crate) upgrade: Option<Upgrade>,
-    /// Where a cluster lacks a label, that of its present template applies.
+    /// Whether a label that the cluster lacks is taken from its current template.
     pub(crate) reads_template_labels: bool,
     pub(crate) masters: Masters,
-    /// How it names a group's servers. `None` if it does not remove those that a resize names.
+    /// How the driver names a group's servers. `None` if the driver ignores `nodes_to_remove`.
     pub(crate) server_names: Option<ServerNames>,
-    /// The options of a node group that are stored and never applied.
+    /// The node group options that are stored but never applied.
     pub(crate) ignored_in_groups: &'static [&'static str],
-    /// `None` if the autoscaler resizes through Magnum, as anyone else does.
+    /// `None` if the autoscaler resizes through Magnum, like any other client.
     pub(crate) autoscaler: Option<Autoscaler>,
-    /// Those drivers ignore `floating_ip_enabled`, report the true `coe_version`, and cannot rotate
-    /// a certificate authority. `None` if it is not known.
+    /// Cluster API drivers ignore `floating_ip_enabled`, report the true `coe_version`, and cannot
+    /// rotate a certificate authority. `None` for an unknown driver.
     pub(crate) is_cluster_api: Option<bool>,
-    /// What it means when a cluster has failed and no reason is stored.
+    /// The explanation to give when a cluster has failed without a stored reason.
     pub(crate) unexplained_failure: Option<&'static str>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Upgrade {
     pub(crate) version_from: VersionSource,
-    /// The template's settings and labels that it applies, beside the version.
+    /// The template's settings and labels that an upgrade applies, besides the version.
     pub(crate) applies: &'static [&'static str],
-    /// Those that it passes on to a cluster that cannot take them. That can fail the upgrade once
-    /// the template is recorded, and every update after it.
+    /// The settings that an upgrade passes on although the cluster cannot change them. That can
+    /// fail the upgrade after the template is recorded, and every later update too.
     pub(crate) breaks_on: &'static [&'static str],
     pub(crate) extra_groups: ExtraGroups,
 }
@@ -50,7 +50,7 @@ pub(crate) enum VersionSource {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ExtraGroups {
-    /// They are upgraded with the cluster, to its image.
+    /// Extra groups are upgraded with the cluster, to the cluster's image.
     WithCluster,
     OneByOne,
     Unknown,
@@ -72,16 +72,18 @@ pub(crate) enum ServerNames {
     Deployment,
 }
 
-/// One that sets the number of nodes behind Magnum's back, so that `node_count` has no effect.
+/// An autoscaler that sets the node count without going through Magnum, so that `node_count` has no
+/// effect.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Autoscaler {
-    /// A lower `min_node_count` fails this and every later update of the cluster.
+    /// A lower `min_node_count` fails the update, and every later update of the cluster.
     pub(crate) lowest_minimum: u32,
-    /// The labels `min_node_count` and `max_node_count` overrule the default workers' bounds.
+    /// Whether the labels `min_node_count` and `max_node_count` override the default workers'
+    /// bounds.
     pub(crate) prefers_labels: bool,
 }
 
-/// From Magnum 18 on.
+/// The Heat driver in Magnum 18 and later.
 const HEAT: Driver = Driver {
     name: "the Heat driver",
     upgrade: None,
@@ -141,7 +143,8 @@ const VEXXHOST: Driver = Driver {
     unexplained_failure: None,
 };
 
-/// Only what all the others do. An upgrade is tried, since its effect can be checked.
+/// An unknown driver is assumed to support only what all the known drivers do. An upgrade is still
+/// attempted, because its result can be checked.
 const UNKNOWN: Driver = Driver {
     name: "a driver that Slipway does not know",
     upgrade: Some(Upgrade {
@@ -162,7 +165,8 @@ impl Driver {
         &UNKNOWN
     }
 
-    /// `None` if the template leaves the choice to the cloud, as most do before Magnum 23.
+    /// Returns `None` if the template leaves the choice of driver to the cloud, as most templates
+    /// do before Magnum 23.
     pub(crate) fn of_template(template: &Template) -> Option<&'static Self> {
         let is_heats = |word: &str| word.contains("fedora") || word.contains("coreos");
         match template.text("driver") {
@@ -174,7 +178,7 @@ impl Driver {
         }
     }
 
-    /// Each driver has its own form of id for a cluster.
+    /// Infers the driver from the stack id, since each driver has its own id format.
     pub(super) fn of_stack(id: &str) -> &'static Self {
         let is_base32 = |c: char| c.is_ascii_lowercase() || ('2'..='7').contains(&c);
         match id.rsplit_once('-') {
@@ -185,7 +189,8 @@ impl Driver {
         }
     }
 
-    /// The API version does not tell Magnum 17 from 18, but 18 gave templates the field `driver`.
+    /// Distinguishes Heat in Magnum 17 from Heat in 18. The API version is the same, but 18 added
+    /// the field `driver` to templates.
     pub(super) fn in_cloud_with(&'static self, templates: &[Template]) -> &'static Self {
         let is_old = templates.iter().any(|template| template.fields.get("driver").is_none());
         if is_old && self.name == HEAT.name { &HEAT_UP_TO_MAGNUM_17 } else { self }
@@ -195,7 +200,7 @@ impl Driver {
         self.name != UNKNOWN.name
     }
 
-    /// `None` if it refuses every upgrade.
+    /// `None` if the driver refuses every upgrade.
     pub(crate) fn version_source(&self) -> Option<VersionSource> {
         self.upgrade.as_ref().map(|upgrade| upgrade.version_from)
     }
@@ -208,7 +213,7 @@ impl Driver {
         self.ignored_in_groups.contains(&option)
     }
 
-    /// The start of a sentence on something that it does not do.
+    /// Starts a sentence with "the Heat driver does not", or with "may not" for an unknown driver.
     pub(crate) fn does_not(&self) -> String {
         format!("{} {} not", self.name, if self.is_known() { "does" } else { "may" })
     }
@@ -238,7 +243,7 @@ mod tests {
     }
 
     #[test]
-    fn the_form_of_a_clusters_id_gives_its_driver_away() {
+    fn the_format_of_a_stack_id_identifies_the_driver() {
         for (id, expected) in [
             ("49dc23f5-ffc9-40c3-9d34-abcdef234567", &HEAT),
             ("kube-e2f0a", &VEXXHOST),

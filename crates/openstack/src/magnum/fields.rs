@@ -1,9 +1,9 @@
-//! Between typed settings and the API's fields.
+//! Converts between typed settings and the API's JSON fields.
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-/// Reads `fields` as `T`, once `changes` are laid over them.
+/// Merges `changes` over `fields`, and deserializes the result as `T`.
 pub(crate) fn with_api_fields<T: DeserializeOwned + Default>(
     fields: &Value,
     changes: &impl Serialize,
@@ -15,7 +15,8 @@ pub(crate) fn with_api_fields<T: DeserializeOwned + Default>(
     serde_json::from_value(set.collect()).unwrap_or_default()
 }
 
-/// The operations that make one set of API fields into another. Null or an empty text clears its field.
+/// The JSON Patch operations that turn `current` into `wanted`. Null or an empty string clears a
+/// field.
 pub(crate) fn json_patch(current: &impl Serialize, wanted: &impl Serialize) -> Vec<Value> {
     let (current, wanted) = (json!(current), json!(wanted));
     let changed =
@@ -30,7 +31,7 @@ pub(crate) fn json_patch(current: &impl Serialize, wanted: &impl Serialize) -> V
                 json!({"op": "remove", "path": format!("/{field}")})
             }
             Value::String(_) | Value::Number(_) => replace(value.clone()),
-            // A patch takes only text and integers. Magnum parses the rest out of text.
+            // A patch accepts only strings and integers. Magnum parses other types from a string.
             _ => replace(value.to_string().into()),
         }
     });

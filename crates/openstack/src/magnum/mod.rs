@@ -1,12 +1,12 @@
-//! Magnum's API.
+//! The client for Magnum's API.
 
 mod condition;
 mod driver;
 mod fields;
 mod lookup;
 mod model;
-mod neighbours;
 mod operation;
+mod other_services;
 mod reader;
 mod receipt;
 mod status;
@@ -19,10 +19,10 @@ use self::receipt::Receipt;
 pub(crate) use self::{
     driver::{Autoscaler, Driver, ExtraGroups, Masters, ServerNames, VersionSource},
     fields::{json_patch, with_api_fields},
-    lookup::{MOMENT, ambiguous, is_id},
+    lookup::{BRIEF_GRACE, ambiguous, is_id},
     model::{Cluster, Group, Template},
-    neighbours::Server,
     operation::{Effect, Operation},
+    other_services::Server,
     reader::Reader,
     receipt::Sent,
     status::Status,

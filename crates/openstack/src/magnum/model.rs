@@ -1,4 +1,4 @@
-//! Magnum's objects. Each keeps its JSON, from which settings and results are read.
+//! Magnum's objects. Each keeps its raw JSON, from which settings and results are read.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -26,17 +26,17 @@ pub(crate) struct Cluster {
     pub(crate) status: Status,
     #[serde(flatten)]
     pub(crate) fields: Value,
-    /// Empty until they are read.
+    /// Empty until the groups are read.
     #[serde(skip)]
     pub(crate) groups: Vec<Group>,
-    /// `None` until it is read.
+    /// `None` until the template is read.
     #[serde(skip)]
     pub(crate) template: Option<Template>,
     #[serde(skip, default = "Driver::unknown")]
     pub(crate) driver: &'static Driver,
 }
 
-/// From a list it has only a few fields.
+/// A node group. A group that comes from a list has only a few fields.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Group {
     pub(crate) uuid: String,
@@ -70,7 +70,7 @@ impl Cluster {
         format!("clusters/{}/nodegroups/{}", self.uuid, group.uuid)
     }
 
-    /// Finds its template, and from that or from its own id, its driver.
+    /// Sets the cluster's template, and infers the driver from that or else from the stack id.
     pub(super) fn identify(&mut self, templates: &[Template]) {
         self.template = templates.iter().find(|it| it.uuid == self.template_id).cloned();
         let named = self.template.as_ref().and_then(Driver::of_template);
@@ -78,17 +78,17 @@ impl Cluster {
         self.driver = driver.in_cloud_with(templates);
     }
 
-    /// The driver's own id for it, which API version 1.13 renames.
+    /// The driver's own id for the cluster. API version 1.13 renames the field to `cluster_id`.
     pub(crate) fn stack_id(&self) -> Option<&str> {
         self.fields["stack_id"].as_str().or(self.fields["cluster_id"].as_str())
     }
 
-    /// capi-helm reports `https://:0` until there is one.
+    /// capi-helm reports `https://:0` until the API server has an address.
     pub(crate) fn api_address(&self) -> Option<&str> {
         self.fields["api_address"].as_str().filter(|it| !it.is_empty() && !it.contains("//:"))
     }
 
-    /// Its template's image, which a new group gets.
+    /// The image of the cluster's template, which is the default for a new group.
     pub(crate) fn image(&self) -> Option<&str> {
         self.template.as_ref()?.text("image_id")
     }
@@ -108,7 +108,7 @@ impl Cluster {
         self.fields["created_at"].as_str().zip(template).is_some_and(|(own, its)| own < its)
     }
 
-    /// The cluster's own `node_count` is the sum of all its worker groups.
+    /// The default worker group. The cluster's own `node_count` is the sum of all worker groups.
     pub(crate) fn default_workers(&self) -> Option<&Group> {
         self.groups.iter().find(|group| group.is_default() && !group.is_masters())
     }

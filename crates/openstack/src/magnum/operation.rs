@@ -1,4 +1,4 @@
-//! A request that Magnum accepts at once and acts on later, or silently not at all.
+//! Requests that Magnum accepts immediately and acts on later, or silently drops.
 
 use serde_json::Value;
 use slipway_cloud::{Error, Request, StatusCode};
@@ -18,10 +18,10 @@ pub(crate) struct Operation {
     before: Progress,
 }
 
-/// The status, and when it was last changed.
+/// An object's status and its `updated_at`.
 type Progress = (Status, Value);
 
-/// What shows that the conductor has started.
+/// The visible effect that proves the conductor has started on a request.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
     /// The group has these fields.
@@ -34,7 +34,7 @@ pub(crate) enum Effect {
         name: String,
         before: Progress,
     },
-    /// The cluster's status has moved.
+    /// The cluster's status has changed.
     Upgrade,
     Deletion,
 }
@@ -62,12 +62,14 @@ impl Operation {
     pub(super) fn send(&self, reader: &Reader) -> Outcome {
         match reader.service.call(&self.request).err() {
             Some(error) if !error.in_doubt => self.outcome_of(reader, error),
-            doubt => accepted(&self.request, Expected::Operation(self.clone().into()), doubt),
+            lost_reply => {
+                accepted(&self.request, Expected::Operation(self.clone().into()), lost_reply)
+            }
         }
     }
 
-    /// A 404 may also be about a flavor. An upgrade is carried out before the reply, so one that is
-    /// rejected may have left the cluster failed.
+    /// Reads the cluster again to interpret an error. A 404 may be about a flavor, not a race. An
+    /// upgrade runs before Magnum replies, so a rejected upgrade may have left the cluster failed.
     fn outcome_of(&self, reader: &Reader, error: Error) -> Outcome {
         let is_race = error.is(StatusCode::NOT_FOUND) || error.is(StatusCode::CONFLICT);
         let now = match reader.cluster_by_id(&self.cluster) {
@@ -75,46 +77,50 @@ impl Operation {
             Err(failure) if failure.is_unsettled() && is_race => return Outcome::Raced,
             Err(_) => return error.into_outcome(),
         };
-        let has_moved = now.as_ref().is_none_or(|cluster| progress(cluster) != self.before);
-        match now.filter(|cluster| has_moved && cluster.status.is_failure()) {
+        let has_changed = now.as_ref().is_none_or(|cluster| progress(cluster) != self.before);
+        match now.filter(|cluster| has_changed && cluster.status.is_failure()) {
             Some(cluster) if matches!(self.effect, Effect::Upgrade) => {
                 Outcome::FailedPartway(Failure::new(format!("{error} {}", cluster.describe())))
             }
-            _ if has_moved && is_race => Outcome::Raced,
+            _ if has_changed && is_race => Outcome::Raced,
             _ => error.into_outcome(),
         }
     }
 
     pub(super) fn has_started(&self, reader: &Reader) -> Result<bool, Failure> {
         let Some(cluster) = reader.cluster_by_id(&self.cluster)? else { return Ok(true) };
-        let has_moved = progress(&cluster) != self.before;
+        let has_changed = progress(&cluster) != self.before;
         let (shows, has_failed) = match &self.effect {
-            Effect::Upgrade => (has_moved || cluster.status.is_in_progress(), false),
-            Effect::Deletion => {
-                (cluster.status.is_going(), has_moved && cluster.status.is_failure())
-            }
+            Effect::Upgrade => (has_changed || cluster.status.is_in_progress(), false),
+            Effect::Deletion => (
+                cluster.status.is_deleting_or_deleted(),
+                has_changed && cluster.status.is_failure(),
+            ),
             Effect::GroupDeletion { name, before } => match reader.group(&cluster, name)? {
                 Some(group) => {
                     let has_failed = group.status.is("DELETE_FAILED");
-                    (group.status.is_going(), has_failed && group_progress(&group) != *before)
+                    (
+                        group.status.is_deleting_or_deleted(),
+                        has_failed && group_progress(&group) != *before,
+                    )
                 }
                 None => (true, false),
             },
             Effect::Group { name, fields, before } => match reader.group(&cluster, name)? {
                 Some(group) => {
-                    // A retry changes no field, and the cluster's status follows the group's.
-                    let has_moved = cluster.status != self.before.0
+                    // A retry changes no field, and the cluster's status changes after the group's.
+                    let has_changed = cluster.status != self.before.0
                         || before.as_ref() != Some(&group_progress(&group));
                     let is_settled =
                         cluster.status.is_in_progress() || !group.status.is_in_progress();
                     let mut fields = fields.as_object().into_iter().flatten();
                     let has_fields = fields.all(|(field, value)| group.fields[field] == *value);
                     (
-                        has_moved && is_settled && has_fields,
-                        has_moved && group.status.is_failure() && cluster.status.is_failure(),
+                        has_changed && is_settled && has_fields,
+                        has_changed && group.status.is_failure() && cluster.status.is_failure(),
                     )
                 }
-                None => (false, has_moved && cluster.status.is_failure()),
+                None => (false, has_changed && cluster.status.is_failure()),
             },
         };
         if has_failed && !shows {

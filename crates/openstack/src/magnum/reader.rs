@@ -1,4 +1,4 @@
-//! Signing in, and reads.
+//! Signs in to Magnum and reads from it.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use slipway_cloud::{Error, Request, Service, StatusCode};
 use slipway_module::{Failure, Ledger, secret};
 
-use super::{Cluster, Feature, Group, MOMENT, Receipt, Template, Version};
+use super::{BRIEF_GRACE, Cluster, Feature, Group, Receipt, Template, Version};
 use crate::cloud::{self, Catalog, Connection, Keystone, ServiceKind, Session};
 
 const MAGNUM: ServiceKind = ServiceKind {
@@ -24,13 +24,13 @@ pub(crate) struct Reader {
     pub(super) service: Service<Keystone>,
     pub(super) catalog: Catalog,
     pub(crate) project_id: String,
-    /// Whether the credentials may not make others.
+    /// Whether the run uses a restricted application credential, which cannot create credentials.
     pub(crate) is_restricted: bool,
     pub(crate) version: Version,
-    /// The cluster that the run's name stands for. Once found, it is read by its id.
+    /// The id of the cluster that the task names. Once that is known, the cluster is read by id.
     pub(super) known_cluster: RefCell<Option<String>>,
     /// When the cluster was first seen without its groups.
-    pub(super) forming_since: OnceCell<Instant>,
+    pub(super) without_groups_since: OnceCell<Instant>,
     pub(super) ledger: Ledger<Receipt>,
     pub(super) image_versions: RefCell<HashMap<String, Result<String, String>>>,
 }
@@ -54,7 +54,7 @@ impl Reader {
             is_restricted,
             version,
             known_cluster,
-            forming_since: OnceCell::new(),
+            without_groups_since: OnceCell::new(),
             ledger,
             image_versions: RefCell::default(),
         })
@@ -68,13 +68,13 @@ impl Reader {
         self.is_own(template.project_id.as_ref())
     }
 
-    /// As `templates`, once that shows any template that this run has created.
+    /// Like `templates`, but unsettled until the list includes any template that this run created.
     pub(crate) fn settled_templates(&self) -> Result<Vec<Template>, Failure> {
         self.check_writes_have_started()?;
         Ok(self.templates()?)
     }
 
-    /// Oldest first. An administrator gets those of every project.
+    /// Lists the templates, oldest first. An administrator gets the templates of every project.
     pub(crate) fn templates(&self) -> Result<Vec<Template>, Error> {
         let templates: Vec<Template> =
             self.list("list cluster templates", "clustertemplates/detail", "clustertemplates")?;
@@ -82,8 +82,8 @@ impl Reader {
         Ok(templates)
     }
 
-    /// Gives the cluster its template and its driver. A template that has been hidden is in no
-    /// list, so it is read by its id and added to `templates`.
+    /// Sets the cluster's template and driver. A hidden template is never listed, so it is read by
+    /// id and added to `templates`.
     pub(crate) fn identify(
         &self,
         cluster: &mut Cluster,
@@ -99,12 +99,13 @@ impl Reader {
         Ok(())
     }
 
-    /// Oldest first, without their groups. An administrator gets those of every project.
+    /// Lists the clusters without their groups, oldest first. An administrator gets the clusters of
+    /// every project.
     pub(crate) fn clusters(&self) -> Result<Vec<Cluster>, Failure> {
         self.list("list clusters", "clusters/detail", "clusters").map_err(unsettled_without_masters)
     }
 
-    /// The project's own clusters of this name. There is no way to ask for only those.
+    /// The project's own clusters with this name. Magnum has no server-side filter for that.
     pub(super) fn clusters_named(&self, name: &str) -> Result<Vec<Cluster>, Failure> {
         let mut clusters = self.clusters()?;
         clusters.retain(|cluster| cluster.name == name && self.is_own(cluster.project_id.as_ref()));
@@ -117,7 +118,7 @@ impl Reader {
         Ok(cluster.map(|cluster| self.with_groups(cluster)).transpose()?.flatten())
     }
 
-    /// `None` if it has gone meanwhile.
+    /// Reads the cluster's groups. Returns `None` if the cluster has been deleted in the meantime.
     pub(super) fn with_groups(&self, mut cluster: Cluster) -> Result<Option<Cluster>, Error> {
         cluster.identify(&[]);
         if self.version.allows(Feature::GROUPS).is_err() {
@@ -133,13 +134,14 @@ impl Reader {
         }
         let action = format!("list the node groups of {}", cluster.subject());
         let path = format!("clusters/{}/nodegroups", cluster.uuid);
-        let Some(groups) = unless_gone(self.list::<Group>(&action, &path, "nodegroups"))? else {
+        let Some(groups) = none_if_missing(self.list::<Group>(&action, &path, "nodegroups"))?
+        else {
             return Ok(None);
         };
         for listed in groups {
-            // A list leaves out the reason.
+            // The list omits `status_reason`, so read a failed group in full.
             let group = if listed.status.is_failure() {
-                self.whole_group(&cluster, &listed)?
+                self.group_details(&cluster, &listed)?
             } else {
                 Some(listed)
             };
@@ -148,16 +150,16 @@ impl Reader {
         Ok(Some(cluster))
     }
 
-    /// All the fields of one of a cluster's groups.
+    /// Reads all the fields of one of the cluster's groups.
     pub(crate) fn group(
         &self,
         cluster: &Cluster,
         name_or_id: &str,
     ) -> Result<Option<Group>, Error> {
-        cluster.group(name_or_id).map_or(Ok(None), |listed| self.whole_group(cluster, listed))
+        cluster.group(name_or_id).map_or(Ok(None), |listed| self.group_details(cluster, listed))
     }
 
-    pub(crate) fn whole_group(
+    pub(crate) fn group_details(
         &self,
         cluster: &Cluster,
         listed: &Group,
@@ -168,7 +170,7 @@ impl Reader {
         self.get(format!("read {}", cluster.subject_of(listed)), &cluster.path_of(listed))
     }
 
-    /// The authority of a cluster's API server, in PEM.
+    /// The CA certificate of the cluster's API server, in PEM.
     pub(crate) fn authority(&self, cluster: &Cluster) -> Result<String, Error> {
         let action = format!("read the certificate authority of {}", cluster.subject());
         self.certificate(&Request::get(action, format!("v1/certificates/{}", cluster.uuid)))
@@ -180,7 +182,7 @@ impl Reader {
     }
 
     fn get<T: DeserializeOwned>(&self, action: String, path: &str) -> Result<Option<T>, Error> {
-        unless_gone(
+        none_if_missing(
             self.service
                 .call(&Request::get(action, format!("v1/{path}")))
                 .and_then(|reply| reply.json()),
@@ -207,17 +209,17 @@ fn conceal_passwords(template: &Template) {
     }
 }
 
-/// A cluster has no masters just as it appears and just before it goes. Magnum then fails its own
-/// validation, and answers 400 to any read that includes that cluster.
+/// A cluster briefly has no masters just after it appears and just before it disappears. Magnum
+/// then fails its own validation and returns 400 for any read that includes the cluster, so retry.
 fn unsettled_without_masters(error: Error) -> Failure {
     if error.is(StatusCode::BAD_REQUEST) && error.to_string().contains("master_count") {
-        Failure::unsettled(error.to_string(), MOMENT)
+        Failure::unsettled(error.to_string(), BRIEF_GRACE)
     } else {
         error.into()
     }
 }
 
-fn unless_gone<T>(read: Result<T, Error>) -> Result<Option<T>, Error> {
+fn none_if_missing<T>(read: Result<T, Error>) -> Result<Option<T>, Error> {
     match read {
         Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
         read => read.map(Some),

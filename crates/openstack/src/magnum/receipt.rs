@@ -1,7 +1,8 @@
-//! Writes that Magnum has accepted.
+//! Tracks the writes that Magnum has accepted.
 //!
-//! Until its conductor takes a request up, a read still shows the old state as complete. No plan may
-//! be made from that, so an observation is unsettled until it shows the first effect of each write.
+//! Until the conductor starts on a request, a read still shows the old state as complete. Planning
+//! from that state would be wrong, so an observation counts as unsettled, and is retried, until it
+//! shows the first effect of each write.
 
 use std::{cell::Cell, time::Duration};
 
@@ -12,45 +13,50 @@ use super::{Effect, Operation, Reader};
 
 /// How long the conductor may take to start on a request that was accepted.
 pub(super) const START_GRACE: Duration = Duration::from_mins(1);
-/// The same for a request whose reply was lost, and which may never have arrived.
-const DOUBT_GRACE: Duration = Duration::from_secs(5);
+/// How long to look for the effect of a request whose reply was lost, and which may never have
+/// arrived.
+const LOST_REPLY_GRACE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Receipt {
     action: String,
     expected: Expected,
-    /// The error, if no reply said that the request arrived.
-    doubt: Option<Error>,
+    /// The request's error, if no reply confirmed that it arrived.
+    lost_reply: Option<Error>,
     has_started: Cell<bool>,
 }
 
-/// An `id` is missing if the reply was lost.
+/// What a read shows once the write has started. `id` is `None` if the reply was lost.
 pub(super) enum Expected {
     Template { name: String, id: Option<String> },
     Cluster { name: String, id: Option<String> },
     Operation(Box<Operation>),
 }
 
-/// What this run has asked of Magnum. What fails after that is not tried again.
+/// What this run has already sent to Magnum. A failure after that is not retried.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Sent {
-    /// A cluster's creation, or any change to a cluster or its groups.
+    /// Whether the run created a cluster, or changed a cluster or one of its groups.
     pub(crate) work: bool,
     pub(crate) deletion: bool,
     pub(crate) upgrades: u32,
 }
 
 impl Receipt {
-    pub(super) fn new(action: &str, expected: Expected, doubt: Option<Error>) -> Self {
-        Self { action: action.to_owned(), expected, doubt, has_started: Cell::default() }
+    pub(super) fn new(action: &str, expected: Expected, lost_reply: Option<Error>) -> Self {
+        Self { action: action.to_owned(), expected, lost_reply, has_started: Cell::default() }
     }
 
     fn not_started(&self) -> Failure {
-        if let Some(error) = &self.doubt {
-            return Failure::unsettled(format!("{error} It is safe to run again."), DOUBT_GRACE);
+        if let Some(error) = &self.lost_reply {
+            return Failure::unsettled(
+                format!("{error} It is safe to run again."),
+                LOST_REPLY_GRACE,
+            );
         }
         let why = format!(
-            "Magnum accepted the request to {}, but has not started on it. If that lasts, its \
-             conductor may be down or may have refused it: see its log before you run again.",
+            "Magnum accepted the request to {}, but has not started on it. If this persists, \
+             Magnum's conductor may be down or may have refused the request. Check the \
+             conductor's log before you run again.",
             self.action,
         );
         Failure::unsettled(why, START_GRACE)
@@ -78,7 +84,7 @@ impl Reader {
         self.ledger.latest(|it| matches!(it.expected, Expected::Cluster { .. })).is_some()
     }
 
-    /// The id of the template or cluster that this run has created, and has not deleted since.
+    /// The id of the template or cluster that this run created and has not deleted since.
     pub(crate) fn created_id(&self) -> Option<String> {
         let mut created = None;
         for receipt in self.ledger.receipts() {
@@ -112,10 +118,11 @@ impl Reader {
             Expected::Template { name, .. } => {
                 self.templates()?.iter().any(|it| it.name == *name && self.owns(it))
             }
-            Expected::Cluster { name, id: None } => {
-                self.clusters_named(name)?.iter().any(|cluster| !cluster.status.is_going())
-            }
-            // First comes a 404, and then a cluster without node groups.
+            Expected::Cluster { name, id: None } => self
+                .clusters_named(name)?
+                .iter()
+                .any(|cluster| !cluster.status.is_deleting_or_deleted()),
+            // A new cluster first returns 404, and then appears without node groups.
             Expected::Cluster { id: Some(id), .. } => (self.cluster_by_id(id)?)
                 .is_some_and(|it| it.default_workers().is_some() || it.status.is_failure()),
             Expected::Operation(operation) => operation.has_started(self)?,

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-/// Of a cluster or a node group: `CREATE_IN_PROGRESS`, `UPDATE_FAILED` and so on.
+/// The status of a cluster or a node group: `CREATE_IN_PROGRESS`, `UPDATE_FAILED` and so on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub(crate) struct Status(Option<String>);
 
@@ -19,21 +19,21 @@ impl Status {
         self.text().ends_with("_IN_PROGRESS")
     }
 
-    /// A rollback is what follows an update that failed.
+    /// `ROLLBACK_COMPLETE` counts as a failure, because it follows a failed update.
     pub(crate) fn is_failure(&self) -> bool {
         self.text().ends_with("_FAILED") || self.is("ROLLBACK_COMPLETE")
     }
 
-    /// A failure from which Magnum takes no request but a delete.
-    pub(crate) fn is_dead_end(&self) -> bool {
+    /// Whether this is a failure after which Magnum accepts only a delete.
+    pub(crate) fn is_unrecoverable(&self) -> bool {
         self.is_failure() && !self.is("UPDATE_FAILED") && !self.is("ROLLBACK_COMPLETE")
     }
 
-    pub(crate) fn is_going(&self) -> bool {
+    pub(crate) fn is_deleting_or_deleted(&self) -> bool {
         self.is("DELETE_IN_PROGRESS") || self.is("DELETE_COMPLETE")
     }
 
-    /// Whether nothing has been done to it since it was created.
+    /// Whether the object has not been updated since it was created.
     pub(crate) fn is_pristine(&self) -> bool {
         self.text().starts_with("CREATE_")
     }

@@ -1,10 +1,10 @@
-//! Microversions.
+//! Magnum's API microversions.
 
 /// The N of microversion 1.N.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Version(pub(crate) u32);
 
-/// What needs a microversion, with the one that it needs.
+/// A feature's name for messages, and the microversion that it needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Feature(&'static str, u32);
 
@@ -14,7 +14,7 @@ impl Feature {
     pub(crate) const GROUPS: Self = Self("node groups", 9);
     pub(crate) const MASTERS: Self = Self("a change of master_count", 11);
     pub(crate) const NO_NODES: Self = Self("node_count: 0", 10);
-    pub(crate) const NODE_MARKS: Self = Self("node_labels and node_taints", 14);
+    pub(crate) const NODE_LABELS_AND_TAINTS: Self = Self("node_labels and node_taints", 14);
 }
 
 impl Version {

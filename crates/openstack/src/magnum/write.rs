@@ -1,4 +1,4 @@
-//! The writes that the Magnum modules' steps are made of.
+//! The writes that the Magnum modules send.
 
 use serde_json::{Value, json};
 use slipway_cloud::{Error, Lenient, Method, Request, StatusCode};
@@ -9,13 +9,13 @@ use crate::kubeconfig_file::{FileChange, Identity};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Write {
-    /// Takes effect before the reply.
+    /// A request that has taken effect by the time Magnum replies.
     Now(Request),
     CreateTemplate {
         name: String,
         fields: Value,
     },
-    /// Moves the old template aside, creates the new one, and moves the old back if that fails.
+    /// Renames the old template and creates the new one. If that fails, restores the old name.
     ReplaceTemplate {
         id: String,
         name: String,
@@ -26,7 +26,7 @@ pub(crate) enum Write {
         name: String,
         fields: Value,
     },
-    /// Is carried out after the reply.
+    /// A request that Magnum carries out after it replies.
     Later(Box<Operation>),
     Kubeconfig(FileChange),
 }
@@ -82,23 +82,27 @@ impl Action<Magnum> for Write {
     }
 }
 
-/// `doubt` is the error of a request that may have arrived all the same.
-pub(super) fn accepted(request: &Request, expected: Expected, doubt: Option<Error>) -> Outcome {
-    let receipt = Receipt::new(&request.action, expected, doubt);
+/// `lost_reply` is the error of a request that failed but may still have reached Magnum.
+pub(super) fn accepted(
+    request: &Request,
+    expected: Expected,
+    lost_reply: Option<Error>,
+) -> Outcome {
+    let receipt = Receipt::new(&request.action, expected, lost_reply);
     Outcome::Accepted { receipt: Some(receipt), until_shown: None }
 }
 
 fn send_now(reader: &Reader, request: &Request) -> Outcome {
     let Err(error) = reader.service.call(request) else { return Outcome::Applied };
     match (error.is(StatusCode::NOT_FOUND), error.in_doubt) {
-        // What deleted it is most likely the earlier attempt, whose reply was lost.
+        // Most likely an earlier attempt deleted the object, and its reply was lost.
         (true, true) => Outcome::Applied,
         (true, false) => Outcome::Raced,
         (false, _) => error.into_outcome(),
     }
 }
 
-/// Magnum lets names repeat and takes no id from its caller, so a creation is never sent twice.
+/// Magnum allows duplicate names and accepts no client-chosen id, so a create is never retried.
 fn create(
     reader: &Reader,
     request: &Request,

@@ -5,7 +5,7 @@ use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy, sc
 
 use crate::{
     Plan,
-    cluster::{ClusterOptions, ClusterSummary, Found},
+    cluster::{ClusterOptions, ClusterSummary, ObservedCluster},
     magnum::{Magnum, Reader, Write},
     template,
     wait::Wait,
@@ -13,20 +13,22 @@ use crate::{
 
 /// Manage a Kubernetes cluster in OpenStack Magnum
 ///
-/// Creates, resizes, upgrades and deletes a cluster, and waits until Magnum has finished. Work that
-/// is already under way is joined. A cluster that has failed fails the task, with Magnum's reason.
+/// Creates, resizes, upgrades and deletes a cluster, and waits until Magnum has finished. The task
+/// also waits for work that is already in progress. If the cluster has failed, the task fails with
+/// Magnum's reason.
 ///
-/// A cluster is never rebuilt in order to change it: what is fixed at creation is refused. So is
-/// what the cloud's driver would accept and not apply.
+/// A cluster is never rebuilt in order to change it. The task refuses to change a setting that is
+/// fixed at creation, or one that the cloud's driver would accept but not apply.
 ///
-/// It takes every option of `openstack.cloud.coe_cluster`.
+/// The module accepts every option of `openstack.cloud.coe_cluster`.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(transform = rules::at_most_one_of(&["cluster_template", "returned_template"]))]
 pub(super) struct MagnumCluster {
     #[serde(flatten)]
     options: ClusterOptions,
-    /// In place of `cluster_template`, what a `magnum_cluster_template` task returned under that
-    /// name. Check mode then judges the upgrade by the template as it would be.
+    /// The `cluster_template` result of a `magnum_cluster_template` task, as an alternative to the
+    /// option `cluster_template`. Check mode can then validate the upgrade against the predicted
+    /// template.
     returned_template: Option<Map<String, Value>>,
     #[serde(flatten)]
     wait: Wait,
@@ -46,25 +48,25 @@ impl Module for MagnumCluster {
 impl Resource for MagnumCluster {
     type Api = Magnum;
     type Output = Output;
-    type Observed = Found;
+    type Observed = ObservedCluster;
     type Action = Write;
 
     const REPORTS_WHAT_IS_STORED: bool = true;
 
-    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+    fn observe(&self, reader: &Reader) -> Result<ObservedCluster, Failure> {
         self.options.read(reader, self.returned_template.as_ref().map(template::from_result))
     }
 
-    fn plan(&self, found: &Found) -> Plan {
-        self.options.plan(found)
+    fn plan(&self, observed: &ObservedCluster) -> Plan {
+        self.options.plan(observed)
     }
 
-    fn assess(&self, found: &Found) -> Vec<Verdict> {
-        vec![found.assess()]
+    fn assess(&self, observed: &ObservedCluster) -> Vec<Verdict> {
+        vec![observed.assess()]
     }
 
-    fn report(&self, found: &Found, changes: &Changes) -> Output {
-        Output { cluster: self.options.summary(found, changes) }
+    fn report(&self, observed: &ObservedCluster, changes: &Changes) -> Output {
+        Output { cluster: self.options.summary(observed, changes) }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

@@ -13,9 +13,10 @@ use crate::{
 /// Returns the project's clusters, each with its node groups.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct MagnumClusterInfo {
-    /// Only the clusters of this name, or the one with this id. The list is empty if there is none.
+    /// Return only the clusters with this name, or the cluster with this id. The list is empty if
+    /// nothing matches.
     name: Option<String>,
-    /// For an administrator, look in every project.
+    /// Search every project. Requires an administrator.
     #[serde(default)]
     all_projects: bool,
 }
@@ -23,14 +24,14 @@ pub(super) struct MagnumClusterInfo {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
     /// The clusters, oldest first.
-    clusters: Vec<Found>,
+    clusters: Vec<ClusterInfo>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Found {
+struct ClusterInfo {
     #[serde(flatten)]
     summary: ClusterSummary,
-    /// Its node groups.
+    /// The cluster's node groups.
     node_groups: Vec<GroupSummary>,
 }
 
@@ -46,8 +47,8 @@ impl Query for MagnumClusterInfo {
     fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
         let name = self.name.as_deref().map(str::trim);
         let is_wanted = |cluster: &Cluster| {
-            let is_in_sight = self.all_projects || reader.is_own(cluster.project_id.as_ref());
-            is_in_sight && name.is_none_or(|name| name == cluster.name)
+            let is_in_scope = self.all_projects || reader.is_own(cluster.project_id.as_ref());
+            is_in_scope && name.is_none_or(|name| name == cluster.name)
                 || name.is_some_and(|id| id.eq_ignore_ascii_case(&cluster.uuid))
         };
         let listed: Vec<_> = reader.clusters()?.into_iter().filter(is_wanted).collect();
@@ -58,10 +59,10 @@ impl Query for MagnumClusterInfo {
             reader.identify(&mut cluster, &mut templates)?;
             let mut node_groups = Vec::new();
             for group in &cluster.groups {
-                let group = reader.whole_group(&cluster, group)?;
+                let group = reader.group_details(&cluster, group)?;
                 node_groups.extend(group.map(|group| GroupSummary::of(&cluster, &group)));
             }
-            clusters.push(Found { summary: ClusterSummary::of(&cluster), node_groups });
+            clusters.push(ClusterInfo { summary: ClusterSummary::of(&cluster), node_groups });
         }
         Ok(Output { clusters })
     }

@@ -11,18 +11,20 @@ use crate::cloud::Connection;
 
 type Options = Map<String, Value>;
 
-/// Work out the tasks of the role magnum_cluster
+/// Compute the task options for the role magnum_cluster
 ///
-/// Merges the chosen site over the role's variables, and returns the options of each task. Those may
-/// hold credentials. It is for that role alone, and may change in any release.
+/// Merges the chosen site's settings over the role's variables, and returns the options for each
+/// task. The result may hold credentials. This module is internal to the role, and may change in
+/// any release.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct MagnumClusterPlan {
-    /// The role's variables without their prefix. The modules that are given them check them.
+    /// The role's variables without their prefix. They are validated by the modules that receive
+    /// them.
     variables: Options,
-    /// Settings by site.
+    /// Per-site settings, by site name.
     #[serde(default)]
     sites: Options,
-    /// The site to build at.
+    /// Which site's settings to use.
     site: Option<String>,
 }
 
@@ -32,11 +34,11 @@ pub(crate) struct Tasks {
     state: &'static str,
     /// The options of `magnum_cluster`.
     cluster: Options,
-    /// Those of `magnum_cluster_template`, if the cluster has a template of its own.
+    /// The options of `magnum_cluster_template`, if the cluster has its own template.
     template: Option<Options>,
-    /// Those of `magnum_node_group`, by the group's name.
+    /// The options of `magnum_node_group`, by group name.
     node_groups: Options,
-    /// Those of `magnum_kubeconfig`, if one is to be written.
+    /// The options of `magnum_kubeconfig`, if a kubeconfig is wanted.
     kubeconfig: Option<Options>,
 }
 
@@ -111,7 +113,7 @@ impl MagnumClusterPlan {
     }
 }
 
-/// What every module takes.
+/// The options that every Magnum module of the role accepts.
 fn shared_options(settings: &Options) -> Options {
     let connection = schema::of_args::<Connection>();
     let is_shared = |name: &str| {

@@ -1,4 +1,4 @@
-- name: Work out a cluster at one of two sites
+- name: Compute the options for a cluster at one of two sites
   slipway.infra.magnum_cluster_plan:
     variables: {name: shop, cluster_template: k8s-1.34}
     sites:

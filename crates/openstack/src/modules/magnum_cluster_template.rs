@@ -5,7 +5,7 @@ use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 use crate::{
     Plan,
     magnum::{Magnum, Reader, Write},
-    template::{Found, TemplateOptions, TemplateSummary},
+    template::{ObservedTemplate, TemplateOptions, TemplateSummary},
     wait::Wait,
 };
 
@@ -13,10 +13,11 @@ use crate::{
 ///
 /// Creates, changes and deletes one of the project's templates.
 ///
-/// Once a cluster uses a template, Magnum lets only `tags`, `hidden` and `public` change. Any other
-/// change is then refused, naming the clusters, unless `replace` permits a new template.
+/// Once a cluster uses a template, Magnum allows changes only to `tags`, `hidden` and `public`. The
+/// task refuses any other change and names the clusters, unless `replace` allows it to create a new
+/// template.
 ///
-/// It takes every option of `openstack.cloud.coe_cluster_template`.
+/// The module accepts every option of `openstack.cloud.coe_cluster_template`.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct MagnumClusterTemplate {
     #[serde(flatten)]
@@ -39,24 +40,24 @@ impl Module for MagnumClusterTemplate {
 impl Resource for MagnumClusterTemplate {
     type Api = Magnum;
     type Output = Output;
-    type Observed = Found;
+    type Observed = ObservedTemplate;
     type Action = Write;
 
-    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+    fn observe(&self, reader: &Reader) -> Result<ObservedTemplate, Failure> {
         self.options.conceal_passwords();
-        Found::read(reader, &self.options)
+        ObservedTemplate::read(reader, &self.options)
     }
 
-    fn plan(&self, found: &Found) -> Plan {
-        self.options.plan(found)
+    fn plan(&self, observed: &ObservedTemplate) -> Plan {
+        self.options.plan(observed)
     }
 
-    fn assess(&self, _: &Found) -> Vec<Verdict> {
+    fn assess(&self, _: &ObservedTemplate) -> Vec<Verdict> {
         Vec::new()
     }
 
-    fn report(&self, found: &Found, _: &Changes) -> Output {
-        Output { cluster_template: self.options.summary(found) }
+    fn report(&self, observed: &ObservedTemplate, _: &Changes) -> Output {
+        Output { cluster_template: self.options.summary(observed) }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

@@ -1,4 +1,4 @@
-- name: Describe a kind of cluster
+- name: Create a template
   slipway.infra.magnum_cluster_template:
     cloud: production
     name: kubernetes-1.33
@@ -12,7 +12,7 @@
     labels:
       kube_tag: v1.33.5
 
-- name: Change it although clusters use it, by giving its name to a new one
+- name: Replace the template with a changed one, although clusters use it
   slipway.infra.magnum_cluster_template:
     cloud: production
     name: kubernetes-1.33

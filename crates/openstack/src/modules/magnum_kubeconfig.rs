@@ -4,19 +4,20 @@ use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
-    kubeconfig::{Found, KubeconfigOptions},
+    kubeconfig::{KubeconfigOptions, ObservedKubeconfig},
     magnum::{Magnum, Reader, Write},
     wait::Wait,
 };
 
 /// Write a kubeconfig for a Magnum cluster
 ///
-/// Makes a key, has the cluster's authority certify it as an administrator's, and writes a
-/// kubeconfig that only its owner can read. The key is never returned.
+/// Generates a private key, gets an administrator's certificate for it from the cluster's
+/// certificate authority, and writes a kubeconfig that only its owner can read. The key is never
+/// returned.
 ///
-/// The file is kept while its certificate is valid for the cluster and not near its end. A file
-/// that holds other clusters too is never replaced, and one with any other credentials is copied
-/// first.
+/// An existing file is kept while its certificate is valid for the cluster and not close to expiry.
+/// A file that also holds other clusters is never replaced. A file that holds any other credentials
+/// is backed up before it is replaced.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct MagnumKubeconfig {
     #[serde(flatten)]
@@ -39,23 +40,23 @@ impl Module for MagnumKubeconfig {
 impl Resource for MagnumKubeconfig {
     type Api = Magnum;
     type Output = Output;
-    type Observed = Found;
+    type Observed = ObservedKubeconfig;
     type Action = Write;
 
-    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+    fn observe(&self, reader: &Reader) -> Result<ObservedKubeconfig, Failure> {
         self.options.read(reader)
     }
 
-    fn plan(&self, found: &Found) -> Plan {
-        self.options.plan(found)
+    fn plan(&self, observed: &ObservedKubeconfig) -> Plan {
+        self.options.plan(observed)
     }
 
-    fn assess(&self, _: &Found) -> Vec<Verdict> {
+    fn assess(&self, _: &ObservedKubeconfig) -> Vec<Verdict> {
         Vec::new()
     }
 
-    fn report(&self, found: &Found, _: &Changes) -> Output {
-        Output { path: found.path.display().to_string() }
+    fn report(&self, observed: &ObservedKubeconfig, _: &Changes) -> Output {
+        Output { path: observed.path.display().to_string() }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

@@ -4,7 +4,7 @@ use slipway_module::{Changes, Failure, Module, Resource, Verdict, WaitPolicy};
 
 use crate::{
     Plan,
-    group::{Found, GroupOptions, GroupSummary},
+    group::{GroupOptions, GroupSummary, ObservedGroup},
     magnum::{Magnum, Reader, Write},
     wait::Wait,
 };
@@ -12,8 +12,9 @@ use crate::{
 /// Manage a node group of a Magnum cluster
 ///
 /// Creates, resizes, upgrades and deletes a group of workers, and waits until Magnum has finished.
-/// A cluster that is busy is waited for first, but a shrink, a deletion or the retry of a failed
-/// update goes ahead. What the cloud's driver would accept and not apply is refused.
+/// If the cluster is busy, the task waits for it first. The exceptions are a shrink, a deletion and
+/// the retry of a failed update, which go ahead. A change that the cloud's driver would accept but
+/// not apply is refused.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct MagnumNodeGroup {
     #[serde(flatten)]
@@ -36,25 +37,25 @@ impl Module for MagnumNodeGroup {
 impl Resource for MagnumNodeGroup {
     type Api = Magnum;
     type Output = Output;
-    type Observed = Found;
+    type Observed = ObservedGroup;
     type Action = Write;
 
     const REPORTS_WHAT_IS_STORED: bool = true;
 
-    fn observe(&self, reader: &Reader) -> Result<Found, Failure> {
+    fn observe(&self, reader: &Reader) -> Result<ObservedGroup, Failure> {
         self.options.read(reader)
     }
 
-    fn plan(&self, found: &Found) -> Plan {
-        self.options.plan(found)
+    fn plan(&self, observed: &ObservedGroup) -> Plan {
+        self.options.plan(observed)
     }
 
-    fn assess(&self, found: &Found) -> Vec<Verdict> {
-        vec![self.options.assess(found)]
+    fn assess(&self, observed: &ObservedGroup) -> Vec<Verdict> {
+        vec![self.options.assess(observed)]
     }
 
-    fn report(&self, found: &Found, changes: &Changes) -> Output {
-        Output { node_group: self.options.summary(found, changes) }
+    fn report(&self, observed: &ObservedGroup, changes: &Changes) -> Output {
+        Output { node_group: self.options.summary(observed, changes) }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

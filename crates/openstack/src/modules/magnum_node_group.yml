@@ -1,4 +1,4 @@
-- name: Add workers whose number an autoscaler decides
+- name: Add a group of autoscaled workers
   slipway.infra.magnum_node_group:
     cloud: production
     cluster: shop
@@ -8,7 +8,7 @@
     min_node_count: 1
     max_node_count: 10
 
-- name: Remove them
+- name: Remove the group
   slipway.infra.magnum_node_group:
     cloud: production
     cluster: shop

@@ -1,4 +1,4 @@
-//! What a Cluster API autoscaler makes of a group's count and bounds.
+//! How a Cluster API autoscaler treats a group's count and bounds.
 
 use slipway_module::Verdict;
 
@@ -8,13 +8,13 @@ use crate::{
     magnum::{Autoscaler, Cluster, Group},
 };
 
-/// The cluster's, if it has one that sets the number of nodes behind Magnum's back.
+/// The cluster's autoscaler, if it has one that sets the node count without going through Magnum.
 pub(crate) fn autoscaler(cluster: &Cluster) -> Option<Autoscaler> {
     cluster.driver.autoscaler.filter(|_| cluster.labels_in_effect().flag(AUTOSCALING) == Some(true))
 }
 
-/// Why a resize would not change the number of nodes. One that the new bounds need is let through:
-/// Magnum insists on it, and the autoscaler then follows the bounds.
+/// Refuses a resize that the autoscaler would make ineffective. A resize that the new bounds
+/// require is allowed: Magnum insists on it, and the autoscaler then follows the bounds.
 pub(crate) fn check_resize(cluster: &Cluster, group: &Group, bounds: Bounds) -> Result<(), String> {
     if autoscaler(cluster).is_none() || group.is_masters() || !bounds.admit(group.node_count()) {
         return Ok(());
@@ -27,8 +27,8 @@ pub(crate) fn check_resize(cluster: &Cluster, group: &Group, bounds: Bounds) -> 
     ))
 }
 
-/// Why the bounds that a task gives would be rejected or ignored. `group` is `None` for a new one.
-pub(crate) fn objection(
+/// Returns why the task's bounds would be rejected or ignored. `group` is `None` for a new group.
+pub(crate) fn bounds_problem(
     cluster: &Cluster,
     group: Option<&Group>,
     (min, max): (Option<u32>, Option<u32>),
@@ -39,16 +39,16 @@ pub(crate) fn objection(
         for (key, given) in [(MIN_NODES, min), (MAX_NODES, max)] {
             if let Some(label) = labels.number(key).filter(|it| given.is_some_and(|n| n != *it)) {
                 return Some(format!(
-                    "for {driver} the cluster's label {key}, which is {label}, overrules that of \
-                     the default workers. Leave {key} out, or add a node group"
+                    "for {driver} the cluster's label {key}, which is {label}, overrides the \
+                     default workers' own setting. Leave {key} out, or add a node group"
                 ));
             }
         }
     }
     if min.is_some_and(|min| min < autoscaler.lowest_minimum) {
         return Some(format!(
-            "with autoscaling, {driver} needs a min_node_count of at least {}. A lower one fails \
-             every update of the cluster",
+            "with autoscaling, {driver} needs a min_node_count of at least {}. A lower value \
+             fails every update of the cluster",
             autoscaler.lowest_minimum,
         ));
     }
@@ -56,7 +56,7 @@ pub(crate) fn objection(
         .then(|| format!("with autoscaling, {driver} needs an upper limit. Give a max_node_count"))
 }
 
-/// For a new group, whose count is only stored.
+/// Warns if a new group will start at its minimum size, because its `node_count` is only stored.
 pub(crate) fn starting_size(subject: &str, count: u32, min: u32) -> Verdict {
     if count == min {
         return Verdict::Done;

@@ -1,5 +1,5 @@
-//! A group's count and its bounds. They change by separate requests, and Magnum refuses any that
-//! leaves the count outside them.
+//! A group's node count and its bounds. They are changed by separate requests, and Magnum refuses
+//! any request that would leave the count outside the bounds.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use crate::magnum::Group;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Bounds {
     pub(crate) min: u32,
-    /// 0 is no limit.
+    /// 0 means no limit.
     pub(crate) max: u32,
 }
 
@@ -48,7 +48,8 @@ impl fmt::Display for Bounds {
     }
 }
 
-/// The way from one count and its bounds to another, which must lie within its own.
+/// The requests that lead from the current count and bounds to the new ones. The new count must be
+/// within the new bounds.
 pub(crate) fn moves(
     (count, bounds): (u32, Bounds),
     (new_count, new_bounds): (u32, Bounds),

@@ -1,4 +1,4 @@
-//! Resizing, which goes through the cluster for any of its groups.
+//! Resizes node groups. Magnum resizes every group through the cluster's endpoint.
 
 pub(crate) mod autoscaling;
 mod bounds;
@@ -14,15 +14,15 @@ use crate::{
     magnum::{Cluster, Effect, Feature, Group, Masters, Operation, Reader, Server, Version, Write},
 };
 
-/// A task's `nodes_to_remove`, with the servers to look for them among.
+/// A task's `nodes_to_remove`, and the Nova servers to match the entries against.
 #[derive(Default)]
-pub(crate) struct Unwanted {
+pub(crate) struct NodesToRemove {
     entries: Vec<String>,
     servers: Vec<Server>,
 }
 
-impl Unwanted {
-    /// Empty unless the group is to shrink.
+impl NodesToRemove {
+    /// The result is empty unless the task shrinks the group.
     pub(crate) fn read(
         reader: &Reader,
         cluster: &Cluster,
@@ -46,7 +46,7 @@ pub(crate) struct Resizer<'a> {
 }
 
 impl Resizer<'_> {
-    pub(crate) fn to(self, count: u32, unwanted: &Unwanted) -> Result<Write, String> {
+    pub(crate) fn to(self, count: u32, to_remove: &NodesToRemove) -> Result<Write, String> {
         let Self { cluster, group, version } = self;
         version.allows(if count == 0 { Feature::NO_NODES } else { Feature::RESIZE })?;
         let refusal =
@@ -55,8 +55,8 @@ impl Resizer<'_> {
             check_masters(cluster, count).map_err(refusal)?;
         }
         let mut body = json!({"node_count": count});
-        if !unwanted.entries.is_empty() {
-            let ids = removal::server_ids(cluster, group, count, unwanted).map_err(refusal)?;
+        if !to_remove.entries.is_empty() {
+            let ids = removal::server_ids(cluster, group, count, to_remove).map_err(refusal)?;
             body["nodes_to_remove"] = json!(ids);
         }
         if !group.uuid.is_empty() {
@@ -68,33 +68,33 @@ impl Resizer<'_> {
         Ok(Operation::on(cluster, request, Effect::on(group, json!({"node_count": count}))))
     }
 
-    /// A resize to the same count has the driver try again what has failed.
+    /// Resizes the group to its current count, which makes the driver retry a failed update.
     pub(crate) fn retry(self, subject: String) -> Result<Step, String> {
         let Self { cluster, group, .. } = self;
         let failed = if group.status.is_failure() { &group.status } else { &cluster.status };
         let status =
             Difference::in_place("status", json!(failed.to_string()), json!("UPDATE_COMPLETE"));
-        let write = self.to(group.node_count(), &Unwanted::default())?;
+        let write = self.to(group.node_count(), &NodesToRemove::default())?;
         Ok(Step::new(Change::update(subject, &[status]), write))
     }
 }
 
-/// How a user retries a failed update. Only a task that gives `node_count` does so.
+/// Tells the user how to retry a failed update. A rerun retries only if it sets `node_count`.
 pub(crate) fn retry_advice(given_count: Option<u32>, current_count: u32) -> String {
     if given_count.is_some() {
-        "run again, which retries it once. A lower node_count is accepted too".to_owned()
+        "run again, which retries the update once. A lower node_count is accepted too".to_owned()
     } else {
-        format!("run again with node_count: {current_count}, which retries it once")
+        format!("run again with node_count: {current_count}, which retries the update once")
     }
 }
 
 fn check_masters(cluster: &Cluster, count: u32) -> Result<(), String> {
-    let cure = "Make a new cluster, or leave the count as it is.";
+    let advice = "Make a new cluster, or leave the count as it is.";
     match cluster.driver.masters {
-        Masters::Fixed => Err(format!("{} resize masters. {cure}", cluster.driver.does_not())),
+        Masters::Fixed => Err(format!("{} resize masters. {advice}", cluster.driver.does_not())),
         _ if count.is_multiple_of(2) => Err("the number of masters must be odd.".to_owned()),
         Masters::ResizableBehindLoadBalancer if cluster.fields["master_lb_enabled"] != true => {
-            Err(format!("that needs master_lb_enabled, which is fixed at creation. {cure}"))
+            Err(format!("that needs master_lb_enabled, which is fixed at creation. {advice}"))
         }
         _ => Ok(()),
     }

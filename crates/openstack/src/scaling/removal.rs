@@ -1,38 +1,38 @@
-//! Which servers a shrink removes. A driver passes over an entry that it does not recognize, and
-//! removes another server. So each is looked up first, and sent as the server's id.
+//! Resolves `nodes_to_remove` to server ids. A driver ignores an entry that it does not recognize
+//! and removes a different server, so each entry is looked up first and sent as an id.
 
 use std::collections::BTreeSet;
 
 use slipway_module::text;
 
-use super::{Unwanted, autoscaling};
+use super::{NodesToRemove, autoscaling};
 use crate::magnum::{Cluster, Group, Server, ServerNames};
 
 pub(super) fn server_ids<'a>(
     cluster: &Cluster,
     group: &Group,
     count: u32,
-    unwanted: &'a Unwanted,
+    to_remove: &'a NodesToRemove,
 ) -> Result<BTreeSet<&'a str>, String> {
-    let cure = "Leave nodes_to_remove out only if any node may go.";
+    let advice = "Omit nodes_to_remove only if any node may be deleted.";
     let Some(naming) = cluster.driver.server_names else {
         return Err(format!(
-            "{} honour nodes_to_remove, and would delete nodes of its own choice. {cure}",
+            "{} honour nodes_to_remove, and would delete nodes of its own choice. {advice}",
             cluster.driver.does_not(),
         ));
     };
     if autoscaling::autoscaler(cluster).is_some() {
-        return Err(format!("its autoscaler chooses the nodes to delete. {cure}"));
+        return Err(format!("its autoscaler chooses the nodes to delete. {advice}"));
     }
     let members: Vec<_> =
-        unwanted.servers.iter().filter(|it| is_member(naming, cluster, group, it)).collect();
+        to_remove.servers.iter().filter(|it| is_member(naming, cluster, group, it)).collect();
     let mut ids = BTreeSet::new();
-    for entry in &unwanted.entries {
+    for entry in &to_remove.entries {
         let named: Vec<_> = members.iter().filter(|it| is_named(naming, it, entry)).collect();
         let [server] = named[..] else {
             return Err(format!(
-                "{entry} in nodes_to_remove is not one of its servers, so another would be \
-                 deleted. Give the name, id or address of one. Its servers: {}.",
+                "{entry} in nodes_to_remove is not one of its servers, so a different server \
+                 would be deleted. Give the name, id or address of one of these servers: {}.",
                 text::all_or_none(members.iter().map(|server| &server.name)),
             ));
         };
@@ -41,8 +41,8 @@ pub(super) fn server_ids<'a>(
     let surplus = group.node_count().saturating_sub(count);
     if ids.len() > surplus as usize {
         return Err(format!(
-            "nodes_to_remove has {} servers, and the group shrinks by {surplus}. Name fewer, or \
-             lower node_count.",
+            "nodes_to_remove has {} servers, and the group shrinks by {surplus}. List fewer \
+             servers, or lower node_count.",
             ids.len(),
         ));
     }
@@ -60,14 +60,15 @@ fn is_named(naming: ServerNames, server: &Server, entry: &str) -> bool {
 
 fn is_member(naming: ServerNames, cluster: &Cluster, group: &Group, server: &Server) -> bool {
     match naming {
-        // Clusters on networks of their own share addresses, and a stack's name is cut short.
+        // Check both address and name: clusters on separate networks can have the same addresses,
+        // and stack names are truncated.
         ServerNames::Stack => {
             let mut addresses = group.fields["node_addresses"].as_array().into_iter().flatten();
             addresses.any(|address| address.as_str().is_some_and(|it| server.has_address(it)))
                 && server.name.rsplitn(4, '-').nth(3) == Some(&stack_stem(cluster, group))
                 && !group.is_masters()
         }
-        // The servers of `gpu-large` start as those of `gpu` do.
+        // Servers of `gpu-large` also match the prefix of `gpu`, so the longest group name wins.
         ServerNames::Deployment => {
             let stack = cluster.stack_id().unwrap_or_default();
             let fits = |it: &&Group| server.name.starts_with(&format!("{stack}-{}-", it.name));
@@ -77,7 +78,7 @@ fn is_member(naming: ServerNames, cluster: &Cluster, group: &Group, server: &Ser
     }
 }
 
-/// The name of a group's Heat stack, without its random end.
+/// The name of a group's Heat stack, without its random suffix.
 fn stack_stem(cluster: &Cluster, group: &Group) -> String {
     let stem = if group.is_default() {
         format!("{:.30}", cluster.name)
@@ -97,8 +98,8 @@ mod tests {
     fn members(naming: ServerNames, group: &Value, servers: &[(&str, &str)]) -> Vec<String> {
         let cluster = json!({"uuid": "1", "name": "My_shop", "cluster_template_id": "2", "stack_id": "kube-abcde"});
         let mut cluster: Cluster = from_value(cluster).unwrap();
-        let rival = json!({"uuid": "4", "name": "gpu-large"});
-        cluster.groups = from_value(json!([group, rival])).unwrap();
+        let other = json!({"uuid": "4", "name": "gpu-large"});
+        cluster.groups = from_value(json!([group, other])).unwrap();
         let servers = servers.iter().map(|(name, address)| {
             let addresses = json!({"private": [{"addr": address}]});
             from_value::<Server>(json!({"id": "5", "name": name, "addresses": addresses})).unwrap()

@@ -12,21 +12,21 @@ use slipway_module::{Failure, NOT_YET_KNOWN, View, fields::Settings, secret};
 
 use self::settings::TemplateSettings;
 pub(crate) use self::{plan::TemplateOptions, summary::TemplateSummary};
-use crate::magnum::{Cluster, MOMENT, Reader, Template, ambiguous};
+use crate::magnum::{BRIEF_GRACE, Cluster, Reader, Template, ambiguous};
 
-/// The template of a name, and what bears on changing it.
+/// The template that the task names, and what is needed to decide whether it can change.
 #[derive(Default)]
-pub(crate) struct Found {
+pub(crate) struct ObservedTemplate {
     pub(crate) template: Option<Template>,
-    /// The template that this run has created, if another run's came first.
+    /// The template that this run created, if another run created one of the same name first.
     duplicate: Option<Duplicate>,
-    /// Its predecessors, oldest first.
+    /// Earlier templates of this name that `replace` renamed, oldest first.
     retired: Vec<Template>,
-    /// All that can be seen, if there is anything to change.
+    /// Every visible cluster. They are read only if there is something to change.
     clusters: Vec<Cluster>,
 }
 
-impl Found {
+impl ObservedTemplate {
     pub(crate) fn read(reader: &Reader, options: &TemplateOptions) -> Result<Self, Failure> {
         let name = options.name.trim();
         let (all, created) = (reader.settled_templates()?, reader.created_id());
@@ -41,11 +41,11 @@ impl Found {
         let is_retired =
             |old: &Template| old.name == retired_name(name, &old.uuid) && reader.owns(old);
         let retired = all.into_iter().filter(is_retired).collect();
-        let mut found = Self { template, retired, ..Self::default() };
-        if options.touches(&found) {
-            found.clusters = reader.clusters()?;
+        let mut observed = Self { template, retired, ..Self::default() };
+        if options.touches(&observed) {
+            observed.clusters = reader.clusters()?;
         }
-        Ok(found)
+        Ok(observed)
     }
 
     fn users(&self, template: &Template) -> Vec<&Cluster> {
@@ -53,7 +53,8 @@ impl Found {
     }
 }
 
-/// The project's own template comes before a public one of the same name.
+/// Finds a template by name or id. The project's own template takes precedence over a public one of
+/// the same name.
 pub(crate) fn find<'a>(
     reader: &Reader,
     templates: &'a [Template],
@@ -72,17 +73,17 @@ pub(crate) fn find<'a>(
         candidates.extend(others.into_iter().filter(|template| template.fields["public"] == true));
     }
     only_one("cluster template", name_or_id, candidates, |template| &template.uuid)
-        .map_err(|why| ambiguous(&why, MOMENT))
+        .map_err(|why| ambiguous(&why, BRIEF_GRACE))
 }
 
-/// The template that a task has returned. In check mode, that is how it would be.
+/// Converts a template task's result to a template. In check mode, the result is a prediction.
 pub(crate) fn from_result(result: &Map<String, Value>) -> Template {
     let text = |key| result.get(key).and_then(Value::as_str).unwrap_or(NOT_YET_KNOWN).to_owned();
     let fields = result.iter().map(|(key, value)| (key.trim_start_matches("is_"), value.clone()));
     Template { uuid: text("id"), name: text("name"), project_id: None, fields: fields.collect() }
 }
 
-/// The settings that shape a cluster, by option name. The labels and the driver are left out.
+/// The template's settings that affect a cluster, by option name, except the labels and the driver.
 pub(crate) fn cluster_settings(template: &Template) -> View {
     let mut view = TemplateSettings::of(&template.fields).view();
     view.retain(|name, value| {
@@ -91,7 +92,7 @@ pub(crate) fn cluster_settings(template: &Template) -> View {
     view
 }
 
-/// A template that a task has returned has its proxy's password masked.
+/// Compares two values, allowing for the masked proxy password in a template task's result.
 pub(crate) fn is_same(stored: &Value, wanted: &Value) -> bool {
     let masked = stored.as_str().map(|text| {
         let mut text = text.to_owned();
@@ -101,8 +102,8 @@ pub(crate) fn is_same(stored: &Value, wanted: &Value) -> bool {
     stored == wanted || masked.is_some_and(|text| *wanted == text)
 }
 
-/// With a part of its own id in its name, no other template can be mistaken for a retired one.
-/// These names are in users' clouds: never change them.
+/// The name that a replaced template gets. Part of its id is included, so that no other template
+/// can be mistaken for a replaced one. These names exist in users' clouds: never change the format.
 fn retired_name(name: &str, id: &str) -> String {
     format!("{name:.246}-{id:.8}")
 }

@@ -1,4 +1,4 @@
-//! The steps that a template needs, or why they are refused.
+//! Plans the steps for a template, or refuses the task.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,7 +9,7 @@ use slipway_module::{
     secret, text,
 };
 
-use super::{Found, TemplateSummary, retired_name, settings::TemplateSettings};
+use super::{ObservedTemplate, TemplateSummary, retired_name, settings::TemplateSettings};
 use crate::{
     Plan, Step,
     magnum::{self, Cluster, Template, Write, is_id, json_patch, with_api_fields},
@@ -17,16 +17,16 @@ use crate::{
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct TemplateOptions {
-    /// The template's name, or the id of one that exists.
+    /// The template's name, or the id of an existing template.
     pub(super) name: String,
-    /// Whether the template should exist. One that a cluster uses is never deleted.
+    /// Whether the template should exist. A template that a cluster uses is never deleted.
     #[serde(default)]
     state: State,
     #[serde(flatten)]
     settings: TemplateSettings,
-    /// If clusters use the template, permit a change by giving its name to a new one. The old one
-    /// is renamed to end in the start of its id, and its clusters stay on it until they are
-    /// upgraded. `state: absent` deletes the old ones too.
+    /// Allow changing a template that clusters use, by creating a new template under its name. The
+    /// old template is renamed to `NAME-<first 8 characters of its id>`, and its clusters keep it
+    /// until they are upgraded. `state: absent` also deletes the renamed templates.
     #[serde(default)]
     replace: bool,
 }
@@ -38,47 +38,47 @@ impl TemplateOptions {
         }
     }
 
-    /// Whether there is anything to do to a template that exists.
-    pub(super) fn touches(&self, found: &Found) -> bool {
+    /// Whether the task would change or delete an existing template.
+    pub(super) fn touches(&self, observed: &ObservedTemplate) -> bool {
         match self.state {
             State::Present => {
-                found.template.as_ref().is_some_and(|it| !self.differences(it).is_empty())
+                observed.template.as_ref().is_some_and(|it| !self.differences(it).is_empty())
             }
-            State::Absent => found.template.is_some() || !found.retired.is_empty(),
+            State::Absent => observed.template.is_some() || !observed.retired.is_empty(),
         }
     }
 
-    pub(crate) fn plan(&self, found: &Found) -> Plan {
+    pub(crate) fn plan(&self, observed: &ObservedTemplate) -> Plan {
         let mut plan = Plan::default();
-        if let Some(duplicate) = &found.duplicate {
+        if let Some(duplicate) = &observed.duplicate {
             let deletion = deletion(&duplicate.id, &duplicate.id);
             plan.push(duplicate.withdrawal(&subject(self.name.trim()), deletion));
             return plan;
         }
-        match (self.state, &found.template) {
-            (State::Present, None) => self.create(found, &mut plan),
+        match (self.state, &observed.template) {
+            (State::Present, None) => self.create(observed, &mut plan),
             (State::Present, Some(template)) => {
-                self.change(template, &found.users(template), &mut plan);
+                self.change(template, &observed.users(template), &mut plan);
             }
             (State::Absent, template) => {
-                for template in template.iter().chain(&found.retired) {
-                    delete(template, &found.users(template), &mut plan);
+                for template in template.iter().chain(&observed.retired) {
+                    delete(template, &observed.users(template), &mut plan);
                 }
             }
         }
         plan
     }
 
-    pub(crate) fn summary(&self, found: &Found) -> Option<TemplateSummary> {
-        let template = found.template.as_ref();
+    pub(crate) fn summary(&self, observed: &ObservedTemplate) -> Option<TemplateSummary> {
+        let template = observed.template.as_ref();
         let is_replaced = self
-            .plan(found)
+            .plan(observed)
             .steps()
             .any(|step| matches!(step.action, Write::ReplaceTemplate { .. }));
         let id = template.filter(|_| !is_replaced).map_or(NOT_YET_KNOWN, |template| &template.uuid);
-        let base = template.or(self.predecessor(found));
+        let base = template.or(self.predecessor(observed));
         let mut fields =
-            base.map_or_else(TemplateSettings::magnums_defaults, |it| it.fields.clone());
+            base.map_or_else(TemplateSettings::magnum_defaults, |it| it.fields.clone());
         let wanted = TemplateSettings::of(&fields).updated(&self.settings);
         let mut changes =
             wanted.to_create(template.map_or(self.name.trim(), |template| &template.name));
@@ -91,14 +91,15 @@ impl TemplateOptions {
         TemplateSettings::of(&template.fields).differences(&self.settings)
     }
 
-    /// A replacement that was interrupted has moved the old one aside, and no more.
-    fn predecessor<'a>(&self, found: &'a Found) -> Option<&'a Template> {
-        found.retired.last().filter(|_| self.replace)
+    /// The template to take settings from if an interrupted replacement renamed the old template
+    /// and did not create the new one.
+    fn predecessor<'a>(&self, observed: &'a ObservedTemplate) -> Option<&'a Template> {
+        observed.retired.last().filter(|_| self.replace)
     }
 
-    fn create(&self, found: &Found, plan: &mut Plan) {
+    fn create(&self, observed: &ObservedTemplate, plan: &mut Plan) {
         let name = self.name.trim();
-        let settings = match self.predecessor(found) {
+        let settings = match self.predecessor(observed) {
             Some(old) => TemplateSettings::of(&old.fields).updated(&self.settings),
             None => self.settings.clone(),
         };
@@ -132,10 +133,10 @@ impl TemplateOptions {
             differences.iter().filter(|difference| !can_change_in_use(difference)).collect();
 
         if users.is_empty() {
-            // Even a patch that changes nothing would fail once a cluster uses the template.
+            // Send no empty patch: even that fails once a cluster uses the template.
             plan.extend((!differences.is_empty()).then(|| patch(&differences, operations)));
         } else if frozen.is_empty() {
-            // Magnum takes these only one at a time.
+            // On a template that is in use, Magnum accepts only one change per request.
             for (difference, operation) in differences.chunks(1).zip(operations) {
                 plan.push(patch(difference, vec![operation]));
             }
@@ -146,8 +147,8 @@ impl TemplateOptions {
             plan.push(Step::new(Change::update(subject(name), &differences), write));
         } else {
             plan.refuse(format!(
-                "Cannot change {}, {}: it is used by {}. Make a new template, under another name or \
-                 with replace: true, and upgrade to that.",
+                "Cannot change {}, {}: it is used by {}. Make a new template, under another name \
+                 or with replace: true, and upgrade the clusters to it.",
                 subject(name),
                 text::all_of(frozen),
                 names(users),
@@ -162,13 +163,14 @@ fn can_change_in_use(difference: &Difference) -> bool {
 }
 
 fn delete(Template { uuid, name, .. }: &Template, users: &[&Cluster], plan: &mut Plan) {
-    if users.iter().any(|cluster| !cluster.status.is_going()) {
+    if users.iter().any(|cluster| !cluster.status.is_deleting_or_deleted()) {
         let (subject, users) = (subject(name), names(users));
         return plan.refuse(format!(
-            "Cannot delete {subject}: it is used by {users}. Delete or upgrade that first."
+            "Cannot delete {subject}: it is used by {users}. Delete or upgrade the clusters that \
+             use it first."
         ));
     }
-    plan.hold_for(users.iter().map(|cluster| cluster.idleness()));
+    plan.hold_for(users.iter().map(|cluster| cluster.idle_verdict()));
     plan.push(deletion(uuid, name));
 }
 

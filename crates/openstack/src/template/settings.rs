@@ -1,5 +1,5 @@
-//! A template's fields. They are read under the options' names or the API's, and written under the
-//! API's.
+//! A template's fields. They deserialize from option names or API names, and serialize to API
+//! names.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,10 @@ use crate::{labels::Labels, magnum::with_api_fields};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(super) struct TemplateSettings {
-    /// The orchestration engine, which is `kubernetes`. Needed to create the template.
+    /// The container orchestration engine, normally `kubernetes`. Required to create the template.
     #[schemars(extend("enum" = ["kubernetes", "swarm", "mesos"]))]
     pub(super) coe: Option<String>,
-    /// The nodes' image, by name or id. Needed to create the template.
+    /// The nodes' image, by name or id. Required to create the template.
     #[serde(rename(serialize = "image_id"), alias = "image_id")]
     #[schemars(extend("x-aliases" = ["image_id"]))]
     pub(super) image: Option<String>,
@@ -29,12 +29,12 @@ pub(super) struct TemplateSettings {
     #[serde(rename(serialize = "keypair_id"), alias = "keypair_id")]
     #[schemars(extend("x-aliases" = ["keypair_id"], "x-keep-empty" = true))]
     keypair: Option<String>,
-    /// The network through which clusters reach the outside.
+    /// The external network that gives the clusters outside access.
     #[serde(rename(serialize = "external_network_id"), alias = "external_network_id")]
     #[schemars(extend("x-aliases" = ["external_network_id"]))]
     external_network: Option<String>,
-    /// An existing network for the nodes. Without one, each cluster gets its own. An empty string
-    /// clears it.
+    /// An existing network for the nodes. Without one, each cluster gets its own network. An empty
+    /// string clears it.
     #[schemars(extend("x-keep-empty" = true))]
     fixed_network: Option<String>,
     /// The subnet of `fixed_network` for the nodes. An empty string clears it.
@@ -43,7 +43,7 @@ pub(super) struct TemplateSettings {
     /// The nodes' DNS servers, separated by commas. An empty string clears it.
     #[schemars(extend("x-keep-empty" = true))]
     dns_nameserver: Option<String>,
-    /// The pods' network, such as `calico`.
+    /// The pod network driver, such as `calico`.
     network_driver: Option<String>,
     /// The driver for persistent volumes, such as `cinder`. An empty string clears it.
     #[schemars(extend("x-keep-empty" = true))]
@@ -54,14 +54,15 @@ pub(super) struct TemplateSettings {
     /// The size in GB of each node's volume for images and containers.
     #[schemars(range(min = 1))]
     docker_volume_size: Option<u32>,
-    /// Whether the API server gets a floating address, and with the Heat driver each node too. A
-    /// new template has this on if it is omitted.
+    /// Whether the API server gets a floating IP. With the Heat driver, each node gets one too. If
+    /// omitted, a new template has this enabled.
     #[schemars(extend("x-aliases" = ["is_floating_ip_enabled"]))]
     floating_ip_enabled: Option<bool>,
-    /// Whether the masters are behind a load balancer, which more than one needs.
+    /// Whether the masters are behind a load balancer. Required for more than one master.
     #[schemars(extend("x-aliases" = ["is_master_lb_enabled"]))]
     master_lb_enabled: Option<bool>,
-    /// Settings for Magnum's driver, as a whole: a key that is left out is removed.
+    /// Settings for Magnum's driver. They are replaced as a whole, so a key that you omit is
+    /// removed.
     labels: Option<Labels>,
     /// The port of the clusters' API servers.
     #[schemars(range(min = 1024))]
@@ -72,30 +73,31 @@ pub(super) struct TemplateSettings {
     /// The nodes' proxy for HTTPS. An empty string clears it.
     #[schemars(extend("x-keep-empty" = true))]
     pub(super) https_proxy: Option<String>,
-    /// What the nodes reach without a proxy, separated by commas. An empty string clears it.
+    /// The hosts that the nodes reach without a proxy, separated by commas. An empty string clears
+    /// it.
     #[schemars(extend("x-keep-empty" = true))]
     no_proxy: Option<String>,
     /// A registry that the nodes may use without TLS. An empty string clears it.
     #[schemars(extend("x-keep-empty" = true))]
     insecure_registry: Option<String>,
-    /// Whether clusters run a registry of their own.
+    /// Whether each cluster runs its own container registry.
     #[schemars(extend("x-aliases" = ["is_registry_enabled"]))]
     registry_enabled: Option<bool>,
-    /// Whether the clusters' API servers go without TLS.
+    /// Whether TLS is disabled on the clusters' API servers.
     #[schemars(extend("x-aliases" = ["is_tls_disabled"]))]
     tls_disabled: Option<bool>,
     /// Whether the nodes are virtual machines or bare metal.
     #[schemars(extend("enum" = ["vm", "bm"]))]
     server_type: Option<String>,
-    /// Magnum's cluster driver, where the cloud has several.
+    /// The Magnum cluster driver to use, if the cloud has several.
     driver: Option<String>,
-    /// Whether every project may use the template. It takes an administrator.
+    /// Whether every project may use the template. Requires an administrator.
     #[schemars(extend("x-aliases" = ["is_public"]))]
     public: Option<bool>,
-    /// Whether the template is hidden from other projects. It takes an administrator.
+    /// Whether the template is hidden from other projects. Requires an administrator.
     #[schemars(extend("x-aliases" = ["is_hidden"]))]
     hidden: Option<bool>,
-    /// Tags, separated by commas. An empty string clears it.
+    /// Tags, separated by commas. An empty string clears them.
     #[schemars(extend("x-keep-empty" = true))]
     tags: Option<String>,
 }
@@ -132,8 +134,8 @@ fields!(TemplateSettings {
 });
 
 impl TemplateSettings {
-    /// What a new template gets for the fields that it omits. `network_driver` is up to the cloud.
-    pub(super) fn magnums_defaults() -> Value {
+    /// Magnum's defaults for a new template. The default `network_driver` depends on the cloud.
+    pub(super) fn magnum_defaults() -> Value {
         json!({
             "server_type": "vm",
             "floating_ip_enabled": true,
@@ -145,7 +147,7 @@ impl TemplateSettings {
         })
     }
 
-    /// A field that can be cleared reads as an empty string when it is.
+    /// Reads the API's fields. A clearable field that is unset becomes an empty string.
     pub(super) fn of(fields: &Value) -> Self {
         let mut settings: Self = with_api_fields(fields, &());
         for text in [

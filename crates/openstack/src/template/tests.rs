@@ -4,7 +4,7 @@ use proptest::{
 };
 use serde_json::{Value, from_value, json};
 
-use super::{Found, TemplateOptions};
+use super::{ObservedTemplate, TemplateOptions};
 use crate::magnum::{Template, Write};
 
 fn task() -> impl Strategy<Value = Value> {
@@ -29,7 +29,7 @@ fn stored(mut fields: Value) -> Template {
     from_value(fields).unwrap()
 }
 
-/// The template once Magnum has taken a write.
+/// Returns the template as it would be after Magnum applied the write.
 fn written(template: &Template, write: &Write, is_used: bool) -> Template {
     let Write::Now(request) = write else {
         let Write::ReplaceTemplate { fields, .. } = write else { panic!("{write:?}") };
@@ -54,17 +54,17 @@ proptest! {
     #[test]
     fn once_a_plan_is_applied_the_next_is_empty(is_used: bool, tasks in proptest::collection::vec(task(), 1..5)) {
         let user = from_value(json!({"uuid": "2", "name": "c", "cluster_template_id": "1"})).unwrap();
-        let mut found = Found {
+        let mut observed = ObservedTemplate {
             template: Some(stored(json!({"name": "t", "coe": "kubernetes", "image_id": "a"}))),
             clusters: if is_used { vec![user] } else { vec![] },
-            ..Found::default()
+            ..ObservedTemplate::default()
         };
         for task in tasks {
             let options: TemplateOptions = from_value(task).unwrap();
-            for step in options.plan(&found).steps() {
-                found.template = found.template.map(|it| written(&it, &step.action, is_used));
+            for step in options.plan(&observed).steps() {
+                observed.template = observed.template.map(|it| written(&it, &step.action, is_used));
             }
-            let next = options.plan(&found);
+            let next = options.plan(&observed);
             prop_assert_eq!((next.steps().count(), next.refusals.len()), (0, 0));
         }
     }

@@ -1,4 +1,4 @@
-//! What upgrading a cluster and upgrading one of its groups share.
+//! Code shared by cluster upgrades and node group upgrades.
 
 mod version;
 
@@ -11,12 +11,13 @@ use crate::{
     magnum::{Cluster, Effect, Feature, Group, Operation, Version, Write},
 };
 
-/// How many nodes an upgrade replaces at a time, unless a task says.
-pub(crate) fn usual_batch_size() -> u32 {
+/// How many nodes an upgrade replaces at a time, unless the task sets `max_batch_size`.
+pub(crate) fn default_batch_size() -> u32 {
     1
 }
 
-/// Heat reports a default as `coe_version`, and Cluster API leaves `kube_tag` as it was.
+/// The Kubernetes version that the cluster runs. The source depends on the driver: Heat reports
+/// only a default as `coe_version`, and Cluster API never updates `kube_tag`.
 pub(crate) fn running_version(cluster: &Cluster) -> Option<KubeVersion> {
     let reported = cluster.fields["coe_version"].as_str().and_then(KubeVersion::parse);
     reported.filter(|_| cluster.driver.is_cluster_api != Some(false)).or_else(|| tagged(cluster))
@@ -33,7 +34,8 @@ pub(crate) fn has_reached(cluster: &Cluster, tag: &str) -> bool {
     running.is_some_and(|it| it == version || it > version && !cluster.status.is_pristine())
 }
 
-/// Without a group, it upgrades the masters, the default workers and, with most drivers, the rest.
+/// Builds an upgrade request. Without a group, the request upgrades the masters, the default
+/// workers and, with most drivers, the other groups.
 pub(crate) fn request(
     cluster: &Cluster,
     group: Option<&Group>,
@@ -42,7 +44,7 @@ pub(crate) fn request(
     version: Version,
 ) -> Result<Write, String> {
     version.allows(Feature::UPGRADE)?;
-    // Magnum documents `max_batch_size` as optional, and answers 500 without it.
+    // Magnum documents `max_batch_size` as optional, but returns 500 without it.
     let mut body = json!({"cluster_template": template_id, "max_batch_size": max_batch_size});
     if let Some(group) = group {
         body["nodegroup"] = group.uuid.as_str().into();

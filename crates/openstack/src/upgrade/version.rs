@@ -1,4 +1,4 @@
-//! Versions of Kubernetes.
+//! Kubernetes versions.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ pub(crate) struct KubeVersion {
 }
 
 impl KubeVersion {
-    /// As tags and images spell it: `1.32.1`, `v1.27.8-rancher2`.
+    /// Parses a version as tags and images write it: `1.32.1`, `v1.27.8-rancher2`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let numbers = text.trim().trim_start_matches(['v', 'V']).split(['-', '+']).next()?;
         let numbers: Option<Vec<u32>> = numbers.split('.').map(|part| part.parse().ok()).collect();
@@ -21,8 +21,8 @@ impl KubeVersion {
         }
     }
 
-    /// Magnum checks neither of these, and Cluster API rejects the second only after the template
-    /// is recorded, when no further upgrade is accepted.
+    /// Refuses a downgrade or a skipped minor version. Magnum checks neither. Cluster API rejects a
+    /// skip only after the new template is recorded, and then accepts no further upgrade.
     pub(crate) fn check_step_to(self, target: Self) -> Result<(), String> {
         let Self { major, minor, .. } = self;
         if target < self {

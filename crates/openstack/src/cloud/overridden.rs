@@ -1,11 +1,13 @@
-//! Settings that lost: an id beats a name, and an application credential beats any project.
+//! Reports settings that were overridden at sign-in: an id overrides a name, and an application
+//! credential overrides any project.
 
 use serde_json::Value;
 use slipway_module::Failure;
 
 use super::{config::Config, identity::Method};
 
-/// A setting, where a token shows what came of it, and the ids that beat it.
+/// A setting's key, the JSON pointer to its actual value in the token, and the ids that override
+/// it.
 type Name = (&'static str, &'static str, &'static [&'static str]);
 
 const PROJECT: [Name; 2] =
@@ -27,7 +29,7 @@ const USER: [Name; 2] = [
 pub(super) fn check(token: &Value, config: &Config, method: Method) -> Result<(), Failure> {
     let is_bound = method == Method::ApplicationCredential;
     let mut names = PROJECT.to_vec();
-    // A trust's token may be in the name of the user who gave the trust.
+    // Skip trusts: a trust's token may carry the name of the user who granted the trust.
     if !is_bound && !config.has("trust_id") {
         names.push(PROJECT_DOMAIN);
         names.extend(USER.iter().filter(|_| method == Method::Password));
@@ -44,7 +46,8 @@ pub(super) fn check(token: &Value, config: &Config, method: Method) -> Result<()
         let lost = |winner: &str, advice: &str| {
             let source = config.source(key);
             format!(
-                "In {source}, {key} is overruled by {winner}, which leads to {actual}. {advice}."
+                "In {source}, {key} is overruled by {winner}, which resolves to {actual}. \
+                 {advice}."
             )
         };
         match ids.iter().find(|id| config.has(id)) {
@@ -52,7 +55,7 @@ pub(super) fn check(token: &Value, config: &Config, method: Method) -> Result<()
                 let advice = format!("Make {id} empty in the task's auth");
                 return Err(Failure::new(lost(&format!("the cloud's {id}"), &advice)));
             }
-            // A name beside its id may only be out of date.
+            // Only warn: a name that is given together with its id may just be out of date.
             Some(id) => slipway_module::warn(lost(id, "Remove one")),
             None if is_bound => {
                 let advice = format!("Remove {key}, or use a credential of that project");

@@ -1,4 +1,4 @@
-//! A cluster as it was read, with its pools and the operations on it.
+//! The observed state of clusters, with their pools and running operations.
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
@@ -9,59 +9,68 @@ use slipway_module::{Failure, Verdict};
 use super::Address;
 use crate::{
     Plan, Step,
-    google::{self, ENABLING_GRACE, Host, Operation, Reader, Work},
+    google::{self, ENABLING_GRACE, Host, Operation, OwnOperation, Reader},
 };
 
 #[derive(Debug, Default)]
-pub(crate) struct Found {
-    /// Null if there is none.
+pub(crate) struct ObservedCluster {
+    /// Null if the cluster does not exist.
     pub(crate) cluster: Value,
     running: Vec<Operation>,
-    work: Work,
-    /// Why nothing could be read, if an earlier task may be what mends that.
-    unready: Option<Error>,
+    own_operation: OwnOperation,
+    /// The error that prevented the read, if it is one that an earlier task may fix.
+    read_error: Option<Error>,
     is_project_gone: bool,
 }
 
-/// Each cluster of a task, read once however many entries name it.
-pub(crate) struct Survey(BTreeMap<Address, Found>);
+/// The clusters of a task. Each is read once, however many entries name it.
+pub(crate) struct ObservedClusters(BTreeMap<Address, ObservedCluster>);
 
-impl Survey {
+impl ObservedClusters {
     pub(crate) fn read(reader: &Reader, addresses: &[Address]) -> Result<Self, Failure> {
         let (mut clusters, mut listings) = (BTreeMap::new(), HashMap::new());
         for address in addresses.iter().map(Address::of_cluster) {
             if clusters.contains_key(&address) {
                 continue;
             }
-            let mut found = Found { work: reader.work(&address.path())?, ..Found::default() };
-            match found.read(reader, &address, &mut listings) {
+            let mut observed = ObservedCluster {
+                own_operation: reader.own_operation(&address.path())?,
+                ..ObservedCluster::default()
+            };
+            match observed.read(reader, &address, &mut listings) {
                 Err(error)
                     if matches!(
                         google::reason(&error),
                         "SERVICE_DISABLED" | "CONSUMER_INVALID"
                     ) =>
                 {
-                    // The same error can be about the project that pays for the request.
+                    // The same error can refer to the quota project, so check the cluster's
+                    // project.
                     let project = reader.project(&address.project);
-                    found.is_project_gone = project.is_ok_and(|it| it["state"] != "ACTIVE");
-                    found.unready = Some(error);
+                    observed.is_project_gone = project.is_ok_and(|it| it["state"] != "ACTIVE");
+                    observed.read_error = Some(error);
                 }
                 read => read?,
             }
-            clusters.insert(address, found);
+            clusters.insert(address, observed);
         }
         Ok(Self(clusters))
     }
 
-    pub(crate) fn of(&self, address: &Address) -> &Found {
+    pub(crate) fn of(&self, address: &Address) -> &ObservedCluster {
         &self.0[&address.of_cluster()]
     }
 
-    /// Plans each cluster's steps in the order given, and the clusters side by side.
+    /// Plans each cluster's steps in the order given. Different clusters run in parallel.
     pub(crate) fn plan<'a, Entry>(
         &self,
         entries: impl Iterator<Item = (&'a Address, Entry)> + Clone,
-        mut steps_of: impl FnMut(Entry, &Address, &Found, &mut Plan) -> Result<Vec<Step>, String>,
+        mut steps_of: impl FnMut(
+            Entry,
+            &Address,
+            &ObservedCluster,
+            &mut Plan,
+        ) -> Result<Vec<Step>, String>,
     ) -> Plan {
         let mut plan = Plan::default();
         plan.refuse_repeats(entries.clone().map(|(address, _)| address.subject()));
@@ -83,15 +92,16 @@ impl Survey {
     }
 }
 
-impl Found {
+impl ObservedCluster {
     fn read(
         &mut self,
         reader: &Reader,
         address: &Address,
         listings: &mut HashMap<String, Vec<Operation>>,
     ) -> Result<(), Error> {
-        // This run's own operation leaves no room for another, and the list can be long.
-        if self.work.operation().is_none() {
+        // Skip the list, which can be long, while this run has an operation: no other can be
+        // running.
+        if self.own_operation.operation().is_none() {
             let listing = match listings.entry(address.location_path()) {
                 Entry::Occupied(listed) => listed.into_mut(),
                 Entry::Vacant(unlisted) => {
@@ -107,7 +117,7 @@ impl Found {
         Ok(())
     }
 
-    /// The cluster or the pool, or null.
+    /// The cluster or pool at this address, or null.
     pub(crate) fn at(&self, address: &Address) -> &Value {
         let Some(name) = &address.pool else { return &self.cluster };
         let mut pools = self.cluster["nodePools"].items().iter();
@@ -118,34 +128,34 @@ impl Found {
         self.at(address)["status"].text()
     }
 
-    /// Or on its way out, alone or with its cluster.
+    /// Whether the cluster or pool is missing or being deleted, alone or with its cluster.
     pub(crate) fn is_gone(&self, address: &Address) -> bool {
         [address, &address.of_cluster()].iter().any(|it| matches!(self.status(it), "" | "STOPPING"))
     }
 
     pub(crate) fn has_own_operation(&self) -> bool {
-        self.work.operation().is_some()
+        self.own_operation.operation().is_some()
     }
 
     pub(crate) fn is_readable(&self) -> bool {
-        self.unready.is_none()
+        self.read_error.is_none()
     }
 
     /// Whether this run's operation is the creation of this cluster or pool.
     pub(crate) fn is_creating(&self, address: &Address) -> bool {
-        self.work.operation().is_some_and(|it| {
+        self.own_operation.operation().is_some_and(|it| {
             it.kind.starts_with("CREATE_") && it.target().1 == address.pool.as_deref()
         })
     }
 
-    /// Pending while the cluster or pool itself is worked on. Work on another pool, such as an
-    /// automatic upgrade that takes hours, leaves it usable.
-    pub(crate) fn rest(&self, address: &Address) -> Verdict {
+    /// Pending while an operation runs on the cluster or pool itself. An operation on another pool,
+    /// such as an automatic upgrade that takes hours, does not make it unusable.
+    pub(crate) fn idle_verdict(&self, address: &Address) -> Verdict {
         let subject = address.subject();
         let mut operations =
             self.running.iter().filter(|it| it.target().1 == address.pool.as_deref());
         match (operations.next(), self.status(address)) {
-            _ if self.work.operation().is_some() => self.work.assess(),
+            _ if self.own_operation.operation().is_some() => self.own_operation.assess(),
             (Some(operation), _) => busy(&subject, operation),
             (None, status @ ("PROVISIONING" | "STOPPING")) => {
                 Verdict::Pending(format!("The {subject} is {status}."))
@@ -158,9 +168,9 @@ impl Found {
         let subject = cluster.subject();
         let mut obstacles: Vec<_> = self.running.iter().map(|it| busy(&subject, it)).collect();
         if obstacles.is_empty() {
-            obstacles.push(self.rest(cluster));
+            obstacles.push(self.idle_verdict(cluster));
         }
-        match &self.unready {
+        match &self.read_error {
             Some(error) if google::reason(error) == "SERVICE_DISABLED" && !steps.is_empty() => {
                 plan.warn(format!("An API was not enabled at first. {error}"));
                 obstacles.push(Verdict::Failed { why: error.to_string(), grace: ENABLING_GRACE });
@@ -172,7 +182,7 @@ impl Found {
             Some(error) => plan.needs(error.to_string()),
             None => {}
         }
-        self.work.queue(plan, obstacles, steps);
+        self.own_operation.queue(plan, obstacles, steps);
     }
 }
 
@@ -184,8 +194,8 @@ fn busy(subject: &str, operation: &Operation) -> Verdict {
     ))
 }
 
-/// What GKE says of a cluster or pool that is not well.
-pub(crate) fn trouble(address: &Address, resource: &Value) -> String {
+/// Describes an unhealthy cluster or pool, with GKE's reason.
+pub(crate) fn describe_problem(address: &Address, resource: &Value) -> String {
     let conditions = resource["conditions"].items().iter().map(|it| &it["message"]);
     let why = conditions.chain([&resource["statusMessage"]]).find_map(Value::if_set);
     format!(

@@ -1,4 +1,4 @@
-//! The operations that this run has started. A cluster or a project takes one at a time.
+//! Tracks the operations that this run has started. A cluster or project accepts one at a time.
 
 use std::cell::RefCell;
 
@@ -8,20 +8,20 @@ use super::{Host, Operation, Reader};
 use crate::{Plan, Step};
 
 /// The receipt of a write that Google carries out in an operation.
-pub(crate) struct Started {
+pub(crate) struct StartedOperation {
     pub(super) action: String,
-    /// The path of the cluster or project that it keeps busy.
+    /// The path of the cluster or project that the operation keeps busy.
     pub(super) queue: String,
     pub(super) host: Host,
     /// The operation's path.
     pub(super) path: String,
-    /// As last read. Once it is done, it is not read again.
+    /// The operation as it was last read. A finished operation is not read again.
     pub(super) operation: RefCell<Operation>,
 }
 
-/// This run's operation on one cluster or project, if one is under way.
+/// This run's operation on one cluster or project, if one is in progress.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Work(Option<Underway>);
+pub(crate) struct OwnOperation(Option<Underway>);
 
 #[derive(Clone, Debug)]
 struct Underway {
@@ -30,7 +30,7 @@ struct Underway {
     operation: Operation,
 }
 
-impl Work {
+impl OwnOperation {
     pub(crate) fn operation(&self) -> Option<&Operation> {
         self.0.as_ref().map(|underway| &underway.operation)
     }
@@ -41,7 +41,8 @@ impl Work {
         })
     }
 
-    /// Leaves out the step that is under way, whose effect a read does not show yet.
+    /// Queues the steps, except the one in progress: reads do not show its effect yet, so it was
+    /// planned again.
     pub(crate) fn queue(
         &self,
         plan: &mut Plan,
@@ -57,24 +58,24 @@ impl Work {
 }
 
 impl Reader {
-    /// Fails if this run's operation has. Call it before reading the resource, or the operation
-    /// could end between the two reads and the step be planned again.
-    pub(crate) fn work(&self, queue: &str) -> Result<Work, Failure> {
+    /// Fails if this run's operation has failed. Call this before reading the resource. Otherwise
+    /// the operation could finish between the two reads, and its step would be planned again.
+    pub(crate) fn own_operation(&self, queue: &str) -> Result<OwnOperation, Failure> {
         let Some((step, started)) = self.ledger.latest(|started| started.queue == queue) else {
-            return Ok(Work::default());
+            return Ok(OwnOperation::default());
         };
-        let Started { action, host, path, operation, .. } = &*started;
+        let StartedOperation { action, host, path, operation, .. } = &*started;
         if !operation.borrow().is_done() {
             operation.replace(self.get(*host, format!("follow the request to {action}"), path)?);
         }
         let operation = operation.borrow().clone();
         if !operation.is_done() {
-            return Ok(Work(Some(Underway { step, action: action.clone(), operation })));
+            return Ok(OwnOperation(Some(Underway { step, action: action.clone(), operation })));
         }
-        operation.failure().map_or(Ok(Work::default()), |why| {
+        operation.failure().map_or(Ok(OwnOperation::default()), |why| {
             let name = &operation.name;
             Err(Failure::new(format!(
-                "Cannot {action}: {why} ({name}). Mend the cause, and run again."
+                "Cannot {action}: {why} ({name}). Fix the cause, and run again."
             )))
         })
     }

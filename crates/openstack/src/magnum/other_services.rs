@@ -1,4 +1,4 @@
-//! What Magnum does not say, and Glance or Nova does.
+//! Reads from Glance and Nova, for facts that Magnum does not report.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,7 +15,7 @@ const NOVA: ServiceKind = ServiceKind { name: "compute", types: &["compute"], ve
 pub(crate) struct Server {
     pub(crate) id: String,
     pub(crate) name: String,
-    /// By network.
+    /// The server's addresses, by network.
     #[serde(default)]
     addresses: Value,
 }
@@ -28,8 +28,8 @@ impl Server {
 }
 
 impl Reader {
-    /// An image's `kube_version`. The inner error says why there is none, which matters only to a
-    /// plan that needs it.
+    /// An image's `kube_version`. The inner error says why the version is unknown, and is reported
+    /// only if the plan needs the version.
     pub(crate) fn image_version(&self, image: &str) -> Result<Result<String, String>, Failure> {
         let mut known = self.image_versions.borrow_mut();
         if let Some(version) = known.get(image) {
@@ -71,7 +71,6 @@ impl Reader {
         })?)
     }
 
-    /// A warning about the region is dropped, since the search for Magnum has given it already.
     fn address_of(&self, kind: &ServiceKind) -> Result<String, Failure> {
         self.catalog.address(kind)
     }

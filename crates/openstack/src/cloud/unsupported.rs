@@ -1,4 +1,5 @@
-//! Settings that are not read, but could change who signs in or where. None passes in silence.
+//! Checks for settings that Slipway does not use, but that could change who signs in or where. None
+//! of them is silently ignored.
 
 use slipway_module::{Failure, text};
 
@@ -10,10 +11,10 @@ use super::{
 pub(super) fn check(config: &Config) -> Result<(), Failure> {
     refuse_unknown_keys(config)?;
     refuse_disabled_service(config)?;
-    do_without_profile(config)
+    check_missing_profile(config)
 }
 
-/// A misspelt project would otherwise leave the task in the user's default one.
+/// If a misspelt project key were ignored, the task would run in the user's default project.
 fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
     let is_known = |key: &str| {
         keys::is_read(key, config.types) || HARMLESS.contains(&key) || UNSUPPORTED.contains(&key)
@@ -22,7 +23,7 @@ fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
     else {
         return Ok(());
     };
-    // A slip in punctuation can make a password part of a key.
+    // A punctuation mistake in YAML can make a password part of a key, so show only plain words.
     let is_a_word = key.chars().all(|letter| letter.is_ascii_lowercase() || letter == '_');
     let advice = match &**key {
         "endpoint" | "endpoint_override" | "url" => {
@@ -37,9 +38,10 @@ fn refuse_unknown_keys(config: &Config) -> Result<(), Failure> {
     )))
 }
 
-/// A vendor's profile may hold an address, regions and domains. One at a URL may hold anything.
-/// The region matters only if the catalog has several, so it is checked there.
-fn do_without_profile(config: &Config) -> Result<(), Failure> {
+/// Decides whether the cloud is usable without its missing profile. A vendor's profile may hold an
+/// address, regions and domains, and a profile at a URL may hold anything. The region matters only
+/// if the catalog has several, so `catalog` checks that.
+fn check_missing_profile(config: &Config) -> Result<(), Failure> {
     let Some(profile) = &config.merged.missing_profile else { return Ok(()) };
     let mut open: Vec<_> =
         (!config.has("auth_url")).then(|| "auth_url".to_owned()).into_iter().collect();
@@ -49,9 +51,10 @@ fn do_without_profile(config: &Config) -> Result<(), Failure> {
             open.push(format!("{kind}_domain_name"));
         }
     }
-    // The name is not quoted: to the `openstack` command, OS_PROFILE is a secret key.
+    // Do not show the name: the `openstack` command uses OS_PROFILE for a secret key.
     let missing = format!(
-        "The profile named in {} is not in clouds-public.yaml, and no other is read",
+        "The profile named in {} is not in clouds-public.yaml, and profiles are not read from \
+         anywhere else",
         config.source("profile"),
     );
     let instead = if profile.contains("//") {
