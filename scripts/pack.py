@@ -16,7 +16,7 @@ from plugins.plugin_utils.platforms import platform_name
 
 ROOT = Path(__file__).parents[1]
 GALAXY_LIMIT = 20_000_000
-# Whatever else lies in a checkout, such as a kubeconfig, must stay out.
+# Only these are packed, so that other files in a checkout, such as a kubeconfig, stay out.
 FOLDERS = [".cargo", "crates", "docs", "galaxy", "meta", "playbooks", "plugins", "roles"]
 FILES = ["Cargo.lock", "Cargo.toml", "CHANGELOG.md", "LICENSE", "README.md"]
 
@@ -48,12 +48,12 @@ def pack(binaries: list[Path], output: Path, repository: str | None = None) -> P
 
 
 def add_binary(stage: Path, binary: Path) -> None:
-    """One copy behind a link for each module: separate ones would soon pass Galaxy's limit."""
+    """Adds one binary and a symlink per module. Separate binaries would exceed Galaxy's limit."""
     folder = stage / "libexec" / platform_of(binary)
     if folder.exists():
-        sys.exit(f"Two targets are for {folder.name}. Name one.")
+        sys.exit(f"Two targets are for {folder.name}. Give only one of them.")
     folder.mkdir(parents=True)
-    # A host's cache goes by content, and this spares each task from reading it.
+    # Hosts cache the binary by digest. With the digest in the name, tasks need not compute it.
     copy = folder / f"slipway-{hashlib.sha256(binary.read_bytes()).hexdigest():.16}"
     shutil.copyfile(binary, copy).chmod(0o755)
     for module in (stage / "plugins/modules").glob("*.py"):
@@ -61,7 +61,7 @@ def add_binary(stage: Path, binary: Path) -> None:
 
 
 def platform_of(binary: Path) -> str:
-    """From Cargo's `<machine>-<vendor>-<system>[-<libc>]/<profile>/slipway`."""
+    """Parses Cargo's path, `<machine>-<vendor>-<system>[-<libc>]/<profile>/slipway`."""
     machine, _vendor, system, *_libc = binary.parents[1].name.split("-")
     return platform_name(system, machine)
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The binaries that this copy of the collection holds, or can build."""
+"""The binaries that this copy of the collection ships or can build."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ LIBEXEC = COLLECTION / "libexec"
 @dataclass(frozen=True)
 class Binary:
     path: Path
-    # What follows the path in its command: the module's name, if it holds them all.
-    words: tuple[str, ...]
+    # The arguments after the path: the module's name for the combined binary, otherwise none.
+    args: tuple[str, ...]
 
     @property
     def content_name(self) -> str:
@@ -31,8 +31,8 @@ class Binary:
         return f"{name}-{self.path.stat().st_size}"
 
 
-def at_hand(module: str) -> dict[str, Binary]:
-    """By platform, without building."""
+def available(module: str) -> dict[str, Binary]:
+    """The module's existing binaries, by platform. Builds nothing."""
     found = {
         path.parent.name: Binary(path.resolve(), (module,) if path.is_symlink() else ())
         for path in LIBEXEC.glob(f"*/slipway_{module}")
@@ -43,7 +43,7 @@ def at_hand(module: str) -> dict[str, Binary]:
 
 
 def provide(module: str, platform: str) -> Binary:
-    found = at_hand(module)
+    found = available(module)
     if platform in found:
         return found[platform]
     if platform == this_platform():

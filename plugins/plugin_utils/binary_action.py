@@ -30,7 +30,7 @@ Variables = dict[str, Any]
 
 
 class BinaryAction(ActionBase):  # type: ignore[misc]
-    # Each module's generated subclass sets these. Mitogen renames the class, so it cannot tell.
+    # Each generated subclass sets these. The class name is no guide, because Mitogen renames it.
     MODULE: str
     FILE_OPTIONS: tuple[str, ...] = ()
     FILE_LIST_OPTIONS: tuple[str, ...] = ()
@@ -43,8 +43,8 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         task_vars = task_vars or {}
         result: Variables = super().run(tmp, task_vars)
         args = dict(self._task.args)
-        # Our roles pass their variables one level down. At the top an `omit` would erase the
-        # play's module_defaults, and send the task to the cluster in ~/.kube/config.
+        # The collection's roles nest their variables under this key. At the top level, an `omit`
+        # would erase the play's module_defaults and send the task to the cluster in ~/.kube/config.
         args |= args.pop("_role_options", {})
         if self._connection.transport == "local":
             args |= InputFiles(self, self._working_folder()).resolve(args)
@@ -58,7 +58,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
     def _run_in_place(self, binary: binaries.Binary, args: str, host: str) -> Variables:
         with (
             subprocess.Popen(
-                [binary.path, *binary.words],
+                [binary.path, *binary.args],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -69,24 +69,25 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
             ThreadPoolExecutor() as reader,
         ):
             try:
-                # It stops reading arguments that are over its limit, and says so in its result.
+                # The binary stops reading arguments that exceed its limit, and reports that itself.
                 with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
                     stdin.write(args)
                 output = reader.submit(cast(TextIO, process.stdout).read)
                 show(cast(TextIO, process.stderr), host, partial(Display().display, stderr=True))
                 return parsed(output.result(), f"Status {process.wait()}")
             finally:
-                # The task's `timeout` arrives as an exception, and must stop the writes too.
+                # The task's `timeout` arrives as an exception, and must also stop the
+                # binary's writes.
                 process.kill()
 
     def _run_from_cache(self, args: str, host: str) -> Variables:
         try:
             output, log = self._cache().run(args.encode())
         except BaseException:
-            # As in place, for the task's `timeout`.
+            # As in _run_in_place, the task's `timeout` must also stop the binary.
             worker.end_children()
             raise
-        # The wait is over, so its progress is only of interest as a log.
+        # The module has finished, so its progress lines are only useful as a log.
         show(log.split("\n"), host, Display().vvv)
         return parsed(output, log.strip())
 
@@ -105,11 +106,11 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         if self._connection.transport != "local" or self._connection.become:
             return None
         binary = binaries.provide(self.MODULE, this_platform())
-        # The collection may be in a home that is noexec.
+        # The collection may be on a noexec file system.
         return binary if os.access(binary.path, os.X_OK) else None
 
     def _working_folder(self) -> Path:
-        """The playbook's, unless that is one of ours, which has none of the user's files by it."""
+        """The playbook's folder, or the current one if the playbook is part of this collection."""
         folder = Path(self._loader.get_basedir()).resolve()
         return Path.cwd() if folder.is_relative_to(binaries.COLLECTION.resolve()) else folder
 

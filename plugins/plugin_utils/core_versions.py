@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What differs on the two sides of ansible-core 2.19, which rebuilt templating."""
+"""Code that differs before and after ansible-core 2.19, which rebuilt templating."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ansible.release import __version__
 if tuple(map(int, __version__.split(".")[:2])) >= (2, 19):
     from ansible.module_utils.common.json import Direction, get_module_encoder
 
-    # Looked up once, before Ansible forks for each task: it imports modules.
+    # Looked up once, before Ansible forks for each task, because the lookup imports modules.
     ENCODER = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
 
     def to_json(args: dict[str, Any]) -> str:
@@ -28,5 +28,5 @@ else:
         return json.dumps(args, cls=AnsibleJSONEncoder, vault_to_text=True)
 
     def untrusted(result: dict[str, Any]) -> dict[str, Any]:
-        """Keeps text from a cluster from being run as a template."""
+        """Prevents Ansible from evaluating text from a cluster as a template."""
         return dict(wrap_var(result))

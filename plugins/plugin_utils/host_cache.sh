@@ -1,12 +1,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # shellcheck shell=sh disable=SC3067
 # Runs on the host, as the task's user: keeps binaries in a private folder, and starts them.
-# A binary is named slipway-<digest>-<size>. Every shell in use has `test -O`.
+# A binary is named slipway-<digest>-<size>. `test -O` is not POSIX, but all shells in use have it.
 
 COPIES_KEPT=4
 platform=$(uname -sm)
 
-# Calls a function with $cache set to each folder that could be the cache, until it succeeds.
+# Calls a function with $cache set to each candidate folder, until it succeeds.
 with_cache() {
     if [ -n "${SLIPWAY_CACHE:-}" ]; then
         cache=$SLIPWAY_CACHE/$(id -u)
@@ -14,20 +14,20 @@ with_cache() {
         "$@"
         return
     fi
-    # become may have left another user's HOME.
+    # After become, HOME may still be another user's.
     [ -O "${HOME:-}" ] && cache=$HOME/.cache/slipway && "$@" && return
     for shared in /var/tmp /tmp; do
         cache=$shared/slipway-$(id -u) && "$@" && return
     done
 }
 
-# Anyone can take a name in /tmp first. Hosts of two platforms can share a home.
+# Checks the owner, as anyone can create a name in /tmp. Two platforms can share a home.
 enter_cache() {
     folder=$cache/${platform% *}-${platform#* }
     [ -O "$cache" ] && [ ! -h "$cache" ]
 }
 
-# The size shows up a copy that a crash has cut short.
+# The size check detects a copy that a crash truncated.
 is_whole() {
     [ -x "$1" ] && [ -O "$1" ] && [ "$(wc -c < "$1")" -eq "${2##*-}" ]
 }
@@ -41,7 +41,7 @@ holds_one_of() {
     return 1
 }
 
-# Only running a file tells whether its file system is noexec.
+# The only way to detect a noexec file system is to run a file.
 can_hold_a_program() {
     mkdir -p "$cache" && enter_cache && chmod 700 "$cache" && mkdir -p "$folder" || return
     part=$folder/.part-$(uname -n)-$$
@@ -50,7 +50,7 @@ can_hold_a_program() {
     return 1
 }
 
-# Takes the names of the binaries for every platform. A line of its own follows any login banner.
+# Takes the binaries' names for all platforms. The leading newline ends any login banner.
 find_binary() {
     with_cache holds_one_of "$@" && return
     printf '\nslipway-lacks: %s\n' "$platform"
@@ -61,7 +61,7 @@ locate() {
     find_binary "$@" && printf '\nslipway-has: %s\n' "$binary"
 }
 
-# A terminal merges the two outputs, so the log is held back until the result's line has ended.
+# A terminal merges stdout and stderr, so the log is printed after the result's line.
 run_module() {
     printf '\nslipway-result: '
     { log=$("$@" 2>&1 >&3 3>&- || echo "Status $?"); } 3>&1

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The files on the controller that a task names: finding them, and decrypting them in memory."""
+"""Finds the files on the controller that a task names, and decrypts them in memory."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ansible.parsing.vault import is_encrypted_file
 
 from . import environment
 
-# The argument in which a binary takes their contents, by each file's real path.
+# The argument that passes the decrypted contents to the binary, keyed by each file's real path.
 DECRYPTED = "_decrypted_files"
 
 
@@ -23,11 +23,11 @@ class InputFiles:
         self._decrypted: dict[str, str] = {}
 
     def resolve(self, args: dict[str, Any]) -> dict[str, Any]:
-        """Returns the arguments to lay over these."""
+        """Returns the arguments to override in `args`."""
         found = {}
         for option in args.keys() & {*self._action.FILE_OPTIONS, *self._action.FILE_LIST_OPTIONS}:
             value = args[option]
-            # Some options take the contents too, and Ansible would log those as a path.
+            # Some options also accept a file's contents, which Ansible would log as a path.
             if isinstance(value, str) and not {"\n", "{"} & set(value.strip().replace("${", "")):
                 is_list = option in self._action.FILE_LIST_OPTIONS
                 names = value.strip().split(os.pathsep) if is_list else [value]
@@ -35,7 +35,7 @@ class InputFiles:
         return found | ({DECRYPTED: self._decrypted} if self._decrypted else {})
 
     def _prepare(self, name: str) -> str:
-        # With `become` the binary has another home, so it is left to expand these by itself.
+        # With `become` the binary has a different home, so let it expand `~` and `$` itself.
         if name.startswith("~") or "$" in name:
             self._decrypt(self._expanded(name))
             return name
@@ -50,7 +50,7 @@ class InputFiles:
         return self._working_folder / Template(name).safe_substitute(variables)
 
     def _find(self, name: str) -> str:
-        """In `files/` and beside the role and the playbook. The binary reports a missing one."""
+        """Searches `files/`, the role and the playbook. The binary reports a missing file."""
         try:
             return name and str(self._action._find_needle("files", name))
         except AnsibleError:
@@ -70,7 +70,7 @@ class InputFiles:
 
 def is_encrypted(path: Path) -> bool:
     try:
-        # Reading from a pipe would take from the binary what it is to read.
+        # Reading from a pipe would consume the data that the binary needs.
         if not path.is_file():
             return False
         with path.open("rb") as file:

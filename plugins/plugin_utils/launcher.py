@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Ansible's async wrapper starts only a module that it has copied. This is a small one to copy."""
+"""A small launcher module, because Ansible's async wrapper only starts modules that it copies."""
 
 from __future__ import annotations
 
@@ -18,9 +18,10 @@ from .environment import Environment, exports
 
 @contextlib.contextmanager
 def launcher(binary: Binary, environment: Environment) -> Iterator[str]:
-    """Gives the name of a module that starts the binary in that environment."""
-    script = f'{exports(environment)}exec {shlex.join([str(binary.path), *binary.words])} "$1"'
-    # Ansible tells a module's kind by phrases in its text, and a variable could hold one.
+    """Yields the name of a module that starts the binary in that environment."""
+    script = f'{exports(environment)}exec {shlex.join([str(binary.path), *binary.args])} "$1"'
+    # Ansible detects a module's type from phrases in its text. Encode the script, because a
+    # variable's value could contain such a phrase.
     octal = "".join(f"\\{byte:03o}" for byte in script.encode(errors="surrogateescape"))
     with tempfile.TemporaryDirectory(prefix="slipway_", dir=constants.DEFAULT_LOCAL_TMP) as folder:
         name = Path(folder).name

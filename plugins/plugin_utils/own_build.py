@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Building the modules at first use, for a controller that the collection has no binary for."""
+"""Builds the modules at first use, if the collection has no binary for the controller."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ LINES_QUOTED = 20
 
 
 class OwnBuild:
-    """Kept outside the collection, which may be read-only and which each install replaces."""
+    """Stored outside the collection, which may be read-only and which each install replaces."""
 
     def __init__(self, collection: Path) -> None:
         self.collection = collection
@@ -38,7 +38,8 @@ class OwnBuild:
                     self._drop_old_builds()
         except OSError as error:
             raise AnsibleActionFail(
-                f"Cannot build slipway.infra: {error}. Set SLIPWAY_CACHE to a folder with room."
+                f"Cannot build slipway.infra: {error}. "
+                "Set SLIPWAY_CACHE to a writable folder with free space."
             ) from error
         return self.binary
 
@@ -51,19 +52,19 @@ class OwnBuild:
         return digest.hexdigest()
 
     def _build(self) -> None:
-        lack = f"This copy of slipway.infra has no binary for {this_platform()}"
-        ways_out = (
+        problem = f"This copy of slipway.infra has no binary for {this_platform()}"
+        advice = (
             "Install Rust 1.95 or later (https://rustup.rs) and a C compiler, or download a "
             "release's slipway-infra-<version>.tar.gz and give it to "
             "`ansible-galaxy collection install --force`."
         )
         if not shutil.which("cargo"):
-            raise AnsibleActionFail(f"{lack}, and cargo is not in PATH to build one. {ways_out}")
+            raise AnsibleActionFail(f"{problem}, and cargo is not in PATH to build one. {advice}")
         Display().display(
-            f"{lack}. Building it once with cargo, in {self.folder}. This takes a few minutes.",
+            f"{problem}. Building it once with cargo, in {self.folder}. This takes a few minutes.",
             stderr=True,
         )
-        # It outlasts a build that is interrupted, so that the next one resumes.
+        # This folder survives an interrupted build, so that the next build resumes.
         work = self.folder / "work"
         choices = ["--locked", "--release", "--bin", "slipway", "--target", "host-tuple"]
         cargo = subprocess.run(
@@ -76,8 +77,8 @@ class OwnBuild:
             check=False,
         )
         if cargo.returncode != 0:
-            last_words = "\n".join(cargo.stderr.splitlines()[-LINES_QUOTED:])
-            raise AnsibleActionFail(f"{lack}, and cargo cannot build one. {ways_out}\n{last_words}")
+            log_tail = "\n".join(cargo.stderr.splitlines()[-LINES_QUOTED:])
+            raise AnsibleActionFail(f"{problem}, and cargo cannot build one. {advice}\n{log_tail}")
         next(work.glob("*/release/slipway")).replace(self.binary)
         shutil.rmtree(work)
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The names of the folders in libexec."""
+"""Platform names, as used for the folders in libexec."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ USUAL_SPELLING = {"amd64": "x86_64", "arm64": "aarch64", "powerpc64le": "ppc64le
 
 
 def platform_name(system: str, machine: str) -> str:
-    """From what `uname -sm` prints: `linux-x86_64`."""
+    """Converts the output of `uname -sm` to a name such as `linux-x86_64`."""
     return f"{system.lower()}-{USUAL_SPELLING.get(machine, machine)}"
 
 

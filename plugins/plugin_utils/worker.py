@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Ansible's worker process, which would finish its task after the playbook has been killed."""
+"""Stops Ansible's worker process, which otherwise keeps running after a playbook is killed."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def end_with_playbook() -> None:
 
 
 def end_children() -> None:
-    """An ssh would keep its session open. Ansible has no handle on it, so this takes Linux."""
+    """Stops ssh, to close its session. Ansible has no handle on it, so this needs Linux."""
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError, ValueError):
             _state, parent, *_ = (process / "stat").read_bytes().rpartition(b")")[2].split()
@@ -33,7 +33,7 @@ def end_children() -> None:
 
 
 def _watch(playbook: int | None) -> None:
-    # Waiting on the parent's sentinel would not do: workers forked later hold it open.
+    # Poll, because the parent's sentinel stays open in workers that are forked later.
     while True:
         time.sleep(POLL_SECONDS)
         _exit_unless_child_of(playbook)

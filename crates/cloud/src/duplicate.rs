@@ -1,5 +1,5 @@
-//! Where names may repeat, two runs can both create a resource. Each run deletes only what it has
-//! itself just created, so a resource that holds data is never the one to go.
+//! Where names are not unique, two concurrent runs can both create a resource. Each run deletes
+//! only the duplicate that it has just created, so a resource that holds data is never deleted.
 
 use std::time::Duration;
 
@@ -16,29 +16,29 @@ pub struct Namesake<'a> {
 /// How two runs agree on which resource stays.
 #[derive(Clone, Copy)]
 pub enum Ranking {
-    /// The cloud lists the oldest first, and that one stays.
+    /// The cloud lists the oldest resource first, and that one is kept.
     OldestFirst,
-    /// The lowest id stays if its rival goes. The rival's run may have ended long ago, though, so
-    /// after [`Duplicate::RIVALS_TIME`] the lowest goes after all.
+    /// The lowest id is kept if the other run deletes its duplicate. That run may have ended long
+    /// ago, so after [`Duplicate::RIVALS_TIME`] the lowest id is deleted instead.
     LowestId,
 }
 
-/// This run's resource, which has a namesake.
+/// A resource that this run created, and that has the same name as another one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Duplicate {
     pub id: String,
-    standing: Standing,
+    rank: Rank,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Standing {
+enum Rank {
     Outranked,
     First,
-    RivalsAreLeaving,
+    OthersAreDeleting,
 }
 
 impl Duplicate {
-    /// How long the run that ranks first gives the other to withdraw.
+    /// How long the run that ranks first waits for the other run to delete its duplicate.
     pub const RIVALS_TIME: Duration = Duration::from_secs(10);
 
     pub fn among<'a>(
@@ -50,28 +50,29 @@ impl Duplicate {
             all.sort_by_key(|namesake| namesake.id);
         }
         let own = all.iter().position(|it| it.is_own).filter(|_| all.len() > 1)?;
-        let rival = all.iter().position(|it| it.id != all[own].id && !it.is_leaving);
-        let standing = match (rival, ranking) {
-            (Some(rival), _) if rival < own => Standing::Outranked,
+        let other = all.iter().position(|it| it.id != all[own].id && !it.is_leaving);
+        let rank = match (other, ranking) {
+            (Some(other), _) if other < own => Rank::Outranked,
             (_, Ranking::OldestFirst) => return None,
-            (Some(_), Ranking::LowestId) => Standing::First,
-            (None, Ranking::LowestId) => Standing::RivalsAreLeaving,
+            (Some(_), Ranking::LowestId) => Rank::First,
+            (None, Ranking::LowestId) => Rank::OthersAreDeleting,
         };
-        Some(Self { id: all[own].id.to_owned(), standing })
+        Some(Self { id: all[own].id.to_owned(), rank })
     }
 
-    /// Makes the step that deletes it wait its turn, and tell the user. `subject` has the shared name.
+    /// Adds any necessary wait, and a warning, to the step that deletes this duplicate. `subject`
+    /// contains the shared name.
     pub fn withdrawal<A>(&self, subject: &str, deletion: Step<A>) -> Step<A> {
         let deletion = deletion.with_consequence(Verdict::DoneWithWarning(format!(
             "Another run created {subject} at the same time, so this run's duplicate, {}, is being \
              deleted.",
             self.id,
         )));
-        let why = format!("Another run is to delete its duplicate of {subject}.");
-        match self.standing {
-            Standing::Outranked => deletion,
-            Standing::First => deletion.delayed(Self::RIVALS_TIME, why),
-            Standing::RivalsAreLeaving => deletion.held(why),
+        let why = format!("Another run is expected to delete its duplicate of {subject}.");
+        match self.rank {
+            Rank::Outranked => deletion,
+            Rank::First => deletion.delayed(Self::RIVALS_TIME, why),
+            Rank::OthersAreDeleting => deletion.held(why),
         }
     }
 }
@@ -80,8 +81,8 @@ impl Duplicate {
 mod tests {
     use super::*;
 
-    /// In an id, `*` marks this run's resource and `-` one that is leaving.
-    fn standing(ids: &[&str], ranking: Ranking) -> Option<Standing> {
+    /// In an id, `*` marks this run's resource and `-` marks one that is being deleted.
+    fn rank(ids: &[&str], ranking: Ranking) -> Option<Rank> {
         let namesakes = ids.iter().map(|id| Namesake {
             id,
             is_own: id.contains('*'),
@@ -89,12 +90,12 @@ mod tests {
         });
         let duplicate = Duplicate::among(namesakes, ranking)?;
         assert!(duplicate.id.contains('*'), "it would delete someone else's");
-        Some(duplicate.standing)
+        Some(duplicate.rank)
     }
 
     #[test]
-    fn of_two_runs_exactly_one_withdraws_at_once() {
-        use Standing::{First, Outranked, RivalsAreLeaving};
+    fn exactly_one_of_two_runs_deletes_its_duplicate_at_once() {
+        use Rank::{First, OthersAreDeleting, Outranked};
         for (ids, by_age, by_id) in [
             (&["a*"][..], None, None),
             (&["a", "b"], None, None),
@@ -102,10 +103,10 @@ mod tests {
             (&["a*", "b"], None, Some(First)),
             (&["b", "a*"], Some(Outranked), Some(First)),
             (&["b*", "a"], None, Some(Outranked)),
-            (&["a-", "b*"], None, Some(RivalsAreLeaving)),
+            (&["a-", "b*"], None, Some(OthersAreDeleting)),
         ] {
-            assert_eq!(standing(ids, Ranking::OldestFirst), by_age, "{ids:?}");
-            assert_eq!(standing(ids, Ranking::LowestId), by_id, "{ids:?}");
+            assert_eq!(rank(ids, Ranking::OldestFirst), by_age, "{ids:?}");
+            assert_eq!(rank(ids, Ranking::LowestId), by_id, "{ids:?}");
         }
     }
 }

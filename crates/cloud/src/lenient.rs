@@ -1,10 +1,10 @@
 use serde_json::Value;
 
-/// Reads JSON that leaves out what is false, zero or empty.
+/// Reads JSON from APIs that omit false, zero and empty values.
 pub trait Lenient {
     fn text(&self) -> &str;
     fn if_set(&self) -> Option<String>;
-    /// Google gives a 64-bit number as a string, and IBM a whole one as a float.
+    /// Google sends a 64-bit number as a string, and IBM sends an integer as a float.
     fn count(&self) -> u32;
     fn items(&self) -> &[Value];
     fn texts(&self) -> Vec<String>;

@@ -1,4 +1,4 @@
-//! What the modules of OpenStack, Google and IBM share.
+//! Code shared by the OpenStack, Google and IBM modules.
 
 mod duplicate;
 mod lenient;

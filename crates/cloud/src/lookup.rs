@@ -1,7 +1,7 @@
 use slipway_module::text;
 
-/// The one resource that has a name. Clouds let names repeat, and a guess could change the wrong
-/// resource. The error is a clause, to follow a colon.
+/// Returns the only resource with this name. Clouds allow duplicate names, and guessing could
+/// change the wrong resource. The error is a clause that is meant to follow a colon.
 pub fn only_one<'a, T>(
     noun: &str,
     name: &str,
@@ -12,7 +12,7 @@ pub fn only_one<'a, T>(
         [] => Ok(None),
         [only] => Ok(Some(only)),
         ref several => Err(format!(
-            "there are {} {noun}s named {name}: {}. Give an id in place of the name",
+            "there are {} {noun}s named {name}: {}. Give an id instead of the name",
             several.len(),
             text::all_of(several.iter().map(|it| id_of(it))),
         )),

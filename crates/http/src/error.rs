@@ -1,4 +1,4 @@
-//! A request that failed: what it was for, why, and what to do about it.
+//! A failed request: its purpose, the cause, and what to do about it.
 
 use std::{fmt::Display, time::Duration};
 
@@ -9,10 +9,10 @@ use slipway_module::{Failure, Outcome, text};
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("Cannot {action}: {cause}.")]
 pub struct Error {
-    /// `create claim shop/uploads`.
+    /// The request's purpose, such as `create claim shop/uploads`.
     pub action: String,
     pub cause: Cause,
-    /// Some attempt may have been carried out although no reply said so.
+    /// The server may have applied one of the attempts, although no reply confirmed it.
     pub in_doubt: bool,
 }
 
@@ -31,12 +31,12 @@ pub enum Cause {
         "TLS with {server} failed: {why}. Check the address, and ca_cert or the configured certificate authority"
     )]
     Untrusted { server: String, why: String },
-    /// The request could not be made, or its reply made no sense.
+    /// The request could not be built, or its reply could not be understood.
     #[error("{0}")]
     Invalid(String),
 }
 
-/// A reply other than the one that was asked for.
+/// An error status, or another reply that is not the expected one.
 #[derive(Clone, Debug)]
 pub struct Rejection {
     server: String,
@@ -44,9 +44,9 @@ pub struct Rejection {
     pub(crate) retry_after: Duration,
     /// The API's own explanation. Missing if the reply came from something in front of the API.
     message: Option<String>,
-    /// Null unless it is JSON.
+    /// The parsed body, or null if it is not JSON.
     pub body: Value,
-    /// The API says that the request itself is at fault, although the code blames the server.
+    /// The API says that the request is at fault, although the status code is a server error.
     pub is_permanent: bool,
 }
 
@@ -76,8 +76,8 @@ impl Display for Rejection {
             Some(message) => f.write_str(message),
             None => write!(
                 f,
-                "{} answered {}, and the reply is not the API's. Check the address, and any proxy \
-                 or load balancer in front of it",
+                "{} answered {}, and the reply is not from the API. Check the address, and any \
+                 proxy or load balancer in front of it",
                 self.server, self.code,
             ),
         }
@@ -104,7 +104,7 @@ impl Cause {
     }
 
     /// Whether the server may have acted on the request.
-    pub(crate) fn leaves_doubt(&self) -> bool {
+    pub(crate) fn may_have_applied(&self) -> bool {
         match self {
             Self::Rejected(it) => !it.is_permanent && it.code.is_server_error(),
             other => matches!(other, Self::Interrupted { .. }),
@@ -117,13 +117,14 @@ impl Error {
         Self { action: action.to_owned(), cause: Cause::Invalid(why.to_string()), in_doubt: false }
     }
 
-    /// For a successful reply that cannot be read. It is not quoted, since it may hold a token.
+    /// A successful reply that cannot be parsed. The error does not quote it, as it
+    /// may hold a token.
     pub fn garbled(action: &str) -> Self {
-        let why = "the reply is not the API's. Check the address, and any proxy in front of it";
+        let why = "the reply is not from the API. Check the address, and any proxy in front of it";
         Self::invalid(action, why)
     }
 
-    /// Whether the API itself answered with this code.
+    /// Whether the API itself, and not a proxy in front of it, answered with this code.
     pub fn is(&self, code: StatusCode) -> bool {
         self.cause.rejection().is_some_and(|it| it.code == code && it.message.is_some())
     }
@@ -132,7 +133,7 @@ impl Error {
         self.cause.is_transient()
     }
 
-    /// What the API answered, or null.
+    /// The JSON body of the API's reply, or null.
     pub fn body(&self) -> &Value {
         self.cause.rejection().map_or(&Value::Null, |rejection| &rejection.body)
     }

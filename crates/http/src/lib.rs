@@ -1,5 +1,5 @@
-//! What the Kubernetes client and the REST client share: whom to trust, when to use a proxy, what
-//! an error means, and when to try again.
+//! Code shared by the Kubernetes client and the REST client: TLS trust, proxy selection, error
+//! classification, and retries.
 
 mod error;
 mod policy;

@@ -1,4 +1,4 @@
-//! When to send a request again, and when to renew the credentials. There is no I/O here.
+//! Decides when to retry a request and when to renew credentials. There is no I/O here.
 
 use std::{cell::Cell, time::Duration};
 
@@ -10,17 +10,17 @@ use crate::{Cause, Error};
 /// No retry starts later than this after the first attempt.
 const RETRY_WINDOW: Duration = Duration::from_secs(30);
 const FIRST_DELAY: Duration = Duration::from_millis(50);
-const MOST_RETRIES: usize = 5;
+const MAX_RETRIES: usize = 5;
 
 /// Whether a request does harm if it takes effect twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Repetition {
     Harmless,
-    /// It is sent again only if no attempt can have had an effect.
+    /// The request is retried only if no earlier attempt can have had an effect.
     Harmful,
 }
 
-/// The attempts at one request.
+/// The retry state of one request.
 pub(crate) struct Attempts<'a> {
     action: &'a str,
     repetition: Repetition,
@@ -31,16 +31,17 @@ pub(crate) struct Attempts<'a> {
 impl<'a> Attempts<'a> {
     pub(crate) fn new(action: &'a str, repetition: Repetition) -> Self {
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_DELAY).with_jitter();
-        let delays = backoff.with_max_times(MOST_RETRIES).build();
+        let delays = backoff.with_max_times(MAX_RETRIES).build();
         Self { action, repetition, delays, in_doubt: false }
     }
 
-    /// How long to pause before the next attempt, or the error if there is to be none.
+    /// Returns the pause before the next attempt, or the final error if there is no retry.
     pub(crate) fn after(&mut self, cause: Cause, elapsed: Duration) -> Result<Duration, Error> {
-        self.in_doubt |= cause.leaves_doubt();
+        self.in_doubt |= cause.may_have_applied();
         let is_safe = self.repetition == Repetition::Harmless || !self.in_doubt;
         let asked = cause.rejection().map(|it| it.retry_after).unwrap_or_default();
-        // Added to Retry-After, so that requests that were refused together do not return together.
+        // Add the backoff to Retry-After, so requests that were refused together do
+        // not retry together.
         match self.delays.next().map(|delay| asked + delay) {
             Some(pause) if cause.is_transient() && is_safe && elapsed + pause < RETRY_WINDOW => {
                 Ok(pause)
@@ -50,24 +51,24 @@ impl<'a> Attempts<'a> {
     }
 }
 
-/// Credentials that have worked and then get a 401 have expired. They are renewed and the request
-/// is sent once more, which is safe for any request: it was not acted on.
+/// A 401 for credentials that worked earlier means that they have expired. They are renewed and the
+/// request is retried once. That is safe for any request, because the server did not act on it.
 pub struct Renewal {
     have_worked: Cell<bool>,
 }
 
 impl Renewal {
-    /// For credentials that the server has yet to see.
+    /// For credentials that have not been sent to the server yet.
     pub fn untried() -> Self {
         Self { have_worked: false.into() }
     }
 
-    /// For a token that signing in has just given.
+    /// For a token that was just obtained by signing in.
     pub fn signed_in() -> Self {
         Self { have_worked: true.into() }
     }
 
-    /// Takes note of a reply's code.
+    /// Records a reply's status code, and returns whether to renew the credentials.
     pub fn is_due_after(&self, code: StatusCode) -> bool {
         let is_refused = code == StatusCode::UNAUTHORIZED;
         self.have_worked.set(self.have_worked.get() || !is_refused);
@@ -91,7 +92,8 @@ mod tests {
         rejection(code, 0).explained(None)
     }
 
-    /// The number of attempts, if each fails in this way, and whether that leaves doubt.
+    /// How many attempts are made if each fails with `cause`, and whether one may
+    /// have been applied.
     fn ending(cause: &Cause, repetition: Repetition) -> (usize, bool) {
         let mut attempts = Attempts::new("try", repetition);
         (1..100)
@@ -123,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn doubt_outlasts_a_later_refusal() {
+    fn an_attempt_stays_in_doubt_after_a_later_refusal() {
         let mut attempts = Attempts::new("try", Repetition::Harmless);
         attempts.after(answered(502), Duration::ZERO).unwrap();
         assert!(attempts.after(answered(409), Duration::ZERO).unwrap_err().in_doubt);

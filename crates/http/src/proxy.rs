@@ -1,4 +1,4 @@
-//! `NO_PROXY`, as Go reads it. That covers the forms that curl and Python know.
+//! Parses `NO_PROXY` the way Go does, which also covers the forms that curl and Python support.
 
 use std::net::IpAddr;
 

@@ -1,4 +1,5 @@
-//! Repeats an attempt as the policy says. `action` is what the request is for, to follow "Cannot".
+//! Retries a request according to the policy. `action` is the request's purpose, worded to follow
+//! "Cannot" in an error.
 
 #![expect(clippy::disallowed_methods, reason = "a retry is the one wait outside the driver")]
 

@@ -1,4 +1,4 @@
-//! From certificates and keys in PEM form to a client's TLS settings.
+//! Builds a client's TLS configuration from PEM certificates and keys.
 
 use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
@@ -31,14 +31,14 @@ impl From<&str> for Pem {
 #[derive(Clone, Default)]
 pub struct Tls {
     pub skips_verification: bool,
-    /// In place of the system's, unless it is blank.
+    /// Replaces the system's certificate authorities, unless it is blank.
     pub authorities: Option<Pem>,
     pub certificate: Option<Pem>,
-    /// If missing, it is beside the certificate.
+    /// If this is `None`, the key is read from the certificate's PEM.
     pub key: Option<Pem>,
 }
 
-/// The one provider that every binary links.
+/// The only crypto provider that the binaries link.
 #[expect(
     deprecated,
     reason = "ring has no post-quantum key exchange, but is small and builds anywhere"
@@ -48,19 +48,19 @@ pub fn crypto() -> CryptoProvider {
 }
 
 impl Tls {
-    /// To call before credentials are sent to this address.
+    /// Call this before sending credentials to the URL.
     pub fn warn_if_unverified(&self, url: &http::Uri) {
         if self.skips_verification && url.scheme_str() == Some("https") {
             slipway_module::warn(format!(
                 "The certificate of {} is not verified, so the credentials go to whoever answers \
-                 there. Set validate_certs: true, with ca_cert if its authority is a private one. \
+                 there. Set validate_certs: true, and ca_cert if a private authority signed it. \
                  In AWX, a credential needs both Verify SSL and its certificate authority.",
                 crate::host_of(url),
             ));
         }
     }
 
-    /// Reads the files, so a later call sees renewed ones.
+    /// Reads the files on every call, so that renewed certificates are picked up.
     pub fn config(&self) -> Result<ClientConfig, String> {
         let crypto = Arc::new(crypto());
         let authorities = if self.skips_verification { None } else { Some(self.trusted()?) };
@@ -78,7 +78,7 @@ impl Tls {
         const WHAT: &str = "certificate authority";
         if let Some(pem) = &self.authorities {
             let text = pem.text(WHAT)?;
-            // Older AWX writes an empty file for a credential that has no authority of its own.
+            // Older AWX writes an empty file for a credential that has no certificate authority.
             if !text.trim().is_empty() {
                 return certificates_in(&text, &pem.name(WHAT));
             }
@@ -101,7 +101,7 @@ fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<Cer
         Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
             Err(format!("{name} does not belong to the client certificate"))
         }
-        // Our own certificate is for the server to judge. rustls cannot even parse X.509 v1.
+        // Leave other checks of the client certificate to the server: rustls cannot parse X.509 v1.
         _ => Ok(identity),
     }
 }

@@ -1,7 +1,8 @@
-//! Judges a server's certificate as Go and OpenSSL do.
+//! Verifies a server's certificate the way Go and OpenSSL do.
 //!
-//! They also accept one that is itself among the trusted certificates, as `openssl req -x509`
-//! makes them. rustls's own verifier does not, which would leave such a user to turn it off.
+//! They accept a certificate that is itself in the trusted set, such as a self-signed one from
+//! `openssl req -x509`. rustls's verifier does not, which would force such users to turn
+//! verification off.
 
 use rustls::{
     CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
@@ -33,8 +34,9 @@ impl Verifier {
     }
 }
 
-/// Whether all that is wrong is the want of an issuer. The dates are checked before either of these.
-fn stands_alone(error: &Error) -> bool {
+/// Whether the only problem is that the certificate has no separate, known issuer. Validity dates
+/// are checked before either of these errors is raised.
+fn lacks_only_an_issuer(error: &Error) -> bool {
     match error {
         Error::InvalidCertificate(CertificateError::UnknownIssuer) => true,
         Error::InvalidCertificate(CertificateError::Other(other)) => {
@@ -62,7 +64,7 @@ impl ServerCertVerifier for Verifier {
                 now,
                 all,
             ) {
-                Err(error) if stands_alone(&error) && trusted.contains(own) => {}
+                Err(error) if lacks_only_an_issuer(&error) && trusted.contains(own) => {}
                 chain => chain?,
             }
             verify_server_name(&parsed, name)?;
@@ -76,7 +78,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.unless_off(crypto::verify_tls12_signature(
+        self.unless_disabled(crypto::verify_tls12_signature(
             message,
             certificate,
             signature,
@@ -90,7 +92,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.unless_off(crypto::verify_tls13_signature(
+        self.unless_disabled(crypto::verify_tls13_signature(
             message,
             certificate,
             signature,
@@ -104,8 +106,8 @@ impl ServerCertVerifier for Verifier {
 }
 
 impl Verifier {
-    /// With verification off, even a certificate that cannot be parsed must do.
-    fn unless_off(
+    /// With verification off, even a certificate that cannot be parsed must be accepted.
+    fn unless_disabled(
         &self,
         checked: Result<HandshakeSignatureValid, Error>,
     ) -> Result<HandshakeSignatureValid, Error> {

@@ -1,4 +1,4 @@
-//! Kubernetes' notation for amounts, read exactly.
+//! Parses Kubernetes quantities exactly, without floating point.
 
 pub(crate) const PREFIXES: &str = "KMGTPE";
 
@@ -11,7 +11,7 @@ pub(crate) fn value_of(text: &str) -> Option<u128> {
     thousandths(number, suffix)
 }
 
-/// The number and the suffix.
+/// Splits a quantity into its number and its suffix.
 pub(crate) fn split(text: &str) -> (&str, &str) {
     let text = text.strip_prefix('+').unwrap_or(text);
     text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()))

@@ -1,4 +1,4 @@
-//! Between the options' JSON and the API's.
+//! Converts and compares the JSON of module options and the JSON of the Kubernetes API.
 
 use std::collections::BTreeMap;
 
@@ -8,17 +8,17 @@ use slipway_module::fields::remove_nulls;
 
 use crate::amount::is_same_amount;
 
-/// Dictionaries whose keys are the user's, and stay as they are.
+/// Dictionaries with user-defined keys, which must not be renamed.
 const FREE_FORM: [&str; 2] = ["match_labels", "volume_attributes"];
-/// The names that do not follow from camel case.
+/// API names that are not the plain camel case of the option's name.
 const IRREGULAR: [(&str, &str); 1] = [("target_wwns", "targetWWNs")];
 
-/// Sub-options under the API's names: `read_only` becomes `readOnly`.
+/// Renames sub-options to the API's names: `read_only` becomes `readOnly`.
 pub fn to_api<T: Serialize>(options: &T) -> Value {
     renamed(json!(options), camel_case)
 }
 
-/// The reverse of [`to_api`]. What the options cannot express reads as not set.
+/// The reverse of [`to_api`]. Returns `None` for a value that the options cannot express.
 pub fn from_api<A: Serialize, T: DeserializeOwned>(field: Option<&A>) -> Option<T> {
     serde_json::from_value(renamed(json!(field?), snake_case)).ok()
 }
@@ -64,7 +64,7 @@ pub fn without_nulls(mut value: Value) -> Value {
     value
 }
 
-/// The JSON merge patch (RFC 7386) that makes `old` into `new`.
+/// The JSON merge patch (RFC 7386) that turns `old` into `new`.
 pub fn patch_between(old: &Value, new: &Value) -> Value {
     let (Value::Object(old_members), Value::Object(new_members)) = (old, new) else {
         return new.clone();
@@ -74,8 +74,8 @@ pub fn patch_between(old: &Value, new: &Value) -> Value {
     changed.map(|key| (key.clone(), patch_between(&old[key], &new[key]))).collect()
 }
 
-/// Where `stored` departs from `wanted`. It may have more keys, which are the server's defaults or
-/// other people's, except those that `wanted` gives as null.
+/// The paths at which `stored` differs from `wanted`. Extra keys in `stored` are ignored as server
+/// defaults or other people's settings, unless `wanted` sets them to null.
 pub fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Value, Value)> {
     fn walk(
         path: &str,
@@ -121,7 +121,7 @@ pub fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Value, Va
     found
 }
 
-/// A list such as a pod's containers, in which each item has a name of its own.
+/// Indexes a list by `name` if every item has a unique one, as a pod's containers do.
 fn by_name(items: &[Value]) -> Option<BTreeMap<&str, &Value>> {
     let named: Option<BTreeMap<_, _>> =
         items.iter().map(|item| Some((item["name"].as_str()?, item))).collect();

@@ -1,6 +1,6 @@
-//! The Kubernetes client, and what the planners of all Kubernetes modules are built from.
+//! The Kubernetes client, and the building blocks for the planners of all Kubernetes modules.
 //!
-//! Only `client` does I/O. `manage` makes the steps that create, change and delete one object.
+//! Only `client` does I/O. `manage` builds the steps that create, change and delete one object.
 
 mod amount;
 pub mod client;

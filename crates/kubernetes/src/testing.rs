@@ -1,4 +1,4 @@
-//! What the planners' tests share: objects from JSON, and the effect of a write on one.
+//! Helpers for the planners' tests: building objects from JSON, and simulating writes to them.
 
 #![expect(clippy::unwrap_used, reason = "it serves only tests")]
 
@@ -40,13 +40,13 @@ pub fn is_accepted(plan: &Plan) -> bool {
     plan.refusals.is_empty() && plan.missing.is_empty()
 }
 
-/// Fails unless the plan has nothing to do and nothing to object to.
+/// Fails unless the plan has no steps and no refusals.
 pub fn assert_empty(plan: &Plan) {
     assert_eq!(plan.refusals, [""; 0]);
     assert_eq!(plan.steps().map(|step| &step.change).next(), None);
 }
 
-/// The objects as they are stored once a run has taken the steps that the plan lets it.
+/// The stored objects after a run has applied the plan. If it is refused, only protections apply.
 pub fn applied<K: Object + Serialize + DeserializeOwned + Clone>(
     before: &Objects<K>,
     plan: &Plan,
@@ -97,7 +97,7 @@ fn written(mut object: Value, write: &Value) -> Value {
     object
 }
 
-/// Arbitrary options: each is left out, or has one of its listed values.
+/// Generates options: each is either omitted or set to one of its listed values.
 pub fn options_from(choices: Value) -> impl Strategy<Value = Value> {
     let Value::Object(choices) = choices else { panic!("the choices are an object") };
     let each = choices.into_iter().map(|(name, values)| {

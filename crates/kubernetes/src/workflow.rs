@@ -1,9 +1,8 @@
-//! Work of several writes that only one run may do at a time, and that a later run must be able to
-//! finish.
+//! A sequence of writes that only one run may perform at a time, and that a later run can finish.
 //!
-//! The lock is an object in the cluster. Creating it acquires it, and deleting it releases it. Its
-//! annotations name the run that holds it, and record how far the work has got. A lock that has not
-//! changed for the length of its lease belongs to a run that has died, and is taken over.
+//! The lock is an object in the cluster. Creating it acquires the lock, and deleting it releases
+//! the lock. Its annotations name the run that holds it and record the progress. If it does not
+//! change for the length of its lease, its holder is presumed dead and another run takes it over.
 
 use std::{
     marker::PhantomData,
@@ -18,7 +17,7 @@ use slipway_module::{Change, Step, View};
 
 use crate::client::{Object, Write};
 
-/// This is in users' clusters: never change it.
+/// This annotation is stored in users' clusters: never change it.
 const HOLDER: &str = "slipway.infra/held-by";
 
 static THIS_RUN: LazyLock<String> = LazyLock::new(|| {
@@ -27,7 +26,7 @@ static THIS_RUN: LazyLock<String> = LazyLock::new(|| {
 });
 
 pub struct Workflow<Record> {
-    /// The annotation that holds the record, as JSON.
+    /// The annotation that holds the progress record, as JSON.
     annotation: &'static str,
     lease: Duration,
     record: PhantomData<Record>,
@@ -63,8 +62,9 @@ impl<Record: Serialize + DeserializeOwned> Workflow<Record> {
         serde_json::from_str(lock.annotation(self.annotation)?).ok()
     }
 
-    /// Waits out the lease, which starts again whenever the lock changes. Of several runs that
-    /// wait, only one succeeds. `work` names the workflow in the diff and in progress lines.
+    /// Takes over the lock once its lease expires. The lease restarts whenever the
+    /// lock changes. If several runs wait, only one succeeds. `work` names the
+    /// workflow in the diff and progress lines.
     pub fn take_over(
         &self,
         lock: &impl Object,
@@ -72,7 +72,7 @@ impl<Record: Serialize + DeserializeOwned> Workflow<Record> {
         subject: String,
         work: &str,
     ) -> Step<Write> {
-        let why = format!("Another run is at work on the {work} of {subject}.");
+        let why = format!("Another run is working on the {work} of {subject}.");
         let patch =
             json!({"metadata": {"annotations": Value::from_iter(self.annotations(record))}});
         let version = lock.metadata().resource_version.clone().unwrap_or_default();
@@ -82,7 +82,7 @@ impl<Record: Serialize + DeserializeOwned> Workflow<Record> {
     }
 }
 
-/// The diff of finishing what an interrupted run began.
+/// The diff entry for finishing the work of an interrupted run.
 pub fn resumption(subject: String, work: &str) -> Change {
     let view = |stage: &str| View::from_iter([(work.to_owned(), stage.into())]);
     Change { subject, before: view("interrupted"), after: view("ended") }

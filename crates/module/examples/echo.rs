@@ -1,5 +1,5 @@
-//! The smallest module: it returns its arguments as they were read. The tests compare that with
-//! what Ansible's own validator makes of the same arguments.
+//! The smallest possible module: it returns its arguments as it parsed them. The tests compare the
+//! result with what Ansible's own validator produces from the same arguments.
 
 use std::{collections::BTreeMap, process::ExitCode};
 

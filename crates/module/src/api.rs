@@ -1,4 +1,4 @@
-//! What an outside system's client supplies.
+//! The traits that a client for an external API implements.
 
 use std::time::Duration;
 
@@ -7,18 +7,18 @@ use serde::de::DeserializeOwned;
 
 use crate::{Failure, Ledger, Verdict, schema::Format};
 
-/// A connection to an outside system, shared by a family of modules.
+/// A connection to an external API, shared by a family of modules.
 pub trait Api: Sized {
     /// The action group, for `module_defaults`. It also names the family's doc fragment.
     const GROUP: &'static str;
-    /// The string formats that this family's schemas name.
+    /// The custom string formats that this family's schemas use.
     const FORMATS: &'static [Format];
 
-    /// The connection options, which every module of the family takes beside its own.
+    /// The connection options, which every module of the family takes in addition to its own.
     type Options: DeserializeOwned + JsonSchema;
-    /// The half of the client that cannot write.
+    /// The read-only half of the client.
     type Reader;
-    /// What the reader needs to know of a write that the server is still carrying out.
+    /// What the reader needs to know about a write that the server is still processing.
     type Receipt;
 
     fn connect(options: Self::Options, ledger: Ledger<Self::Receipt>) -> Result<Self, Failure>;
@@ -35,16 +35,16 @@ pub trait Api: Sized {
 }
 
 pub trait Watch {
-    /// Blocks for at most `limit`, and says whether it is worth observing again.
+    /// Blocks for at most `limit`. Returns whether the driver should observe again.
     fn await_change(&mut self, limit: Duration) -> Result<bool, Failure>;
 }
 
-/// A write, complete in itself: applying it needs no arguments.
+/// A self-contained write: applying it does not need the module's arguments.
 pub trait Action<A: Api>: Sized {
     fn apply(&self, api: &mut A) -> Outcome<A::Receipt>;
 
-    /// Applies actions that do not depend on each other, and returns their outcomes in order. None
-    /// is started after one has failed. An API may override this to have several in flight.
+    /// Applies independent actions and returns their outcomes in order. No action starts after one
+    /// has failed. An API may override this to send several concurrently.
     fn apply_all(batch: &[Self], api: &mut A) -> Vec<Outcome<A::Receipt>> {
         let mut outcomes: Vec<Outcome<A::Receipt>> = Vec::new();
         for action in batch {
@@ -61,24 +61,24 @@ pub trait Action<A: Api>: Sized {
 pub enum Outcome<Receipt = ()> {
     /// The write is done, and the next read shows it.
     Applied,
-    /// The server took the write, and a read may be slow to show it.
+    /// The server accepted the write, but reads may not show it for a while.
     Accepted {
         receipt: Option<Receipt>,
-        /// If the same step is planned again, it is held with this verdict and not sent.
+        /// If the same step is planned again, it waits with this verdict instead of being resent.
         until_shown: Option<Verdict>,
     },
-    /// The server refused the write for now. It is sent again after a pause, for as long as the
-    /// verdict allows.
+    /// The server refused the write temporarily. It is retried after a pause, for as
+    /// long as the verdict allows.
     Deferred {
         verdict: Verdict,
-        /// The obstacle may be an earlier attempt of this write, whose reply was lost.
+        /// The refusal may be caused by an earlier attempt of this write whose reply was lost.
         may_have_applied: bool,
     },
     /// Someone else changed the object first and nothing was written: observe and plan again.
     Raced,
     /// Nothing was written.
     Failed(Failure),
-    /// Something was written, or may have been.
+    /// The write failed after it changed something, or after it may have.
     FailedPartway(Failure),
 }
 

@@ -1,4 +1,4 @@
-//! Stops a run whose caller has gone, so that nothing is written after a playbook is killed.
+//! Stops the module when its caller has exited, so nothing is written after a playbook is killed.
 
 use std::{io, process, thread};
 
@@ -7,12 +7,12 @@ use rustix::{
     io::retry_on_intr,
 };
 
-/// Exits once nothing can read the result. That holds over SSH too, where no signal arrives. An
-/// async job goes on, since Ansible's wrapper outlives the playbook and keeps reading.
+/// Exits as soon as nothing can read the result. This also works over SSH, where no signal arrives.
+/// An async job keeps running, because Ansible's wrapper outlives the playbook and keeps reading.
 pub(crate) fn exit_when_gone() {
     let watch = || {
         let stdout = io::stdout();
-        // A closed pipe or terminal is reported without being asked for.
+        // `poll` reports a closed pipe or terminal even when no events are requested.
         let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
         if retry_on_intr(|| poll(&mut watched, None)).is_ok()
             && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
@@ -21,6 +21,6 @@ pub(crate) fn exit_when_gone() {
         }
     };
     if let Err(error) = thread::Builder::new().spawn(watch) {
-        tracing::debug!("cannot watch for the caller's end: {error}");
+        tracing::debug!("cannot watch for the caller to exit: {error}");
     }
 }

@@ -1,12 +1,12 @@
-//! Values with a syntax. Checking it lets check mode refuse what the server would, and keeps a name
-//! from ever changing the meaning of a URL.
+//! Strings with a validated syntax. Validation lets check mode reject what the server would reject,
+//! and prevents a name from changing the meaning of a URL.
 
 use std::{borrow::Cow, collections::BTreeMap, ops::Deref};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-/// Declares a string type that cannot hold a value of the wrong syntax.
+/// Declares a string type that can only hold a value with valid syntax.
 #[macro_export]
 macro_rules! checked_string {
     ($(#[$doc:meta])* $name:ident, $format:literal, $is_valid:expr, $advice:literal

@@ -1,4 +1,4 @@
-//! The command line, which Ansible and people share.
+//! The command line, used both by Ansible and from a shell.
 
 use std::{
     env,
@@ -22,10 +22,10 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Parser)]
 #[command(version = VERSION)]
 struct Cli {
-    /// A JSON object of the module's options; standard input if omitted or "-"
+    /// A file with the module's options as a JSON object; standard input if omitted or "-"
     #[arg(value_name = "ARGS_FILE")]
     file: Option<PathBuf>,
-    /// Predict the changes, and make none
+    /// Predict the changes without making them
     #[arg(long)]
     check: bool,
     /// Add the changed fields to the result
@@ -67,7 +67,8 @@ impl Program {
                 if !invocation.no_log {
                     console::start(invocation.verbosity);
                 }
-                // The default hook would print the message unredacted. The result carries it.
+                // The default hook would print the message unredacted. The result
+                // includes it anyway.
                 panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
                 caller::exit_when_gone();
                 self.run(invocation)
@@ -82,13 +83,13 @@ impl Program {
         Cli::command().name(self.name).bin_name(self.name)
     }
 
-    /// Built only on request, since it needs the schema.
+    /// Built only on request, because it has to generate the schema.
     fn help(&self) -> String {
         let schema = (self.args_schema)();
         let spec = Spec::new(&schema);
         let options: Vec<&str> = spec.options().map(|(name, _)| name).collect();
         let more = format!(
-            "Module options: {}.\n\nDescribed by: ansible-doc slipway.infra.{}",
+            "Module options: {}.\n\nDocumentation: ansible-doc slipway.infra.{}",
             options.join(", "),
             self.name,
         );
@@ -116,8 +117,8 @@ impl Cli {
     }
 }
 
-/// The `main` of the binary that holds every module. It runs the one that it is named after
-/// (`slipway_pvc`, behind any prefix that Ansible adds to a copy), or else its first argument.
+/// The `main` of the combined binary. It picks the module from its own file name (`slipway_pvc`,
+/// after any prefix that Ansible adds to a copy), or otherwise from its first argument.
 pub fn dispatch(programs: impl Iterator<Item = &'static Program> + Clone) -> ExitCode {
     let mut words = env::args_os().peekable();
     let own_path = PathBuf::from(words.peek().cloned().unwrap_or_default());

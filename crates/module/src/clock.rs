@@ -1,4 +1,4 @@
-//! The clock that every wait and time-out reads, so that tests need not wait in real time.
+//! The clock behind every wait and timeout, so that tests do not have to wait in real time.
 
 use std::{
     cell::Cell,
@@ -28,13 +28,13 @@ pub fn since(earlier: Instant) -> Duration {
     now().saturating_duration_since(earlier)
 }
 
-/// The real length of a span of this clock, for a time-out that a socket or a runtime keeps.
+/// Converts a duration on this clock to real time, for a timeout enforced by a socket or a runtime.
 pub fn in_real_time(span: Duration) -> Duration {
     span / *SPEED
 }
 
 /// Only the driver and the HTTP retries may call this. `clippy.toml` enforces that.
-#[expect(clippy::disallowed_methods, reason = "the one sleep that all others go through")]
+#[expect(clippy::disallowed_methods, reason = "every other sleep goes through this one")]
 pub fn sleep(span: Duration) {
     match SIMULATED.get() {
         Some(now) => SIMULATED.set(Some(now + span)),
@@ -42,7 +42,7 @@ pub fn sleep(span: Duration) {
     }
 }
 
-/// For a test: on this thread, time now passes only in `sleep`, which returns at once.
+/// For tests: on this thread, time advances only in `sleep`, which returns immediately.
 pub fn simulate() {
     SIMULATED.set(Some(now()));
 }

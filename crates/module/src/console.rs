@@ -1,7 +1,8 @@
 //! What a module prints: progress and logs on standard error, and its result on standard output.
 //!
-//! A terminal merges the two, and Ansible then takes the first line that starts like JSON for the
-//! result. So each event and the result are one line each, whatever a server has put in them.
+//! A terminal merges the two streams, and Ansible then treats the first line that
+//! starts like JSON as the result. So each log event and the result are one line
+//! each, whatever server text they contain.
 
 use std::{
     fmt::{self, Display, Write as _},
@@ -14,14 +15,14 @@ use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::Subscriber
 
 use crate::{secret, text};
 
-/// Progress is logged at `INFO` and always shows; `-vvv` adds `DEBUG`, and `-vvvv` `TRACE`.
+/// Progress is logged at `INFO` and is always shown. `-vvv` adds `DEBUG`, and `-vvvv` adds `TRACE`.
 pub(crate) fn start(verbosity: u64) {
     let level = match verbosity {
         0..=2 => Level::INFO,
         3 => Level::DEBUG,
         _ => Level::TRACE,
     };
-    // Libraries stay silent: what they log has not been checked for credentials.
+    // Library logs are disabled, because they have not been checked for credentials.
     let ours = Targets::new().with_default(LevelFilter::OFF).with_target("slipway", level);
     let lines = tracing_subscriber::fmt()
         .with_max_level(level)
@@ -33,7 +34,7 @@ pub(crate) fn start(verbosity: u64) {
     lines.with(ours).init();
 }
 
-/// Relies on each event arriving in one write, so that no secret is split between two.
+/// Relies on each event arriving in a single write, so that no secret is split across two writes.
 struct RedactedStderr;
 
 impl Write for RedactedStderr {
@@ -50,7 +51,7 @@ impl Write for RedactedStderr {
     }
 }
 
-/// JSON that also escapes the characters, other than ASCII's, at which Python splits lines.
+/// JSON that also escapes the non-ASCII characters that Python treats as line breaks.
 pub(crate) struct JsonLine<'a>(pub(crate) &'a Value);
 
 impl Display for JsonLine<'_> {

@@ -2,7 +2,7 @@ use std::{fmt::Display, time::Duration};
 
 use crate::text;
 
-/// Why a run cannot go on, in words for the user: the object, the cause and the next step.
+/// Why a run cannot continue. The message tells the user the object, the cause and the next step.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
@@ -23,17 +23,17 @@ impl Failure {
     }
 
     /// Fails with these sentences, if there are any.
-    pub fn if_any(faults: Vec<impl Display>) -> Result<(), Self> {
-        if faults.is_empty() { Ok(()) } else { Err(Self::new(text::lines(faults))) }
+    pub fn if_any(errors: Vec<impl Display>) -> Result<(), Self> {
+        if errors.is_empty() { Ok(()) } else { Err(Self::new(text::lines(errors))) }
     }
 
-    /// An outage, such as a server restarting. It does not end a wait that is under way.
+    /// An outage, such as a server restart. A wait that is in progress continues through it.
     pub fn transient(message: impl Into<String>) -> Self {
         Self { message: message.into(), persistence: Persistence::Transient }
     }
 
-    /// For a read that caught the server between two of its own steps. The driver observes again
-    /// for up to `grace` before the task fails, in check mode too.
+    /// A read that caught the server in an intermediate state. The driver retries the observation
+    /// for up to `grace` before the task fails, also in check mode.
     pub fn unsettled(message: impl Into<String>, grace: Duration) -> Self {
         Self { message: message.into(), persistence: Persistence::Unsettled(grace) }
     }

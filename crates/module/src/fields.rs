@@ -1,7 +1,7 @@
-//! A resource's fields as a table: how each compares, and what a change to it takes.
+//! A table of a resource's fields: how each one is compared, and whether it can be changed.
 //!
-//! The table describes a struct of `Option`s, which holds both what a task asks for (`None` is
-//! "leave it") and what a server has (`None` is "not set").
+//! The table describes a struct of `Option`s. The same struct holds what a task requests (`None`
+//! means "leave unchanged") and what the server has (`None` means "not set").
 
 use std::fmt;
 
@@ -10,16 +10,16 @@ use serde_json::Value;
 
 use crate::text;
 
-/// Fields as the user knows them: by option name.
+/// Field values keyed by option name, which is how the user knows them.
 pub type View = serde_json::Map<String, Value>;
 
-/// What it takes to change a field of a resource that exists.
+/// Whether a field of an existing resource can be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mutability {
     InPlace,
-    /// In place while it has no value, and immutable from then on.
+    /// Can be set in place while it has no value, and is immutable afterwards.
     SetOnce,
-    /// Only by making the resource anew.
+    /// Can be changed only by recreating the resource.
     Immutable,
 }
 
@@ -86,7 +86,7 @@ pub trait Settings: Clone + Default + 'static {
         fields.filter(|(_, value)| !value.is_null()).collect()
     }
 
-    /// The fields that `wanted` gives a value that does not mean the same as this one's.
+    /// The fields for which `wanted` has a value that is not equivalent to the current one.
     fn differences(&self, wanted: &Self) -> Vec<Difference> {
         let differing = Self::FIELDS.iter().filter(|field| (field.differs)(self, wanted));
         differing
@@ -102,12 +102,12 @@ pub trait Settings: Clone + Default + 'static {
             .collect()
     }
 
-    /// These settings once every difference is made up. Equal fields keep their spelling.
+    /// These settings with every difference applied. Equivalent fields keep their current spelling.
     fn updated(&self, wanted: &Self) -> Self {
         with_differing(self.clone(), self, wanted)
     }
 
-    /// These settings, with those of `defaults` for the fields that have no value.
+    /// These settings, with unset fields filled in from `defaults`.
     fn or(&self, defaults: &Self) -> Self {
         let mut filled = self.clone();
         for field in Self::FIELDS.iter().filter(|field| (field.show)(self).is_null()) {
@@ -138,7 +138,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// For a field that is in no table.
+    /// A difference in a field that no table declares.
     pub fn in_place(field: &'static str, current: Value, wanted: Value) -> Self {
         Self { field, current, wanted, in_place: true }
     }
@@ -191,7 +191,7 @@ pub fn same_members<T: PartialEq>(current: &[T], wanted: &[T]) -> bool {
         && wanted.iter().all(|item| current.contains(item))
 }
 
-/// Compares structs of sub-options by those that the task gives.
+/// Compares two structs of sub-options, ignoring the sub-options that the task omits.
 pub fn same_where_given<T: Serialize>(current: &T, wanted: &T) -> bool {
     let current = show(current);
     show(wanted).as_object().into_iter().flatten().all(|(name, value)| current[name] == *value)

@@ -1,4 +1,4 @@
-//! Files that users wrote. They hold credentials, so no error quotes one.
+//! Reads the user's files. They may contain credentials, so errors never quote their contents.
 
 use std::{
     fs::File,
@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{DuplicateKeyPolicy, Error, NonFiniteFloatPolicy};
 
 use crate::{
-    limits::{MOST_BYTES, MOST_DEPTH, MOST_YAML_NODES},
+    limits::{MAX_BYTES, MAX_DEPTH, MAX_YAML_NODES},
     vault,
 };
 
@@ -21,25 +21,25 @@ pub fn file(path: &Path) -> io::Result<String> {
 
 pub(crate) fn text(source: impl Read) -> io::Result<String> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
-    let text = io::read_to_string(decoded.take(MOST_BYTES as u64 + 1))?;
-    if text.len() > MOST_BYTES {
-        let why = format!("it is over {} MiB", MOST_BYTES >> 20);
+    let text = io::read_to_string(decoded.take(MAX_BYTES as u64 + 1))?;
+    if text.len() > MAX_BYTES {
+        let why = format!("it is over {} MiB", MAX_BYTES >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
     }
     Ok(text)
 }
 
-/// The first document. Of two equal keys the later counts, as for kubectl and for Python.
+/// Parses the first document. If a key is duplicated the last one wins, as in kubectl and Python.
 pub fn yaml<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
-            max_nodes: MOST_YAML_NODES,
-            max_depth: MOST_DEPTH,
-            max_total_scalar_bytes: MOST_BYTES,
+            max_nodes: MAX_YAML_NODES,
+            max_depth: MAX_DEPTH,
+            max_total_scalar_bytes: MAX_BYTES,
             enforce_alias_anchor_ratio: false,
         },
         duplicate_keys: DuplicateKeyPolicy::LastWins,
-        // Else an id such as `12e4567` is refused as too large a number.
+        // Otherwise an id such as `12e4567` is rejected as a number that is too large.
         non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         with_snippet: false,
     };
@@ -49,9 +49,9 @@ pub fn yaml<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
             error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
         if is_over_a_limit(&error) {
             format!(
-                "with its aliases expanded, it has over {MOST_YAML_NODES} values, {MOST_DEPTH} \
+                "with its aliases expanded, it has over {MAX_YAML_NODES} values, {MAX_DEPTH} \
                  levels or {} MiB",
-                MOST_BYTES >> 20,
+                MAX_BYTES >> 20,
             )
         } else {
             format!("it is malformed{}", at.unwrap_or_default())
@@ -66,8 +66,9 @@ fn is_over_a_limit(error: &Error) -> bool {
     }
 }
 
-/// A name or a path for a message, unless it looks like a file's contents given in its place.
+/// Returns a name or path to quote in a message, or a placeholder if it looks like a
+/// file's contents.
 pub fn quotable(name: &str) -> &str {
-    const LONGEST: usize = 150;
-    if name.len() > LONGEST || name.trim().contains(['\n', '{']) { "(not shown)" } else { name }
+    const MAX_LENGTH: usize = 150;
+    if name.len() > MAX_LENGTH || name.trim().contains(['\n', '{']) { "(not shown)" } else { name }
 }

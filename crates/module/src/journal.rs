@@ -1,4 +1,4 @@
-//! What a run has done so far, and the result that Ansible gets from it.
+//! The record of what a run has done so far, from which the result for Ansible is built.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{Change, Failure, Step, Verdict, secret, text, warnings};
 
-/// The steps taken, or in check mode those that would be.
+/// The changes that were made or, in check mode, that would be made.
 #[derive(Debug, Default)]
 pub struct Changes {
     in_order: Vec<Change>,
@@ -34,7 +34,7 @@ impl Changes {
         self.in_order.push(change);
     }
 
-    /// One object for one change, as most modules give, and a list for several.
+    /// A single object for one change, as most modules return, or a list for several changes.
     fn into_diff(self) -> Option<Value> {
         let entry = |Change { subject, before, after }| {
             json!({
@@ -51,13 +51,13 @@ impl Changes {
 #[derive(Debug, Default)]
 pub(crate) struct Journal {
     pub(crate) changes: Changes,
-    /// A step failed after it had written something, or may have.
-    pub(crate) left_partway: bool,
-    /// The latest writes were bookkeeping. If the run fails now, it leaves that in the cluster.
+    /// A step failed after it wrote something, or after it may have.
+    pub(crate) failed_partway: bool,
+    /// The latest writes included bookkeeping, so a failure at this point leaves a lock behind.
     pub(crate) may_hold_a_lock: bool,
     pub(crate) warnings: BTreeSet<String>,
     notes: Vec<String>,
-    pub(crate) output_is_verbatim: bool,
+    pub(crate) output_is_unmasked: bool,
     output: Map<String, Value>,
 }
 
@@ -86,8 +86,8 @@ impl Journal {
     }
 
     pub(crate) fn into_result(mut self, ending: Result<(), Failure>, with_diff: bool) -> Value {
-        let left_partway = self.left_partway || self.may_hold_a_lock && ending.is_err();
-        let mut result = json!({"changed": left_partway || !self.changes.is_empty()});
+        let failed_partway = self.failed_partway || self.may_hold_a_lock && ending.is_err();
+        let mut result = json!({"changed": failed_partway || !self.changes.is_empty()});
         if let Err(failure) = ending {
             result["failed"] = true.into();
             result["msg"] = shortened(printable(&failure.to_string())).into();
@@ -103,7 +103,7 @@ impl Journal {
         }
         secret::redact_all(&mut result);
         for (name, mut value) in self.output {
-            if !self.output_is_verbatim {
+            if !self.output_is_unmasked {
                 secret::redact_all(&mut value);
             }
             result[name] = value;
@@ -112,20 +112,20 @@ impl Journal {
     }
 }
 
-/// Without control characters, but for the newlines between sentences.
+/// Removes control characters, except the newlines between sentences.
 fn printable(message: &str) -> String {
     let mut message = message.to_owned();
-    // First, since a secret may span lines.
+    // Redact first, because a secret may span lines.
     secret::redact(&mut message);
     message.lines().map(text::one_line).collect::<Vec<_>>().join("\n")
 }
 
-/// A message may quote a value of any size. Cut before it is redacted, it could show half a secret.
+/// A message may quote a value of any size. Redact before truncating, or half a secret could show.
 fn shortened(mut message: String) -> String {
-    const LONGEST: usize = 20_000;
+    const MAX_LENGTH: usize = 20_000;
     secret::redact(&mut message);
-    if message.len() > LONGEST {
-        message.truncate(message.floor_char_boundary(LONGEST));
+    if message.len() > MAX_LENGTH {
+        message.truncate(message.floor_char_boundary(MAX_LENGTH));
         message.push_str("...");
     }
     message

@@ -1,6 +1,6 @@
 //! The run's record of its steps: what it has sent, and what it must not send yet.
 //!
-//! Only the driver writes to it. A reader may look at the receipts.
+//! Only the driver writes to the ledger. An API's reader may look at the receipts.
 
 use std::{
     cell::RefCell,
@@ -12,7 +12,7 @@ use std::{
 use crate::{Step, StepId, Verdict, clock};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const MAX_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Ledger<Receipt>(Rc<RefCell<Entries<Receipt>>>);
 
@@ -49,7 +49,7 @@ impl<Receipt> Ledger<Receipt> {
         self.0.borrow().receipts.iter().map(|(_, receipt)| receipt.clone()).collect()
     }
 
-    /// The latest receipt of a kind, and the step that it is for.
+    /// The latest receipt that matches the predicate, and the step that it belongs to.
     pub fn latest(&self, is_of_kind: impl Fn(&Receipt) -> bool) -> Option<(StepId, Rc<Receipt>)> {
         self.0.borrow().receipts.iter().rfind(|(_, receipt)| is_of_kind(receipt)).cloned()
     }
@@ -65,25 +65,25 @@ impl<Receipt> Ledger<Receipt> {
         entries.holds.extend(until_shown.map(|verdict| (id, Hold { verdict, until: None })));
     }
 
-    /// Pauses the step, each time for twice as long.
+    /// Pauses the step, with exponential backoff.
     pub(crate) fn defer(&self, id: StepId, verdict: Verdict) {
         let mut entries = self.0.borrow_mut();
-        let pause =
-            entries.pauses.get(&id).map_or(FIRST_PAUSE, |last| LONGEST_PAUSE.min(*last * 2));
+        let pause = entries.pauses.get(&id).map_or(FIRST_PAUSE, |last| MAX_PAUSE.min(*last * 2));
         entries.pauses.insert(id.clone(), pause);
         entries.holds.insert(id, Hold { verdict, until: Some(clock::now() + pause) });
     }
 
-    /// Called only after a wait, so that the driver has seen each verdict and can time its grace.
+    /// Call only after a wait, so that the driver has seen each verdict and started
+    /// its grace period.
     pub(crate) fn end_expired_pauses(&self) {
         let now = clock::now();
         self.0.borrow_mut().holds.retain(|_, hold| hold.until.is_none_or(|until| now < until));
     }
 
-    /// Holds those of the due steps that must not be sent yet. Returns when the next delay ends.
+    /// Holds the steps that are due but must not be sent yet. Returns when the next delay ends.
     pub(crate) fn hold_back<A>(&self, steps: &mut [Step<A>]) -> Option<Instant> {
         let (mut entries, now) = (self.0.borrow_mut(), clock::now());
-        // A delay starts afresh if its step drops out of the plan.
+        // A delay restarts if its step is missing from a plan.
         let earlier = std::mem::take(&mut entries.delays);
         for step in steps.iter_mut().filter(|step| step.is_due()) {
             if entries.holds.is_empty() && step.delay.is_none() {

@@ -4,8 +4,8 @@
 //! arguments -> coerce -> validate -> [ observe -> plan -> apply -> wait ] -> report
 //! ```
 //!
-//! A module is its arguments struct, with [`Module`] and either [`Resource`] or [`Query`]
-//! implemented on it. A [`Program`] makes that into something to run or to document.
+//! A module is an arguments struct that implements [`Module`] and either [`Resource`] or [`Query`].
+//! A [`Program`] wraps it so that it can be run or documented.
 
 mod api;
 mod args;

@@ -1,20 +1,20 @@
-//! How much input a module takes. Each limit is far above real use, and is checked before the
-//! memory is spent.
+//! Limits on the size of a module's input. Each is far above real use, and is checked before the
+//! memory is allocated.
 
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-/// For the arguments, and for any file.
-pub(crate) const MOST_BYTES: usize = 32 << 20;
-const MOST_VALUES: usize = 1_000_000;
-const MOST_ENTRIES: usize = 50_000;
-pub(crate) const MOST_DEPTH: usize = 32;
-/// For a YAML file, with its aliases expanded.
-pub(crate) const MOST_YAML_NODES: usize = 250_000;
+/// Applies to the arguments and to every input file.
+pub(crate) const MAX_BYTES: usize = 32 << 20;
+const MAX_VALUES: usize = 1_000_000;
+const MAX_ENTRIES: usize = 50_000;
+pub(crate) const MAX_DEPTH: usize = 32;
+/// Applies to a YAML file after its aliases are expanded.
+pub(crate) const MAX_YAML_NODES: usize = 250_000;
 
-/// Counts what has been seen of the arguments.
+/// Adds up the size of the arguments, and fails when it exceeds a limit.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Meter {
     bytes: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    /// The error is that of text that is over a limit, or is not JSON.
+    /// Fails if the text exceeds a limit or is not JSON.
     pub(crate) fn read(json: &str) -> serde_json::Result<()> {
         let mut text = serde_json::Deserializer::from_str(json);
         Walk { meter: &mut Self::default(), depth: 0 }.deserialize(&mut text)
@@ -36,8 +36,8 @@ impl Meter {
     fn count<E: de::Error>(&mut self, values: usize, bytes: usize) -> Result<(), E> {
         self.values += values;
         self.bytes += bytes;
-        within(self.values, MOST_VALUES, "there are over", "values")?;
-        within(self.bytes, MOST_BYTES, "there are over", "bytes of text")
+        within(self.values, MAX_VALUES, "there are over", "values")?;
+        within(self.bytes, MAX_BYTES, "there are over", "bytes of text")
     }
 }
 
@@ -51,16 +51,16 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Calls `next` with a walk one level down, until it finds no more entries.
+    /// Calls `next` one level deeper, until it returns that there are no more entries.
     fn entries<E: de::Error>(
         self,
         mut next: impl FnMut(&mut Meter, usize) -> Result<bool, E>,
     ) -> Result<(), E> {
-        within(self.depth + 1, MOST_DEPTH, "values are nested over", "deep")?;
+        within(self.depth + 1, MAX_DEPTH, "values are nested over", "deep")?;
         let mut entries = 0;
         while next(self.meter, self.depth + 1)? {
             entries += 1;
-            within(entries, MOST_ENTRIES, "a list or dictionary has over", "entries")?;
+            within(entries, MAX_ENTRIES, "a list or dictionary has over", "entries")?;
         }
         self.meter.count(1, 0)
     }
@@ -101,7 +101,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
         self.visit_unit()
     }
 
-    /// Text may yet be read as a list or a dictionary, so it counts as the values it could become.
+    /// A string may later be parsed as a list or dictionary, so count the values it could become.
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         let separators = text.bytes().filter(|byte| b", [{".contains(byte)).count();
         self.meter.count(1 + separators, text.len())

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
-/// Lays `over` on `base`. Dictionaries merge key by key at every depth, and anything else replaces.
-/// Nulls are kept, since in a patch they remove.
+/// Merges `over` into `base`. Dictionaries merge recursively, and any other value replaces the old
+/// one. Nulls are kept, because in a patch they delete a key.
 pub fn merge(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {

@@ -1,8 +1,8 @@
-//! Finds the secrets that mount options hold, such as the password in `user=me,password=x`.
+//! Finds secrets inside mount options, such as the password in `user=me,password=x`.
 
 use std::ops::Range;
 
-/// The last words of an option's name, as CIFS, Ceph and the FUSE drivers spell them.
+/// The suffixes of option names that hold a secret, as CIFS, Ceph and FUSE drivers spell them.
 const SECRET_NAMES: [&str; 11] = [
     "pass",
     "passwd",
@@ -17,28 +17,29 @@ const SECRET_NAMES: [&str; 11] = [
     "secret-key",
 ];
 
-pub(crate) struct Found {
+pub(crate) struct MountSecret {
     /// Where the option's name starts.
     pub(crate) option: usize,
     pub(crate) secret: Range<usize>,
 }
 
-/// In options as `mount` takes them, where only a comma ends a value.
-pub(crate) fn in_options(options: &str) -> Vec<Found> {
+/// Searches an option string as `mount` takes it, where only a comma ends a value.
+pub(crate) fn in_options(options: &str) -> Vec<MountSecret> {
     find(options, |rest| rest)
 }
 
-/// In any text. A space ends a value too, and the punctuation before it is the sentence's.
-pub(crate) fn in_text(text: &str) -> Vec<Found> {
+/// Searches free text. A space also ends a value, and trailing punctuation is not
+/// part of the value.
+pub(crate) fn in_text(text: &str) -> Vec<MountSecret> {
     find(text, |rest| {
         let word = rest.split(char::is_whitespace).next().unwrap_or_default();
         before_comma(word).trim_end_matches(['.', ',', ':', '"', '\'', ']', ')', '}'])
     })
 }
 
-fn find(text: &str, limit: fn(&str) -> &str) -> Vec<Found> {
+fn find(text: &str, limit: fn(&str) -> &str) -> Vec<MountSecret> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_/+".contains(c);
-    let mut found: Vec<Found> = Vec::new();
+    let mut found: Vec<MountSecret> = Vec::new();
     for (equals, _) in text.match_indices('=') {
         if found.last().is_some_and(|last| equals < last.secret.end) {
             continue;
@@ -52,18 +53,20 @@ fn find(text: &str, limit: fn(&str) -> &str) -> Vec<Found> {
             name => is_secret(name).then_some(0),
         };
         let secret = public.map(|public| equals + 1 + public..equals + 1 + value().len());
-        found.extend(secret.filter(|it| !it.is_empty()).map(|secret| Found { option, secret }));
+        found.extend(
+            secret.filter(|it| !it.is_empty()).map(|secret| MountSecret { option, secret }),
+        );
     }
     found
 }
 
-/// A name with a slash is a label's key, a path or base64.
+/// A name that contains `/` or `+` is a label key, a path or base64, not a mount option.
 fn is_secret(name: &str) -> bool {
     let mut heads = SECRET_NAMES.iter().filter_map(|ending| name.strip_suffix(ending));
     !name.contains(['/', '+']) && heads.any(|head| head.is_empty() || head.ends_with('-'))
 }
 
-/// CIFS doubles a comma that is part of a password.
+/// Returns the text before the first single comma. CIFS doubles a comma that is part of a password.
 fn before_comma(text: &str) -> &str {
     let mut commas = text.match_indices(',').map(|(at, _)| at).peekable();
     while let Some(at) = commas.next() {
@@ -78,7 +81,7 @@ fn before_comma(text: &str) -> &str {
 mod tests {
     use super::*;
 
-    fn secrets(text: &str, find: fn(&str) -> Vec<Found>) -> Vec<&str> {
+    fn secrets(text: &str, find: fn(&str) -> Vec<MountSecret>) -> Vec<&str> {
         find(text).into_iter().map(|found| &text[found.secret]).collect()
     }
 

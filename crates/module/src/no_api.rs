@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use crate::{Api, Failure, Ledger, schema::Format};
 
-/// For a module that works only from its arguments and its host's files.
+/// The API of a module that uses only its arguments and the files on its host.
 #[derive(Deserialize, JsonSchema)]
 pub struct NoApi {}
 

@@ -17,10 +17,10 @@ pub trait Listable: DeserializeOwned + JsonSchema {
 
     /// The option that holds the list.
     const LIST: &'static str;
-    /// The documentation of `name`, and of the list.
+    /// The descriptions of the `name` option and of the list option.
     const ABOUT_NAME: &'static str;
     const ABOUT_LIST: &'static str;
-    /// Options that are the connection's when they stand beside the list, and are documented there.
+    /// Options that count as connection options at the task level, and are documented with those.
     const CONNECTION_OPTIONS: &'static [&'static str] = &[];
 }
 
@@ -34,11 +34,11 @@ pub struct Entry<T: Listable> {
     pub options: T,
 }
 
-/// To be flattened into a module's struct. An entry has already inherited the task's options.
+/// Flatten this into a module's struct. Each entry has already inherited the task's options.
 pub struct OneOrList<T: Listable> {
     name: Option<T::Name>,
     list: Vec<Entry<T>>,
-    /// The options beside `name` or the list.
+    /// The task-level options, other than `name` and the list.
     pub of_task: T,
 }
 
@@ -52,12 +52,12 @@ impl<T: Listable> OneOrList<T> {
         self.iter().map(|(_, options)| options)
     }
 
-    /// Splits the entries' results into the one for `name` and those for the list.
+    /// Returns a single result if the task gave `name`, or a list of results if it gave the list.
     pub fn either<R>(&self, mut results: impl Iterator<Item = R>) -> (Option<R>, Option<Vec<R>>) {
         if self.name.is_some() { (results.next(), None) } else { (None, Some(results.collect())) }
     }
 
-    /// As `either`, for a module that returns the list in any case.
+    /// Like `either`, for a module that always returns the list.
     pub fn both<R: Clone>(&self, results: impl Iterator<Item = R>) -> (Option<R>, Vec<R>) {
         let all: Vec<R> = results.collect();
         (all.first().filter(|_| self.name.is_some()).cloned(), all)

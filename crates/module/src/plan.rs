@@ -1,11 +1,11 @@
-//! What a planner returns: steps, or the reasons not to take any.
+//! A planner's output: the steps to take, or the reasons not to take any.
 
 use std::collections::HashSet;
 
 use crate::{Step, Verdict, View};
 
-/// Steps in stages. The driver takes only the first stage and then plans again, so a later step may
-/// stand on values that an earlier one has yet to produce; check mode reports all the stages.
+/// Steps grouped into stages. The driver applies only the first stage and then plans again, so a
+/// later step may depend on values that an earlier one produces. Check mode reports all stages.
 #[derive(Debug)]
 pub struct Plan<A> {
     pub protections: Vec<Step<A>>,
@@ -32,8 +32,8 @@ impl<A> Default for Plan<A> {
 }
 
 impl<A> Plan<A> {
-    /// Adds a step that keeps data from being erased. It is taken before any other step and any
-    /// wait, and even if the rest of the plan is refused.
+    /// Adds a step that prevents data loss. It runs before any other step or wait, even if the rest
+    /// of the plan is refused.
     pub fn protect(&mut self, step: Step<A>) {
         self.protections.push(step);
     }
@@ -47,8 +47,8 @@ impl<A> Plan<A> {
         }
     }
 
-    /// Adds steps that are taken one after another, while those of other queues go on beside them.
-    /// The first waits for `obstacles`.
+    /// Adds steps that run one after another, in parallel with other queues. They start once every
+    /// verdict in `obstacles` is done.
     pub fn queue(&mut self, obstacles: &[Verdict], steps: impl IntoIterator<Item = Step<A>>) {
         for (place, mut step) in steps.into_iter().enumerate() {
             step.held_by.extend(obstacles.iter().filter(|it| !it.is_done()).cloned());
@@ -64,19 +64,20 @@ impl<A> Plan<A> {
         }
     }
 
-    /// Holds the steps pushed from here on until these verdicts are done. One that fails ends the
-    /// run.
+    /// Holds all steps pushed after this call until these verdicts are done. A failed
+    /// verdict ends the run.
     pub fn hold_for(&mut self, verdicts: impl IntoIterator<Item = Verdict>) {
         self.awaited.extend(verdicts.into_iter().filter(|verdict| !verdict.is_done()));
     }
 
-    /// Stops the whole plan before its first write, in check mode too. Only protections go ahead.
+    /// Stops the whole plan before its first write, also in check mode. Only protections still run.
     pub fn refuse(&mut self, why: String) {
         self.refusals.push(why);
     }
 
-    /// A refusal whose cause another run may be about to remove. A real run waits as the verdict
-    /// says, and makes no first write meanwhile. Check mode, which never waits, refuses.
+    /// A temporary refusal, whose cause another run may be about to remove. A real
+    /// run waits as long as the verdict allows before it makes its first write. Check
+    /// mode never waits, so it fails.
     pub fn refuse_for_now(&mut self, verdict: Verdict) {
         self.temporary_refusals.push(verdict);
     }
@@ -89,14 +90,15 @@ impl<A> Plan<A> {
         }
     }
 
-    /// Notes a condition that the steps need and that does not hold: something is missing, or is in
-    /// the way. That stops a real run as a refusal does. Check mode only warns, since an earlier
-    /// task that it skipped may see to it.
+    /// Records an unmet precondition: something is missing or is in the way. A real run stops, as
+    /// it does for a refusal. Check mode only warns, because an earlier task that it skipped may
+    /// fix the problem.
     pub fn needs(&mut self, what_is_missing: String) {
         self.missing.push(what_is_missing);
     }
 
-    /// Rewords the objections that `planner` adds, for a module that knows more of their context.
+    /// Rewrites the refusals and unmet preconditions that `planner` adds, so a module
+    /// can add context.
     pub fn reword(&mut self, reworded: impl Fn(&str) -> String, planner: impl FnOnce(&mut Self)) {
         let (refused, missed) = (self.refusals.len(), self.missing.len());
         planner(self);
@@ -113,7 +115,7 @@ impl<A> Plan<A> {
         self.protections.iter().chain(self.stages.iter().flatten())
     }
 
-    /// The diff of one object, for a module that knows its fields by other names.
+    /// The diff entries of one object, so that a module can rename the fields in them.
     pub fn views_of(&mut self, subject: &str) -> impl Iterator<Item = &mut View> {
         let changes = self.stages.iter_mut().flatten().map(|step| &mut step.change);
         let of_subject = changes.filter(move |change| change.subject == subject);

@@ -1,4 +1,4 @@
-//! A module or a role with its types erased, to be run, listed or documented.
+//! A type-erased module or role, which can be run, listed or documented.
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -13,7 +13,7 @@ use crate::{
     schema,
 };
 
-/// Declares a crate's modules, one on each line: `resource` or `query`, its file, and its struct.
+/// Declares a crate's modules, one per line: `resource` or `query`, then the file and the struct.
 #[macro_export]
 macro_rules! modules {
     ($($kind:ident $file:ident::$module:ident;)+) => {
@@ -30,7 +30,7 @@ pub struct Program {
     pub examples: &'static str,
     pub writes: bool,
     pub args_schema: fn() -> Value,
-    /// The part of `args_schema` that its whole group shares.
+    /// The part of `args_schema` that every module of the group shares.
     pub connection_schema: fn() -> Value,
     pub output_schema: fn() -> Value,
     check_args: fn(Value) -> Result<(), Failure>,
@@ -69,12 +69,12 @@ impl Program {
         }
     }
 
-    /// Whether the module would take these options. Connects to nothing.
+    /// Validates the options as the module would, without connecting to anything.
     pub fn check_args(&self, options: Value) -> Result<(), Failure> {
         (self.check_args)(options)
     }
 
-    /// Runs the module and returns its result for Ansible, whatever happens.
+    /// Runs the module and returns its result for Ansible, even if it fails or panics.
     pub(crate) fn run(&self, invocation: Invocation) -> Value {
         let (with_diff, role) = (invocation.diff, invocation.role.clone());
         let mut journal = Journal::default();
@@ -96,7 +96,8 @@ impl Program {
         journal.into_result(ending, with_diff)
     }
 
-    /// A line that starts with an option's path then starts with that of the role's variable.
+    /// Adds the role's prefix to each line that starts with an option, so it names
+    /// the role variable.
     fn with_variable_names(&self, failure: &Failure, role: &str) -> Failure {
         let (schema, message) = ((self.args_schema)(), failure.to_string());
         let lines = message.lines().map(|line| match line.split_once([':', '.', '[']) {
@@ -113,12 +114,13 @@ pub struct Role {
     pub name: &'static str,
     pub variables_schema: fn() -> Value,
     pub connection_schema: fn() -> Value,
-    /// The module that turns its variables into the arguments of its tasks, if it has one.
+    /// The module that turns the role's variables into the arguments of its tasks, if there is one.
     pub plan: Option<Program>,
 }
 
 impl Role {
-    /// The role takes the fields of `V` and the connection options of `A`, each behind its name.
+    /// The role's variables are the fields of `V` and the connection options of `A`, each prefixed
+    /// with the role's name.
     pub const fn new<V: JsonSchema, A: Api>(name: &'static str) -> Self {
         Self {
             name,
@@ -159,6 +161,6 @@ fn start<M: Module, A: Api>(
     journal: &mut Journal,
 ) -> Result<(M, Session<A>), Failure> {
     let (module, connection) = read_args::<M, A>(options, journal)?;
-    journal.output_is_verbatim = M::RETURNS_ARGUMENTS;
+    journal.output_is_unmasked = M::RETURNS_ARGUMENTS;
     Ok((module, Session::connect(connection)?))
 }

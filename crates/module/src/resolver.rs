@@ -1,5 +1,6 @@
-/// Keeps a static glibc to the name services that are built into it. Otherwise it loads the
-/// host's plugins (`myhostname`, `resolve`, `mdns4_minimal`), and dies if they are another glibc's.
+/// Restricts a static glibc to its built-in name services. Otherwise it loads the
+/// host's NSS plugins (`myhostname`, `resolve`, `mdns4_minimal`), and crashes if they
+/// were built for another glibc.
 #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
 #[expect(unsafe_code, reason = "glibc offers this only as a C function")]
 pub(crate) fn use_built_in_services() {

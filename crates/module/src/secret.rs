@@ -1,7 +1,7 @@
 //! Keeps secrets out of everything that a module prints.
 //!
-//! Ansible masks nothing for a binary module. The register is process-wide because logs and panic
-//! messages come from anywhere.
+//! Ansible masks nothing for a binary module. The registry of secrets is process-wide, because logs
+//! and panic messages can come from anywhere.
 
 use std::{
     borrow::Cow,
@@ -20,13 +20,13 @@ use crate::{mount_secrets, text};
 
 const MASK: &str = "********";
 
-/// What to show in place of each secret. Longest first, or masking a secret inside another would
-/// leave the rest showing.
-type Register = BTreeMap<(Reverse<usize>, String), String>;
+/// Maps each secret to its replacement, longest secret first. Otherwise masking a secret that is
+/// part of a longer one would leave the rest of the longer one visible.
+type Registry = BTreeMap<(Reverse<usize>, String), String>;
 
-static SECRETS: Mutex<Register> = Mutex::new(Register::new());
+static SECRETS: Mutex<Registry> = Mutex::new(Registry::new());
 
-fn secrets() -> MutexGuard<'static, Register> {
+fn secrets() -> MutexGuard<'static, Registry> {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -50,42 +50,42 @@ impl JsonSchema for Secret {
     }
 }
 
-/// Masks a value from now on. For secrets that come from files or servers: options of type
-/// [`Secret`] need no call.
+/// Masks a value in all later output. Use it for secrets that come from files or servers. Options
+/// of type [`Secret`] are masked automatically.
 pub fn conceal(secret: &str) {
     register(secret.trim(), MASK);
 }
 
-/// Masks the likes of `password=x` from now on. Those are masked in any text, but only here is it
-/// known where one that has a space in it ends.
+/// Masks options such as `password=x` in all later output. [`redact`] finds them in any text, but
+/// only here is it clear where a value that contains a space ends.
 pub fn conceal_in_mount_options(options: &str) {
     for found in mount_secrets::in_options(options) {
-        // With its name, or a short one would be masked in every other text too.
+        // Include the option's name, or a short secret would also be masked in unrelated text.
         let name = &options[found.option..found.secret.start];
         register(&options[found.option..found.secret.end], &format!("{name}{MASK}"));
     }
 }
 
 fn register(secret: &str, shown: &str) {
-    // A message may quote it as JSON, or put it on one line.
+    // A message may quote the secret as JSON, or join its lines.
     let quoted = Value::from(secret).to_string();
     let spellings = [secret, &quoted[1..quoted.len() - 1], &text::one_line(secret)];
     let spellings = spellings.into_iter().filter(|text| !text.is_empty());
     secrets().extend(spellings.map(|text| ((Reverse(text.len()), text.into()), shown.into())));
 }
 
-/// Masks the password in a URL, if it has one, and the header that it is sent as.
+/// Masks the password in a URL, if there is one, and the `Basic` header that carries it.
 pub fn conceal_password_in(url: &str) {
     let credentials =
         url.rsplit_once('@').map(|(before, _)| before.rsplit("//").next().unwrap_or(before));
     if let Some((user, password)) = credentials.and_then(|pair| pair.split_once(':')) {
-        // With its delimiters, or a short one would be masked in every other text too.
+        // Include the delimiters, or a short password would also be masked in unrelated text.
         conceal(&format!(":{password}@"));
         conceal(&format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
     }
 }
 
-/// Masks every secret in a text, as it will be in any output.
+/// Masks every secret in a text, the same way as in the module's output.
 pub fn redact(text: &mut String) {
     for ((_, secret), shown) in secrets().iter() {
         if text.contains(secret) {

@@ -1,10 +1,10 @@
-//! One write that a planner asks for, with its entry in the diff.
+//! One planned write, with its entry in the diff.
 
 use std::time::Duration;
 
 use crate::{State, Verdict, View, fields::Difference};
 
-/// In a check mode's diff or result, a value that only the server can give.
+/// The placeholder in check mode's diff or result for a value that only the server can supply.
 pub const NOT_YET_KNOWN: &str = "(not yet known)";
 
 /// One entry of `--diff`.
@@ -36,18 +36,18 @@ fn state_view(state: State) -> View {
     View::from_iter([("state".to_owned(), serde_json::json!(state))])
 }
 
-/// Tells whether a step of a later plan is the same one: it has the same aim for the same object.
+/// Identifies a step across successive plans: the same kind of change to the same object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StepId {
     subject: String,
-    aim: Aim,
+    operation: Operation,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Aim {
+enum Operation {
     Creation,
     Deletion,
-    /// By name, since the values may change while the server is at work.
+    /// Only the field names, because the values may change while the server processes the write.
     Fields(Vec<String>),
     Part(String),
 }
@@ -62,9 +62,9 @@ pub(crate) struct Delay {
 pub struct Step<A> {
     pub change: Change,
     pub action: A,
-    /// What the step waits for, if anything. The driver waits too, and plans again.
+    /// What the step waits for, if anything. The driver waits for it, and then plans again.
     pub held_by: Vec<Verdict>,
-    /// Whether it waits for an earlier step of its queue.
+    /// Whether the step waits for an earlier step in its queue.
     pub(crate) is_queued: bool,
     pub(crate) delay: Option<Box<Delay>>,
     pub(crate) is_bookkeeping: bool,
@@ -90,13 +90,13 @@ impl<A> Step<A> {
     pub fn id(&self) -> StepId {
         let Change { subject, before, after } = &self.change;
         let absent = state_view(State::Absent);
-        let aim = match &self.part {
-            Some(part) => Aim::Part(part.clone()),
-            None if *before == absent => Aim::Creation,
-            None if *after == absent => Aim::Deletion,
-            None => Aim::Fields(after.keys().cloned().collect()),
+        let operation = match &self.part {
+            Some(part) => Operation::Part(part.clone()),
+            None if *before == absent => Operation::Creation,
+            None if *after == absent => Operation::Deletion,
+            None => Operation::Fields(after.keys().cloned().collect()),
         };
-        StepId { subject: subject.clone(), aim }
+        StepId { subject: subject.clone(), operation }
     }
 
     pub fn is_due(&self) -> bool {
@@ -107,8 +107,8 @@ impl<A> Step<A> {
         Self { consequence, ..self }
     }
 
-    /// Identifies the step by the part of the object that it changes, where the fields' names
-    /// would not: two attachments both change `volumes`.
+    /// Identifies the step by the part of the object that it changes. Use it when the field names
+    /// are ambiguous: for example, two attachments both change `volumes`.
     pub fn for_part(self, part: impl Into<String>) -> Self {
         Self { part: Some(part.into()), ..self }
     }
@@ -118,13 +118,14 @@ impl<A> Step<A> {
         self
     }
 
-    /// Holds the step until it has been in every plan for this long, which gives someone else the
-    /// time to make it needless.
+    /// Holds the step until it has been in every plan for this long. That gives another run or a
+    /// controller time to make it unnecessary.
     pub fn delayed(self, length: Duration, why: String) -> Self {
         Self { delay: Some(Box::new(Delay { length, why })), ..self }
     }
 
-    /// Leaves the step out of the diff and of `changed`: it only takes or releases a lock.
+    /// Leaves the step out of the diff and out of `changed`, because it only takes or
+    /// releases a lock.
     pub fn as_bookkeeping(self) -> Self {
         Self { is_bookkeeping: true, ..self }
     }

@@ -1,18 +1,18 @@
-//! Pieces of messages.
+//! Helpers for building messages.
 
 use std::{error::Error, fmt::Display};
 
 use serde_json::Value;
 
 /// A message about thousands of objects must still fit on a screen.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 /// `a, b and c`.
 pub fn all_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     series(items, "and")
 }
 
-/// As `all_of`, or `none`.
+/// Like `all_of`, but returns `none` for an empty list.
 pub fn all_or_none<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let all = all_of(items);
     if all.is_empty() { "none".to_owned() } else { all }
@@ -29,7 +29,7 @@ pub fn named<T: Display>(noun: &str, names: impl IntoIterator<Item = T>) -> Stri
     format!("{noun}{} {}", if names.len() == 1 { "" } else { "s" }, all_of(names))
 }
 
-/// Whole sentences, one a line.
+/// Joins whole sentences, one per line.
 pub fn lines<T: Display>(sentences: impl IntoIterator<Item = T>) -> String {
     let (mut shown, left_out) = first_few(sentences);
     if left_out > 0 {
@@ -38,7 +38,7 @@ pub fn lines<T: Display>(sentences: impl IntoIterator<Item = T>) -> String {
     shown.iter().map(|sentence| one_line(sentence)).collect::<Vec<_>>().join("\n")
 }
 
-/// Text that may be a server's, without what would start a line or steer a terminal.
+/// Removes line breaks and terminal control characters from text that may come from a server.
 pub fn one_line(text: &str) -> String {
     let is_break =
         |c: char| c.is_control() && c.is_whitespace() || matches!(c, '\u{2028}' | '\u{2029}');
@@ -62,12 +62,12 @@ pub fn value(value: &Value) -> String {
     }
 }
 
-/// A string's own text, or any other value's JSON.
+/// A string without quotes, or any other value as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// The words of a list, or of a text that has `;`, `,` or spaces between them.
+/// Splits a string, or each item of a list, into words at `;`, `,` and whitespace.
 pub fn words(given: &Value) -> Vec<String> {
     if let Value::Array(items) = given {
         return items.iter().flat_map(words).collect();
@@ -82,14 +82,14 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate that `typed` is most likely a typo of.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LEAST_LIKENESS: f64 = 0.8;
+    const MIN_SIMILARITY: f64 = 0.8;
     let typed = typed.to_lowercase();
     candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
-        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
+        .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }
@@ -109,7 +109,7 @@ fn series<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> 
 
 fn first_few<T: Display>(items: impl IntoIterator<Item = T>) -> (Vec<String>, usize) {
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(MOST_SHOWN).map(|item| item.to_string()).collect();
+    let shown = items.by_ref().take(MAX_SHOWN).map(|item| item.to_string()).collect();
     (shown, items.count())
 }
 
@@ -138,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_likely_slip_is_suggested() {
+    fn only_a_likely_typo_gets_a_suggestion() {
         let options = ["size", "storage_class", "state"];
         assert_eq!(nearest("storageClass", options), Some("storage_class"));
         assert_eq!(nearest("colour", options), None);

@@ -1,5 +1,6 @@
-//! Files that Ansible Vault encrypts. The action plugin sends what they hold with the arguments,
-//! so that no decrypted copy is written, and a path inside one still starts from its own folder.
+//! Files encrypted with Ansible Vault. The action plugin sends their plain text with
+//! the arguments, so no decrypted copy is written, and relative paths in a file still
+//! start from that file's folder.
 
 use std::{
     collections::HashMap,
@@ -11,7 +12,7 @@ use std::{
 use serde_json::Value;
 
 const HEADER: &str = "$ANSIBLE_VAULT;";
-/// The argument that holds the contents, by each file's real path.
+/// The argument that holds the decrypted contents, keyed by each file's canonical path.
 const ARGUMENT: &str = "_decrypted_files";
 
 static DECRYPTED: OnceLock<HashMap<PathBuf, String>> = OnceLock::new();
@@ -22,7 +23,7 @@ pub(crate) fn take_files_from(options: &mut Value) {
     }
 }
 
-/// What the file means, given the text that it has on disk.
+/// Returns the decrypted contents if `text` is encrypted, and otherwise `text` itself.
 pub(crate) fn plain_text(path: &Path, text: String) -> io::Result<String> {
     if !text.starts_with(HEADER) {
         return Ok(text);

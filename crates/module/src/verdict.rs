@@ -1,15 +1,16 @@
 use std::time::Duration;
 
-/// Whether an object is usable. Each text is a whole sentence that names the object.
+/// Whether an object is usable. Each message is a whole sentence that names the object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Done,
-    /// As usable as it can be for now, which is normal. The text goes into the result's `msg`.
+    /// As usable as it can be at this point, and that is normal. The text goes into
+    /// the result's `msg`.
     DoneWithNote(String),
-    /// Usable, but short of what was asked. The text becomes a warning.
+    /// Usable, but not fully as requested. The text becomes a warning.
     DoneWithWarning(String),
     Pending(String),
-    /// Fails the task once it has been so for `grace`.
+    /// Fails the task once the failure has lasted for `grace`.
     Failed {
         why: String,
         grace: Duration,
@@ -17,7 +18,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// A cause that cannot heal.
+    /// A permanent failure, which gets no grace period.
     pub fn failed(why: String) -> Self {
         Self::Failed { why, grace: Duration::ZERO }
     }

@@ -1,5 +1,5 @@
-/// Declares `Wait`, the two options that become a [`WaitPolicy`](crate::WaitPolicy), with a family's own
-/// words and time-out.
+/// Declares `Wait`, the two options that become a [`WaitPolicy`](crate::WaitPolicy). Each family of
+/// modules supplies its own descriptions and default timeout.
 #[macro_export]
 macro_rules! wait_options {
     ($(#[$wait:meta])* wait, $(#[$timeout:meta])* wait_timeout = $seconds:literal) => {
@@ -9,7 +9,7 @@ macro_rules! wait_options {
         pub struct Wait {
             $(#[$wait])*
             pub wait: bool,
-            /// The most seconds to wait.
+            /// The maximum time to wait, in seconds.
             $(#[$timeout])*
             wait_timeout: u32,
         }

@@ -1,5 +1,5 @@
-//! Warnings from code that has no plan to put them in, such as a client. They are process-wide, so
-//! that they are reported even if signing in fails and no client is left.
+//! Warnings from code that has no access to a plan, such as a client. They are stored process-wide,
+//! so that they are reported even if authentication fails and the client is dropped.
 
 use std::{
     collections::BTreeSet,

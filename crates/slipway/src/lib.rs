@@ -1,4 +1,4 @@
-//! Everything that the collection offers. `make generate` works from these lists.
+//! The lists of all modules and roles in the collection. `make generate` reads them.
 
 use slipway_module::{Program, Role};
 
@@ -18,7 +18,7 @@ pub fn roles() -> impl Iterator<Item = &'static Role> {
     FAMILIES.iter().flat_map(|(_, roles)| *roles)
 }
 
-/// Evaluated at compile time, this leaves every other module out of a module's own binary.
+/// Finds a module at compile time, so that its own binary does not link the other modules.
 pub const fn module(name: &str) -> Program {
     let mut families = FAMILIES;
     while let [family, later_families @ ..] = families {

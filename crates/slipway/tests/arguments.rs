@@ -1,4 +1,4 @@
-//! No arguments make a module panic.
+//! Checks that no arguments can make a module panic.
 
 use proptest::{
     collection::vec,
@@ -18,7 +18,7 @@ fn text() -> impl Strategy<Value = String> {
     ]
 }
 
-/// Keys are mostly the module's own, so that values get past the first check.
+/// Most keys are real option names, so that the values get past the check for unknown options.
 fn object(keys: Vec<String>, value: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
     let key = prop_oneof![9 => select(keys), 1 => text()];
     vec((key, value), 0..4).prop_map(|pairs| Map::from_iter(pairs).into())

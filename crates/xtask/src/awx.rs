@@ -8,10 +8,10 @@ use slipway_module::{
 
 use crate::{OLDEST_ANSIBLE, describe, formats::NOTICE, roles};
 
-/// AWX tags every answer `!unsafe`. From this version on Ansible guesses the type of such text,
-/// and reads `0123` as 83.
+/// AWX tags every survey answer `!unsafe`. From this version on, Ansible guesses the type of such
+/// text, and reads `0123` as 83.
 const FIRST_ANSIBLE_TO_RETYPE_ANSWERS: &str = "2.19";
-const LONGEST_ANSWER: u32 = 1_000_000;
+const MAX_ANSWER_LENGTH: u32 = 1_000_000;
 
 pub(crate) fn execution_environment() -> Value {
     let tarball = format!("slipway-infra-{}.tar.gz", env!("CARGO_PKG_VERSION"));
@@ -33,8 +33,8 @@ pub(crate) fn execution_environment() -> Value {
     })
 }
 
-/// It asks nothing about the connection: that is for a credential, which a launcher must not be able
-/// to send to another server.
+/// A survey has no connection questions. Those values come from an AWX credential, and whoever
+/// launches the job must not be able to send that credential to another server.
 pub(crate) fn survey(role: &Role) -> Value {
     let (schema, connection) = ((role.variables_schema)(), roles::connection_keys(role));
     let variables = Spec::new(&schema);
@@ -45,8 +45,9 @@ pub(crate) fn survey(role: &Role) -> Value {
     json!({"description": NOTICE, "name": role.name, "spec": questions.collect::<Value>()})
 }
 
-/// An answer is an extra variable, so under the role's own name a blank one would beat the inventory.
-/// `playbooks/tasks/survey.yml` passes on those that are given.
+/// An answer is an extra variable, so a blank one under the role variable's name
+/// would override the inventory. Answers get a prefix instead, and
+/// `playbooks/tasks/survey.yml` passes on non-blank ones.
 fn question(role: &Role, name: &str, spec: Spec<'_>, is_required: bool) -> Value {
     let (answer_type, choices) = match spec.kind() {
         Kind::Bool => ("multiplechoice", vec!["true", "false"]),
@@ -73,6 +74,6 @@ fn question(role: &Role, name: &str, spec: Spec<'_>, is_required: bool) -> Value
         "choices": choices,
         "default": "",
         "min": 0,
-        "max": LONGEST_ANSWER,
+        "max": MAX_ANSWER_LENGTH,
     })
 }

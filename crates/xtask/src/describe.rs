@@ -1,4 +1,4 @@
-//! A schema in the terms of Ansible's documentation.
+//! Converts a schema to Ansible's documentation format.
 
 use serde_json::{Map, Value, json};
 use slipway_module::{
@@ -6,7 +6,7 @@ use slipway_module::{
     text,
 };
 
-/// The first paragraph of a struct's comment, and the rest with its rules.
+/// Splits a struct's doc comment into its first paragraph, and the rest followed by its rules.
 pub(crate) fn heading(spec: Spec<'_>) -> (String, Vec<String>) {
     let mut paragraphs = description(spec).into_iter();
     (paragraphs.next().unwrap_or_default(), paragraphs.collect())
@@ -29,20 +29,21 @@ pub(crate) fn options(parent: Spec<'_>) -> Map<String, Value> {
     })
 }
 
-/// The options of a list's entries, which refer to the task's and do not repeat them.
+/// The options of a list's entries. They refer to the task-level options instead of repeating them.
 fn entry_options(entry: Spec<'_>, task: Spec<'_>) -> Map<String, Value> {
     let mut options = options(entry);
     for (name, _) in task.options().filter(|(name, _)| !entry.requires(name)) {
         if let Some(Value::Object(option)) = options.get_mut(name) {
-            option["description"] = json!([format!("As O({name}), for this entry.")]);
+            option["description"] =
+                json!([format!("The same as O({name}), but for this entry only.")]);
             option.shift_remove("suboptions");
         }
     }
     options
 }
 
-/// A role's variables. Their insides are left to the modules, which know aliases and spellings
-/// that a role's validation would reject.
+/// A role's variables, without sub-options. The modules validate those, because they accept aliases
+/// and spellings that a role's validation would reject.
 pub(crate) fn variables(parent: Spec<'_>) -> Map<String, Value> {
     each_option(parent, |name, spec| {
         let mut variable = option(parent, name, spec);
@@ -94,7 +95,7 @@ fn typed(spec: Spec<'_>, description: Vec<String>) -> Value {
     described
 }
 
-/// A list's elements, or else the value itself.
+/// The schema of a list's elements or, for any other type, of the value itself.
 fn item(spec: Spec<'_>) -> Spec<'_> {
     if spec.kind() == Kind::List { spec.elements() } else { spec }
 }
@@ -113,7 +114,8 @@ pub(crate) fn creation_default(spec: Spec<'_>) -> Option<String> {
     Some(format!("The default, `{default}`, applies only to what is being created."))
 }
 
-/// Markdown's code spans as Ansible's. `V()` serves where `C()` would end at a parenthesis.
+/// Converts Markdown code spans to Ansible markup. A span that contains `)` uses `V()`, because
+/// `C()` would end at the parenthesis.
 pub(crate) fn markup(text: &str) -> String {
     let spans = text.split('`').enumerate().map(|(index, span)| match index % 2 {
         0 => span.to_owned(),

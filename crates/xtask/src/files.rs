@@ -1,4 +1,4 @@
-//! Each generated file, by its path in the collection.
+//! The contents of every generated file, keyed by its path in the collection.
 
 use std::collections::BTreeMap;
 

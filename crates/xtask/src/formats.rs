@@ -1,4 +1,4 @@
-//! Each kind of generated file, with the notice in its first line.
+//! The formats of generated files. Each has the "do not edit" notice in its first line.
 
 use anyhow::Result;
 use serde_json::Value;

@@ -47,7 +47,7 @@ pub(crate) fn documentation(module: &Program) -> Result<String> {
     Ok(python_file(&sections.join("\n")))
 }
 
-/// The options and rules that the module does not take unchanged from its connection.
+/// Removes the options and rules that the module inherits unchanged from its connection.
 fn without(args: &Value, connection: &Value) -> Value {
     let mut own = args.clone();
     if let Some(options) = own["properties"].as_object_mut() {
@@ -114,7 +114,7 @@ pub(crate) fn action(module: &Program) -> String {
             .flat_map(|(name, spec)| [name].into_iter().chain(spec.aliases()))
             .map(|name| format!("        \"{name}\",\n"))
             .collect();
-        // As ruff formats a tuple.
+        // Matches how ruff formats a tuple.
         match names.as_slice() {
             [] => String::new(),
             [only] => format!("    {constant} = ({})\n", only.trim()),

@@ -1,4 +1,4 @@
-//! What a role's struct says of it.
+//! The files that are generated from a role's struct.
 
 use serde_json::{Map, Value, json};
 use slipway_module::{
@@ -31,7 +31,7 @@ pub(crate) fn spec(role: &Role) -> Value {
     json!({"argument_specs": {"main": {
         "short_description": summary,
         "description": description,
-        "options": behind_name(role, describe::variables(Spec::new(&schema))),
+        "options": with_role_prefix(role, describe::variables(Spec::new(&schema))),
     }}})
 }
 
@@ -40,10 +40,10 @@ pub(crate) fn defaults(role: &Role) -> Value {
     let options = Spec::new(&schema).options();
     let defaults =
         options.filter_map(|(name, spec)| Some((name.to_owned(), spec.default()?.clone())));
-    behind_name(role, defaults.collect())
+    with_role_prefix(role, defaults.collect())
 }
 
-/// What the role's tasks pass to its modules as `_role_options`.
+/// The variables that the role's tasks pass to its modules as `_role_options`.
 pub(crate) fn options(Role { name: role, variables_schema, plan, .. }: &Role) -> Value {
     let schema = variables_schema();
     let variables = || Spec::new(&schema).options();
@@ -67,11 +67,12 @@ pub(crate) fn options(Role { name: role, variables_schema, plan, .. }: &Role) ->
     options
 }
 
-/// By name, since `default(omit)` would also omit a variable that is set and fails to render.
+/// Tests by name whether each variable is set, because `default(omit)` would also omit a variable
+/// that is set but fails to render.
 fn values_of<'a>(role: &str, variables: impl Iterator<Item = (&'a str, Spec<'a>)>) -> Value {
     let value = |(name, spec): (&'a str, Spec<'a>)| {
-        // With `omit`, an option of the same name in `module_defaults` would stand in for it.
-        // But before 2.19, ansible-core turns `none` into `""`, which to some options is a value.
+        // Prefer `none`: with `omit`, an option of the same name in `module_defaults` would apply.
+        // But ansible-core before 2.19 turns `none` into `""`, which some options treat as a value.
         let unset = if spec.is_role_only() && !spec.keeps_empty() { "none" } else { "omit" };
         let is_set = format!("query('ansible.builtin.varnames', '^{role}_{name}$')");
         (name, format!("{{{{ {role}_{name} if {is_set} else {unset} }}}}"))
@@ -79,7 +80,7 @@ fn values_of<'a>(role: &str, variables: impl Iterator<Item = (&'a str, Spec<'a>)
     variables.map(value).collect()
 }
 
-/// The variables that are a connection option, under its name or an alias.
+/// The role's variables that are connection options, under the option's name or an alias.
 pub(crate) fn connection_keys(role: &Role) -> Vec<String> {
     let (variables, connection) = ((role.variables_schema)(), (role.connection_schema)());
     let options = Spec::new(&connection).options();
@@ -87,6 +88,6 @@ pub(crate) fn connection_keys(role: &Role) -> Vec<String> {
     names.filter(|name| variables["properties"].get(name).is_some()).map(String::from).collect()
 }
 
-fn behind_name(role: &Role, options: Map<String, Value>) -> Value {
+fn with_role_prefix(role: &Role, options: Map<String, Value>) -> Value {
     options.into_iter().map(|(name, value)| (format!("{}_{name}", role.name), value)).collect()
 }

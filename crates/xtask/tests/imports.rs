@@ -1,4 +1,4 @@
-//! Imports point one way between the top-level modules of each crate. Cargo sees to that between crates.
+//! Checks that a crate's top-level modules have no import cycles. Cargo checks this between crates.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -10,9 +10,9 @@ use syn::{Item, ItemUse, UseTree, visit::Visit};
 
 type Graph = BTreeMap<String, BTreeSet<String>>;
 
-/// The names that a file reaches in its crate's root.
+/// The names in the crate's root that a file refers to.
 struct RootNames {
-    /// How many `super`s lead there.
+    /// How many `super`s lead from the file to the crate's root.
     depth: usize,
     found: BTreeSet<String>,
 }
@@ -43,7 +43,7 @@ impl Visit<'_> for RootNames {
         syn::visit::visit_path(self, path);
     }
 
-    /// Tests may use anything.
+    /// Skips inline modules, which are tests and may import anything.
     fn visit_item_mod(&mut self, _: &syn::ItemMod) {}
 }
 
@@ -77,7 +77,7 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
     }
 }
 
-/// A name that the root re-exports or aliases leads on to the module that it comes from.
+/// Builds the import graph. A name that the root re-exports points to the module that defines it.
 fn graph(source: &Path) -> Graph {
     let mut graph = Graph::new();
     for file in files(source.to_owned()) {

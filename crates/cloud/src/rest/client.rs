@@ -1,4 +1,4 @@
-//! One request: its time-out, its retries, and the redirects that are safe to follow.
+//! Sends one request with its timeout and retries, and follows the redirects that are safe.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -26,16 +26,16 @@ use ureq::{
 use super::{Reply, Request, proxy, tls::Encrypt};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const MOST_REDIRECTS: usize = 3;
-pub(crate) const LARGEST_REPLY: u64 = 32 << 20;
+const MAX_REDIRECTS: usize = 3;
+pub(crate) const MAX_REPLY_BYTES: u64 = 32 << 20;
 
 pub struct Client {
     tls: Tls,
     timeout: Duration,
-    /// Finds the API's own words in the body of an error.
+    /// Extracts the API's message from the body of an error reply.
     explain: fn(&Value) -> Option<String>,
     tls_config: OnceCell<Result<Arc<ClientConfig>, String>>,
-    /// One for each origin, with its proxy and its open connection.
+    /// One agent per origin, with its proxy and its open connection.
     agents: RefCell<HashMap<(String, bool), Agent>>,
 }
 
@@ -48,19 +48,19 @@ impl Client {
         retry::blocking(&request.action, request.repetition, || self.follow(request))
     }
 
-    /// Follows redirects within one origin. Any other would be given the request's credentials.
+    /// Follows only same-origin redirects, so the request's credentials never reach another server.
     fn follow(&self, request: &Request) -> Result<Reply, Cause> {
         let mut url: Uri = request.url.parse().map_err(|_| not_a_url())?;
         let origin = origin_of(&url)?;
         let agent = self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
             let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
             let keeps_method =
                 request.method.is_safe() || matches!(head.status.as_u16(), 307 | 308);
-            // A sign-in page comes with 200, and must not pass for a write that was carried out.
+            // A login page has status 200, and must not be mistaken for a successful write.
             let is_page = body.trim_ascii_start().starts_with(b"<");
-            // A list of versions comes as "multiple choices".
+            // A list of API versions has status 300, Multiple Choices.
             let is_answer = head.status.is_success() || head.status == StatusCode::MULTIPLE_CHOICES;
             match location.filter(|_| head.status.is_redirection() && keeps_method) {
                 _ if is_answer && !is_page => {
@@ -78,7 +78,7 @@ impl Client {
                 }
             }
         }
-        Err(Cause::Invalid(format!("{origin} redirects the request in circles")))
+        Err(Cause::Invalid(format!("{origin} redirects the request too many times")))
     }
 
     fn agent(&self, url: &Uri, origin: &str, is_direct: bool) -> Result<Agent, String> {
@@ -129,7 +129,7 @@ fn exchange(
             let builder = builder.header(header::CONTENT_TYPE, media_type);
             agent.run(builder.body(body).map_err(unsendable)?)
         }
-        // Without a length it would go in chunks, which not every server reads.
+        // Without a length the body would be sent chunked, which not every server supports.
         None if request.method == http::Method::POST => {
             agent.run(builder.body("").map_err(unsendable)?)
         }
@@ -137,7 +137,7 @@ fn exchange(
     };
     let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();
     tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
-    let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec();
+    let body = body.into_with_config().limit(MAX_REPLY_BYTES).read_to_vec();
     Ok(Response::from_parts(head, body.map_err(|error| cause_of(&error, origin))?))
 }
 
@@ -151,7 +151,7 @@ fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
         (origin.to_owned(), error.to_string().trim_start_matches("io: ").to_owned());
     match error {
         BodyExceedsLimit(_) => {
-            Cause::Invalid(format!("the reply from {server} is over {} MiB", LARGEST_REPLY >> 20))
+            Cause::Invalid(format!("the reply from {server} is over {} MiB", MAX_REPLY_BYTES >> 20))
         }
         Tls(_) => Cause::Untrusted { server, why },
         Io(error)
@@ -196,8 +196,8 @@ fn redirected(origin: &str, location: &str) -> Result<Uri, Cause> {
     match url.as_ref().and_then(|url| origin_of(url).ok()).zip(url) {
         Some((target, url)) if target == origin => Ok(url),
         other => Err(Cause::Invalid(format!(
-            "{origin} redirects to {}, and credentials are not sent on to another address. Use that \
-             address if you trust it",
+            "{origin} redirects to {}, and credentials are not forwarded to another address. Use \
+             that address if you trust it",
             other.map_or_else(|| "somewhere else".to_owned(), |(target, _)| target),
         ))),
     }

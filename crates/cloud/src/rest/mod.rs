@@ -1,7 +1,7 @@
 //! Blocking HTTP for the clouds' JSON APIs.
 //!
-//! A [`Client`] sends one request with its time-out and retries. A [`Service`] adds a base address
-//! and a token, which no reply can redirect elsewhere.
+//! A [`Client`] sends one request with its timeout and retries. A [`Service`] adds a base URL and a
+//! token. No reply can cause the token to be sent to another server.
 
 mod client;
 mod proxy;

@@ -1,11 +1,11 @@
-//! The proxy variables, as curl reads them. ureq's own reading ignores the scheme, and knows no
-//! address ranges in `NO_PROXY`.
+//! Reads the proxy variables the way curl does. ureq's own handling ignores the scheme, and does
+//! not support address ranges in `NO_PROXY`.
 
 use http::Uri;
 use slipway_http::proxy::is_exempt;
 use ureq::Proxy;
 
-/// `variable` reads the environment.
+/// `variable` looks up an environment variable.
 pub(crate) fn choose(
     url: &Uri,
     variable: impl Fn(&str) -> Option<String>,

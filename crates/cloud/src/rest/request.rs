@@ -5,12 +5,12 @@ use slipway_http::{Error, Repetition};
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// What it is for, to follow "Cannot": `create cluster shop`.
+    /// The request's purpose, worded to follow "Cannot" in an error: `create cluster shop`.
     pub action: String,
     pub method: Method,
-    /// For a [`Service`](crate::Service), a path below its address.
+    /// For a [`Service`](crate::Service), a path relative to its base URL.
     pub url: String,
-    /// For a service with several addresses, the one to use.
+    /// Which base URL to use, for a service that has several.
     pub(crate) address: Option<String>,
     pub(crate) headers: Vec<(&'static str, String)>,
     pub body: Option<Value>,
@@ -48,7 +48,7 @@ impl Request {
         Self { body: Some(body), ..self }
     }
 
-    /// Sends the body's members, which must be strings, as an HTML form does.
+    /// Sends the body as an HTML form. Its members must be strings.
     pub fn form(self) -> Self {
         Self { is_form: true, ..self }
     }
@@ -57,7 +57,7 @@ impl Request {
         Self { address: Some(address), ..self }
     }
 
-    /// For a server that only this machine can reach.
+    /// Bypasses proxies, for a server that only this machine can reach.
     pub fn direct(self) -> Self {
         Self { avoids_proxies: true, ..self }
     }
@@ -78,13 +78,13 @@ impl Request {
         self
     }
 
-    /// For a POST or PATCH that does no harm if it takes effect twice.
+    /// Marks a POST or PATCH as safe to retry, because applying it twice does no harm.
     pub fn repeatable(self) -> Self {
         Self { repetition: Repetition::Harmless, ..self }
     }
 }
 
-/// As it stands in a query or a form.
+/// Percent-encodes text for a query string or a form.
 pub fn escaped(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
@@ -105,7 +105,8 @@ impl Reply {
         serde_json::from_slice(&self.body).map_err(|_| self.garbled())
     }
 
-    /// For a reply that need not have a body, whether it came from something in front of the API.
+    /// Whether the body is a web page, which means that something in front of the API answered. Use
+    /// it for replies that may have no body.
     pub fn is_page(&self) -> bool {
         self.body.trim_ascii_start().starts_with(b"<")
     }

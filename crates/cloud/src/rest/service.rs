@@ -1,4 +1,4 @@
-//! An API behind a token.
+//! An API that authenticates with a token.
 
 use std::cell::RefCell;
 
@@ -10,7 +10,7 @@ use super::{Client, Reply, Request};
 pub trait Credentials {
     const HEADER: &'static str;
 
-    /// Gets a new token, as the header's whole value.
+    /// Gets a new token, and returns the complete header value.
     fn renew(&self, client: &Client) -> Result<String, Error>;
 }
 
@@ -57,8 +57,8 @@ impl<C: Credentials> Service<C> {
         }
     }
 
-    /// Reads every page. Only the query of a `next` link is used, so a link cannot take the token
-    /// elsewhere, and one that names a server behind a proxy still works.
+    /// Reads every page. Only the query string of a `next` link is used, so a link cannot send the
+    /// token elsewhere, and a link that names a server behind a proxy still works.
     pub fn pages<T>(
         &self,
         first: &Request,

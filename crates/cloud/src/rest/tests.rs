@@ -1,4 +1,4 @@
-//! The client against a scripted server on loopback.
+//! Tests the client against a scripted server on loopback.
 
 use std::{
     fmt::Write as _,
@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 use slipway_module::clock;
 
-use super::{client::LARGEST_REPLY, proxy};
+use super::{client::MAX_REPLY_BYTES, proxy};
 use crate::{Client, Credentials, Error, Request, Service, StatusCode, Tls};
 
 /// Closes the connection after reading the request.
@@ -20,20 +20,22 @@ const LOST: &str = "";
 
 struct Server {
     url: String,
-    /// The head of each request, behind the number of its connection.
-    heard: Arc<Mutex<Vec<String>>>,
+    /// The head of each request, prefixed with the number of its connection.
+    requests: Arc<Mutex<Vec<String>>>,
 }
 
 fn serve(replies: Vec<String>) -> Server {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let server =
-        Server { url: format!("http://{}", listener.local_addr().unwrap()), heard: Arc::default() };
-    let (heard, mut replies) = (server.heard.clone(), replies.into_iter());
+    let server = Server {
+        url: format!("http://{}", listener.local_addr().unwrap()),
+        requests: Arc::default(),
+    };
+    let (requests, mut replies) = (server.requests.clone(), replies.into_iter());
     thread::spawn(move || {
         for (number, stream) in listener.incoming().enumerate() {
             let mut stream = BufReader::new(stream.unwrap());
             while let Some(head) = read_request(&mut stream) {
-                heard.lock().unwrap().push(format!("{number} {head}"));
+                requests.lock().unwrap().push(format!("{number} {head}"));
                 let reply = replies.next().unwrap_or_default();
                 if reply == LOST || stream.get_mut().write_all(reply.as_bytes()).is_err() {
                     break;
@@ -55,8 +57,8 @@ fn read_request(stream: &mut impl BufRead) -> Option<String> {
 }
 
 impl Server {
-    fn heard(&self) -> Vec<String> {
-        self.heard.lock().unwrap().clone()
+    fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
     }
 }
 
@@ -103,12 +105,12 @@ fn a_read_is_retried_a_bounded_number_of_times() {
     assert_eq!(
         error.to_string(),
         format!(
-            "Cannot read: {} answered 502 Bad Gateway, and the reply is not the API's. Check the address, \
-             and any proxy or load balancer in front of it.",
+            "Cannot read: {} answered 502 Bad Gateway, and the reply is not from the API. Check \
+             the address, and any proxy or load balancer in front of it.",
             server.url
         )
     );
-    assert_eq!(server.heard().len(), 6);
+    assert_eq!(server.requests().len(), 6);
 }
 
 #[test]
@@ -116,7 +118,7 @@ fn a_create_is_repeated_only_if_it_surely_had_no_effect() {
     for doubtful in [LOST.into(), reply(500, &[], ""), reply(504, &[], "")] {
         let server = serve(vec![reply(429, &[], ""), doubtful, ok()]);
         let error = client().send(&Request::post("create", &server.url, json!({}))).unwrap_err();
-        assert_eq!((error.in_doubt, server.heard().len()), (true, 2));
+        assert_eq!((error.in_doubt, server.requests().len()), (true, 2));
     }
 }
 
@@ -141,9 +143,9 @@ fn an_expired_token_is_renewed_once_on_the_same_connection() {
     let service = service(&server);
     assert!(service.call(&Request::post("create", "things", json!({}))).is_ok());
     assert!(service.call(&Request::get("read", "things")).is_err());
-    let heard = server.heard();
-    assert!(heard[0].contains("first-token") && heard[1].contains("second-token"));
-    assert!(heard.len() == 4 && heard.iter().all(|head| head.starts_with("0 ")));
+    let requests = server.requests();
+    assert!(requests[0].contains("first-token") && requests[1].contains("second-token"));
+    assert!(requests.len() == 4 && requests.iter().all(|head| head.starts_with("0 ")));
 }
 
 #[test]
@@ -154,12 +156,12 @@ fn a_token_follows_no_redirect_to_another_origin() {
     let server = serve(vec![away("/moved"), ok(), away(&other.url), away(&schemeless)]);
     let service = service(&server);
     assert!(service.call(&Request::get("read", "things")).is_ok());
-    assert!(server.heard()[1].contains("GET /moved"));
+    assert!(server.requests()[1].contains("GET /moved"));
     for _ in 0..2 {
         let error = service.call(&Request::get("read", "things")).unwrap_err();
-        assert!(error.to_string().contains("credentials are not sent on"), "{error}");
+        assert!(error.to_string().contains("credentials are not forwarded"), "{error}");
     }
-    assert_eq!(other.heard(), [""; 0]);
+    assert_eq!(other.requests(), [""; 0]);
 }
 
 #[test]
@@ -172,14 +174,14 @@ fn a_next_link_gives_only_its_query() {
     let service = service(&server);
     let list = || service.pages::<Value>(&Request::get("list", "things"), crate::Reply::json);
     assert_eq!(list().unwrap(), [1, 2]);
-    assert!(server.heard()[1].contains("GET /things?marker=1"));
+    assert!(server.requests()[1].contains("GET /things?marker=1"));
     assert!(list().is_err(), "a page that leads to itself ends the list");
-    assert_eq!(other.heard(), [""; 0]);
+    assert_eq!(other.requests(), [""; 0]);
 }
 
 #[test]
-fn a_reply_has_a_largest_size() {
-    let huge = " ".repeat(usize::try_from(LARGEST_REPLY).unwrap() + 1);
+fn a_reply_has_a_size_limit() {
+    let huge = " ".repeat(usize::try_from(MAX_REPLY_BYTES).unwrap() + 1);
     let server = serve(vec![reply(200, &[], &huge)]);
     let error = client().send(&Request::get("read", &server.url)).unwrap_err();
     assert!(error.to_string().contains("is over 32 MiB"), "{error}");
@@ -197,7 +199,7 @@ fn a_silent_server_is_timed_out() {
 }
 
 #[test]
-fn the_proxy_goes_by_scheme_and_exceptions() {
+fn the_proxy_is_chosen_by_scheme_and_no_proxy() {
     let chosen = |url: &str| {
         let variable = |name: &str| match name {
             "HTTPS_PROXY" => Some("http://secure:1".to_owned()),

@@ -1,4 +1,4 @@
-//! TLS for ureq, whose own takes no ready-made settings.
+//! TLS for ureq, whose built-in TLS cannot take an existing rustls configuration.
 
 use std::{
     io::{Read, Write},
@@ -14,7 +14,7 @@ use ureq::{
     },
 };
 
-/// Without settings it leaves every connection plain.
+/// Without a configuration, connections stay unencrypted.
 #[derive(Debug)]
 pub(crate) struct Encrypt(pub(crate) Option<Arc<ClientConfig>>);
 

@@ -1,7 +1,7 @@
-//! Values that admission webhooks store in place of those that were sent.
+//! Handles values that an admission webhook changes between the request and storage.
 //!
-//! The reply to a write shows them. They are then recorded in an annotation, so that later runs
-//! can tell them from an edit by hand without sending anything.
+//! The reply to a write shows such mutations. They are recorded in an annotation, so that later
+//! runs can distinguish them from a manual edit without sending a write.
 
 use std::{any::Any, collections::BTreeMap, fmt, rc::Rc};
 
@@ -10,16 +10,16 @@ use slipway_module::{Outcome, text, warn};
 
 use super::{
     Object,
-    form::Decoded,
+    object_type::Decoded,
     sender::{Sender, Written},
 };
 use crate::values::fingerprint;
 
-/// For each field, a fingerprint of the value sent with the value stored. This is in users'
-/// clusters: never change its name or its form.
+/// The annotation that maps each field to a fingerprint of the value sent and the value stored. It
+/// is stored in users' clusters: never change its name or format.
 const RECORD: &str = "slipway.infra/admitted";
 
-/// A field that is not stored as it was asked for.
+/// A field whose stored value differs from the requested one.
 pub struct Mutation {
     pub field: String,
     pub asked: Value,
@@ -27,7 +27,7 @@ pub struct Mutation {
 }
 
 impl Mutation {
-    /// Whether admission has answered this same request with this same value before.
+    /// Whether admission has changed the same requested value into the same stored value before.
     pub fn is_recorded_on(&self, object: &impl Object) -> bool {
         record_on(object).get(&self.field) == Some(&self.fingerprint())
     }
@@ -41,11 +41,11 @@ fn record_on(object: &impl Object) -> BTreeMap<String, String> {
     object.annotation(RECORD).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
 }
 
-/// The fields that are new to the record, and the patch that adds them.
+/// The fields whose mutations are not recorded yet, and the patch that records them.
 type Amendment = (Vec<String>, Value);
 type Amend = dyn Fn(&dyn Any) -> Option<Amendment>;
 
-/// The ways to find mutations in the reply to one write.
+/// The functions that find mutations in the reply to one write.
 #[derive(Clone, Default)]
 pub(super) struct Comparisons(Vec<Rc<Amend>>);
 
@@ -65,7 +65,8 @@ impl Comparisons {
             let mut record = record_on(stored);
             record.extend(mutations.iter().map(|it| (it.field.clone(), it.fingerprint())));
             let annotations = json!({RECORD: json!(record).to_string()});
-            // No version: a controller's update would outrun it, and the record holds regardless.
+            // No resourceVersion: a controller's update would conflict, and the
+            // record is valid anyway.
             let patch =
                 json!({"metadata": {"uid": stored.metadata().uid, "annotations": annotations}});
             let fields: Vec<String> = mutations.into_iter().map(|it| it.field).collect();
@@ -83,9 +84,10 @@ impl Sender<'_> {
         for amend in &comparisons.0 {
             let Some((fields, patch)) = amend(stored.object.as_ref()) else { continue };
             warn(format!(
-                "The cluster's admission control changed {} of {} {}. Its values are accepted.",
+                "The cluster's admission control changed {} of {} {}. The changed values are \
+                 accepted.",
                 text::all_of(fields),
-                self.form.kind.noun,
+                self.object_type.kind.noun,
                 self.key,
             ));
             let reply =

@@ -1,5 +1,5 @@
-//! The answers to this run's reads. The run's own writes are folded in, and during a wait watches
-//! keep current whatever the latest observation read. So observing again costs no request.
+//! Caches this run's reads. The run's own writes update the cache, and during a wait, watches keep
+//! everything that the latest observation read up to date. So observing again costs no request.
 
 use std::{any::Any, cell::RefCell, collections::HashMap, rc::Rc, task::Context};
 
@@ -7,34 +7,35 @@ use serde_json::Value;
 
 use super::{
     Key,
-    feed::{Feed, News},
-    form::{Decoded, Form},
+    cache_entry::{CacheEntry, WatchStatus},
+    object_type::{Decoded, ObjectType},
     query::{Query, QueryId, Snapshot},
     transport::Transport,
 };
 
 #[derive(Default)]
 pub(super) struct Cache {
-    feeds: RefCell<HashMap<QueryId, Feed>>,
-    /// By path. They are kept to the end of the process, so that a discovered kind can borrow from one.
+    entries: RefCell<HashMap<QueryId, CacheEntry>>,
+    /// Discovery documents by path. They are leaked, so that a discovered kind can
+    /// borrow from them.
     documents: RefCell<HashMap<String, &'static Value>>,
 }
 
 impl Cache {
     pub(super) fn holds(&self, query: &Query) -> bool {
-        self.feeds.borrow().contains_key(&query.id())
+        self.entries.borrow().contains_key(&query.id())
     }
 
     pub(super) fn insert(&self, query: Query, snapshot: Snapshot) {
-        self.feeds.borrow_mut().insert(query.id(), Feed::new(query, snapshot));
+        self.entries.borrow_mut().insert(query.id(), CacheEntry::new(query, snapshot));
     }
 
-    /// Also marks the answer as worth a watch.
+    /// Also marks the entry as in use, so that a wait watches it.
     pub(super) fn objects(&self, query: &Query) -> Vec<Rc<dyn Any>> {
-        let mut feeds = self.feeds.borrow_mut();
-        let Some(feed) = feeds.get_mut(&query.id()) else { return Vec::new() };
-        feed.in_use = true;
-        feed.snapshot().objects.values().cloned().collect()
+        let mut entries = self.entries.borrow_mut();
+        let Some(entry) = entries.get_mut(&query.id()) else { return Vec::new() };
+        entry.in_use = true;
+        entry.snapshot().objects.values().cloned().collect()
     }
 
     pub(super) fn document(&self, path: &str) -> Option<&'static Value> {
@@ -45,45 +46,45 @@ impl Cache {
         self.documents.borrow_mut().insert(path, Box::leak(document.into()));
     }
 
-    /// Folds in our own write: the object as it now is, or `None` if it is gone.
-    pub(super) fn record(&mut self, form: Form, key: &Key, stored: Option<&Decoded>) {
-        self.feeds.get_mut().retain(|(id, filter), feed| {
-            feed.in_use = false;
-            if *id != form.id() || !filter.spans(key) {
+    /// Applies this run's own write. `stored` is the resulting object, or `None` if it was deleted.
+    pub(super) fn record(&mut self, object_type: ObjectType, key: &Key, stored: Option<&Decoded>) {
+        self.entries.get_mut().retain(|(id, filter), entry| {
+            entry.in_use = false;
+            if *id != object_type.id() || !filter.covers(key) {
                 return true;
             }
             let version = stored.and_then(|it| it.version.as_deref());
-            feed.record(key, stored.map(|it| it.object.clone()), version);
-            // Only the server knows whether a selector now matches.
+            entry.record(key, stored.map(|it| it.object.clone()), version);
+            // Drop entries with a selector: only the server knows whether the object matches it.
             !filter.has_selector()
         });
     }
 
     pub(super) fn clear(&mut self) {
-        self.feeds.get_mut().clear();
+        self.entries.get_mut().clear();
     }
 
-    /// The next observation marks again what it reads.
+    /// The next observation marks the entries that it reads as in use again.
     pub(super) fn mark_all_unused(&mut self) {
-        self.feeds.get_mut().values_mut().for_each(|feed| feed.in_use = false);
+        self.entries.get_mut().values_mut().for_each(|entry| entry.in_use = false);
     }
 
     pub(super) fn drop_unused(&mut self) {
-        self.feeds.get_mut().retain(|_, feed| feed.in_use);
+        self.entries.get_mut().retain(|_, entry| entry.in_use);
     }
 
     pub(super) fn object_count(&self) -> usize {
-        self.feeds.borrow().values().map(|feed| feed.snapshot().objects.len()).sum()
+        self.entries.borrow().values().map(|entry| entry.snapshot().objects.len()).sum()
     }
 
     pub(super) fn poll_watches(
         &self,
         cx: &mut Context<'_>,
         transport: &Rc<Transport>,
-        news: &Rc<News>,
+        watch_status: &Rc<WatchStatus>,
     ) {
-        for feed in self.feeds.borrow_mut().values_mut() {
-            feed.poll(cx, transport, news);
+        for entry in self.entries.borrow_mut().values_mut() {
+            entry.poll(cx, transport, watch_status);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the server says of itself. Any account may ask.
+//! API discovery and the server's version. Any account may read them.
 
 use http::{Request, StatusCode};
 use serde_json::Value;
@@ -15,7 +15,7 @@ impl Reader {
         Ok(self.discover(kind.api_version, kind.name)?.is_some())
     }
 
-    /// The kind that a manifest names, if the server has it.
+    /// Looks up a kind as a manifest names it. Returns `None` if the server does not serve it.
     pub fn discover(&self, api_version: &str, name: &str) -> Result<Option<Kind>, Error> {
         let listing = self.fetcher.document(&api_path(api_version))?;
         let mut resources = listing["resources"].as_array().into_iter().flatten();
@@ -28,23 +28,23 @@ impl Reader {
         }))
     }
 
-    /// The 34 of Kubernetes 1.34. Hosted clusters add a sign to it: `34+`.
+    /// The minor version, such as 34 for Kubernetes 1.34. Hosted clusters report it as `34+`.
     pub fn minor_version(&self) -> Result<Option<u32>, Error> {
         let version = self.fetcher.document("/version")?;
-        // During an upgrade, a server may behave as an older one.
+        // During an upgrade, a server may emulate an older version.
         let minor = version["emulationMinor"].as_str().or(version["minor"].as_str());
         Ok(minor.and_then(|minor| minor.trim_end_matches('+').parse().ok()))
     }
 }
 
-/// Null if the server has nothing at that path.
+/// Returns null if the server has nothing at that path.
 pub(super) async fn fetch(path: &str, transport: &Transport) -> Result<Value, Error> {
     let action = format!("ask the API server for {path}");
     let request = Request::get(path).body(Vec::new());
     let request = request.map_err(kube::core::request::Error::BuildRequest);
     match transport.send(&action, request).await {
         Ok(body) => serde_json::from_slice(&body).map_err(|error| Error::invalid(&action, error)),
-        // In plain text, not as a status.
+        // This 404 has a plain-text body instead of a `Status`, so only the code is checked.
         Err(error) if error.cause.code() == Some(StatusCode::NOT_FOUND) => Ok(Value::Null),
         Err(error) => Err(error),
     }

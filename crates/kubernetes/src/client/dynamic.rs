@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Kind, Object};
 
-/// An object of any kind, as JSON. Unlike a typed view, it keeps the fields of newer servers.
+/// An object of any kind, as JSON. Unlike a typed struct, it keeps fields that newer servers add.
 #[derive(Debug, Serialize)]
 pub struct Dynamic {
     #[serde(skip)]

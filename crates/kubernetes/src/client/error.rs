@@ -1,4 +1,4 @@
-//! What the API server's errors say.
+//! Interprets the API server's error replies.
 
 use http::StatusCode;
 use kube::core::Status;
@@ -7,29 +7,30 @@ use slipway_http::{Cause, Error, Rejection};
 
 pub(super) fn explained(mut rejection: Rejection, code: StatusCode) -> Cause {
     let status = Status::deserialize(&rejection.body).ok().filter(Status::is_failure);
-    // The server also answers 500 to some mistakes, which no retry cures.
+    // The server also answers 500 to some invalid requests, which a retry cannot fix.
     rejection.is_permanent = code == StatusCode::INTERNAL_SERVER_ERROR
         && (status.as_ref())
             .is_some_and(|it| it.reason != "ServerTimeout" && !it.message.contains("etcdserver:"));
     rejection.explained(match status {
         _ if code == StatusCode::UNAUTHORIZED => Some(
             "the API server does not accept the credentials. Check that they are meant for this \
-             cluster and have not expired. Any kubectl command renews an OIDC token"
+             cluster and have not expired. To renew an OIDC token, run any kubectl command"
                 .to_owned(),
         ),
-        Some(status) if lacks_a_right(&status) => {
+        Some(status) if is_rbac_denial(&status) => {
             Some(format!("{}. Grant that right, or use another account", status.message))
         }
         status => status.map(|status| status.message),
     })
 }
 
-/// The message then names the verb and the resource. Quotas and policies answer 403 too.
-fn lacks_a_right(status: &Status) -> bool {
+/// Whether RBAC denied the request, in which case the message names the verb and the resource.
+/// Quotas and policies also answer 403.
+fn is_rbac_denial(status: &Status) -> bool {
     status.code == StatusCode::FORBIDDEN && status.message.contains("\" cannot ")
 }
 
-/// For reads that only improve a diagnosis, which an account without the right does without.
+/// Turns a 403 into an empty result, for optional reads that only improve a diagnosis.
 pub trait IfPermitted {
     fn if_permitted(self) -> Self;
 }

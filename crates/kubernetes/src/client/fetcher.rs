@@ -1,4 +1,4 @@
-//! Fills the cache: by reads that are made side by side, and during a wait by watches.
+//! Fills the cache with concurrent reads and, during a wait, with watches.
 
 use std::{
     any::Any,
@@ -18,17 +18,17 @@ use slipway_module::{Failure, Watch, clock};
 use tokio::{runtime::Runtime, time::timeout};
 
 use super::{
-    CONCURRENCY, IfPermitted, cache::Cache, discovery, feed::News, query::Query,
+    CONCURRENCY, IfPermitted, cache::Cache, cache_entry::WatchStatus, discovery, query::Query,
     transport::Transport,
 };
 
-/// Roughly what planning costs per object. Gathering changes for that long keeps a wait on
-/// thousands of claims from planning them all again at every event.
-const GATHERING_PER_OBJECT: Duration = Duration::from_micros(20);
+/// Roughly the time that planning takes per object. Batching changes for that long keeps a wait on
+/// thousands of claims from replanning them all at every event.
+const BATCHING_PER_OBJECT: Duration = Duration::from_micros(20);
 
 enum Read {
     Objects(Query),
-    /// One of the server's descriptions of itself, by its path.
+    /// A discovery document, by its path.
     Document(String),
 }
 
@@ -38,8 +38,9 @@ pub(super) struct Fetcher {
     pub(super) cache: Cache,
     /// During the first pass of `together`, the reads that need a request.
     collected: RefCell<Option<Vec<Read>>>,
-    news: Rc<News>,
-    /// A read failed, or the time was read. No watch reports on either, so a wait must observe again.
+    watch_status: Rc<WatchStatus>,
+    /// Set when a read failed or the current time was used. No watch event follows from either, so
+    /// a wait must observe again.
     pub(super) must_observe_again: Cell<bool>,
     pub(super) transport: Rc<Transport>,
     pub(super) runtime: Runtime,
@@ -51,7 +52,7 @@ impl Fetcher {
         Ok(Self {
             cache: Cache::default(),
             collected: RefCell::default(),
-            news: Rc::default(),
+            watch_status: Rc::default(),
             must_observe_again: Cell::default(),
             transport: Rc::new(transport),
             runtime: runtime
@@ -72,7 +73,7 @@ impl Fetcher {
         if reads.is_empty() {
             return first_pass;
         }
-        // Only `observe` knows which forbidden reads it can do without.
+        // Ignore 403s here: only `observe` knows which reads are optional.
         self.fetch_all(reads, IfPermitted::if_permitted)?;
         observe()
     }
@@ -100,7 +101,7 @@ impl Fetcher {
             Read::Objects(query) => queries.insert(query.id()),
             Read::Document(path) => paths.insert(path.clone()),
         });
-        // In order, so that the same fault always gets the same message.
+        // Results stay in order, so that the same problem always gives the same message.
         let fetched = stream::iter(distinct).map(|read| self.fetch(read)).buffered(CONCURRENCY);
         self.runtime.block_on(fetched.map(tolerate).try_collect()).inspect_err(|error: &Error| {
             self.must_observe_again.set(self.must_observe_again.get() || error.is_transient());
@@ -121,30 +122,30 @@ impl Fetcher {
         Ok(())
     }
 
-    fn follow_watches(&self, limit: Duration, is_enough: impl Fn() -> bool) {
-        let following = poll_fn(|cx| {
-            self.cache.poll_watches(cx, &self.transport, &self.news);
+    fn run_watches(&self, limit: Duration, is_enough: impl Fn() -> bool) {
+        let watching = poll_fn(|cx| {
+            self.cache.poll_watches(cx, &self.transport, &self.watch_status);
             if is_enough() { Poll::Ready(()) } else { Poll::Pending }
         });
         let limit = clock::in_real_time(limit);
-        let _elapsed = self.runtime.block_on(async { timeout(limit, following).await });
+        let _elapsed = self.runtime.block_on(async { timeout(limit, watching).await });
     }
 }
 
 impl Watch for Fetcher {
     fn await_change(&mut self, limit: Duration) -> Result<bool, Failure> {
         self.cache.drop_unused();
-        self.follow_watches(limit, || self.news.changed.get());
-        if self.news.changed.get() {
+        self.run_watches(limit, || self.watch_status.changed.get());
+        if self.watch_status.changed.get() {
             let count = self.cache.object_count().try_into().unwrap_or(u32::MAX);
-            self.follow_watches(GATHERING_PER_OBJECT.saturating_mul(count).min(limit), || false);
+            self.run_watches(BATCHING_PER_OBJECT.saturating_mul(count).min(limit), || false);
         }
-        if self.news.changed.take() | self.must_observe_again.take() {
+        if self.watch_status.changed.take() | self.must_observe_again.take() {
             self.cache.mark_all_unused();
             return Ok(true);
         }
         // Every error counts as transient here: a server that is starting up even answers 403.
-        self.news
+        self.watch_status
             .outage
             .take()
             .map_or(Ok(false), |error| Err(Failure::transient(error.to_string())))

@@ -4,7 +4,7 @@ use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
 
 use super::Key;
 
-/// Either a constant, which spares a run the discovery request, or [discovered](super::Reader::discover).
+/// Either a constant, which saves a discovery request, or [discovered](super::Reader::discover).
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     /// `storage.k8s.io/v1`, or `v1` for the core group.
@@ -12,7 +12,7 @@ pub struct Kind {
     /// `StorageClass`.
     pub name: &'static str,
     pub(super) plural: &'static str,
-    /// What messages call it.
+    /// The word for this kind in messages.
     pub(super) noun: &'static str,
     pub(super) is_namespaced: bool,
     pub(super) is_inert: bool,
@@ -45,7 +45,8 @@ impl Kind {
         Self { noun, ..self }
     }
 
-    /// No controller changes such an object, so a wait watches it only while it is being deleted.
+    /// Marks a kind that no controller changes. A wait watches such an object only
+    /// during its deletion.
     pub const fn inert(self) -> Self {
         Self { is_inert: true, ..self }
     }
@@ -55,7 +56,7 @@ impl Kind {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
-    /// `claim shop/uploads`.
+    /// The object's name in messages, such as `claim shop/uploads`.
     pub fn subject(&self, key: &Key) -> String {
         format!("{} {key}", self.noun)
     }

@@ -2,16 +2,16 @@
 
 pub mod admission;
 mod cache;
+mod cache_entry;
 mod connect;
 mod discovery;
 mod dynamic;
 mod error;
-mod feed;
 mod fetcher;
-mod form;
 mod key;
 mod kind;
 mod object;
+mod object_type;
 mod objects;
 mod query;
 mod reader;
@@ -42,7 +42,7 @@ pub use self::{
 /// The field manager of every write. Its entries in `managedFields` say which labels are ours.
 pub const FIELD_MANAGER: &str = "slipway";
 
-/// The most requests in flight at once.
+/// The maximum number of concurrent requests.
 const CONCURRENCY: usize = 20;
 
 pub struct Cluster {

@@ -1,4 +1,4 @@
-//! The forms in which an object can be held.
+//! The Rust types that a Kubernetes object can be decoded into.
 
 use k8s_openapi::{
     api::{
@@ -10,9 +10,9 @@ use k8s_openapi::{
 
 use super::{Key, Kind};
 
-/// An object in some form: [`Dynamic`](super::Dynamic), or a struct with the fields that are used.
+/// A decoded object: either [`Dynamic`](super::Dynamic), or a struct with the fields that are used.
 pub trait Object: Sized + 'static {
-    /// Whether its labels and annotations are ever looked at. They can be most of its size.
+    /// Whether to keep the labels and annotations in memory. They can be most of an object's size.
     const KEEPS_LABELS: bool = true;
     const KEEPS_ANNOTATIONS: bool = true;
 
@@ -30,7 +30,7 @@ pub trait Object: Sized + 'static {
         self.metadata().name.as_deref().unwrap_or_default()
     }
 
-    /// `claim shop/uploads`.
+    /// The object's name in messages, such as `claim shop/uploads`.
     fn subject(&self) -> String {
         self.kind().subject(&self.key())
     }
@@ -48,7 +48,7 @@ pub trait Object: Sized + 'static {
     }
 }
 
-/// A form that belongs to one kind.
+/// An object type that represents exactly one kind.
 pub trait Typed: Object {
     const KIND: Kind;
 }
@@ -59,7 +59,7 @@ impl Key {
     }
 }
 
-/// Makes a struct with a `metadata` field the typed view of a kind.
+/// Implements `Object` and `Typed` for a struct that has a `metadata` field.
 #[macro_export]
 macro_rules! typed_view {
     ($view:ty: $kind:expr $(, $setting:ident = $value:literal)*) => {

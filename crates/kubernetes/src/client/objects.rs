@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use super::{Key, Object};
 
-/// The answer to a read. The default stands for one that was not made, or not permitted.
+/// The result of a read. The default value means that the read was skipped or forbidden.
 #[derive(Debug)]
 pub struct Objects<K>(Option<BTreeMap<Key, Rc<K>>>);
 

@@ -11,13 +11,13 @@ use slipway_http::Error;
 
 use super::{
     Key, Kind,
-    form::{Decoded, Form, FormId},
+    object_type::{Decoded, ObjectType, ObjectTypeId},
     transport::{Request, Transport},
 };
 
 const PAGE_SIZE: u32 = 500;
 
-/// Which objects of a kind. The default is all of them, in every namespace.
+/// Selects objects of a kind. The default selects all of them, in every namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Filter {
     pub namespace: Option<String>,
@@ -28,10 +28,10 @@ pub struct Filter {
 
 impl Filter {
     pub(super) fn only(key: &Key) -> Self {
-        Self { name: Some(key.name.clone()), ..Self::beside(key) }
+        Self { name: Some(key.name.clone()), ..Self::namespace_of(key) }
     }
 
-    pub(super) fn beside(key: &Key) -> Self {
+    pub(super) fn namespace_of(key: &Key) -> Self {
         Self { namespace: key.namespace.clone(), ..Self::default() }
     }
 
@@ -39,8 +39,8 @@ impl Filter {
         self.fields.is_some() || self.labels.is_some()
     }
 
-    /// Whether the key is in range, selectors aside.
-    pub(super) fn spans(&self, key: &Key) -> bool {
+    /// Whether the key matches the namespace and name. Selectors are ignored.
+    pub(super) fn covers(&self, key: &Key) -> bool {
         (self.namespace.is_none() || self.namespace == key.namespace)
             && self.name.as_ref().is_none_or(|name| *name == key.name)
     }
@@ -55,27 +55,27 @@ impl Filter {
 #[derive(Default)]
 pub(super) struct Snapshot {
     pub(super) objects: BTreeMap<Key, Rc<dyn Any>>,
-    /// Where a watch can take over from, if that is known.
+    /// The resourceVersion that a watch can start from, if it is known.
     pub(super) version: Option<String>,
 }
 
 #[derive(Clone)]
 pub(super) struct Query {
-    pub(super) form: Form,
+    pub(super) object_type: ObjectType,
     pub(super) filter: Filter,
 }
 
-pub(super) type QueryId = (FormId, Filter);
+pub(super) type QueryId = (ObjectTypeId, Filter);
 
 impl Query {
     pub(super) fn id(&self) -> QueryId {
-        (self.form.id(), self.filter.clone())
+        (self.object_type.id(), self.filter.clone())
     }
 
-    /// The cheapest read: a GET where the query names one object.
+    /// Uses the cheapest request: a GET if the query names one object, and otherwise a list.
     pub(super) async fn fetch(&self, transport: &Transport) -> Result<Snapshot, Error> {
         let is_one = !self.filter.has_selector()
-            && self.filter.namespace.is_some() == self.form.kind.is_namespaced;
+            && self.filter.namespace.is_some() == self.object_type.kind.is_namespaced;
         let Some(name) = self.filter.name.as_ref().filter(|_| is_one) else {
             return self.list(transport).await;
         };
@@ -90,7 +90,7 @@ impl Query {
         }
     }
 
-    /// Unlike a GET, this always gives a version recent enough to watch from.
+    /// Unlike a GET, a list always returns a resourceVersion that is recent enough to watch from.
     pub(super) async fn list(&self, transport: &Transport) -> Result<Snapshot, Error> {
         #[derive(Deserialize)]
         struct Page<'a> {
@@ -125,7 +125,7 @@ impl Query {
     }
 
     fn decode(&self, json: &[u8]) -> Result<Decoded, Error> {
-        self.form.decode(json).map_err(|_| self.garbled())
+        self.object_type.decode(json).map_err(|_| self.garbled())
     }
 
     fn garbled(&self) -> Error {
@@ -133,11 +133,11 @@ impl Query {
     }
 
     fn requests(&self) -> kube::core::Request {
-        self.form.kind.requests(self.filter.namespace.as_deref())
+        self.object_type.kind.requests(self.filter.namespace.as_deref())
     }
 
     fn action(&self) -> String {
-        let Kind { noun, plural, .. } = self.form.kind;
+        let Kind { noun, plural, .. } = self.object_type.kind;
         match (&self.filter.namespace, &self.filter.name) {
             (Some(namespace), Some(name)) => format!("read {noun} {namespace}/{name}"),
             (None, Some(name)) => format!("read {noun} {name}"),

@@ -1,4 +1,4 @@
-//! The reads that a module observes with, and the choice of the fewest requests for each.
+//! The reads available to a module's `observe`. Each is served with as few requests as possible.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,13 +8,14 @@ use slipway_http::Error;
 use slipway_module::Failure;
 
 use super::{
-    Filter, Key, Kind, Object, Objects, Typed, fetcher::Fetcher, form::Form, query::Query,
+    Filter, Key, Kind, Object, Objects, Typed, fetcher::Fetcher, object_type::ObjectType,
+    query::Query,
 };
 
-/// Up to this many objects of a namespace are read one by one, however many others it holds.
-const MOST_GETS: usize = 8;
-/// Past this many requests, and so watches, one for the whole cluster is tried instead.
-const MOST_QUERIES: usize = 32;
+/// Up to this many objects in a namespace are read with one GET each, instead of with a list.
+const MAX_GETS: usize = 8;
+/// Above this many requests (each of which needs a watch), one cluster-wide list is tried instead.
+const MAX_QUERIES: usize = 32;
 
 pub struct Reader {
     pub(super) fetcher: Fetcher,
@@ -31,13 +32,15 @@ impl Reader {
         &self.namespace
     }
 
-    /// Makes the reads of `observe` side by side. A first pass only collects them, and finds nothing
-    /// where a request is needed. So `observe` should make no read merely because another found nothing.
+    /// Runs the reads in `observe` concurrently. A first pass only collects them, and
+    /// every uncached read returns nothing. So `observe` should not make a read just
+    /// because another found nothing.
     pub fn together<T>(&self, observe: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
         self.fetcher.together(observe)
     }
 
-    /// The time, for a verdict that depends on it. A wait then observes again even if no object changes.
+    /// The current time, for a verdict that depends on it. After this call, a wait observes again
+    /// even if no object changes.
     pub fn now(&self) -> Timestamp {
         self.fetcher.must_observe_again.set(true);
         Timestamp::now()
@@ -63,10 +66,10 @@ impl Reader {
     }
 
     pub fn list_of<K: Object>(&self, kind: Kind, filter: Filter) -> Result<Objects<K>, Error> {
-        self.objects(&[Query { form: Form::new::<K>(kind), filter }])
+        self.objects(&[Query { object_type: ObjectType::new::<K>(kind), filter }])
     }
 
-    /// Everything in these namespaces that `fields` selects, and perhaps more.
+    /// Returns everything in these namespaces that `fields` selects, and possibly more.
     pub fn list_of_in<K: Object>(
         &self,
         kind: Kind,
@@ -74,49 +77,51 @@ impl Reader {
         fields: Option<&'static str>,
     ) -> Result<Objects<K>, Error> {
         let query = |namespace| Query {
-            form: Form::new::<K>(kind),
+            object_type: ObjectType::new::<K>(kind),
             filter: Filter { namespace, fields, ..Filter::default() },
         };
         let each: Vec<Query> = namespaces.iter().cloned().map(Some).map(query).collect();
-        self.narrowly_or_widely(&each, query(None))
+        self.read_narrow_or_wide(&each, query(None))
     }
 
-    /// Those of the objects that exist, and perhaps others.
+    /// Returns the named objects that exist, and possibly others.
     pub fn get_all_of<'a, K: Object>(
         &self,
         kind: Kind,
         keys: impl IntoIterator<Item = &'a Key>,
     ) -> Result<Objects<K>, Error> {
-        let form = Form::new::<K>(kind);
-        let each = self.queries_for(form, keys.into_iter().collect());
-        self.narrowly_or_widely(&each, Query { form, filter: Filter::default() })
+        let object_type = ObjectType::new::<K>(kind);
+        let each = self.queries_for(object_type, keys.into_iter().collect());
+        self.read_narrow_or_wide(&each, Query { object_type, filter: Filter::default() })
     }
 
-    fn queries_for(&self, form: Form, keys: BTreeSet<&Key>) -> Vec<Query> {
+    fn queries_for(&self, object_type: ObjectType, keys: BTreeSet<&Key>) -> Vec<Query> {
         let mut by_namespace = BTreeMap::<_, Vec<&Key>>::new();
         for key in keys {
             by_namespace.entry(&key.namespace).or_default().push(key);
         }
         let queries = by_namespace.into_values().flat_map(|keys| {
-            let whole_namespace = Query { form, filter: Filter::beside(keys[0]) };
-            if keys.len() > MOST_GETS || self.fetcher.cache.holds(&whole_namespace) {
+            let whole_namespace = Query { object_type, filter: Filter::namespace_of(keys[0]) };
+            if keys.len() > MAX_GETS || self.fetcher.cache.holds(&whole_namespace) {
                 vec![whole_namespace]
             } else {
-                keys.into_iter().map(|key| Query { form, filter: Filter::only(key) }).collect()
+                keys.into_iter()
+                    .map(|key| Query { object_type, filter: Filter::only(key) })
+                    .collect()
             }
         });
         queries.collect()
     }
 
-    /// Uses the one wide query where that saves requests, unless the account may not make it.
-    fn narrowly_or_widely<K: Object>(
+    /// Uses the cluster-wide query if that saves requests, unless the account is forbidden to.
+    fn read_narrow_or_wide<K: Object>(
         &self,
         narrow: &[Query],
         wide: Query,
     ) -> Result<Objects<K>, Error> {
         let cache = &self.fetcher.cache;
         let uncached = narrow.iter().filter(|query| !cache.holds(query)).count();
-        if uncached > MOST_QUERIES || uncached > 0 && cache.holds(&wide) {
+        if uncached > MAX_QUERIES || uncached > 0 && cache.holds(&wide) {
             match self.objects(&[wide]) {
                 Err(error) if error.is(StatusCode::FORBIDDEN) => {}
                 answer => return answer,

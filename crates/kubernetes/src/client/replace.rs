@@ -1,4 +1,4 @@
-//! Deleting an object and creating it anew, which is the only way to change an immutable field.
+//! Deletes and recreates an object, which is the only way to change an immutable field.
 
 use http::StatusCode;
 use kube::core::params::Preconditions;
@@ -15,15 +15,16 @@ pub struct Replacement {
     pub old_uid: Option<String>,
     pub old: Value,
     pub new: Value,
-    /// Other people's labels and annotations, by map and key. Creating the object makes them ours,
-    /// and a later task would remove them.
+    /// Labels and annotations that others set, as (map, key). Creating the object makes Slipway
+    /// their field manager, so a later task would remove them unless they are disowned.
     pub carried_over: Vec<(String, String)>,
 }
 
 impl Sender<'_> {
-    pub(super) async fn prove_valid(&self, manifest: &Value) -> Result<(), Outcome> {
+    pub(super) async fn validate_by_dry_run(&self, manifest: &Value) -> Result<(), Outcome> {
         match self.create(manifest, true).await {
-            // The server finds the name taken only after validation and admission have passed.
+            // A conflict means valid: the server checks the name only after
+            // validation and admission.
             Err(error) if !error.is(StatusCode::CONFLICT) => {
                 Err(Outcome::Failed(Failure::new(format!("{error} The old one is untouched."))))
             }
@@ -54,14 +55,17 @@ impl Sender<'_> {
             Err(refusal) => refusal,
         };
         if let Err(error) = self.restore(&replacement.old, replacement).await {
-            return Err(Unfinished(format!("{refusal} Nor can the old one be put back. {error}")));
+            return Err(Unfinished(format!(
+                "{refusal} The old one cannot be put back either. {error}"
+            )));
         }
         Ok(Err(Outcome::FailedPartway(Failure::new(format!(
             "{refusal} The old one was put back."
         )))))
     }
 
-    /// Leaves an object that is there already as it is.
+    /// Creates the object, unless it already exists, and disowns the metadata that
+    /// was carried over.
     async fn restore(&self, manifest: &Value, replacement: &Replacement) -> Result<Value, Error> {
         let reply = match self.create(manifest, false).await {
             Err(error) if error.is(StatusCode::CONFLICT) => self.read().await?,

@@ -1,4 +1,4 @@
-//! Sends writes, side by side, and folds their replies into the cache.
+//! Sends writes concurrently, and updates the cache from their replies.
 
 use std::{cell::Cell, collections::BTreeMap, fmt::Display, slice};
 
@@ -11,14 +11,15 @@ use slipway_module::{Action, Failure, Outcome};
 
 use super::{
     CONCURRENCY, Cluster, FIELD_MANAGER, Key, Operation, Write,
-    form::{Decoded, Form},
+    object_type::{Decoded, ObjectType},
     transport::Transport,
 };
 
-/// A write's end: the object as it now is (`None` if gone), or an outcome that leaves it unknown.
+/// The result of a write: the stored object (`None` if it was deleted), or an outcome that leaves
+/// the object's state unknown.
 pub(super) type Written = Result<Option<Decoded>, Outcome>;
 
-/// A write of several requests that stopped between two of them, and why.
+/// The reason why a write that takes several requests stopped partway.
 pub(super) struct Unfinished(pub(super) String);
 
 impl Action<Cluster> for Write {
@@ -32,21 +33,23 @@ impl Action<Cluster> for Write {
         let writes = stream::iter(batch.iter().enumerate())
             .take_while(|_| future::ready(!failed.get()))
             .map(|(place, write)| async move {
-                let written =
-                    Sender { form: write.form, key: &write.key, transport }.send(write).await;
+                let written = Sender { object_type: write.object_type, key: &write.key, transport }
+                    .send(write)
+                    .await;
                 failed.set(failed.get() || written.as_ref().is_err_and(Outcome::is_failure));
                 (place, written)
             })
-            // One that waits to be retried does not hold up those behind it.
+            // Unordered, so that a write that is waiting to retry does not block later ones.
             .buffer_unordered(CONCURRENCY);
         let results: BTreeMap<usize, Written> = fetcher.runtime.block_on(writes.collect());
 
         let outcomes = batch.iter().zip(results.into_values()).map(|(write, written)| {
             match &written {
                 Ok(now) if write.release.is_none() => {
-                    fetcher.cache.record(write.form, &write.key, now.as_ref());
+                    fetcher.cache.record(write.object_type, &write.key, now.as_ref());
                 }
-                // A lock has gone too, or a race was lost and nothing read so far can be trusted.
+                // A lock was deleted too, or the write failed or lost a race: the
+                // cache may be stale.
                 _ => fetcher.cache.clear(),
             }
             written.err().unwrap_or(Outcome::Applied)
@@ -56,7 +59,7 @@ impl Action<Cluster> for Write {
 }
 
 pub(super) struct Sender<'a> {
-    pub(super) form: Form,
+    pub(super) object_type: ObjectType,
     pub(super) key: &'a Key,
     transport: &'a Transport,
 }
@@ -64,7 +67,7 @@ pub(super) struct Sender<'a> {
 impl Sender<'_> {
     async fn send(&self, write: &Write) -> Written {
         if let Some((key, manifest)) = write.dry_run.as_deref() {
-            Sender { key, ..*self }.prove_valid(manifest).await?;
+            Sender { key, ..*self }.validate_by_dry_run(manifest).await?;
         }
         let written = match &write.operation {
             Operation::Create(manifest) => {
@@ -72,9 +75,11 @@ impl Sender<'_> {
             }
             Operation::Patch(patch) => Ok(self.stored(self.patch(patch).await, outcome)),
             Operation::Approve(patch) => Ok(self.stored(self.approve(patch).await, outcome)),
-            // The reply is a status, or the object: gone, unless a finalizer holds it.
+            // The reply is a status or the object. The object is gone unless it has a finalizer.
             Operation::Delete(preconditions) => Ok((self.delete(preconditions).await)
-                .map(|reply| self.form.decode(&reply).ok().filter(|left| left.has_finalizers))
+                .map(|reply| {
+                    self.object_type.decode(&reply).ok().filter(|left| left.has_finalizers)
+                })
                 .map_err(outcome)),
             Operation::Replace(old, replacement) => self.replace(old, replacement).await,
             Operation::Recreate(replacement) => self.recreate(replacement).await,
@@ -98,9 +103,9 @@ impl Sender<'_> {
         }
     }
 
-    /// A lock that has gone, or that another run has taken over, needs no release.
+    /// It is not an error if the lock is already deleted, or if another run has taken it over.
     async fn release(&self, lock: &Write) -> Result<(), Outcome> {
-        let sender = Sender { form: lock.form, key: &lock.key, ..*self };
+        let sender = Sender { object_type: lock.object_type, key: &lock.key, ..*self };
         match Box::pin(sender.send(lock)).await {
             Err(Outcome::Failed(failure) | Outcome::FailedPartway(failure)) => {
                 Err(Outcome::FailedPartway(failure))
@@ -147,15 +152,15 @@ impl Sender<'_> {
 
     /// The write succeeded even if its reply cannot be read.
     pub(super) fn decoded(&self, reply: &[u8]) -> Result<Decoded, Outcome> {
-        self.form.decode(reply).map_err(|_| Outcome::Applied)
+        self.object_type.decode(reply).map_err(|_| Outcome::Applied)
     }
 
     fn requests(&self) -> kube::core::Request {
-        self.form.kind.requests(self.key.namespace.as_deref())
+        self.object_type.kind.requests(self.key.namespace.as_deref())
     }
 
     fn action(&self, verb: &str) -> String {
-        format!("{verb} {} {}", self.form.kind.noun, self.key)
+        format!("{verb} {} {}", self.object_type.kind.noun, self.key)
     }
 }
 
@@ -164,16 +169,16 @@ fn patch_params() -> PatchParams {
 }
 
 pub(super) fn outcome(error: Error) -> Outcome {
-    let overtaken = error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND);
-    match (overtaken, error.in_doubt) {
-        // What overtook this attempt is most likely the earlier one, whose reply was lost.
+    let lost_race = error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND);
+    match (lost_race, error.in_doubt) {
+        // The conflict or 404 was most likely caused by our earlier attempt, whose reply was lost.
         (true, true) => Outcome::Applied,
         (true, false) => Outcome::Raced,
         (false, _) => error.into_outcome(),
     }
 }
 
-/// For a create, "not found" is about the namespace, and no race.
+/// For a create, a 404 means that the namespace is missing. It is not a lost race.
 fn outcome_of_create(error: Error) -> Outcome {
     if error.is(StatusCode::NOT_FOUND) { Outcome::Failed(error.into()) } else { outcome(error) }
 }

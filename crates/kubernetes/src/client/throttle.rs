@@ -1,4 +1,4 @@
-//! How many writes are in flight: one fewer for each 429, and slowly more again.
+//! Limits concurrent writes. Each 429 lowers the limit by one, and it then recovers slowly.
 
 use std::cell::Cell;
 
@@ -8,18 +8,18 @@ use tokio::sync::Semaphore;
 
 use super::CONCURRENCY;
 
-/// After this many writes in a row that the server had room for, one more at a time is tried.
-const CALM_SPELL: usize = 50;
+/// The limit rises by one after this many consecutive writes without a 429.
+const RECOVERY_STREAK: usize = 50;
 
 pub(super) struct Throttle {
     slots: Semaphore,
-    width: Cell<usize>,
-    calm: Cell<usize>,
+    limit: Cell<usize>,
+    streak: Cell<usize>,
 }
 
 impl Throttle {
     pub(super) fn new() -> Self {
-        Self { slots: Semaphore::new(CONCURRENCY), width: CONCURRENCY.into(), calm: 0.into() }
+        Self { slots: Semaphore::new(CONCURRENCY), limit: CONCURRENCY.into(), streak: 0.into() }
     }
 
     pub(super) async fn admit<T>(
@@ -28,16 +28,17 @@ impl Throttle {
     ) -> Result<T, Cause> {
         let slot = self.slots.acquire().await.expect("it is never closed");
         let reply = attempt.await;
-        let is_crowded =
+        let is_throttled =
             reply.as_ref().is_err_and(|it| it.code() == Some(StatusCode::TOO_MANY_REQUESTS));
-        let (width, calm) = (self.width.get(), if is_crowded { 0 } else { self.calm.get() + 1 });
-        self.calm.set(calm % CALM_SPELL);
-        if is_crowded && width > 1 {
+        let (limit, streak) =
+            (self.limit.get(), if is_throttled { 0 } else { self.streak.get() + 1 });
+        self.streak.set(streak % RECOVERY_STREAK);
+        if is_throttled && limit > 1 {
             slot.forget();
-            self.width.set(width - 1);
-        } else if calm == CALM_SPELL && width < CONCURRENCY {
+            self.limit.set(limit - 1);
+        } else if streak == RECOVERY_STREAK && limit < CONCURRENCY {
             self.slots.add_permits(1);
-            self.width.set(width + 1);
+            self.limit.set(limit + 1);
         }
         reply
     }
@@ -73,18 +74,18 @@ mod tests {
     }
 
     #[test]
-    fn it_narrows_to_one_and_widens_to_where_it_started() {
+    fn the_limit_drops_to_one_and_recovers_fully() {
         let throttle = Throttle::new();
-        for (times, code, width) in [
+        for (times, code, limit) in [
             (3, StatusCode::CONFLICT, CONCURRENCY),
             (3, StatusCode::TOO_MANY_REQUESTS, CONCURRENCY - 3),
             (100, StatusCode::TOO_MANY_REQUESTS, 1),
-            (CALM_SPELL - 1, StatusCode::CREATED, 1),
+            (RECOVERY_STREAK - 1, StatusCode::CREATED, 1),
             (1, StatusCode::CREATED, 2),
-            (100 * CALM_SPELL, StatusCode::CREATED, CONCURRENCY),
+            (100 * RECOVERY_STREAK, StatusCode::CREATED, CONCURRENCY),
         ] {
             answer(&throttle, times, code);
-            assert_eq!(admitted_at_once(&throttle), width);
+            assert_eq!(admitted_at_once(&throttle), limit);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! One request: its time-out, its retries, and the warnings in its reply.
+//! Sends one request with its timeout and retries, and reports the warnings in its reply.
 
 use std::{cell::RefCell, error::Error as StdError, io, rc::Rc, time::Duration};
 
@@ -10,21 +10,21 @@ use slipway_module::{Failure, clock, text, warn};
 use tokio::time::timeout;
 
 use super::{
-    connect::{Config, Link},
+    connect::{Config, HttpClient},
     error,
     throttle::Throttle,
 };
 
-/// Above the 30 s that the server allows an admission webhook.
+/// Longer than the 30 s that the server allows an admission webhook.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(40);
-const LARGEST_REPLY: usize = 256 << 20;
+const MAX_REPLY_BYTES: usize = 256 << 20;
 
 /// A request as kube's builders return it.
 pub(super) type Request = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
 pub(super) struct Transport {
     config: Config,
-    link: RefCell<Rc<Link>>,
+    client: RefCell<Rc<HttpClient>>,
     renewal: Renewal,
     /// The address, for messages.
     server: String,
@@ -34,11 +34,11 @@ pub(super) struct Transport {
 impl Transport {
     pub(super) fn new(config: Config) -> Result<Self, Failure> {
         let server = config.server.authority().map(ToString::to_string).unwrap_or_default();
-        let link = Link::new(&config)
+        let client = HttpClient::new(&config)
             .map_err(|why| Failure::new(format!("Cannot connect to {server}: {why}.")))?;
         Ok(Self {
             config,
-            link: Rc::new(link).into(),
+            client: Rc::new(client).into(),
             renewal: Renewal::untried(),
             server,
             throttle: Throttle::new(),
@@ -54,7 +54,8 @@ impl Transport {
 
     async fn attempt(&self, request: &http::Request<Vec<u8>>) -> Result<Vec<u8>, Cause> {
         let whole = async { self.read(self.open(request).await?.into_body()).await };
-        // Reads are not throttled: a watch's is left unpolled between waits, and would keep its slot.
+        // Reads are not throttled: a watch's re-read is not polled between waits, so
+        // it would hold on to its slot.
         let is_read = request.method().is_safe();
         let whole = async { if is_read { whole.await } else { self.throttle.admit(whole).await } };
         timeout(clock::in_real_time(REQUEST_TIMEOUT), whole).await.unwrap_or_else(|_| {
@@ -63,18 +64,18 @@ impl Transport {
         })
     }
 
-    /// One attempt, as far as the head of a successful reply.
+    /// Makes one attempt, and returns a successful reply without reading its body.
     pub(super) async fn open(
         &self,
         request: &http::Request<Vec<u8>>,
     ) -> Result<Response<Incoming>, Cause> {
-        let link = self.link.borrow().clone();
-        let mut response = self.exchange(&link, request).await?;
+        let client = self.client.borrow().clone();
+        let mut response = self.exchange(&client, request).await?;
         if self.renewal.is_due_after(response.status()) {
-            response = self.exchange(&*self.renewed(&link)?, request).await?;
+            response = self.exchange(&*self.renewed(&client)?, request).await?;
         }
 
-        // A read's warning is about our choice of API, which the user cannot act on.
+        // A warning on a read concerns Slipway's choice of API, which the user cannot act on.
         if !request.method().is_safe() {
             response
                 .headers()
@@ -83,7 +84,7 @@ impl Transport {
                 .filter_map(warning_text)
                 .for_each(warn);
         }
-        // A sign-in page comes with 200, and must not pass for a write that was carried out.
+        // A login page has status 200, and must not be mistaken for a successful write.
         let media_type = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
         if response.status().is_success()
             && media_type.is_some_and(|it| it.starts_with(b"application/json"))
@@ -98,25 +99,26 @@ impl Transport {
 
     async fn exchange(
         &self,
-        link: &Link,
+        client: &HttpClient,
         request: &http::Request<Vec<u8>>,
     ) -> Result<Response<Incoming>, Cause> {
-        let response = link.send(request.clone()).await.map_err(|error| self.cause_of(&*error))?;
+        let response =
+            client.send(request.clone()).await.map_err(|error| self.cause_of(&*error))?;
         tracing::debug!("{} {}: {}", request.method(), request.uri(), response.status());
         Ok(response)
     }
 
-    /// Runs the credential plugin or reads the files again, unless another request just has.
-    fn renewed(&self, stale: &Rc<Link>) -> Result<Rc<Link>, Cause> {
-        let mut link = self.link.borrow_mut();
-        if Rc::ptr_eq(&link, stale) {
-            *link = Rc::new(Link::new(&self.config).map_err(Cause::Invalid)?);
+    /// Runs the credential plugin or reads the files again, unless another request just did so.
+    fn renewed(&self, stale: &Rc<HttpClient>) -> Result<Rc<HttpClient>, Cause> {
+        let mut client = self.client.borrow_mut();
+        if Rc::ptr_eq(&client, stale) {
+            *client = Rc::new(HttpClient::new(&self.config).map_err(Cause::Invalid)?);
         }
-        Ok(link.clone())
+        Ok(client.clone())
     }
 
     async fn read(&self, body: Incoming) -> Result<Vec<u8>, Cause> {
-        let whole = Limited::new(body, LARGEST_REPLY).collect().await;
+        let whole = Limited::new(body, MAX_REPLY_BYTES).collect().await;
         whole.map(|whole| whole.to_bytes().into()).map_err(|error| self.cause_of(&*error))
     }
 
@@ -135,7 +137,7 @@ impl Transport {
     }
 }
 
-/// The chain of an error, with the errors inside `io::Error`s, which `source` steps over.
+/// Iterates over an error's causes, including those inside an `io::Error`, which `source` skips.
 fn causes<'a>(
     error: &'a (dyn StdError + 'static),
 ) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {

@@ -1,8 +1,8 @@
 //! The writes that every Kubernetes module's steps are made of.
 //!
 //! They are creates and merge patches, not server-side applies. An apply must repeat every field
-//! that it ever set or lose it, and must be forced over another manager's fields. A patch carries
-//! only what changes, on condition that the object is still the one that was planned for.
+//! that it ever set, or the field is removed, and it must be forced to override another manager. A
+//! patch carries only what changes, and succeeds only if the object is unchanged since planning.
 
 use kube::core::params::Preconditions;
 use serde_json::Value;
@@ -10,38 +10,39 @@ use serde_json::Value;
 use super::{
     Key, Kind, Object, Replacement,
     admission::{Comparisons, Mutation},
-    form::Form,
+    object_type::ObjectType,
 };
 
 #[derive(Clone, Debug)]
 pub struct Write {
-    pub(super) form: Form,
+    pub(super) object_type: ObjectType,
     pub key: Key,
     pub operation: Operation,
     pub(super) comparisons: Comparisons,
     pub(super) dry_run: Option<Box<(Key, Value)>>,
-    /// The deletion of a workflow's lock.
+    /// The deletion of a workflow's lock, which is sent after this write.
     pub release: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Operation {
-    /// As JSON text, a tenth the size of its tree. A plan may hold thousands.
+    /// The manifest as JSON text, a tenth the size of a parsed `Value`. A plan may hold thousands.
     Create(String),
     Patch(Value),
-    /// A patch of a certificate request's `approval`.
+    /// A patch of a CertificateSigningRequest's `approval` subresource.
     Approve(Value),
     Delete(Preconditions),
-    /// Deletes the object, and then does as `Recreate`.
+    /// Deletes the object, and then continues like `Recreate`.
     Replace(Preconditions, Box<Replacement>),
-    /// Creates the new object, or puts the old one back if that is refused. One that exists stays.
+    /// Creates the new object, or restores the old one if the new one is rejected. If the object
+    /// already exists, it is kept.
     Recreate(Box<Replacement>),
 }
 
 impl Write {
     fn new<K: Object>(kind: Kind, key: Key, operation: Operation) -> Self {
-        let (form, comparisons) = (Form::new::<K>(kind), Comparisons::default());
-        Self { form, key, operation, comparisons, dry_run: None, release: None }
+        let (object_type, comparisons) = (ObjectType::new::<K>(kind), Comparisons::default());
+        Self { object_type, key, operation, comparisons, dry_run: None, release: None }
     }
 
     fn on<K: Object>(object: &K, operation: Operation) -> Self {
@@ -78,17 +79,18 @@ impl Write {
         Self::new::<K>(kind, key.clone(), Operation::Recreate(replacement.into()))
     }
 
-    /// Is sent only once a dry run has shown that the replacement for this object is valid.
+    /// Sends this write only after a dry run has shown that the replacement for `key` is valid.
     pub fn if_valid(self, key: &Key, replacement: &Replacement) -> Self {
         Self { dry_run: Some(Box::new((key.clone(), replacement.new.clone()))), ..self }
     }
 
-    /// Deletes the lock afterwards, whether the write succeeded or not, unless it is left unfinished.
+    /// Deletes the lock after the write, even if the write failed. A replacement that
+    /// stops partway keeps the lock.
     pub fn then_release(self, lock: &impl Object) -> Self {
         Self { release: Some(Box::new(Self::delete(lock))), ..self }
     }
 
-    /// After the write, `compare` finds what admission changed, which is then recorded on the object.
+    /// After the write, `compare` finds what admission changed, and that is recorded on the object.
     pub fn accept<K: Object>(&mut self, compare: impl Fn(&K) -> Vec<Mutation> + 'static) {
         self.comparisons.add(compare);
     }

@@ -1,4 +1,4 @@
-//! Changing an object that exists.
+//! Changes an existing object.
 
 use serde_json::Value;
 use slipway_module::{Change, Step, View, fields::Difference, merge};
@@ -9,13 +9,13 @@ use crate::{
     json,
 };
 
-/// What separates an object from the settings and metadata that a task gives it.
+/// The differences between an object and the settings and metadata that a task requests.
 pub struct Edit<'a, S: ObjectSettings> {
     pub object: &'a S::Object,
     pub current: S,
     pub target: S,
     pub differences: Vec<Difference>,
-    /// As the task gives them, before admission.
+    /// The settings as the task gives them, before admission changes them.
     wanted: S,
     before: View,
     after: View,
@@ -47,7 +47,7 @@ impl<'a, S: ObjectSettings> Edit<'a, S> {
         self.differences.iter().find(|difference| difference.field == field)
     }
 
-    /// Adds to the patch something that no field of the table stands for.
+    /// Extends the patch with something that the table of fields does not cover.
     pub fn amend(&mut self, patch: Value) {
         merge(&mut self.patch, patch);
     }
@@ -62,11 +62,11 @@ impl<'a, S: ObjectSettings> Edit<'a, S> {
         let Self { object, wanted, before, after, patch, .. } = self;
         let change = || Change { subject: object.subject(), before, after };
         let step = (!patch.is_null()).then(|| Step::new(change(), Write::patch(object, patch)))?;
-        Some(admitted::accepting(step, wanted))
+        Some(admitted::recording_mutations(step, wanted))
     }
 
-    /// Makes the object anew, keeping everything that the task does not mention. `write` is given the
-    /// old and the new manifest.
+    /// Recreates the object, keeping everything that the task does not mention. `write` receives
+    /// the old and the new manifest.
     pub fn by_replacement(self, write: impl FnOnce(Replacement) -> Write) -> Step<Write>
     where
         S::Object: serde::Serialize,
@@ -94,6 +94,6 @@ impl<'a, S: ObjectSettings> Edit<'a, S> {
                 .map(|(map, key)| (map.to_owned(), key))
                 .collect(),
         };
-        admitted::accepting(Step::new(change, write(replacement)), wanted)
+        admitted::recording_mutations(Step::new(change, write(replacement)), wanted)
     }
 }

@@ -4,7 +4,7 @@ use k8s_openapi::{api::core::v1::Event, apimachinery::pkg::apis::meta::v1::Time}
 
 use crate::client::{Object, Objects};
 
-/// Events by their object's uid, so that none about an earlier object of the same name counts.
+/// Events indexed by their object's uid, which excludes those about an earlier object of that name.
 #[derive(Debug, Default)]
 pub struct Events(HashMap<String, Vec<Rc<Event>>>);
 
@@ -20,7 +20,7 @@ impl Events {
         Self(by_uid)
     }
 
-    /// Oldest first.
+    /// The object's events, oldest first.
     pub fn about(&self, object: &impl Object) -> impl DoubleEndedIterator<Item = &Event> {
         let events = object.metadata().uid.as_ref().and_then(|uid| self.0.get(uid));
         events.into_iter().flatten().map(Rc::as_ref)
@@ -55,7 +55,7 @@ fn time_of(event: &Event) -> Option<Time> {
     precise.or_else(|| event.last_timestamp.clone())
 }
 
-/// Without its full stop, to go inside a sentence.
+/// The event's message without its full stop, for use inside a sentence.
 pub fn message_of(event: &Event) -> &str {
     event.message.as_deref().unwrap_or_default().trim().trim_end_matches('.')
 }

@@ -15,17 +15,17 @@ use crate::{
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Metadata {
-    /// Labels to set. Those that this collection set earlier and that are missing here are
-    /// removed; other people's stay.
+    /// Labels to set. Labels that this collection set earlier and that are missing here are
+    /// removed. Labels that others set are kept.
     pub labels: Option<Labels>,
-    /// Annotations to set, kept in the same way as `labels`.
+    /// Annotations to set. They are removed and kept by the same rules as `labels`.
     pub annotations: Option<Annotations>,
-    /// What a module adds of its own: the map, the key and the value.
+    /// Labels and annotations that the module adds for its own use, as (map, key, value).
     #[serde(skip)]
-    marks: Vec<(&'static str, &'static str, String)>,
+    internal_entries: Vec<(&'static str, &'static str, String)>,
 }
 
-/// The keys of one map that change.
+/// The changes to the labels, or to the annotations.
 pub(super) struct MapEdit {
     pub(super) option: &'static str,
     pub(super) before: View,
@@ -34,29 +34,30 @@ pub(super) struct MapEdit {
 }
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-/// On each object of an `nfs_provisioner`: which one it belongs to.
+/// Identifies the `nfs_provisioner` that an object belongs to.
 pub const NFS_PROVISIONER_LABEL: &str = "slipway.infra/nfs-provisioner";
 const MAPS: [&str; 2] = ["labels", "annotations"];
 
 type Pairs<'a> = BTreeMap<&'a str, &'a str>;
 
 impl Metadata {
-    /// For an object that a module makes as a part of something else.
+    /// Adds the `managed-by` label, for an object that a module creates as part of
+    /// something larger.
     pub fn managed_by_us(self) -> Self {
         self.labelled(MANAGED_BY, FIELD_MANAGER)
     }
 
     pub fn labelled(mut self, key: &'static str, value: &str) -> Self {
-        self.marks.push(("labels", key, value.to_owned()));
+        self.internal_entries.push(("labels", key, value.to_owned()));
         self
     }
 
     pub fn annotated(mut self, key: &'static str, value: &str) -> Self {
-        self.marks.push(("annotations", key, value.to_owned()));
+        self.internal_entries.push(("annotations", key, value.to_owned()));
         self
     }
 
-    /// What the task itself gives.
+    /// The labels and annotations that the task gives, without the module's own.
     pub(super) fn view(&self) -> View {
         let maps = MAPS.into_iter().filter_map(|map| Some((map, self.given(map)?)));
         let filled = maps.filter(|(_, pairs)| !pairs.is_empty());
@@ -80,7 +81,7 @@ impl Metadata {
             let to_remove = current
                 .keys()
                 .filter(|key| !wanted.contains_key(key.as_str()))
-                .filter(|key| !reserved.contains(&key.as_str()) && !is_mark(object, key))
+                .filter(|key| !reserved.contains(&key.as_str()) && !is_internal_key(object, key))
                 .filter(|key| is_given && owns(object, &["metadata", option, key]))
                 .map(|key| (key.as_str(), Value::Null));
 
@@ -101,20 +102,20 @@ impl Metadata {
     }
 
     fn wanted(&self, map: &str) -> Pairs<'_> {
-        let marks = self.marks.iter().filter(|(marked, ..)| *marked == map);
-        let marks = marks.map(|(_, key, value)| (*key, value.as_str()));
-        self.given(map).into_iter().flatten().chain(marks).collect()
+        let internal_entries = self.internal_entries.iter().filter(|(its_map, ..)| *its_map == map);
+        let internal_entries = internal_entries.map(|(_, key, value)| (*key, value.as_str()));
+        self.given(map).into_iter().flatten().chain(internal_entries).collect()
     }
 }
 
-/// Whether a module set the key for its own use. All modules are one field manager, so the server's
-/// record does not tell such a key from one that a task gave.
-fn is_mark(object: &ObjectMeta, key: &str) -> bool {
+/// Whether a module set the key for its own use. All modules share one field manager, so
+/// `managedFields` cannot distinguish such a key from one that a task gave.
+fn is_internal_key(object: &ObjectMeta, key: &str) -> bool {
     let is_part = object.labels.as_ref().is_some_and(|all| all.contains_key(NFS_PROVISIONER_LABEL));
     key.starts_with("slipway.infra/") || key == MANAGED_BY && is_part
 }
 
-/// Other people's labels and annotations, by map and key.
+/// The labels and annotations that others set, as (map, key).
 pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
     let maps = [("labels", &object.labels), ("annotations", &object.annotations)];
     let keys = maps.into_iter().flat_map(|(map, pairs)| {
@@ -123,15 +124,15 @@ pub(super) fn not_ours(object: &ObjectMeta) -> Vec<(&'static str, String)> {
     keys.filter(|(map, key)| !owns(object, &["metadata", map, key])).collect()
 }
 
-/// Whether this collection has written to the object. The label outlasts a backup and restore,
-/// and the server's record outlasts a label removed by hand.
+/// Whether this collection has written to the object. Either sign is enough: the label survives a
+/// backup and restore, and `managedFields` survives someone removing the label.
 pub fn is_ours(object: &ObjectMeta) -> bool {
     let manager = object.labels.as_ref().and_then(|labels| labels.get(MANAGED_BY));
     manager.is_some_and(|manager| manager == FIELD_MANAGER) || owns(object, &[])
 }
 
-/// Whether this collection was the last to set a field, by the server's own record. The client
-/// keeps that record only for the fields that are asked about.
+/// Whether this collection was the last to set a field, according to `managedFields`. This works
+/// only for the paths that the client keeps when it decodes an object.
 pub fn owns(object: &ObjectMeta, path: &[&str]) -> bool {
     let entries = object.managed_fields.iter().flatten();
     let ours = entries.filter(|entry| entry.manager.as_deref() == Some(FIELD_MANAGER));

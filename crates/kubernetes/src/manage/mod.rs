@@ -31,13 +31,14 @@ pub type Plan = slipway_module::Plan<Write>;
 pub trait ObjectSettings: Settings {
     type Object: Object;
 
-    /// Annotations that a field of the table stands for, which `annotations` never removes.
+    /// Annotations that are managed through a field of the table. `annotations` never removes them.
     const RESERVED_ANNOTATIONS: &'static [&'static str] = &[];
 
-    /// Fills in what the server means by a missing field, so that saying it is no change.
+    /// Reads the settings. A missing field gets the value that the server assumes for it, so that
+    /// requesting that value is not a change.
     fn of(object: &Self::Object) -> Self;
 
-    /// The object with these settings. Fields that are not set may be null.
+    /// The object's manifest with these settings. Unset fields may be null.
     fn manifest(&self) -> Value;
 }
 
@@ -49,7 +50,7 @@ pub fn create<S: ObjectSettings<Object: Typed>>(
     create_from(S::Object::KIND, key, settings, settings.manifest(), metadata)
 }
 
-/// For an object that is more than its settings.
+/// Like `create`, for a manifest that contains more than the settings.
 fn create_from<S: ObjectSettings>(
     kind: Kind,
     key: &Key,
@@ -61,14 +62,14 @@ fn create_from<S: ObjectSettings>(
     let fields = settings.view().into_iter().chain(metadata.view()).collect();
     let change = Change::creation(kind.subject(key), fields);
     let write = Write::create::<S::Object>(kind, key, json::without_nulls(manifest));
-    admitted::accepting(Step::new(change, write), settings.clone())
+    admitted::recording_mutations(Step::new(change, write), settings.clone())
 }
 
 pub fn delete<K: Object>(object: &K) -> Step<Write> {
     Step::new(Change::deletion(object.subject()), Write::delete(object))
 }
 
-/// Why an object that is being deleted is still there.
+/// Explains why an object that is being deleted still exists.
 pub fn still_terminating<K: Object>(object: &K) -> String {
     let finalizers = object.metadata().finalizers.iter().flatten();
     let subject = object.subject();
@@ -78,7 +79,7 @@ pub fn still_terminating<K: Object>(object: &K) -> String {
     )
 }
 
-/// The verdict on an object that should be gone.
+/// The verdict for an object that should be deleted: pending while it exists.
 pub fn gone<K: Object>(object: Option<&K>) -> Verdict {
     object.map_or(Verdict::Done, |object| Verdict::Pending(still_terminating(object)))
 }

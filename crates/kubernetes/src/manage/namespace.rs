@@ -1,4 +1,4 @@
-//! The namespaces that new objects go into. They are made on request, and never deleted.
+//! The namespaces that new objects go into. They are created on request, and never deleted.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub struct Namespaces {
     /// Each namespace that is needed, and whether it may be created.
     needed: BTreeMap<Key, bool>,
     pub found: Objects<Namespace>,
-    /// The labels of those that are created.
+    /// The labels for the namespaces that are created.
     pub labels: View,
 }
 
@@ -23,13 +23,15 @@ impl Namespaces {
         *self.needed.entry(Key::global(name)).or_default() |= may_create;
     }
 
-    /// An account that may not read namespaces is confined to its own, which then exists.
+    /// If the account may not read namespaces, it is confined to its own, which is
+    /// assumed to exist.
     pub fn read(&mut self, reader: &Reader) -> Result<(), Failure> {
         self.found = reader.get_all(self.needed.keys()).if_permitted()?;
         Ok(())
     }
 
-    /// Adds a stage of its own.
+    /// Plans the missing namespaces, and ends the stage so that they are created
+    /// before later steps.
     pub fn plan(&self, plan: &mut Plan) {
         for (key, may_create) in &self.needed {
             if self.found.get(key).is_some_and(Object::is_terminating) {

@@ -1,4 +1,4 @@
-//! One of the objects that a module deploys, which is held to a manifest and repaired if it departs.
+//! An object that a module deploys from a manifest, and repairs if it drifts from that manifest.
 
 use std::rc::Rc;
 
@@ -15,10 +15,10 @@ use crate::{
     json,
 };
 
-/// The one immutable field that a manifest here has. A binding holds no state, so it is made anew.
+/// The only immutable field in these manifests. A role binding has no state, so it is recreated.
 const IMMUTABLE: &str = "roleRef";
 
-/// A name, and the object that has it now.
+/// A kind and name, and the object that currently has them, if any.
 #[derive(Debug)]
 pub struct Slot {
     pub kind: Kind,
@@ -31,7 +31,7 @@ impl Slot {
         Ok(Self { stored: reader.get_all_of(kind, [&key])?.get_shared(&key), kind, key })
     }
 
-    /// For a kind that the server does not have, or an object that cannot be there.
+    /// An empty slot, for a kind that the server does not serve or an object that cannot exist.
     pub fn vacant(kind: Kind, key: Key) -> Self {
         Self { kind, key, stored: None }
     }
@@ -44,12 +44,12 @@ impl Slot {
         self.stored.as_ref()?.label(key)
     }
 
-    /// Whether it exists, and this collection has written to it.
+    /// Whether the object exists and this collection has written to it.
     pub fn is_ours(&self) -> bool {
         self.stored.as_ref().is_some_and(|object| super::is_ours(&object.metadata))
     }
 
-    /// Leaves an object of the same name that is not ours.
+    /// The step that deletes the object. An object of the same name that is not ours is left alone.
     pub fn removal(&self) -> Option<Step<Write>> {
         self.stored.as_deref().filter(|it| self.is_ours() && !it.is_terminating()).map(delete)
     }
@@ -58,7 +58,7 @@ impl Slot {
         gone(self.stored.as_deref().filter(|_| self.is_ours()))
     }
 
-    /// A field by its JSON pointer. Null if there is no such field, or no object.
+    /// Looks up a field by JSON pointer. Returns null if the field or the object does not exist.
     pub fn field(&self, pointer: &str) -> &Value {
         self.stored.as_ref().and_then(|object| object.body.pointer(pointer)).unwrap_or(&Value::Null)
     }
@@ -67,8 +67,8 @@ impl Slot {
         self.ensure_with(&NoSettings, |_| manifest.clone(), metadata)
     }
 
-    /// For an object of which options decide a part. `rest` gives all that the settings' own
-    /// manifest does not, and every list that a setting lies inside.
+    /// Like `ensure`, for an object that is partly controlled by options. `rest` returns everything
+    /// that the settings' manifest lacks, plus every whole list that contains a setting.
     pub fn ensure_with<S: ObjectSettings<Object = Dynamic>>(
         &self,
         settings: &S,
@@ -78,15 +78,15 @@ impl Slot {
         let create = || {
             let mut manifest = settings.manifest();
             merge(&mut manifest, rest(settings));
-            accepting(
+            recording_mutations(
                 create_from(self.kind, &self.key, settings, manifest, metadata),
                 rest(settings),
             )
         };
         let object = match self.stored.as_deref() {
             None => return Some(create()),
-            Some(doomed) if doomed.is_terminating() => {
-                return Some(create().held(still_terminating(doomed)));
+            Some(terminating) if terminating.is_terminating() => {
+                return Some(create().held(still_terminating(terminating)));
             }
             Some(object) => object,
         };
@@ -98,12 +98,14 @@ impl Slot {
             departures
         };
         let mut departures = unexplained(&edit.target);
-        // What the task asks for, and not what admission made of it: it is admitted again.
+        // Send the requested values, not the mutated ones, because admission runs
+        // again on this write.
         let wanted = rest(&edit.current.updated(settings));
         if !departures.is_empty() || !edit.differences.is_empty() {
             edit.amend(wanted.clone());
         }
-        // The diff already has what follows from a changed setting, under the option's name.
+        // Omit differences caused by a changed setting: the diff shows those under
+        // the option's name.
         let regardless = unexplained(&edit.current);
         departures.retain(|it| regardless.iter().any(|other| other.field == it.field));
         let must_replace = departures.iter().any(|it| it.field.starts_with(IMMUTABLE));
@@ -118,12 +120,12 @@ impl Slot {
             } else {
                 edit.in_place()
             };
-        step.map(|step| accepting(step, wanted))
+        step.map(|step| recording_mutations(step, wanted))
     }
 }
 
-/// Has the step record what admission makes of the manifest.
-fn accepting(mut step: Step<Write>, wanted: Value) -> Step<Write> {
+/// Makes the step record how admission changes the manifest.
+fn recording_mutations(mut step: Step<Write>, wanted: Value) -> Step<Write> {
     step.action.accept(move |stored: &Dynamic| mutations(&wanted, stored));
     step
 }

@@ -1,4 +1,4 @@
-//! Ranges of addresses.
+//! IP address ranges.
 
 use std::net::IpAddr;
 
@@ -9,7 +9,7 @@ checked_string!(
     Cidr,
     "address range",
     |text| parse(text).is_some(),
-    "It looks like 192.0.2.0/24, or is one address."
+    "Write it like 192.0.2.0/24, or give a single address."
 );
 
 impl Cidr {

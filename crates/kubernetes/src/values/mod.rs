@@ -1,4 +1,4 @@
-//! The values that options are made of, each with its syntax and its sense of equality.
+//! The value types of options, each with its own syntax and definition of equality.
 
 mod cidr;
 mod fingerprint;

@@ -1,4 +1,4 @@
-//! Kubernetes' strings that have a syntax.
+//! Kubernetes strings that have a validated syntax.
 
 use std::{
     net::IpAddr,
@@ -18,10 +18,10 @@ checked_string!(
     IpAddress,
     "IP address",
     |text| text.parse::<IpAddr>().is_ok(),
-    "It looks like 192.168.25.20."
+    "Write it like 192.168.25.20."
 );
 checked_string!(
-    /// Of OpenShift.
+    /// An OpenShift version.
     Release,
     "version",
     |text| text.split('-').next().unwrap_or(text).split('.').map(|it| it.parse::<u32>().is_ok()).eq([true; 3]),
@@ -63,7 +63,7 @@ checked_string!(
     Provisioner,
     "provisioner name",
     |text| is_qualified(&text.to_ascii_lowercase()),
-    "It looks like ebs.csi.aws.com or example.com/nfs."
+    "Write it like ebs.csi.aws.com or example.com/nfs."
 );
 checked_string!(
     AbsolutePath,
@@ -75,24 +75,24 @@ checked_string!(
     MountOption,
     "mount option",
     |text| {
-        // Each one passes here, whether it comes from a task or from the server.
+        // Every mount option is checked here, whether it comes from a task or from the server.
         secret::conceal_in_mount_options(text);
         !text.is_empty() && !text.contains(", ")
     },
-    "Give each as an entry of its own, and leave out any empty one."
+    "Give each option as an entry of its own, and leave out empty entries."
 );
 checked_string!(
     Image,
     "image reference",
     |text| is_made_of(text, "-_./:@") && !text.contains("//"),
-    "It looks like example.com/team/app:1.0."
+    "Write it like example.com/team/app:1.0."
 );
 checked_string!(
     Host,
     "host name or address",
     |text| text.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
         || is_made_of(text.trim_end_matches('.'), "-_."),
-    "Give it alone, with no scheme, port or path."
+    "Give only the host, with no scheme, port or path."
 );
 
 impl AbsolutePath {
@@ -100,7 +100,7 @@ impl AbsolutePath {
         Self("/".to_owned())
     }
 
-    /// Without a doubled or trailing slash.
+    /// The path without doubled or trailing slashes.
     pub fn tidied(&self) -> Self {
         Self(Path::new(&self.0).components().collect::<PathBuf>().display().to_string())
     }
@@ -128,7 +128,7 @@ fn is_word(text: &str) -> bool {
     text.len() <= 63 && is_made_of(text, "-_.")
 }
 
-/// Letters and digits, with `punctuation` anywhere but at the ends.
+/// Whether the text is letters and digits, with `punctuation` allowed anywhere except at the ends.
 fn is_made_of(text: &str, punctuation: &str) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric();
     text.starts_with(plain)

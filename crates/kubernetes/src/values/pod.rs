@@ -1,4 +1,4 @@
-//! Where a pod runs, and with what.
+//! Options for a pod's scheduling, resources and image pulls.
 
 use std::collections::BTreeMap;
 
@@ -20,10 +20,10 @@ pub enum PullPolicy {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resources {
-    /// What the container is sure to get, such as `cpu` and `memory`.
+    /// The resources that the container is guaranteed, such as `cpu` and `memory`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     requests: BTreeMap<String, Quantity>,
-    /// The most that it may use.
+    /// The maximum resources that the container may use.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     limits: BTreeMap<String, Quantity>,
 }
@@ -31,16 +31,16 @@ pub struct Resources {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[expect(clippy::struct_field_names, reason = "these are the API's names")]
 pub struct Toleration {
-    /// The taint's key. Every key, if this is omitted and `operator` is `Exists`.
+    /// The taint's key. If this is omitted and `operator` is `Exists`, every key matches.
     key: Option<LabelKey>,
-    /// Whether the taint must have `value`, or may have any.
+    /// Whether the taint's value must equal `value`, or may be anything.
     #[serde(default)]
     operator: TaintOperator,
     /// The taint's value.
     value: Option<String>,
-    /// The taint's effect. Every effect, if this is omitted.
+    /// The taint's effect. If this is omitted, every effect matches.
     effect: Option<TaintEffect>,
-    /// How long the pod stays on a node with a `NoExecute` taint.
+    /// How many seconds the pod stays on a node that has a `NoExecute` taint.
     #[schemars(extend("x-aliases" = ["tolerationSeconds"]))]
     toleration_seconds: Option<i64>,
 }
@@ -59,7 +59,7 @@ enum TaintEffect {
     NoExecute,
 }
 
-/// Held in the API's spelling, and taken in that or in snake case.
+/// Accepts keys in the API's camel case or in snake case, and stores them in camel case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Map<String, Value>")]
 pub struct Affinity(Value);
@@ -67,7 +67,7 @@ pub struct Affinity(Value);
 impl TryFrom<Map<String, Value>> for Affinity {
     type Error = String;
 
-    /// The server would drop a misspelt key, and every run would then try to set it again.
+    /// Rejects unknown keys. The server would drop them, and every run would try to set them again.
     fn try_from(given: Map<String, Value>) -> Result<Self, String> {
         let given = to_api(&given);
         let known =
@@ -82,7 +82,7 @@ impl TryFrom<Map<String, Value>> for Affinity {
     }
 }
 
-/// As the server does.
+/// The server drops empty lists, so they would never compare equal.
 fn remove_empty_lists(value: &mut Value) {
     match value {
         Value::Object(members) => {

@@ -7,10 +7,10 @@ checked_string!(
     QuantityText,
     "quantity",
     |text| value_of(text).is_some(),
-    "Write it like 100m or 0.5 for processors, and 128Mi for memory."
+    "Write it like 100m or 0.5 for CPU, and 128Mi for memory."
 );
 
-/// An amount of some resource. The server respells these: `0.5` comes back as `500m`.
+/// An amount of a resource. The server normalizes these: `0.5` comes back as `500m`.
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub(crate) struct Quantity(QuantityText);

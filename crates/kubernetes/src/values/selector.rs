@@ -1,4 +1,4 @@
-//! Ways to choose volumes and nodes by their labels. Sets keep order out of comparisons.
+//! Label selectors for volumes and nodes. They use sets, so that comparisons ignore order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,11 +9,11 @@ use super::{LabelKey, Labels, names::LabelValue};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Selector {
-    /// Labels that must all be there.
+    /// Labels that must all be present with these values.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     #[schemars(extend("x-aliases" = ["matchLabels"]))]
     match_labels: Labels,
-    /// Conditions that must all hold.
+    /// Conditions that must all be true.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[schemars(extend("x-aliases" = ["matchExpressions"]))]
     match_expressions: BTreeSet<Requirement<Operator>>,
@@ -58,7 +58,7 @@ impl Selector {
             && self.match_expressions.iter().all(holds)
     }
 
-    /// Each label that a match must have, with the values that will do.
+    /// Each label that a matching object must have, with its acceptable values.
     pub fn required_labels(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
         let listed = self.match_expressions.iter().filter(|it| it.operator == Operator::In);
         let listed = listed.map(|it| (&*it.key, it.values.iter().map(String::as_str).collect()));
@@ -72,7 +72,7 @@ impl Selector {
         };
         let mut values = self.match_expressions.iter().flat_map(|requirement| &requirement.values);
         if values.any(|value| LabelValue::check(value).is_err()) {
-            Err("its selector has a value that no label can have")
+            Err("its selector has a value that is not a valid label value")
         } else if self.match_expressions.iter().all(fits) {
             Ok(())
         } else {
@@ -101,27 +101,26 @@ impl NodeAffinity {
         if requirements.all(fits) {
             Ok(())
         } else {
-            Err(
-                "in its node_affinity, In and NotIn need values, Gt and Lt one, and the others none",
-            )
+            Err("in its node_affinity, In and NotIn need values, Gt and Lt need exactly one, and \
+                 Exists and DoesNotExist take none")
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct NodeSelector {
-    /// Alternatives, of which one must hold.
+    /// Alternative terms, of which at least one must match.
     #[schemars(length(min = 1), extend("x-aliases" = ["nodeSelectorTerms"]))]
     node_selector_terms: BTreeSet<NodeSelectorTerm>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 struct NodeSelectorTerm {
-    /// Conditions on the node's labels, which must all hold.
+    /// Conditions on the node's labels, which must all be true.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[schemars(extend("x-aliases" = ["matchExpressions"]))]
     match_expressions: BTreeSet<Requirement<NodeOperator>>,
-    /// Conditions on the node's fields, which must all hold.
+    /// Conditions on the node's fields, which must all be true.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[schemars(extend("x-aliases" = ["matchFields"]))]
     match_fields: BTreeSet<Requirement<NodeOperator>>,
@@ -139,7 +138,7 @@ enum NodeOperator {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct TopologyTerm {
-    /// Conditions on a node's labels, which must all hold.
+    /// Conditions on a node's labels, which must all be true.
     #[schemars(length(min = 1), extend("x-aliases" = ["matchLabelExpressions"]))]
     match_label_expressions: BTreeSet<TopologyRequirement>,
 }
@@ -148,7 +147,7 @@ pub struct TopologyTerm {
 struct TopologyRequirement {
     /// The label's key, such as `topology.kubernetes.io/zone`.
     key: LabelKey,
-    /// The values that it may have.
+    /// The values that the label may have.
     #[schemars(length(min = 1))]
     values: BTreeSet<String>,
 }

@@ -1,4 +1,4 @@
-//! Sizes, compared exactly and by meaning: `1Gi` equals `1024Mi`.
+//! Storage sizes, compared exactly and by value: `1Gi` equals `1024Mi`.
 
 use std::{borrow::Cow, cmp::Ordering, fmt};
 
@@ -9,10 +9,10 @@ use slipway_module::schema::Format;
 
 use crate::amount::{PREFIXES, split, thousandths};
 
-/// A bare number below a mebibyte is a forgotten unit, not a count of bytes.
-const LEAST_BARE_MILLIBYTES: u128 = 1000 << 20;
+/// A number below one mebibyte that has no unit is treated as a forgotten unit, not as bytes.
+const MIN_BARE_MILLIBYTES: u128 = 1000 << 20;
 /// The server silently caps anything larger.
-const MOST_MILLIBYTES: u128 = 1000 * i64::MAX as u128;
+const MAX_MILLIBYTES: u128 = 1000 * i64::MAX as u128;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
@@ -26,14 +26,14 @@ impl Size {
     pub(super) const FORMAT: Format =
         Format { name: "size", check: |text| Self::try_from(text.to_owned()).map(drop) };
 
-    /// A size as the server has it, however odd.
+    /// Parses a size from the server, without the checks that apply to user input.
     pub fn stored(quantity: &Quantity) -> Option<Self> {
         let (number, suffix) = split(&quantity.0);
         Some(Self { millibytes: thousandths(number, suffix)?, text: quantity.0.clone() })
     }
 }
 
-/// A size as a person typed it.
+/// Parses a size that a user typed.
 impl TryFrom<String> for Size {
     type Error = String;
 
@@ -49,11 +49,11 @@ impl TryFrom<String> for Size {
 
         let is_bare = matches!(unit, "" | "m");
         match (thousandths(number, &suffix), prefix) {
-            (Some(0), _) => Err(format!("{typed} is no size at all. Give one above zero.")),
-            (Some(millibytes), _) if millibytes > MOST_MILLIBYTES => {
+            (Some(0), _) => Err(format!("{typed} is zero. Give a size above zero.")),
+            (Some(millibytes), _) if millibytes > MAX_MILLIBYTES => {
                 Err(format!("{typed} is more than Kubernetes can store."))
             }
-            (Some(millibytes), _) if is_bare && millibytes < LEAST_BARE_MILLIBYTES => {
+            (Some(millibytes), _) if is_bare && millibytes < MIN_BARE_MILLIBYTES => {
                 let (read, likely) =
                     if unit.is_empty() { ("bytes", "Gi") } else { ("thousandths of a byte", "Mi") };
                 Err(format!("{typed} means {number} {read}. Did you mean {number}{likely}?"))
@@ -136,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_answered_with_its_likely_meaning() {
+    fn a_typo_gets_a_suggestion() {
         assert!(problem("10GB").contains("10Gi (powers of 1024) or 10G (powers of 1000)"));
         assert!(problem("10g").contains("10Gi (powers of 1024) or 10G"));
         assert!(problem("512K").contains("512Ki (powers of 1024) or 512k"));

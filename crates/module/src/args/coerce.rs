@@ -1,4 +1,5 @@
-//! Ansible's conversions between types. `None` means that there is none, for validation to report.
+//! Ansible's type conversions. `None` means that the value cannot be converted, which
+//! validation reports later.
 
 use std::env;
 
@@ -6,7 +7,7 @@ use serde_json::{Map, Number, Value};
 
 use super::literal;
 
-/// Any of the ways to write a boolean.
+/// Parses any of the spellings that Ansible accepts for a boolean.
 pub fn boolean(value: &Value) -> Option<bool> {
     match value {
         Value::Bool(flag) => Some(*flag),
@@ -25,10 +26,10 @@ pub fn boolean(value: &Value) -> Option<bool> {
 }
 
 pub(super) fn integer(value: &Value) -> Option<i64> {
-    /// From here on a float cannot tell one integer from the next.
-    const LEAST_INEXACT: f64 = 9_007_199_254_740_992.0;
+    /// From 2^53 upward, a float cannot distinguish consecutive integers.
+    const MIN_INEXACT: f64 = 9_007_199_254_740_992.0;
     numeral(value)?.parse().ok().or_else(|| {
-        let whole = float(value).filter(|n| n.fract() == 0.0 && n.abs() < LEAST_INEXACT)?;
+        let whole = float(value).filter(|n| n.fract() == 0.0 && n.abs() < MIN_INEXACT)?;
         format!("{whole:.0}").parse().ok()
     })
 }
@@ -50,7 +51,7 @@ fn numeral(value: &Value) -> Option<String> {
     }
 }
 
-/// Numbers and booleans come out as Python prints them.
+/// Formats numbers and booleans the way Python prints them.
 pub(super) fn string(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
@@ -78,7 +79,7 @@ pub(super) fn path(text: &str) -> String {
     shellexpand::tilde_with_context(&expanded, || variable("HOME")).into_owned()
 }
 
-/// A scalar as a list.
+/// Converts a scalar to a list.
 pub(super) fn list(value: &Value) -> Option<Vec<Value>> {
     let text = string(value)?;
     match text.starts_with('[').then(|| literal::parse(&text)).flatten() {
@@ -87,7 +88,7 @@ pub(super) fn list(value: &Value) -> Option<Vec<Value>> {
     }
 }
 
-/// Text as a dictionary.
+/// Parses a string as a dictionary.
 pub(super) fn dict(value: &Value) -> Option<Map<String, Value>> {
     let text = value.as_str()?;
     if !text.starts_with('{') {
@@ -99,7 +100,7 @@ pub(super) fn dict(value: &Value) -> Option<Map<String, Value>> {
     }
 }
 
-/// `a:b,c:d` as a dictionary.
+/// Parses `a:b,c:d` as a dictionary.
 pub(super) fn colon_pairs(value: &Value) -> Option<Map<String, Value>> {
     let pairs = value.as_str()?.split(',').map(|pair| {
         let (key, value) = pair.split_once(':').filter(|(key, _)| !key.contains(['=', '{']))?;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::coerce;
 use crate::{limits::Meter, merge, schema::Spec};
 
-/// Gives the entries of each `x-inherits` list the options that they omit.
-pub(super) fn hand_down_to_lists(
+/// Copies the task's options into each entry of an `x-inherits` list that omits them.
+pub(super) fn inherit_into_lists(
     options: &mut Value,
     spec: Spec<'_>,
     meter: &mut Meter,
@@ -20,7 +20,8 @@ pub(super) fn hand_down_to_lists(
         let entries = options.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
         for entry in entries.filter_map(Value::as_object_mut) {
             for (name, default) in &defaults {
-                if !entry_spec.rivals(name).chain([*name]).any(|it| entry.contains_key(it)) {
+                if !entry_spec.exclusive_with(name).chain([*name]).any(|it| entry.contains_key(it))
+                {
                     meter.add(default)?;
                     entry.insert((*name).to_owned(), default.clone());
                 }
@@ -30,8 +31,8 @@ pub(super) fn hand_down_to_lists(
     Ok(())
 }
 
-/// Merges each entry of an `x-merged-over` dictionary over its defaults, key by key at every depth.
-/// This comes before validation, since neither half need be complete.
+/// Deep-merges each entry of an `x-merged-over` dictionary over its defaults. This runs before
+/// validation, because neither the entry nor the defaults have to be complete on their own.
 pub(super) fn merge_into_dictionaries(
     options: &mut Value,
     spec: Spec<'_>,
@@ -46,11 +47,12 @@ pub(super) fn merge_into_dictionaries(
         }
         let defaults = Some(&options[source]).filter(|defaults| defaults.is_object());
         let defaults =
-            defaults.map_or_else(|| json!({}), |it| respelt(it.clone(), dictionary.values()));
+            defaults.map_or_else(|| json!({}), |it| canonicalized(it.clone(), dictionary.values()));
         let entries = options.get_mut(name).and_then(Value::as_object_mut).into_iter().flatten();
         for (_, entry) in entries {
             meter.add(&defaults)?;
-            let own = respelt(std::mem::replace(entry, defaults.clone()), dictionary.values());
+            let own =
+                canonicalized(std::mem::replace(entry, defaults.clone()), dictionary.values());
             if !own.is_null() {
                 merge(entry, own);
             }
@@ -59,14 +61,15 @@ pub(super) fn merge_into_dictionaries(
     Ok(())
 }
 
-/// With aliases and shorthands resolved, or one in the defaults would beat the entry's own value.
-fn respelt(value: Value, spec: Spec<'_>) -> Value {
+/// Resolves aliases and shorthands. Otherwise an alias in the defaults would override
+/// the entry's own value.
+fn canonicalized(value: Value, spec: Spec<'_>) -> Value {
     match (value, spec.shorthand_for()) {
         (Value::Object(mut members), _) => {
             for (name, option) in spec.options() {
                 let spellings = [name].into_iter().chain(option.aliases());
                 if let Some(given) = spellings.filter_map(|it| members.shift_remove(it)).last() {
-                    members.insert(name.to_owned(), respelt(given, option));
+                    members.insert(name.to_owned(), canonicalized(given, option));
                 }
             }
             members.into()

@@ -1,4 +1,4 @@
-//! Ansible's envelope: one flat object, in which `_ansible_*` keys sit beside the options.
+//! The input that Ansible sends: one flat object with both the options and the `_ansible_*` keys.
 
 use serde_json::{Map, Value};
 
@@ -8,7 +8,7 @@ use crate::limits::Meter;
 #[derive(Debug, Default)]
 pub(crate) struct Invocation {
     pub(crate) options: Value,
-    /// The role that passes its variables on as these options.
+    /// The role whose variables these options come from, if any.
     pub(crate) role: Option<String>,
     pub(crate) check_mode: bool,
     pub(crate) diff: bool,
@@ -17,7 +17,7 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
-    /// The error gives a position and never the text, which may hold secrets.
+    /// The error gives a position but never quotes the text, which may contain secrets.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let parsed = Meter::read(text).and_then(|()| serde_json::from_str(text)).map_err(|error| {
             if error.is_data() { error.to_string() } else { format!("they are not JSON: {error}") }
@@ -25,7 +25,7 @@ impl Invocation {
         let Value::Object(all) = parsed? else {
             return Err("they are not a JSON object".to_owned());
         };
-        // Ansible's keys differ between its versions, so those not known here are ignored.
+        // These keys differ between Ansible versions, so unknown ones are ignored.
         let (ansible, mut options): (Map<_, _>, Map<_, _>) =
             all.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
         let flag = |key: &str| match ansible.get(key) {

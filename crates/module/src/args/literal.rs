@@ -1,15 +1,15 @@
-//! Structures written as text, which is all that an ad-hoc command can pass.
+//! Parses lists and dictionaries from strings, because an ad-hoc command can only pass strings.
 
 use std::{iter::Peekable, str::Chars};
 
 use serde_json::{Map, Value};
 
-/// JSON, or a Python literal such as a templated dictionary prints as.
+/// Parses JSON or a Python literal, which is how a templated dictionary is printed.
 pub(super) fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok().or_else(|| serde_json::from_str(&python_as_json(text)?).ok())
 }
 
-/// `a=1, b="x y"`: pairs split on commas or spaces, with quotes and backslashes to keep them in.
+/// Parses `a=1, b="x y"`. Commas and spaces separate the pairs, unless they are quoted or escaped.
 pub(super) fn pairs(text: &str) -> Option<Map<String, Value>> {
     let mut fields = vec![String::new()];
     let mut quote = None;
@@ -29,7 +29,7 @@ pub(super) fn pairs(text: &str) -> Option<Map<String, Value>> {
     pairs.collect::<Option<Map<_, _>>>().filter(|pairs| !pairs.is_empty())
 }
 
-/// Respells the tokens that differ, and leaves the grammar to the JSON parser.
+/// Rewrites the tokens that differ between Python and JSON. The JSON parser checks the grammar.
 fn python_as_json(text: &str) -> Option<String> {
     let mut json = String::new();
     let mut chars = text.chars().peekable();
@@ -69,7 +69,7 @@ fn python_string(quote: char, chars: &mut Peekable<Chars<'_>>) -> Option<String>
                 'u' => text.push(code_point(chars, 4)?),
                 'U' => text.push(code_point(chars, 8)?),
                 c @ ('\\' | '\'' | '"') => text.push(c),
-                // Python knows these escapes but never prints them.
+                // Python accepts these escapes but never prints them.
                 'a' | 'b' | 'f' | 'v' | 'N' | '0'..='7' | '\n' => return None,
                 c => text.extend(['\\', c]),
             },

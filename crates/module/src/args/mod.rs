@@ -1,4 +1,4 @@
-//! From what Ansible sends to JSON that an arguments struct can be read from.
+//! Turns the input from Ansible into JSON that a module's arguments struct can deserialize.
 
 mod coerce;
 mod defaults;
@@ -23,7 +23,8 @@ use crate::{
     schema::{self, Format, Spec},
 };
 
-/// Reads options as the module that they are meant for will. Its warnings are left to that module.
+/// Parses options exactly as the module that receives them will. Warnings are dropped, because that
+/// module reports them itself.
 pub fn read_as<T: DeserializeOwned + JsonSchema>(
     options: Value,
     formats: &'static [Format],
@@ -36,7 +37,7 @@ pub(crate) fn typed<T: DeserializeOwned>(options: &Value) -> Result<T, Failure> 
         .map_err(|error| Failure::new(format!("The arguments are not valid: {error}.")))
 }
 
-/// Coerces and validates options, and reports all their faults at once.
+/// Coerces and validates options, and reports all errors at once.
 pub(crate) fn read(
     mut options: Value,
     schema: &Value,
@@ -47,14 +48,14 @@ pub(crate) fn read(
     let too_large = |error| Failure::new(format!("The arguments are too large: {error}."));
     defaults::merge_into_dictionaries(&mut options, spec).map_err(too_large)?;
     Normalizer::new(warnings).normalize(&mut options, spec);
-    // Text has become lists by now.
+    // Measure the size again, because normalizing can turn strings into lists.
     let mut meter = Meter::default();
     meter.add(&options).map_err(too_large)?;
-    let faults = validate::faults(&options, schema, formats);
-    if !faults.is_empty() {
-        return Err(Failure::new(faults));
+    let errors = validate::errors(&options, schema, formats);
+    if !errors.is_empty() {
+        return Err(Failure::new(errors));
     }
-    // Only now, or one bad default would be a fault of every entry.
-    defaults::hand_down_to_lists(&mut options, spec, &mut meter).map_err(too_large)?;
+    // Inherit after validation, so that one bad default is not reported again for every entry.
+    defaults::inherit_into_lists(&mut options, spec, &mut meter).map_err(too_large)?;
     Ok(options)
 }

@@ -1,5 +1,5 @@
-//! Rewrites options into the one spelling that the schema describes. Nothing fails here: a value
-//! that cannot be converted stays as it is, and validation reports it with all the others.
+//! Rewrites options into the canonical form that the schema describes. Nothing fails here: a value
+//! that cannot be converted stays as it is, and validation reports it with the other errors.
 
 use std::{collections::BTreeSet, env};
 
@@ -11,12 +11,12 @@ use crate::{
     secret,
 };
 
-/// What ansible-core before 2.19 leaves of an `omit` inside a list.
+/// The placeholder that ansible-core before 2.19 leaves for an `omit` inside a list.
 const OMITTED: &str = "__omit_place_holder__";
 
 pub(super) struct Normalizer<'a> {
     warnings: &'a mut BTreeSet<String>,
-    /// Where in the arguments the walk is: `claims[2].size`.
+    /// The path of the value being normalized, such as `claims[2].size`.
     path: String,
 }
 
@@ -102,8 +102,8 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// Ansible leaves a free-form dictionary's values alone. Where they must be strings, as labels
-    /// must, booleans are spelt as they were in YAML.
+    /// Ansible does not convert the values of a free-form dictionary. Where they must be strings,
+    /// as in labels, booleans get YAML's spelling (`true`) instead of Python's.
     fn members(&mut self, members: &mut Map<String, Value>, spec: Spec<'_>) {
         if spec.kind() == Kind::Raw {
             return;
@@ -113,7 +113,8 @@ impl<'a> Normalizer<'a> {
             if spec.kind() == Kind::Str && member.is_boolean() {
                 *member = member.to_string().into();
             }
-            // As text it would be another mode. It stays a number, which validation refuses.
+            // As a string, the number would mean a different mode. Leave it for
+            // validation to reject.
             let is_unquoted_mode = spec.kind() == Kind::Str
                 && member.as_u64().is_some_and(|number| file_mode::was_octal(key, number));
             if !is_unquoted_mode {

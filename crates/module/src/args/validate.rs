@@ -1,4 +1,4 @@
-//! Validates normalized options against the schema, and words each fault for a playbook's author.
+//! Validates normalized options against the schema, and phrases each error for a playbook author.
 
 use jsonschema::{ValidationError, error::ValidationErrorKind as Violation};
 use serde_json::Value;
@@ -8,8 +8,8 @@ use crate::{
     text,
 };
 
-/// One on each line, and empty if there are none.
-pub(super) fn faults(options: &Value, schema: &Value, formats: &'static [Format]) -> String {
+/// Returns one error per line, or an empty string if the options are valid.
+pub(super) fn errors(options: &Value, schema: &Value, formats: &'static [Format]) -> String {
     let validator = formats
         .iter()
         .fold(jsonschema::options().should_validate_formats(true), |builder, format| {
@@ -62,10 +62,12 @@ impl Wording<'_> {
                 problem.unwrap_or_else(|| format!("{} is not a {format}.", described(value)))
             }
             Violation::PropertyNames { error } => self.problem(error, spec),
-            Violation::Minimum { limit } => format!("{value} is below the least, {limit}."),
-            Violation::Maximum { limit } => format!("{value} is above the most, {limit}."),
-            Violation::MinItems { limit } => format!("give at least {limit}."),
-            // The keywords that rules across options are made of.
+            Violation::Minimum { limit } => format!("{value} is below the minimum, {limit}."),
+            Violation::Maximum { limit } => format!("{value} is above the maximum, {limit}."),
+            Violation::MinItems { limit } => {
+                format!("the list is too short: give at least {limit}.")
+            }
+            // The cross-option rules are built from these keywords, and carry their own message.
             Violation::Not { .. }
             | Violation::AnyOf { .. }
             | Violation::OneOfNotValid { .. }
@@ -74,7 +76,7 @@ impl Wording<'_> {
         }
     }
 
-    /// `/claims/2/size` as `claims[2].size`.
+    /// Converts `/claims/2/size` to `claims[2].size`.
     fn option_path(&self, pointer: &str) -> String {
         let mut path = String::new();
         let mut here = self.options;
@@ -102,7 +104,7 @@ fn unknown_option(name: &str, spec: Spec<'_>) -> String {
 }
 
 fn wrong_type(value: &Value, spec: Spec<'_>) -> String {
-    // The only number that is not turned into text is an unquoted file mode.
+    // Normalizing turns every number into a string, except an unquoted file mode.
     if let (Kind::Str, Some(mode)) = (spec.kind(), value.as_u64()) {
         return format!(
             "this is the number {mode}, which is how YAML reads an unquoted 0{mode:o}. Quote the \
@@ -116,7 +118,7 @@ fn wrong_type(value: &Value, spec: Spec<'_>) -> String {
         Kind::Float => "a number",
         Kind::List => "a list",
         Kind::Raw => "a string or a dictionary",
-        // Text that was meant as a dictionary may hold secrets, so it is not quoted.
+        // A string that was meant as a dictionary may contain secrets, so it is not quoted.
         Kind::Dict => return "this is not a dictionary, JSON or key=value pairs.".to_owned(),
     };
     format!("{} is not {expected}.", described(value))

@@ -1,4 +1,4 @@
-//! What a module supplies.
+//! The traits that a module implements.
 
 use std::time::Duration;
 
@@ -8,17 +8,17 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::Verifier;
 use crate::{Action, Api, Changes, Failure, Plan, Verdict};
 
-/// A module's arguments, less those of the connection. The struct's doc comment describes the
-/// module, and its fields' doc comments the options.
+/// A module's arguments, without the connection options. The struct's doc comment documents the
+/// module, and each field's doc comment documents an option.
 pub trait Module: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     /// Example tasks, in YAML.
     const EXAMPLES: &'static str;
-    /// Whether its return values are the arguments of later tasks. Those are not masked, since the
-    /// masks would be written to the server.
+    /// Whether later tasks use the return values as arguments. Such values are not masked, because
+    /// the masks would then be written to the server.
     const RETURNS_ARGUMENTS: bool = false;
 
-    /// Finds the faults that the schema cannot express. It runs before any connection is made.
+    /// Validates what the schema cannot express. Runs before any connection is made.
     fn check(&self) -> Result<(), Failure> {
         Ok(())
     }
@@ -32,32 +32,33 @@ pub trait Query {
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Output, Failure>;
 }
 
-/// A module that brings something to a wanted state. Only `observe` and the actions do I/O.
+/// A module that brings something to a desired state. Only `observe` and the actions do I/O.
 pub trait Resource {
     type Api: Api;
     type Output: Serialize + JsonSchema;
     type Observed;
     type Action: Action<Self::Api>;
 
-    /// Whether `report` gives the arguments' values only where [`Changes::predict`] says so. If
-    /// not, a run that fails with steps still to take has no return values: they would be untrue.
+    /// Whether `report` returns stored values, except where [`Changes::predict`] is true. If it
+    /// returns the requested values instead, a run that fails with steps left has no return values,
+    /// because they would be wrong.
     const REPORTS_WHAT_IS_STORED: bool = false;
 
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Observed, Failure>;
 
-    /// Every step from here to the wanted state, or the reasons not to start.
+    /// Returns every step needed to reach the desired state, or the reasons not to start.
     fn plan(&self, observed: &Self::Observed) -> Plan<Self::Action>;
 
-    /// Whether each object is usable yet. Asked only when the plan is empty.
+    /// Whether each object is usable yet. Called only when the plan is empty.
     fn assess(&self, observed: &Self::Observed) -> Vec<Verdict>;
 
-    /// The module's return values. In check mode the steps have not been taken, so they are what
-    /// the arguments ask for.
+    /// The module's return values. In check mode no step has been applied, so these are the values
+    /// that the arguments request.
     fn report(&self, observed: &Self::Observed, changes: &Changes) -> Self::Output;
 
     fn wait_policy(&self) -> WaitPolicy;
 
-    /// Proves the result by using it, once it is usable. Check mode leaves this out.
+    /// Tests the result by using it, once it is usable. Check mode skips this.
     fn verify(&self, _: &Self::Observed, _: &mut Verifier<'_, Self::Api>) -> Result<(), Failure> {
         Ok(())
     }
@@ -66,7 +67,7 @@ pub trait Resource {
 /// How long a run may wait.
 #[derive(Clone, Copy, Debug)]
 pub struct WaitPolicy {
-    /// Whether to wait for the result to be usable. A held step is waited for regardless.
+    /// Whether to wait for the result to be usable. The driver always waits for a held step.
     pub until_usable: bool,
     pub timeout: Duration,
 }

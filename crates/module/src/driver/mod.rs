@@ -1,4 +1,5 @@
-//! The one life cycle: observe, plan, apply and wait, until the plan is empty and the result usable.
+//! The life cycle of every module: observe, plan, apply and wait, repeated until the plan is empty
+//! and the result is usable.
 
 mod contract;
 mod pace;
@@ -13,9 +14,9 @@ pub use self::contract::{Module, Query, Resource, WaitPolicy};
 use self::{waiter::Waiter, writer::Writer};
 use crate::{Api, Failure, Ledger, Plan, Step, Verdict, journal::Journal, text};
 
-/// Fresh reads to confirm a refusal, should each give another reason.
-const MOST_REREADS: usize = 3;
-/// A query has no `wait_timeout`. It waits only for reads that are unsettled.
+/// Limits the fresh reads that confirm a refusal, in case each one gives a different reason.
+const MAX_REREADS: usize = 3;
+/// A query has no `wait_timeout`. It only waits to retry [unsettled](Failure::unsettled) reads.
 const QUERY_TIMEOUT: Duration = Duration::from_mins(2);
 
 /// A connection, and the record of what the run has sent over it.
@@ -34,7 +35,7 @@ impl<A: Api> Session<A> {
         Waiter::new(QUERY_TIMEOUT).observe(&mut self.api, &|reader| query.observe(reader))
     }
 
-    /// Holds the project's only branch on check mode.
+    /// Contains the project's only branch on check mode.
     pub(crate) fn drive<R: Resource<Api = A>>(
         &mut self,
         resource: &R,
@@ -47,7 +48,7 @@ impl<A: Api> Session<A> {
     }
 }
 
-/// Makes and removes scratch objects, which count as no change.
+/// Creates and deletes temporary objects for a verification. They do not count as changes.
 pub struct Verifier<'a, A: Api>(&'a mut Session<A>);
 
 impl<A: Api> Verifier<'_, A> {
@@ -80,12 +81,13 @@ impl<R: Resource> Run<'_, R> {
         self.accept(&mut plan)?;
         self.journal.warnings.extend(
             (assumed.iter())
-                .map(|it| format!("{it} Check mode assumes an earlier task sees to it.")),
+                .map(|it| format!("{it} Check mode assumes an earlier task will fix this.")),
         );
         plan.into_stages().flatten().for_each(|step| self.journal.record(step));
 
         if self.journal.changes.is_empty() && self.resource.wait_policy().until_usable {
-            // Only a warning, since an earlier task may be what would make the object usable.
+            // Only warn, because an earlier task that check mode skipped may make the
+            // object usable.
             self.resource.assess(&observed).into_iter().for_each(|it| self.journal.note(it));
         }
         self.journal.set_output(self.resource.report(&observed, &self.journal.changes));
@@ -146,16 +148,17 @@ impl<R: Resource> Run<'_, R> {
         self.waiter.observe(&mut self.session.api, &|reader| self.resource.observe(reader))
     }
 
-    /// Returns what is observed afterwards.
+    /// Applies the steps, and returns a new observation.
     fn take(&mut self, steps: Vec<Step<R::Action>>) -> Result<R::Observed, Failure> {
         if self.writer.take(steps, self.session, self.journal)? {
-            self.waiter.poll_quickly_again();
+            self.waiter.reset_poll_interval();
         }
         self.observe()
     }
 
-    /// Reads made at different moments can add up to a state that never existed, such as another
-    /// run's volume without the Service that it made first. So a refusal is confirmed by a fresh read.
+    /// Reads made at different times can combine into a state that never existed,
+    /// such as another run's volume without the Service that it created first. So a
+    /// fresh read must confirm a refusal.
     fn confirmed_plan(
         &mut self,
         observed: &mut R::Observed,
@@ -163,7 +166,7 @@ impl<R: Resource> Run<'_, R> {
     ) -> Result<Plan<R::Action>, Failure> {
         let mut plan = self.resource.plan(observed);
         let mut earlier = Vec::new();
-        for _ in 0..MOST_REREADS {
+        for _ in 0..MAX_REREADS {
             let objections = [plan.refusals.as_slice(), &plan.missing].concat();
             if objections.is_empty() || objections == earlier || is_urgent(&plan) {
                 break;
@@ -176,7 +179,7 @@ impl<R: Resource> Run<'_, R> {
         Ok(plan)
     }
 
-    /// Stops at a refused plan. Its warnings are dropped, being about steps that will not be taken.
+    /// Fails if the plan is refused. Its warnings are then dropped, because its steps will not run.
     fn accept(&mut self, plan: &mut Plan<R::Action>) -> Result<(), Failure> {
         let reasons = [&plan.refusals, &plan.missing].into_iter().find(|it| !it.is_empty());
         if let Some(reasons) = reasons {

@@ -2,10 +2,10 @@ use std::time::{Duration, Instant};
 
 use crate::clock;
 
-const LONGEST_GAP: Duration = Duration::from_secs(10);
+const MAX_INTERVAL: Duration = Duration::from_secs(10);
 
-/// When to poll an API that has no watches: at a tenth of the time since the last write, so that a
-/// short wait ends promptly and a long one costs few requests.
+/// Decides when to poll an API that has no watches. The interval is a tenth of the time since the
+/// last write, so a short wait ends promptly and a long one costs few requests.
 pub(super) struct Pace {
     started: Instant,
     last_poll: Instant,
@@ -16,10 +16,10 @@ impl Pace {
         Self { started: clock::now(), last_poll: clock::now() }
     }
 
-    /// Sleeps for at most `limit`, and says whether a poll is now due.
+    /// Sleeps for at most `limit`. Returns whether a poll is due.
     #[expect(clippy::disallowed_methods, reason = "this is where the driver waits")]
-    pub(super) fn await_poll(&mut self, shortest_gap: Duration, limit: Duration) -> bool {
-        let gap = ((self.last_poll - self.started) / 10).clamp(shortest_gap, LONGEST_GAP);
+    pub(super) fn await_poll(&mut self, min_interval: Duration, limit: Duration) -> bool {
+        let gap = ((self.last_poll - self.started) / 10).clamp(min_interval, MAX_INTERVAL);
         let left = gap.saturating_sub(clock::since(self.last_poll));
         clock::sleep(left.min(limit));
         if left <= limit {

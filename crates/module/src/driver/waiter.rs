@@ -1,4 +1,4 @@
-//! All the waiting of a run: its time-out, the grace given to a failure, and progress lines.
+//! All of a run's waiting: the timeout, the grace period for failures, and progress lines.
 
 use std::{
     collections::HashSet,
@@ -8,23 +8,23 @@ use std::{
 use super::pace::Pace;
 use crate::{Api, Failure, Verdict, clock, text};
 
-/// How often the clock is looked at while nothing changes.
+/// How often to check the clock while nothing changes.
 const TICK: Duration = Duration::from_millis(500);
-const POLL_GAP: Duration = Duration::from_millis(200);
-/// While a step is delayed, which usually runs its full length.
-const DELAYED_POLL_GAP: Duration = Duration::from_secs(1);
-/// Short delays and unsettled reads are part of any write, so they get this long whatever the
-/// time-out is.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// The poll interval while a step is delayed. A delay usually runs its full length anyway.
+const DELAYED_POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// Short delays and unsettled reads are a normal part of a write, so they are allowed this long
+/// even if the timeout is shorter.
 const SETTLING_TIME: Duration = Duration::from_secs(10);
-/// Short waits print nothing, and a busy one at most a line this often.
-const PROGRESS_GAP: Duration = Duration::from_secs(2);
-/// A line this often shows that a quiet wait is alive.
+/// The minimum interval between progress lines. A shorter wait prints nothing.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// An unchanged progress line is repeated this often, to show that the module is still running.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub(super) trait Observe<A: Api, T>: Fn(&A::Reader) -> Result<T, Failure> {}
 impl<A: Api, T, F: Fn(&A::Reader) -> Result<T, Failure>> Observe<A, T> for F {}
 
-/// What one wait is for.
+/// The reasons for one wait, and its limits.
 struct Wait<'a> {
     reasons: Vec<&'a str>,
     timeout: Duration,
@@ -38,7 +38,7 @@ pub(super) struct Waiter {
     started: Option<Instant>,
     pace: Pace,
     failing_since: Option<Instant>,
-    /// Whether the latest observation was read afresh to confirm a failure.
+    /// Whether the latest observation bypassed the cache in order to confirm a failure.
     is_confirmed: bool,
     /// The last progress line, and how far into the wait it was printed.
     shown: (String, Duration),
@@ -56,12 +56,12 @@ impl Waiter {
         }
     }
 
-    /// After a write, whose effect may come soon.
-    pub(super) fn poll_quickly_again(&mut self) {
+    /// Call after a write, because its effect may be visible soon.
+    pub(super) fn reset_poll_interval(&mut self) {
         self.pace = Pace::new();
     }
 
-    /// Observes, and again while the read is [unsettled](Failure::unsettled).
+    /// Observes, and retries while the read is [unsettled](Failure::unsettled).
     pub(super) fn observe<A: Api, T>(
         &mut self,
         api: &mut A,
@@ -86,7 +86,7 @@ impl Waiter {
         }
     }
 
-    /// Waits until there is something new to see, or fails if these verdicts have stood too long.
+    /// Waits for a change and observes again. Fails when a grace period or the timeout expires.
     pub(super) fn next_observation<A: Api, T>(
         &mut self,
         api: &mut A,
@@ -106,8 +106,8 @@ impl Waiter {
         let is_confirmed = std::mem::take(&mut self.is_confirmed);
         loop {
             match self.fail_after_grace(verdicts) {
-                // Events about different objects can arrive out of order: a claim may name its new
-                // volume before that is seen to exist.
+                // Confirm with a fresh read. Events about different objects can arrive out of
+                // order: a claim may name its new volume before the volume appears.
                 Err(_) if !is_confirmed => {
                     self.is_confirmed = true;
                     api.clear_cache();
@@ -122,7 +122,7 @@ impl Waiter {
                 Ok(Some(observed)) => return Ok(observed),
                 Ok(None) => {}
                 Err(failure) if failure.is_transient() => {
-                    // Or a delay that has ended would have the server asked without a pause.
+                    // Without this, an expired delay would retry the server with no pause.
                     wait.wake_at = wait.wake_at.map(|at| at.max(clock::now() + TICK));
                     wait.outage = Some(failure);
                 }
@@ -131,7 +131,7 @@ impl Waiter {
         }
     }
 
-    /// Blocks for a moment, and says whether it is worth observing again.
+    /// Blocks briefly. Returns whether to observe again.
     fn tick<A: Api>(&mut self, api: &mut A, wait: &Wait<'_>) -> Result<bool, Failure> {
         let waited = clock::since(*self.started.get_or_insert_with(clock::now));
         self.show_progress(&wait.reasons, waited);
@@ -140,7 +140,7 @@ impl Waiter {
         }
         let until_due = wait.wake_at.map(|at| at.saturating_duration_since(clock::now()));
         let limit = wait.timeout.saturating_sub(waited).min(TICK).min(until_due.unwrap_or(TICK));
-        let gap = if wait.wake_at.is_some() { DELAYED_POLL_GAP } else { POLL_GAP };
+        let gap = if wait.wake_at.is_some() { DELAYED_POLL_INTERVAL } else { POLL_INTERVAL };
         let changed = match api.watch() {
             Some(watch) => watch.await_change(limit)?,
             None => self.pace.await_poll(gap, limit),
@@ -170,7 +170,7 @@ impl Waiter {
             [first, rest @ ..] => format!("{first} ({} more to wait for)", rest.len()),
         };
         let (last_line, last_shown) = &self.shown;
-        let gap = if line == *last_line { HEARTBEAT } else { PROGRESS_GAP };
+        let gap = if line == *last_line { HEARTBEAT } else { PROGRESS_INTERVAL };
         if waited >= *last_shown + gap {
             tracing::info!("waiting {} s: {line}", waited.as_secs());
             self.shown = (line, waited);
@@ -180,7 +180,8 @@ impl Waiter {
 
 impl Wait<'_> {
     fn timed_out(&self) -> Failure {
-        let outage = self.outage.as_ref().map(|it| format!(" That may be out of date. {it}"));
+        let outage =
+            self.outage.as_ref().map(|it| format!(" That status may be out of date. {it}"));
         Failure::new(format!(
             "Stopped waiting after {} s (wait_timeout). {}{}",
             self.timeout.as_secs(),
@@ -190,7 +191,7 @@ impl Wait<'_> {
     }
 }
 
-/// Several steps may be held by one cause.
+/// Removes duplicates, because several steps may wait for the same reason.
 fn distinct<'a>(reasons: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let mut seen = HashSet::new();
     reasons.filter(|reason| seen.insert(*reason)).collect()

@@ -1,15 +1,15 @@
-//! Takes steps, records what became of each, and bounds the writes of a run.
+//! Applies steps, records the outcome of each, and limits how many writes a run makes.
 
 use std::{collections::HashMap, hash::BuildHasher};
 
 use super::Session;
 use crate::{Action, Api, Change, Failure, Outcome, Step, journal::Journal, text};
 
-/// Rounds of writes with no wait between: far more than any module has stages, to leave room for
-/// lost races.
-const MOST_ROUNDS: usize = 100;
-/// How often the same change may be made before it is clear that something keeps undoing it.
-const MOST_REPEATS: usize = 3;
+/// The limit on rounds of writes with no wait between them. It is far above any module's number of
+/// stages, to leave room for retries after lost races.
+const MAX_ROUNDS: usize = 100;
+/// How many times to make the same change before concluding that something keeps reverting it.
+const MAX_REPEATS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Writer {
@@ -23,7 +23,7 @@ impl Writer {
         self.rounds = 0;
     }
 
-    /// Returns whether the server took any of the steps.
+    /// Returns whether the server accepted any of the steps.
     pub(super) fn take<A: Api, W: Action<A>>(
         &mut self,
         steps: Vec<Step<W>>,
@@ -54,7 +54,7 @@ impl Writer {
                     false
                 }
                 Outcome::FailedPartway(failure) => {
-                    journal.left_partway = true;
+                    journal.failed_partway = true;
                     failures.push(failure);
                     false
                 }
@@ -73,10 +73,10 @@ impl Writer {
     ) -> Result<(), Failure> {
         self.rounds += 1;
         let undone = changes
-            .find(|change| self.rounds > MOST_ROUNDS || self.times_made(change) >= MOST_REPEATS);
+            .find(|change| self.rounds > MAX_ROUNDS || self.times_made(change) >= MAX_REPEATS);
         undone.map_or(Ok(()), |Change { subject, after, .. }| {
             Err(Failure::new(format!(
-                "The change to {subject} ({}) does not hold: something else keeps changing it. \
+                "The change to {subject} ({}) does not persist: something else keeps changing it. \
                  Look for a controller, a policy or another run that manages the same object.",
                 text::all_of(after.keys()),
             )))

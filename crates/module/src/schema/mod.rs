@@ -1,22 +1,25 @@
-//! The JSON Schema of a struct, from which validation and documentation both come.
+//! The JSON Schema of a struct, which is the source of both validation and documentation.
 //!
-//! What Ansible has and JSON Schema lacks is declared with `#[schemars(extend(...))]`:
+//! Ansible features that JSON Schema lacks are declared with `#[schemars(extend(...))]`:
 //!
 //! | Keyword | Meaning |
 //! |---|---|
 //! | `x-aliases` | Other names for the option |
 //! | `x-env` | Environment variables to fall back on, in order |
 //! | `x-synonyms` | Other spellings of choices: `{"RWO": "ReadWriteOnce"}` |
-//! | `x-keep-empty` | `""` is a value. Elsewhere it means "not given" |
+//! | `x-keep-empty` | `""` is a real value. For other options it means "not given" |
 //! | `x-secret-keys` | The keys of a free-form dictionary whose values are secrets |
 //! | `x-colon-pairs` | The dictionary may also be written `a:b,c:d` |
-//! | `x-inherits` | The list's entries take what they omit from the options beside the list |
-//! | `x-merged-over` | The option whose contents each of this dictionary's entries is merged over |
-//! | `x-shorthand` | Inside such an entry, the sub-option that a bare word stands for |
-//! | `x-input-file` | A file to read, which the action finds and decrypts: `"one"`, or `"several"` joined by `:` |
-//! | `x-role-only` | A role's variable that is for its tasks, and is not passed on to modules |
-//! | `x-creation-default` | The default for what is being created. A role leaves the variable undefined, so that its plan can tell whether it was given |
-//! | `format: path` | Variables and `~` are expanded |
+//! | `x-inherits` | The list's entries inherit the task-level options that they omit |
+//! | `x-merged-over` | Names the option that holds the defaults for this dictionary's entries |
+//! | `x-shorthand` | In such an entry, the sub-option to set if the value is a scalar |
+//! | `x-input-file` | The action finds and decrypts `"one"` file, or `"several"` joined by `:` |
+//! | `x-role-only` | A role variable for the role's own tasks, not passed on to modules |
+//! | `x-creation-default` | A default that applies only when a resource is created |
+//! | `format: path` | Environment variables and `~` are expanded |
+//!
+//! A role leaves a variable that has an `x-creation-default` undefined, so that its plan can detect
+//! whether the user set it.
 
 pub mod rules;
 mod spec;
@@ -30,15 +33,15 @@ use serde_json::{Value, json};
 
 pub use self::spec::{Kind, Spec};
 
-/// A kind of string with a syntax of its own, which schemas name in `format`.
+/// A string format with its own syntax, which a schema refers to in `format`.
 #[derive(Clone, Copy)]
 pub struct Format {
     pub name: &'static str,
-    /// Says what is wrong with a value, and what to write instead.
+    /// Returns an error that says what is wrong with the value, and what to write instead.
     pub check: fn(&str) -> Result<(), String>,
 }
 
-/// Marks all of a role's variables as `x-role-only`, but for these.
+/// Marks all of a role's variables as `x-role-only`, except those in `passed_on`.
 pub fn role_only_but(passed_on: &'static [&'static str]) -> impl Transform {
     move |schema: &mut Schema| {
         let variables = schema.get_mut("properties").and_then(Value::as_object_mut);
@@ -56,7 +59,7 @@ pub(crate) fn of_output<T: JsonSchema>() -> Value {
     generate::<T>(Contract::Serialize)
 }
 
-/// `own`, with the options and rules of `shared` after its own. An option of both is as `own` has it.
+/// Appends the options and rules of `shared` to `own`. If both define an option, `own` wins.
 pub(crate) fn joined(mut own: Value, shared: &Value) -> Value {
     for (name, option) in shared["properties"].as_object().into_iter().flatten() {
         if own["properties"][name].is_null() {
@@ -74,7 +77,7 @@ pub(crate) fn joined(mut own: Value, shared: &Value) -> Value {
 }
 
 fn generate<T: JsonSchema>(contract: Contract) -> Value {
-    // Every run compiles its draft's meta-schema, and those of later drafts take milliseconds.
+    // Every run compiles the draft's meta-schema, which takes milliseconds for later drafts.
     let mut settings = SchemaSettings::draft07();
     (settings.contract, settings.inline_subschemas) = (contract, true);
     let generator = settings.with_transform(RecursiveTransform(tidy)).into_generator();
@@ -83,7 +86,7 @@ fn generate<T: JsonSchema>(contract: Contract) -> Value {
 
 fn tidy(schema: &mut Schema) {
     forbid_null(schema);
-    // A set is a list in which order and repetition mean nothing, so repetition is no fault.
+    // A set ignores order and duplicates, so a duplicate in the input is not an error.
     schema.remove("uniqueItems");
     if schema.get("properties").is_some() && schema.get("type").is_some() {
         schema.insert("additionalProperties".to_owned(), false.into());
@@ -91,14 +94,14 @@ fn tidy(schema: &mut Schema) {
     if schema.get("x-inherits").is_some()
         && let Some(Value::Object(options)) = schema.pointer_mut("/items/properties")
     {
-        // An entry's default is the option beside the list.
+        // An entry inherits the task-level option, so it has no default of its own.
         for option in options.values_mut().filter_map(Value::as_object_mut) {
             option.shift_remove("default");
         }
     }
 }
 
-/// An `Option` is an option that may be left out. Nulls are dropped before validation.
+/// An `Option` field may be omitted but is never null, because nulls are dropped before validation.
 fn forbid_null(schema: &mut Schema) {
     let Some(keywords) = schema.as_object_mut() else { return };
     if let Some(Value::Array(branches)) = keywords.get("anyOf")

@@ -1,6 +1,7 @@
-//! Rules across options, for `#[schemars(transform = ...)]` on a struct.
+//! Rules that span several options, for `#[schemars(transform = ...)]` on a struct.
 //!
-//! Each is plain JSON Schema with a `description`, which is both its message and its documentation.
+//! Each rule is plain JSON Schema. Its `description` is both its error message and
+//! its documentation.
 
 use schemars::{Schema, transform::Transform};
 use serde_json::{Value, json};

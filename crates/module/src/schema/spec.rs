@@ -72,12 +72,12 @@ impl<'a> Spec<'a> {
         strings(&self.0["required"]).any(|name| name == option)
     }
 
-    /// A list's elements.
+    /// The schema of a list's elements.
     pub fn elements(self) -> Self {
         Self(&self.0["items"])
     }
 
-    /// A free-form dictionary's values.
+    /// The schema of a free-form dictionary's values.
     pub fn values(self) -> Self {
         Self(&self.0["additionalProperties"])
     }
@@ -103,7 +103,7 @@ impl<'a> Spec<'a> {
         strings(&self.0["enum"])
     }
 
-    /// Other spellings, each with the choice that it stands for.
+    /// Alternative spellings, each paired with the choice that it means.
     pub fn synonyms(self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let synonyms = self.0["x-synonyms"].as_object().into_iter().flatten();
         synonyms.filter_map(|(synonym, choice)| Some((synonym.as_str(), choice.as_str()?)))
@@ -125,18 +125,18 @@ impl<'a> Spec<'a> {
         strings(&self.0["x-secret-keys"])
     }
 
-    /// Whether all of its value is secret, or a part.
+    /// Whether all or part of the value is secret.
     pub fn holds_secret(self) -> bool {
         self.is_secret() || self.secret_keys().next().is_some()
     }
 
-    /// The cross-option rules, in words.
+    /// The descriptions of the cross-option rules.
     pub fn rules(self) -> impl Iterator<Item = &'a str> {
         self.rule_schemas().filter_map(|rule| rule["description"].as_str())
     }
 
-    /// The options that cannot be given beside this one, and the option itself if there are any.
-    pub(crate) fn rivals(self, option: &str) -> impl Iterator<Item = &'a str> {
+    /// The members of every mutually exclusive group that contains this option, including itself.
+    pub(crate) fn exclusive_with(self, option: &str) -> impl Iterator<Item = &'a str> {
         let groups = self.rule_schemas().map(|rule| &rule["x-exclusive"]);
         groups.filter(move |group| strings(group).any(|name| name == option)).flat_map(strings)
     }
@@ -153,7 +153,7 @@ impl<'a> Spec<'a> {
         self.0["x-keep-empty"] == true
     }
 
-    /// For an option that names files to read, whether it may name several.
+    /// Whether the option can name several input files. `None` if it does not name input files.
     pub fn names_several_files(self) -> Option<bool> {
         self.0["x-input-file"].as_str().map(|how_many| how_many == "several")
     }

@@ -1,4 +1,4 @@
-//! From the connection options, kubeconfig files and the environment to one configuration.
+//! Combines the connection options, kubeconfig files and environment into one configuration.
 
 use std::{env, net::IpAddr, path::Path};
 
@@ -7,7 +7,7 @@ use slipway_http::{host_of, proxy};
 use slipway_module::{Failure, input};
 
 use super::{
-    kubeconfig::{Chosen, Cluster, Field, Kubeconfig, User},
+    kubeconfig::{Cluster, Field, Kubeconfig, ResolvedContext, User},
     options::{Connection, KubeconfigSource},
 };
 use crate::values::NamespaceName;
@@ -15,7 +15,7 @@ use crate::values::NamespaceName;
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 pub(in crate::client) struct Config {
-    /// Without any user name or password.
+    /// The server's URL, without any user name or password.
     pub(in crate::client) server: Uri,
     pub(in crate::client) namespace: String,
     pub(super) proxy: Option<Uri>,
@@ -25,7 +25,7 @@ pub(in crate::client) struct Config {
 
 impl Config {
     pub(in crate::client) fn resolve(options: &Connection) -> Result<Self, Failure> {
-        let Chosen { cluster_name, mut cluster, mut user, namespace } = choose(options)?;
+        let ResolvedContext { cluster_name, mut cluster, mut user, namespace } = choose(options)?;
         override_cluster(&mut cluster, options);
         let server = cluster.server.get().ok_or_else(|| {
             Failure::new(format!(
@@ -35,7 +35,7 @@ impl Config {
             ))
         })?;
         let server = server_url(server)?;
-        // kubectl sends none in the clear either, as to `kubectl proxy`.
+        // Like kubectl, never send the kubeconfig's credentials over plain HTTP (`kubectl proxy`).
         if has_credentials(options) || server.scheme_str() == Some("http") {
             user = with_given_credentials(user, options);
         }
@@ -60,23 +60,22 @@ fn has_credentials(options: &Connection) -> bool {
     options.api_key.is_some() || options.client_cert.is_some()
 }
 
-fn choose(options: &Connection) -> Result<Chosen, Failure> {
+fn choose(options: &Connection) -> Result<ResolvedContext, Failure> {
     let names_kubeconfig = options.kubeconfig.is_some() || options.context.is_some();
     if options.host.is_some() && has_credentials(options) && !names_kubeconfig {
-        return Ok(Chosen::default());
+        return Ok(ResolvedContext::default());
     }
     let kubeconfig = kubeconfig(options)?;
     if names_kubeconfig || !kubeconfig.is_empty() {
         return kubeconfig.choose(options.context.as_deref());
     }
-    if options.host.is_some() { Some(Chosen::default()) } else { service_account() }.ok_or_else(
-        || {
+    if options.host.is_some() { Some(ResolvedContext::default()) } else { service_account() }
+        .ok_or_else(|| {
             Failure::new(
                 "Found no cluster to connect to: there is no kubeconfig in KUBECONFIG or \
              ~/.kube/config. Give kubeconfig, or host and api_key.",
             )
-        },
-    )
+        })
 }
 
 fn kubeconfig(options: &Connection) -> Result<Kubeconfig, Failure> {
@@ -88,7 +87,7 @@ fn kubeconfig(options: &Connection) -> Result<Kubeconfig, Failure> {
         Some(KubeconfigSource::Contents(contents)) => {
             Kubeconfig::inline(&serde_json::json!(contents).to_string())
         }
-        // What a `file` look-up or an ad-hoc command makes of the contents.
+        // A `file` lookup or an ad-hoc command passes the contents as a string.
         Some(KubeconfigSource::Text(text)) if text.trim().contains(['\n', '{']) => {
             Kubeconfig::inline(text)
         }
@@ -99,20 +98,20 @@ fn kubeconfig(options: &Connection) -> Result<Kubeconfig, Failure> {
         None => {
             let listed = env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty());
             let paths = listed.unwrap_or_else(|| "~/.kube/config".into());
-            // kubectl passes over the files that are missing here.
+            // Like kubectl, skip the files that do not exist.
             let paths = env::split_paths(&paths).map(|path| from_home(&path));
             Kubeconfig::merged(paths.filter(|path| path.exists()))
         }
     }
 }
 
-fn service_account() -> Option<Chosen> {
+fn service_account() -> Option<ResolvedContext> {
     let (host, port) =
         variable(&["KUBERNETES_SERVICE_HOST"]).zip(variable(&["KUBERNETES_SERVICE_PORT"]))?;
     let host = if host.contains(':') { format!("[{host}]") } else { host };
     let file = |name| format!("{SERVICE_ACCOUNT}/{name}");
     let namespace = || input::file(file("namespace").as_ref()).ok();
-    Path::new(&file("token")).exists().then(|| Chosen {
+    Path::new(&file("token")).exists().then(|| ResolvedContext {
         cluster_name: Field::default(),
         cluster: Cluster {
             server: Field(Some(format!("https://{host}:{port}"))),
@@ -141,7 +140,8 @@ fn override_cluster(cluster: &mut Cluster, options: &Connection) {
     }
 }
 
-/// Replaces them whole: the server would prefer a certificate left over from the kubeconfig.
+/// Replaces all of the kubeconfig's credentials, because the server would prefer a leftover client
+/// certificate to the given ones.
 fn with_given_credentials(user: User, options: &Connection) -> User {
     let User { r#as, as_uid, as_groups, as_user_extra, .. } = user;
     User {
@@ -156,7 +156,7 @@ fn with_given_credentials(user: User, options: &Connection) -> User {
     }
 }
 
-/// As for kubectl, a server on this machine is never behind these.
+/// Reads the proxy variables. Like kubectl, ignores them for a server on this machine.
 fn proxy_variable(server: &Uri) -> Option<String> {
     let host = host_of(server);
     let is_local =

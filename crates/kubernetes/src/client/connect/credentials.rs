@@ -1,4 +1,4 @@
-//! Who the requests come from: a kubeconfig's user as headers and a client certificate.
+//! Turns a kubeconfig's user into request headers and a client certificate.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -80,16 +80,18 @@ fn token(user: &User) -> Result<Option<String>, String> {
     }
 }
 
-/// An expired one is not renewed: that would spend a refresh token that only kubectl may store anew.
+/// An expired token is not renewed. That would use up the refresh token, and only kubectl may write
+/// the new one to the kubeconfig.
 fn provided_token(Provider { name, config }: &Provider) -> Result<String, String> {
     if name != "oidc" {
         return Err(format!(
-            "the auth-provider {name} is gone from kubectl too. Use its credential plugin"
+            "the auth-provider {name} is not supported, and kubectl has removed it too. Use its \
+             credential plugin"
         ));
     }
     let token = config.as_ref().and_then(|config| config.get("id-token")?.get());
     Ok(token
-        .ok_or("the oidc auth-provider has no id-token. Any kubectl command fetches one")?
+        .ok_or("the oidc auth-provider has no id-token. Run any kubectl command to fetch one")?
         .to_owned())
 }
 

@@ -1,4 +1,4 @@
-//! Kubeconfig files: their fields, and merging several.
+//! Parses and merges kubeconfig files.
 
 use std::{
     collections::BTreeMap,
@@ -11,7 +11,7 @@ use serde_json::Value;
 use slipway_http::Pem;
 use slipway_module::{Failure, input, text};
 
-/// Text that counts as missing when it is empty or null, as in Go.
+/// A string that counts as missing when it is empty or null, as in Go.
 #[derive(Clone, Default, Deserialize)]
 pub(super) struct Field(pub(super) Option<String>);
 
@@ -111,9 +111,9 @@ pub(super) struct Named<T> {
     pub(super) value: Option<T>,
 }
 
-/// What a context comes to.
+/// The cluster, user and namespace that a context resolves to.
 #[derive(Default)]
-pub(super) struct Chosen {
+pub(super) struct ResolvedContext {
     pub(super) cluster_name: Field,
     pub(super) cluster: Cluster,
     pub(super) user: User,
@@ -125,7 +125,7 @@ impl Kubeconfig {
         input::yaml(text).map_err(|why| unusable("given inline", &why))
     }
 
-    /// The first file to define a name, or the current context, decides.
+    /// The first file that defines a name, or the current context, wins.
     pub(super) fn merged(paths: impl Iterator<Item = impl AsRef<Path>>) -> Result<Self, Failure> {
         let mut all = Self::default();
         for path in paths {
@@ -142,7 +142,7 @@ impl Kubeconfig {
         Ok(all)
     }
 
-    /// Paths in a file start from its own folder.
+    /// Relative paths in a file are resolved against the file's folder.
     fn read(path: &Path) -> Result<Self, String> {
         let mut file: Self = input::yaml(&input::file(path).map_err(|error| error.to_string())?)?;
         let folder = path::absolute(path).map_err(|error| error.to_string())?.with_file_name("");
@@ -167,18 +167,18 @@ impl Kubeconfig {
         [&self.clusters, &self.contexts].into_iter().flatten().all(Vec::is_empty)
     }
 
-    pub(super) fn choose(self, context: Option<&str>) -> Result<Chosen, Failure> {
+    pub(super) fn choose(self, context: Option<&str>) -> Result<ResolvedContext, Failure> {
         let name = context.or(self.current_context.get());
         let known =
             text::all_or_none(self.contexts.iter().flatten().filter_map(|it| it.name.get()));
         let context =
             name.and_then(|name| find(self.contexts, Some(name)).context).ok_or_else(|| {
                 Failure::new(format!(
-                    "The kubeconfig has no {}. Set context to one that it has: {known}.",
+                    "The kubeconfig has no {}. Set context to one of its contexts: {known}.",
                     name.map_or("current context".to_owned(), |name| format!("context {name}")),
                 ))
             })?;
-        Ok(Chosen {
+        Ok(ResolvedContext {
             cluster: find(self.clusters, context.cluster.get()).cluster.unwrap_or_default(),
             user: find(self.users, context.user.get()).user.unwrap_or_default(),
             cluster_name: context.cluster,
@@ -201,7 +201,7 @@ impl Cluster {
     }
 }
 
-/// A field that comes as `<name>-data` or as the file `<name>`.
+/// Reads a field that is given inline as `<name>-data` or as a file path in `<name>`.
 pub(super) fn pem(name: &str, data: &Field, file: &Field) -> Result<Option<Pem>, String> {
     let Some(data) = data.get() else { return Ok(file.get().map(Pem::from)) };
     let bytes = BASE64_STANDARD

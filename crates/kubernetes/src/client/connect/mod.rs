@@ -1,4 +1,4 @@
-//! From the connection options to something that sends a request, the way kubectl would.
+//! Builds an HTTP client from the connection options, the way kubectl would.
 //!
 //! kube's own client differs from kubectl on many real kubeconfigs, runs a credential plugin more
 //! than once and without a time-out, and stalls each connection for 40 ms. Only its request
@@ -22,15 +22,15 @@ pub(super) use self::config::Config;
 pub use self::options::Connection;
 use self::{credentials::Credentials, route::Route};
 
-/// Connections to the server, with the credentials as they were when it was made.
-pub(super) struct Link {
+/// A connection pool for the server, with the credentials as they were when it was created.
+pub(super) struct HttpClient {
     pool: legacy::Client<Route, Full<Bytes>>,
-    /// With any path that the API is served under.
+    /// The server's URL, including any path prefix that the API is served under.
     base: String,
     headers: HeaderMap,
 }
 
-impl Link {
+impl HttpClient {
     pub(super) fn new(config: &Config) -> Result<Self, String> {
         let Credentials { mut headers, certificate, key } = Credentials::of(config)?;
         headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));

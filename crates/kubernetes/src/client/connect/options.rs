@@ -1,4 +1,4 @@
-//! The connection options. Their names, aliases and variables are those of kubernetes.core.
+//! The connection options. Their names, aliases and environment variables match kubernetes.core.
 
 use std::borrow::Cow;
 
@@ -13,29 +13,30 @@ use slipway_module::{schema::rules, secret::Secret};
 pub struct Connection {
     /// The path of a kubeconfig file, or its contents as a dictionary.
     ///
-    /// Without it, `host` with `api_key` or `client_cert` is enough. Otherwise the files in
-    /// `KUBECONFIG` are tried, then `~/.kube/config`, then the pod's service account.
+    /// It is not needed if you give `host` with `api_key` or `client_cert`. Otherwise, if it is
+    /// omitted, the module tries the files in `KUBECONFIG`, then `~/.kube/config`, then the pod's
+    /// service account.
     #[schemars(extend("x-input-file" = "several", "x-env" = ["K8S_AUTH_KUBECONFIG"]))]
     pub(super) kubeconfig: Option<KubeconfigSource>,
-    /// The kubeconfig's context to use, in place of its current one.
+    /// The kubeconfig context to use instead of the current context.
     #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
     pub(super) context: Option<String>,
     /// The API server's URL.
     #[schemars(extend("x-env" = ["K8S_AUTH_HOST"]))]
     pub(super) host: Option<String>,
-    /// A bearer token, used in place of the kubeconfig's credentials.
+    /// A bearer token to use instead of the kubeconfig's credentials.
     #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"]))]
     pub(super) api_key: Option<Secret>,
-    /// A PEM file of the authorities that may sign the API server's certificate. An empty file
-    /// stands for the system's.
+    /// A PEM file of the certificate authorities to trust for the API server's certificate. If the
+    /// file is empty, the system's authorities are used.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["ssl_ca_cert"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
     pub(super) ca_cert: Option<String>,
-    /// A PEM file of a client certificate, used in place of the kubeconfig's credentials.
+    /// A PEM file with a client certificate to use instead of the kubeconfig's credentials.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["cert_file"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
     pub(super) client_cert: Option<String>,
-    /// A PEM file of the key to `client_cert`.
+    /// A PEM file with the private key for `client_cert`.
     #[schemars(extend("format" = "path", "x-input-file" = "one", "x-aliases" = ["key_file"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
     pub(super) client_key: Option<String>,
@@ -44,16 +45,17 @@ pub struct Connection {
     #[schemars(extend("x-aliases" = ["verify_ssl"]))]
     #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
     pub(super) validate_certs: Option<bool>,
-    /// The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or `HTTPS_PROXY`.
+    /// The URL of an HTTP, HTTPS or SOCKS5 proxy. Overrides the kubeconfig's proxy
+    /// and `HTTPS_PROXY`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
     pub(super) proxy: Option<String>,
     /// Hosts, domains and address ranges to reach without a proxy, separated by commas.
     #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
     pub(super) no_proxy: Option<String>,
-    /// A user to act as.
+    /// A user to impersonate.
     #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_USER"]))]
     pub(super) impersonate_user: Option<String>,
-    /// Groups to act as.
+    /// Groups to impersonate.
     #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_GROUPS"]))]
     pub(super) impersonate_groups: Option<Vec<String>>,
 }

@@ -1,4 +1,4 @@
-//! Running a kubeconfig's credential plugin, such as `aws` or `kubelogin`.
+//! Runs a kubeconfig's credential plugin, such as `aws` or `kubelogin`.
 
 use std::{
     io::{self, Read},
@@ -18,9 +18,9 @@ use crate::json::without_nulls;
 
 /// Long enough to sign in with a browser.
 const TIMEOUT: Duration = Duration::from_mins(1);
-/// A browser that the plugin started keeps its standard error open.
-const LAST_WORDS: Duration = Duration::from_secs(1);
-const MOST_OUTPUT: u64 = 1 << 20;
+/// How long to wait for standard error to close. A browser that the plugin started keeps it open.
+const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -36,7 +36,7 @@ pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> 
         status: Issued,
     }
 
-    let program = plugin.command.get().ok_or("the kubeconfig's exec names no command")?;
+    let program = plugin.command.get().ok_or("the kubeconfig's exec section has no command")?;
     let failed = |why: String| {
         format!("the credential plugin {program} {}", why.trim().trim_end_matches('.'))
     };
@@ -59,7 +59,8 @@ pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> 
                 plugin.install_hint.get().unwrap_or_default()
             ))
         })?;
-    let (stdout, stderr) = (gather(child.stdout.take()), gather(child.stderr.take()));
+    let (stdout, stderr) =
+        (read_in_background(child.stdout.take()), read_in_background(child.stderr.take()));
     let Ok(printed) = stdout.recv_timeout(clock::in_real_time(TIMEOUT)) else {
         let _ended_anyway = child.kill();
         let seconds = TIMEOUT.as_secs();
@@ -67,14 +68,15 @@ pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> 
             "has not finished in {seconds} s. If it asks you to sign in, run kubectl first"
         )));
     };
-    let status = child.wait().map_err(|error| failed(format!("was lost: {error}")))?;
+    let status =
+        child.wait().map_err(|error| failed(format!("could not be waited for: {error}")))?;
 
     let issued = input::yaml::<ExecCredential>(&printed).unwrap_or_default().status;
     secret::conceal(issued.token.get().unwrap_or_default());
     if !status.success() {
         return Err(failed(format!(
             "failed ({status}): {}",
-            stderr.recv_timeout(LAST_WORDS).unwrap_or_default()
+            stderr.recv_timeout(STDERR_TIMEOUT).unwrap_or_default()
         )));
     }
     match issued.token.get().or(issued.client_certificate_data.get()) {
@@ -83,7 +85,7 @@ pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> 
     }
 }
 
-/// A plugin that fails may repeat what it was given.
+/// A failing plugin may echo its arguments or environment in its error message.
 fn conceal_secrets<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>, words: &'a [String]) {
     let joined = words.iter().filter_map(|word| word.split_once('='));
     let apart = words.windows(2).filter(|two| two[0].starts_with('-') && !two[1].starts_with('-'));
@@ -116,10 +118,10 @@ fn request(plugin: &Plugin, cluster: &Cluster) -> Value {
     }))
 }
 
-fn gather(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
+fn read_in_background(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        let text = pipe.and_then(|pipe| io::read_to_string(pipe.take(MOST_OUTPUT)).ok());
+        let text = pipe.and_then(|pipe| io::read_to_string(pipe.take(MAX_OUTPUT_BYTES)).ok());
         sender.send(text.unwrap_or_default())
     });
     receiver

@@ -1,4 +1,4 @@
-//! The way to the server: directly or through a proxy, and then TLS.
+//! Connects to the server, directly or through a proxy, and then starts TLS.
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,7 +24,7 @@ use super::Config;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) type Route = HttpsConnector<Underlay>;
-/// It is itself encrypted if it runs through an `https://` proxy.
+/// The connection underneath the server's TLS. It has its own TLS if the proxy is `https://`.
 type Underlay = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
 
 pub(super) fn to(config: &Config, tls: &Tls) -> Result<Route, String> {
@@ -39,7 +39,7 @@ fn encrypted<C>(
     name: &str,
 ) -> Result<HttpsConnector<C>, String> {
     let name = ServerName::try_from(name.to_owned())
-        .map_err(|_| format!("{name} is not a host's name"))?;
+        .map_err(|_| format!("{name} is not a valid host name"))?;
     Ok(HttpsConnector::new(plain, tls.clone(), false, Arc::new(FixedServerNameResolver::new(name))))
 }
 

@@ -1,4 +1,5 @@
-//! A polled API, like a cloud's, on which a module turns switches on. Writes show late.
+//! A fake cloud-like API that must be polled, and a module that turns its switches on. Writes
+//! become visible after a delay.
 
 use std::time::{Duration, Instant};
 
@@ -18,12 +19,12 @@ const GRACE: Duration = Duration::from_mins(1);
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Script {
-    /// How long a write takes to show.
+    /// How long a write takes to become visible.
     lag: u64,
     busy_until: u64,
     unsettled_until: u64,
     /// When someone else turns every switch on.
-    rival_at: Option<u64>,
+    other_run_at: Option<u64>,
     refused: Option<String>,
 }
 
@@ -105,20 +106,20 @@ impl Resource for Task {
         }
         let receipts = panel.ledger.receipts();
         let is_on = |switch: &&String| {
-            panel.script.rival_at.is_some_and(|at| at <= now.as_secs())
+            panel.script.other_run_at.is_some_and(|at| at <= now.as_secs())
                 || receipts.iter().any(|it| it.0 == **switch && it.1 <= now)
         };
         let sent_at = panel.sent.iter().map(|(_, at)| at.as_millis()).collect();
         Ok(Seen { on: self.switches.iter().filter(is_on).cloned().collect(), sent_at })
     }
 
-    /// The switch `lock` is bookkeeping, in a stage of its own.
+    /// The switch named `lock` is a bookkeeping step, in its own stage.
     fn plan(&self, seen: &Seen) -> Plan<TurnOn> {
         let mut plan = Plan::default();
         for switch in self.switches.iter().filter(|it| !seen.on.contains(it)) {
             let step =
                 Step::new(Change::creation(switch.clone(), View::new()), TurnOn(switch.clone()))
-                    .delayed(Duration::from_secs(self.delay), "A rival may come.".to_owned());
+                    .delayed(Duration::from_secs(self.delay), "Another run may do it.".to_owned());
             if switch == "lock" {
                 plan.push(step.as_bookkeeping());
                 plan.next_stage();
@@ -159,7 +160,7 @@ fn a_write_that_shows_late_is_sent_once_and_holds_back_no_other() {
 }
 
 #[test]
-fn a_deferred_write_is_sent_ever_less_often_until_its_grace_is_over() {
+fn a_deferred_write_is_retried_with_backoff_until_its_grace_period_ends() {
     let result = run(json!({"switches": ["a"], "busy_until": 5}));
     let sent_at: Vec<u64> = serde_json::from_value(result["sent_at"].clone()).unwrap();
     let pauses: Vec<_> = sent_at.windows(2).map(|pair| (pair[1] - pair[0]) / 500).collect();
@@ -171,7 +172,7 @@ fn a_deferred_write_is_sent_ever_less_often_until_its_grace_is_over() {
 #[test]
 fn a_delayed_step_is_taken_on_time_unless_someone_makes_it_needless() {
     assert_eq!(run(json!({"switches": ["a"], "delay": 30}))["sent_at"], json!([30_000]));
-    let result = run(json!({"switches": ["a"], "delay": 30, "rival_at": 20}));
+    let result = run(json!({"switches": ["a"], "delay": 30, "other_run_at": 20}));
     assert_eq!((&result["changed"], &result["sent_at"]), (&json!(false), &json!([])));
 }
 
@@ -179,7 +180,10 @@ fn a_delayed_step_is_taken_on_time_unless_someone_makes_it_needless() {
 fn only_a_short_delay_outlasts_the_timeout() {
     assert_eq!(run(json!({"switches": ["a"], "delay": 2, "timeout": 0}))["on"], json!(["a"]));
     let result = run(json!({"switches": ["a"], "delay": 30, "timeout": 3}));
-    assert_eq!(message(&result), "Stopped waiting after 3 s (wait_timeout). A rival may come.");
+    assert_eq!(
+        message(&result),
+        "Stopped waiting after 3 s (wait_timeout). Another run may do it."
+    );
 }
 
 #[test]

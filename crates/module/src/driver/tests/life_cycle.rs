@@ -1,4 +1,4 @@
-//! A counter that a module raises by one a step.
+//! A fake counter, and a module that raises it by one in each step.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -12,7 +12,7 @@ use crate::{
     Verifier, View, WaitPolicy, Watch, clock, schema::Format,
 };
 
-/// The connection options script what the system does.
+/// The connection options script the counter's behaviour.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Counter {
@@ -21,12 +21,12 @@ struct Counter {
     busy: u32,
     /// How long each write keeps it busy.
     busy_after_write: u32,
-    /// The fate of each write, before they all succeed.
+    /// The outcome of each write, in order. Later writes succeed.
     writes: VecDeque<String>,
     outages: u32,
-    /// It only seems busy, until it is read afresh.
+    /// The counter looks busy until the cache is cleared.
     stale: bool,
-    /// What it only seems to hold, until it is read afresh: one value for each such read.
+    /// Wrong values that reads return. Each clearing of the cache moves on to the next one.
     misreadings: VecDeque<u32>,
 }
 
@@ -94,14 +94,14 @@ struct Raise {
     to: u32,
     no_wait: bool,
     timeout_ms: Option<u64>,
-    /// Being busy is a failure, with this grace.
+    /// Treats a busy counter as a failure, with this grace period.
     grace_ms: Option<u64>,
     needs: Option<String>,
-    /// Being busy is a refusal for now, and holds no step.
+    /// Treats a busy counter as a temporary refusal, instead of holding the steps.
     refuses_for_now: bool,
     /// Verifies the counter by raising it this far.
     try_to: Option<u32>,
-    /// Raising it this far protects data.
+    /// Steps up to this value count as protecting data.
     protect_to: u32,
 }
 
@@ -214,7 +214,7 @@ fn a_refusal_is_the_same_in_check_mode_and_has_no_warnings() {
 }
 
 #[test]
-fn a_refusal_for_now_puts_off_the_first_write_and_fails_check_mode() {
+fn a_temporary_refusal_delays_the_first_write_and_fails_check_mode() {
     let options = json!({"to": 1, "busy": 3, "refuses_for_now": true, "no_wait": true});
     assert_eq!(message(&invoke(options.clone(), true)), "It is taken.");
     assert_eq!(run(options)["seen"], 1);
@@ -248,7 +248,7 @@ fn a_lost_race_is_no_change() {
 #[test]
 fn writes_are_bounded() {
     for writes in [vec!["undone"; 3], vec!["raced in vain"; 100]] {
-        assert!(message(&run(json!({"to": 1, "writes": writes}))).contains("does not hold"));
+        assert!(message(&run(json!({"to": 1, "writes": writes}))).contains("does not persist"));
     }
 }
 
@@ -277,7 +277,7 @@ fn a_wait_applies_when_nothing_changed_and_says_what_it_waited_for() {
 }
 
 #[test]
-fn a_failure_may_heal_within_its_grace() {
+fn a_failure_may_clear_within_its_grace_period() {
     assert_eq!(run(json!({"busy": 5, "grace_ms": 60_000}))["failed"], Value::Null);
     assert_eq!(message(&run(json!({"busy": 5, "grace_ms": 0}))), "It is settling.");
     assert_eq!(message(&run(json!({"busy": u32::MAX, "grace_ms": 5}))), "It is settling.");
@@ -292,7 +292,7 @@ fn a_failure_is_confirmed_by_a_fresh_read() {
 fn a_wait_outlasts_an_outage_or_names_it() {
     assert_eq!(run(json!({"busy": 1, "outages": 5}))["failed"], Value::Null);
     let result = run(json!({"busy": 1, "outages": u32::MAX, "timeout_ms": 200}));
-    assert!(message(&result).ends_with("That may be out of date. The counter is down."));
+    assert!(message(&result).ends_with("That status may be out of date. The counter is down."));
 }
 
 #[test]

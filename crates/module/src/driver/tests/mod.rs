@@ -1,4 +1,4 @@
-//! The driver against toy systems, on a simulated clock.
+//! Tests the driver against fake APIs, on a simulated clock.
 
 mod ledger;
 mod life_cycle;

@@ -1,4 +1,4 @@
-//! An object's kind and Rust type as one value, which is all that requests and the cache know of it.
+//! An object's kind and Rust type as one value. Requests and the cache need nothing else about it.
 
 use std::{
     any::{Any, TypeId},
@@ -10,15 +10,15 @@ use serde_json::Value;
 use super::{FIELD_MANAGER, Key, Kind, Object};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Form {
+pub(super) struct ObjectType {
     pub(super) kind: Kind,
     view: TypeId,
     decode: fn(Kind, &[u8]) -> serde_json::Result<Decoded>,
     pub(super) is_terminating: fn(&dyn Any) -> bool,
 }
 
-/// Kinds of two API groups may share a plural, and one kind may be held in two types.
-pub(super) type FormId = (&'static str, &'static str, TypeId);
+/// Kinds in different API groups may share a plural, and one kind may be decoded into two types.
+pub(super) type ObjectTypeId = (&'static str, &'static str, TypeId);
 
 pub(super) struct Decoded {
     pub(super) key: Key,
@@ -27,7 +27,7 @@ pub(super) struct Decoded {
     pub(super) object: Rc<dyn Any>,
 }
 
-impl Form {
+impl ObjectType {
     pub(super) fn new<K: Object>(kind: Kind) -> Self {
         Self {
             kind,
@@ -37,7 +37,7 @@ impl Form {
         }
     }
 
-    pub(super) fn id(&self) -> FormId {
+    pub(super) fn id(&self) -> ObjectTypeId {
         (self.kind.api_version, self.kind.plural, self.view)
     }
 
@@ -67,7 +67,7 @@ fn decode<K: Object>(kind: Kind, json: &[u8]) -> serde_json::Result<Decoded> {
     })
 }
 
-/// Of the fields that we own, those that are ever asked about.
+/// Keeps only the parts of our `managedFields` entry that are ever looked up.
 fn fields_of_interest(owned: &Value) -> Value {
     const KEPT: [[&str; 2]; 4] = [
         ["f:metadata", "f:labels"],

@@ -1,4 +1,4 @@
-//! The answer to one query, kept current by a watch for as long as it is polled.
+//! The cached result of one query. A watch keeps it up to date for as long as it is polled.
 
 use std::{
     any::Any,
@@ -19,49 +19,50 @@ use tokio::time::timeout;
 
 use super::{
     Key,
-    form::{Decoded, Form},
+    object_type::{Decoded, ObjectType},
     query::{Query, Snapshot},
     transport::Transport,
 };
 
-/// A watch is renewed this often, which also ends one whose connection died without a word.
+/// A watch is restarted this often, which also ends one whose connection died silently.
 const WATCH_SECONDS: u32 = 60;
-/// The least time between two re-reads, and so the pace of an account that may not watch.
-const REREAD_GAP: Duration = Duration::from_secs(1);
+/// The minimum time between re-reads, which is also the poll interval if watching is forbidden.
+const REREAD_INTERVAL: Duration = Duration::from_secs(1);
 
-/// How feeds tell the reader what happened while it polled them.
+/// How the watches report a change or an outage to the code that polls them.
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct WatchStatus {
     pub(super) changed: Cell<bool>,
     pub(super) outage: Cell<Option<Error>>,
 }
 
-pub(super) struct Feed {
+pub(super) struct CacheEntry {
     query: Query,
     snapshot: Rc<RefCell<Snapshot>>,
-    follower: Option<LocalBoxFuture<'static, Instant>>,
-    /// A follower that has ended is not replaced until then.
+    watcher: Option<LocalBoxFuture<'static, Instant>>,
+    /// A watcher that has ended is not restarted before this time.
     next_reread: Instant,
-    /// Whether the latest observation read it. The others are not worth a watch.
+    /// Whether the latest observation read this entry. Unused entries are not watched.
     pub(super) in_use: bool,
 }
 
-impl Feed {
+impl CacheEntry {
     pub(super) fn new(query: Query, snapshot: Snapshot) -> Self {
         let snapshot = Rc::new(RefCell::new(snapshot));
-        Self { query, snapshot, follower: None, next_reread: clock::now(), in_use: true }
+        Self { query, snapshot, watcher: None, next_reread: clock::now(), in_use: true }
     }
 
     pub(super) fn snapshot(&self) -> Ref<'_, Snapshot> {
         self.snapshot.borrow()
     }
 
-    /// Takes in the result of our own write, so that it need not be read back.
+    /// Stores the result of this run's own write, so that it does not have to be read back.
     pub(super) fn record(&mut self, key: &Key, object: Option<Rc<dyn Any>>, version: Option<&str>) {
-        // A running watch is behind this write, and would put the older object back.
-        self.follower = None;
+        // A running watch lags behind this write, and would restore the older object.
+        self.watcher = None;
         let mut snapshot = self.snapshot.borrow_mut();
-        // One object's version says nothing of what happened to the others before it.
+        // A list cannot be watched from one object's version: earlier changes to
+        // others would be lost.
         snapshot.version = version.filter(|_| self.query.filter.name.is_some()).map(str::to_owned);
         match object {
             Some(object) => snapshot.objects.insert(key.clone(), object),
@@ -73,61 +74,61 @@ impl Feed {
         &mut self,
         cx: &mut Context<'_>,
         transport: &Rc<Transport>,
-        news: &Rc<News>,
+        watch_status: &Rc<WatchStatus>,
     ) {
-        if !self.may_bring_news() || clock::now() < self.next_reread {
+        if !self.may_change() || clock::now() < self.next_reread {
             return;
         }
-        let follower = self.follower.get_or_insert_with(|| {
-            let follower = Follower {
+        let watcher = self.watcher.get_or_insert_with(|| {
+            let watcher = Watcher {
                 query: self.query.clone(),
                 snapshot: self.snapshot.clone(),
                 transport: transport.clone(),
-                news: news.clone(),
+                watch_status: watch_status.clone(),
             };
-            follower.follow().boxed_local()
+            watcher.run().boxed_local()
         });
-        if let Poll::Ready(next_reread) = follower.poll_unpin(cx) {
-            (self.follower, self.next_reread) = (None, next_reread);
+        if let Poll::Ready(next_reread) = watcher.poll_unpin(cx) {
+            (self.watcher, self.next_reread) = (None, next_reread);
         }
     }
 
-    fn may_bring_news(&self) -> bool {
-        let Form { kind, is_terminating, .. } = self.query.form;
+    fn may_change(&self) -> bool {
+        let ObjectType { kind, is_terminating, .. } = self.query.object_type;
         !kind.is_inert
             || self.snapshot().objects.values().any(|object| is_terminating(object.as_ref()))
     }
 }
 
-struct Follower {
+struct Watcher {
     query: Query,
     snapshot: Rc<RefCell<Snapshot>>,
     transport: Rc<Transport>,
-    news: Rc<News>,
+    watch_status: Rc<WatchStatus>,
 }
 
-impl Follower {
-    /// However a watch ends (dropped, expired, forbidden), the cure is to read afresh. If it is
-    /// too soon for that, this returns when it will not be.
-    async fn follow(self) -> Instant {
+impl Watcher {
+    /// Reads again whenever the watch ends, whether it was dropped, expired or forbidden. If it is
+    /// too soon to read again, returns the time of the next read.
+    async fn run(self) -> Instant {
         let mut next_reread = clock::now();
         loop {
             let version = self.snapshot.borrow_mut().version.take();
             if let Some(version) = version {
-                let limit = Duration::from_secs(WATCH_SECONDS.into()) + REREAD_GAP;
+                let limit = Duration::from_secs(WATCH_SECONDS.into()) + REREAD_INTERVAL;
                 let _ended = timeout(limit, self.watch(&version)).await;
-                tracing::debug!("the watch on {} ended", self.query.form.kind.plural);
+                tracing::debug!("the watch on {} ended", self.query.object_type.kind.plural);
             }
             if clock::now() < next_reread {
                 return next_reread;
             }
-            next_reread = clock::now() + REREAD_GAP;
+            next_reread = clock::now() + REREAD_INTERVAL;
             match self.reread().await {
                 Ok(snapshot) => {
                     self.snapshot.replace(snapshot);
-                    self.news.changed.set(true);
+                    self.watch_status.changed.set(true);
                 }
-                Err(error) => self.news.outage.set(Some(error)),
+                Err(error) => self.watch_status.outage.set(Some(error)),
             }
         }
     }
@@ -141,7 +142,7 @@ impl Follower {
         }
     }
 
-    /// Returns at the first thing that is not a change to an object.
+    /// Returns on an error, at the end of the stream, or on any event that is not an object change.
     async fn watch(&self, version: &str) -> Option<()> {
         let request = self.query.watch_request(version, WATCH_SECONDS).ok()?;
         let mut body = self.transport.open(&request).await.ok()?.into_body();
@@ -164,16 +165,16 @@ impl Follower {
         }
 
         let event: Event<'_> = serde_json::from_slice(line).ok()?;
-        tracing::trace!("{}: {}", self.query.form.kind.plural, event.r#type);
+        tracing::trace!("{}: {}", self.query.object_type.kind.plural, event.r#type);
         let Decoded { key, object, .. } =
-            self.query.form.decode(event.object.get().as_bytes()).ok()?;
+            self.query.object_type.decode(event.object.get().as_bytes()).ok()?;
         let objects = &mut self.snapshot.borrow_mut().objects;
         match event.r#type {
             "ADDED" | "MODIFIED" => objects.insert(key, object),
             "DELETED" => objects.remove(&key),
             _ => return None,
         };
-        self.news.changed.set(true);
+        self.watch_status.changed.set(true);
         Some(())
     }
 }
