@@ -16,7 +16,7 @@ options:
     type: str
   auth_kind:
     description:
-      - "Which credentials to use. By default they are the key or the token that is given, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the one that C(gcloud auth application-default login) wrote. Only C(machineaccount) asks the metadata server."
+      - "Which credentials to use. The default is the key or token that you give, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the file that C(gcloud auth application-default login) wrote. Only C(machineaccount) contacts the metadata server."
       - If omitted, it is taken from E(GCP_AUTH_KIND).
     type: str
     choices:
@@ -31,25 +31,27 @@ options:
     type: path
   service_account_contents:
     description:
-      - What such a file holds, as text or as a dictionary.
+      - The contents of a service account's key file, as text or as a dictionary.
       - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_CONTENTS).
     type: raw
   service_account_email:
     description:
       - >-
-        With C(machineaccount), the machine's account to use in place of its default
-        one.
+        With C(machineaccount), which of the machine's service accounts to use instead
+        of the default one.
       - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_EMAIL).
     type: str
   access_token:
     description:
-      - An OAuth access token. It cannot be renewed, so it must outlast the task.
+      - >-
+        An OAuth access token. It cannot be renewed, so it must stay valid until the
+        task ends.
       - If omitted, it is taken from E(GCP_ACCESS_TOKEN).
     type: str
   scopes:
     description:
       - >-
-        The OAuth scopes that a service account's key asks for, in place of
+        The OAuth scopes to request with a service account's key, instead of
         C(cloud-platform).
       - If omitted, it is taken from E(GCP_SCOPES).
     type: list
@@ -57,18 +59,20 @@ options:
   api_endpoint:
     description:
       - >-
-        The address of Google's APIs, in place of C(https://{service}.googleapis.com).
-        C({service}) stands for C(container), C(oauth2) and the others.
+        The address of Google's APIs, instead of C(https://{service}.googleapis.com).
+        C({service}) is replaced with each API's name, such as C(container) or C(oauth2).
       - If omitted, it is taken from E(GCP_API_ENDPOINT).
     type: str
   ca_cert:
     description:
       - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
+        A PEM file of CA certificates to verify the servers with, instead of the
+        system's.
     type: path
   env_type:
     description:
-      - Ignored, and accepted so that defaults written for google.cloud serve here too.
+      - >-
+        Ignored. It is accepted so that defaults written for google.cloud also work
+        here.
     type: str
 """

@@ -11,14 +11,14 @@ options:
     description:
       - The path of a kubeconfig file, or its contents as a dictionary.
       - >-
-        Without it, C(host) with C(api_key) or C(client_cert) is enough. Otherwise the
-        files in C(KUBECONFIG) are tried, then C(~/.kube/config), then the pod's service
-        account.
+        It is not needed if you give C(host) with C(api_key) or C(client_cert).
+        Otherwise, if it is omitted, the module tries the files in C(KUBECONFIG), then
+        C(~/.kube/config), then the pod's service account.
       - If omitted, it is taken from E(K8S_AUTH_KUBECONFIG).
     type: raw
   context:
     description:
-      - The kubeconfig's context to use, in place of its current one.
+      - The kubeconfig context to use instead of the current context.
       - If omitted, it is taken from E(K8S_AUTH_CONTEXT).
     type: str
   host:
@@ -28,14 +28,14 @@ options:
     type: str
   api_key:
     description:
-      - A bearer token, used in place of the kubeconfig's credentials.
+      - A bearer token to use instead of the kubeconfig's credentials.
       - If omitted, it is taken from E(K8S_AUTH_API_KEY).
     type: str
   ca_cert:
     description:
       - >-
-        A PEM file of the authorities that may sign the API server's certificate. An
-        empty file stands for the system's.
+        A PEM file of the certificate authorities to trust for the API server's
+        certificate. If the file is empty, the system's authorities are used.
       - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
     type: path
     aliases:
@@ -43,7 +43,7 @@ options:
   client_cert:
     description:
       - >-
-        A PEM file of a client certificate, used in place of the kubeconfig's
+        A PEM file with a client certificate to use instead of the kubeconfig's
         credentials.
       - If omitted, it is taken from E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
     type: path
@@ -51,7 +51,7 @@ options:
       - cert_file
   client_key:
     description:
-      - A PEM file of the key to C(client_cert).
+      - A PEM file with the private key for C(client_cert).
       - If omitted, it is taken from E(K8S_AUTH_CLIENT_KEY) or E(K8S_AUTH_KEY_FILE).
     type: path
     aliases:
@@ -70,7 +70,7 @@ options:
   proxy:
     description:
       - >-
-        The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
+        The URL of an HTTP, HTTPS or SOCKS5 proxy. Overrides the kubeconfig's proxy and
         C(HTTPS_PROXY).
       - If omitted, it is taken from E(K8S_AUTH_PROXY).
     type: str
@@ -81,12 +81,12 @@ options:
     type: str
   impersonate_user:
     description:
-      - A user to act as.
+      - A user to impersonate.
       - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_USER).
     type: str
   impersonate_groups:
     description:
-      - Groups to act as.
+      - Groups to impersonate.
       - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_GROUPS).
     type: list
     elements: str

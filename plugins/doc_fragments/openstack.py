@@ -9,32 +9,31 @@ class ModuleDocFragment:
 options:
   cloud:
     description:
+      - The name of a cloud in C(clouds.yaml), or a cloud's settings as a dictionary.
       - >-
-        The name of a cloud in C(clouds.yaml), or such a cloud's settings as a
-        dictionary.
-      - >-
-        If omitted, it is the one that C(OS_CLOUD) names, or else the one that the
-        other C(OS_*) variables describe, or else the file's only cloud.
+        If omitted, the task uses the cloud that C(OS_CLOUD) names. Failing that, it
+        uses the cloud that the other C(OS_*) variables describe, or else the only cloud in
+        the file.
     type: raw
   auth:
     description:
-      - "Credentials, over those of the cloud: C(auth_url), with C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or with C(token); or with C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can take the place of the project."
+      - "Credentials, which override the cloud's. Give C(auth_url) and one of three sets: C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or C(token); or C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can replace the project."
     type: dict
   auth_type:
     description:
       - >-
-        C(password), C(token) or C(v3applicationcredential). If omitted, it follows
-        from the credentials.
+        C(password), C(token) or C(v3applicationcredential). If omitted, the type is
+        inferred from the credentials.
     type: str
   region_name:
     description:
-      - The region whose Magnum to use.
+      - The region in which to use Magnum.
     type: str
   interface:
     description:
       - >-
-        Which of Magnum's addresses in the catalog to use. It is C(public) unless this
-        option or the cloud says otherwise.
+        Which of Magnum's endpoints in the service catalog to use. Defaults to the
+        cloud's setting, or else C(public).
     type: str
     choices:
       - public
@@ -45,16 +44,16 @@ options:
   validate_certs:
     description:
       - >-
-        Whether to verify the servers' certificates. They are verified unless this
-        option or the cloud says otherwise.
+        Whether to verify the servers' certificates. Defaults to the cloud's setting,
+        or else C(true).
     type: bool
     aliases:
       - verify
   ca_cert:
     description:
       - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
+        A PEM file of CA certificates to verify the servers with, instead of the
+        system's.
     type: path
     aliases:
       - cacert
@@ -66,21 +65,23 @@ options:
       - cert
   client_key:
     description:
-      - A PEM file of the key to C(client_cert), if that does not hold it.
+      - >-
+        A PEM file of the private key for C(client_cert), if that file does not include
+        the key.
     type: path
     aliases:
       - key
   api_timeout:
     description:
       - >-
-        The most seconds that one request may take. It is 60 unless this option or the
-        cloud says otherwise.
+        The timeout for each request, in seconds. Defaults to the cloud's setting, or
+        else 60.
     type: int
   sdk_log_path:
     description:
       - >-
-        Ignored, and accepted so that a task for openstack.cloud runs. C(-vvv) logs
-        each request.
+        Ignored. It is accepted so that tasks written for openstack.cloud still run.
+        C(-vvv) logs each request.
     type: str
   sdk_log_level:
     description:

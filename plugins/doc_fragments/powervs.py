@@ -9,48 +9,44 @@ class ModuleDocFragment:
 options:
   api_key:
     description:
-      - An IBM Cloud API key. It must be given.
+      - An IBM Cloud API key. It is required, here or in the environment.
       - If omitted, it is taken from E(IC_API_KEY) or E(IBMCLOUD_API_KEY).
     type: str
     aliases:
       - ibmcloud_api_key
   workspace:
     description:
-      - The workspace's id or CRN. It must be given.
+      - The workspace's id or CRN. It is required, here or in the environment.
       - If omitted, it is taken from E(POWERVS_WORKSPACE).
     type: str
     aliases:
       - service_instance_id
   zone:
     description:
-      - The workspace's zone, such as C(lon06). A CRN has it already.
+      - The workspace's zone, such as C(lon06). Not needed if C(workspace) is a CRN.
       - If omitted, it is taken from E(IC_ZONE) or E(IBMCLOUD_ZONE).
     type: str
     aliases:
       - ibmcloud_zone
   region:
     description:
-      - >-
-        The region of the API, such as C(lon). By default it is the zone without its
-        number.
+      - The API's region, such as C(lon). The default is the zone without its number.
       - If omitted, it is taken from E(IC_REGION) or E(IBMCLOUD_REGION).
     type: str
     aliases:
       - ibmcloud_region
   api_endpoint:
     description:
-      - The API's address, in place of C(https://REGION.power-iaas.cloud.ibm.com).
+      - Overrides the API's URL, C(https://REGION.power-iaas.cloud.ibm.com).
       - If omitted, it is taken from E(IBMCLOUD_PI_API_ENDPOINT).
     type: str
   iam_endpoint:
     description:
-      - IAM's address, in place of C(https://iam.cloud.ibm.com).
+      - Overrides IAM's URL, C(https://iam.cloud.ibm.com).
       - If omitted, it is taken from E(IBMCLOUD_IAM_API_ENDPOINT).
     type: str
   ca_cert:
     description:
-      - >-
-        A PEM file of the authorities that may sign the servers' certificates, in place
-        of the system's.
+      - A PEM file of CA certificates to trust instead of the system's.
     type: path
 """

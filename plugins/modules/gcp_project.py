@@ -9,9 +9,11 @@ short_description: Make a Google Cloud project ready for GKE
 description:
   - >-
     Creates the project, and sets its folder, billing account, labels and APIs. It
-    can attach the project to a Shared VPC, with the roles that GKE needs there. APIs
-    and roles are only ever added, and a project is never deleted.
-  - It was verified against Google's published schema, not against Google Cloud.
+    can also attach the project to a Shared VPC, and grant the roles that GKE needs
+    there. APIs and roles are only ever added, and a project is never deleted.
+  - >-
+    The module was verified against Google's published schema, not against Google
+    Cloud.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -33,34 +35,32 @@ options:
       - absent
   display_name:
     description:
-      - The name that the console shows.
+      - The name that the Google Cloud console shows.
     type: str
   folder_id:
     description:
-      - >-
-        Its folder, as a number or C(folders/NUMBER), or C(organizations/NUMBER).
-        Another one moves the project, which then inherits that folder's roles and policies.
+      - "The project's parent: a folder number, C(folders/NUMBER) or C(organizations/NUMBER). Changing it moves the project, which then inherits the new parent's roles and policies."
     type: str
     aliases:
       - folder
       - parent
   billing_account_id:
     description:
-      - The billing account that pays for it, such as C(012345-6789AB-CDEF01).
+      - The billing account that pays for the project, such as C(012345-6789AB-CDEF01).
     type: str
     aliases:
       - billing_account
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's, and Google's own, stay.
+        Labels to set. A label that this collection set earlier is removed if it is
+        missing here. Labels that Google or anyone else set are kept.
     type: dict
   services:
     description:
       - >-
-        APIs to enable, such as C(container.googleapis.com) or just C(container). None
-        is ever disabled.
+        APIs to enable, such as C(container.googleapis.com) or just C(container). The
+        module never disables an API.
     type: list
     elements: str
     default: []
@@ -69,20 +69,21 @@ options:
   vpc_host_project:
     description:
       - >-
-        The host project of a Shared VPC to attach it to. That enables the Compute and
-        GKE APIs, and adds the roles that GKE's service agents need to the host's IAM
-        policy.
+        The host project of a Shared VPC to attach the project to. This also enables
+        the Compute and GKE APIs, and adds the roles that GKE's service agents need to the
+        host's IAM policy.
     type: str
   wait:
     description:
       - >-
-        Whether to wait until Google has finished, even with work that was already
-        under way. A step that has to follow another operation is waited for regardless.
+        Whether to wait until Google has finished, including work that was already in
+        progress. Even with C(false), the task waits when its next request must follow
+        another operation.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -116,7 +117,7 @@ EXAMPLES = r"""
     services: [dns, cloudkms]
     vpc_host_project: acme-dev-network-0
 
-- name: Enable GKE in a project that exists, as the user whom gcloud signed in
+- name: Enable GKE in an existing project, with the credentials from gcloud
   slipway.infra.gcp_project:
     name: acme-sandbox
     services: [container.googleapis.com]
@@ -131,22 +132,24 @@ project:
   contains:
     id:
       description:
-        - Its id.
+        - The project's id.
       type: str
       returned: success
     number:
       description:
-        - Its number.
+        - The project's number.
       type: str
       returned: success
     parent:
       description:
-        - Its folder or organization, if it has one.
+        - The project's folder or organization, if it has one.
       type: str
       returned: success
     gke_service_agent:
       description:
-        - GKE's service agent, which needs the right to use a C(database_encryption_key).
+        - >-
+          GKE's service agent, which needs permission to use any
+          C(database_encryption_key).
       type: str
       returned: success
 """

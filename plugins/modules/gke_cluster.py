@@ -7,14 +7,15 @@ DOCUMENTATION = r"""
 module: gke_cluster
 short_description: Manage clusters in Google Kubernetes Engine
 description:
-  - "Creates, updates, upgrades and deletes a Standard cluster, or a list of them side by side. A new cluster has no nodes: add them with C(gke_node_pool)."
+  - "Creates, updates, upgrades and deletes a Standard cluster, or a list of clusters in parallel. A new cluster has no nodes: add them with C(gke_node_pool)."
   - >-
-    Each update is an operation of its own. A busy cluster is waited for, and an
-    operation that fails fails the task with its message. What is fixed at creation is
-    refused, and what GKE sets by itself is left alone.
+    Each update is a separate operation. The task waits for a busy cluster, and
+    fails with the operation's message if an operation fails. It refuses to change a
+    setting that is fixed at creation, and leaves alone the settings that GKE manages
+    itself.
   - >-
-    It was verified against Google's published schema and recorded traffic, not
-    against Google Cloud.
+    The module was verified against Google's published schema and recorded traffic,
+    not against Google Cloud.
   - Give exactly one of name and clusters.
 author:
   - Slipway contributors (!UNKNOWN)
@@ -26,8 +27,8 @@ options:
   clusters:
     description:
       - >-
-        Several clusters. An option that an entry omits comes from the task. The whole
-        list is planned before the first write.
+        A list of clusters. An option that an entry omits is taken from the task. The
+        whole list is planned before the first write.
     type: list
     elements: dict
     suboptions:
@@ -38,84 +39,84 @@ options:
         required: true
       project:
         description:
-          - As O(project), for this entry.
+          - The same as O(project), but for this entry only.
         type: str
         aliases:
           - project_id
       location:
         description:
-          - As O(location), for this entry.
+          - The same as O(location), but for this entry only.
         type: str
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       deletion_protection:
         description:
-          - As O(deletion_protection), for this entry.
+          - The same as O(deletion_protection), but for this entry only.
         type: bool
       labels:
         description:
-          - As O(labels), for this entry.
+          - The same as O(labels), but for this entry only.
         type: dict
       description:
         description:
-          - As O(description), for this entry.
+          - The same as O(description), but for this entry only.
         type: str
       network:
         description:
-          - As O(network), for this entry.
+          - The same as O(network), but for this entry only.
         type: str
         aliases:
           - vpc
       subnetwork:
         description:
-          - As O(subnetwork), for this entry.
+          - The same as O(subnetwork), but for this entry only.
         type: str
         aliases:
           - subnet
       pods_range:
         description:
-          - As O(pods_range), for this entry.
+          - The same as O(pods_range), but for this entry only.
         type: str
         aliases:
           - pods
       services_range:
         description:
-          - As O(services_range), for this entry.
+          - The same as O(services_range), but for this entry only.
         type: str
         aliases:
           - services
       master_range:
         description:
-          - As O(master_range), for this entry.
+          - The same as O(master_range), but for this entry only.
         type: str
       max_pods_per_node:
         description:
-          - As O(max_pods_per_node), for this entry.
+          - The same as O(max_pods_per_node), but for this entry only.
         type: int
       dataplane_v2:
         description:
-          - As O(dataplane_v2), for this entry.
+          - The same as O(dataplane_v2), but for this entry only.
         type: bool
       private_nodes:
         description:
-          - As O(private_nodes), for this entry.
+          - The same as O(private_nodes), but for this entry only.
         type: bool
       private_endpoint:
         description:
-          - As O(private_endpoint), for this entry.
+          - The same as O(private_endpoint), but for this entry only.
         type: bool
       master_authorized_ranges:
         description:
-          - As O(master_authorized_ranges), for this entry.
+          - The same as O(master_authorized_ranges), but for this entry only.
         type: dict
       release_channel:
         description:
-          - As O(release_channel), for this entry.
+          - The same as O(release_channel), but for this entry only.
         type: str
         choices:
           - RAPID
@@ -126,63 +127,63 @@ options:
           - NONE
       version:
         description:
-          - As O(version), for this entry.
+          - The same as O(version), but for this entry only.
         type: str
         aliases:
           - min_master_version
       workload_identity:
         description:
-          - As O(workload_identity), for this entry.
+          - The same as O(workload_identity), but for this entry only.
         type: bool
       database_encryption_key:
         description:
-          - As O(database_encryption_key), for this entry.
+          - The same as O(database_encryption_key), but for this entry only.
         type: str
       dns_domain:
         description:
-          - As O(dns_domain), for this entry.
+          - The same as O(dns_domain), but for this entry only.
         type: str
       enable_binary_authorization:
         description:
-          - As O(enable_binary_authorization), for this entry.
+          - The same as O(enable_binary_authorization), but for this entry only.
         type: bool
       cloudrun_config:
         description:
-          - As O(cloudrun_config), for this entry.
+          - The same as O(cloudrun_config), but for this entry only.
         type: bool
       vertical_pod_autoscaling:
         description:
-          - As O(vertical_pod_autoscaling), for this entry.
+          - The same as O(vertical_pod_autoscaling), but for this entry only.
         type: bool
       cluster_autoscaling:
         description:
-          - As O(cluster_autoscaling), for this entry.
+          - The same as O(cluster_autoscaling), but for this entry only.
         type: dict
       creation_defaults:
         description:
-          - As O(creation_defaults), for this entry.
+          - The same as O(creation_defaults), but for this entry only.
         type: dict
       network_project:
         description:
-          - As O(network_project), for this entry.
+          - The same as O(network_project), but for this entry only.
         type: str
       node_service_account:
         description:
-          - As O(node_service_account), for this entry.
+          - The same as O(node_service_account), but for this entry only.
         type: str
       pod_security_policy:
         description:
-          - As O(pod_security_policy), for this entry.
+          - The same as O(pod_security_policy), but for this entry only.
         type: bool
   location:
     description:
-      - The cluster's region, or its zone. It must be given.
+      - The cluster's region or zone. Required.
     type: str
   state:
     description:
       - >-
-        Whether the cluster should exist. Deleting it deletes its pools and all that
-        runs on them.
+        Whether the cluster should exist. Deleting it deletes its pools and everything
+        that runs on them.
     type: str
     default: present
     choices:
@@ -191,15 +192,15 @@ options:
   deletion_protection:
     description:
       - >-
-        Refuse to delete the cluster. It guards this task only, and is not stored with
-        the cluster.
+        Refuse to delete the cluster. This applies only to this task, and is not stored
+        with the cluster.
     type: bool
     default: true
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's, and GKE's own, stay.
+        Labels to set. A label that this collection set earlier is removed if it is
+        missing here. Labels that GKE or anyone else set are kept.
     type: dict
   description:
     description:
@@ -232,16 +233,18 @@ options:
   master_range:
     description:
       - >-
-        The /28 of the control plane's private address. It needs C(private_nodes), and
-        is fixed at creation.
+        The /28 range for the control plane's private address. It requires
+        C(private_nodes), and is fixed at creation.
     type: str
   max_pods_per_node:
     description:
-      - The most pods on a node, for pools that do not say. It is fixed at creation.
+      - >-
+        The default maximum number of pods on a node, for pools that do not set one. It
+        is fixed at creation.
     type: int
   dataplane_v2:
     description:
-      - Whether the cluster's network is Dataplane V2. It is fixed at creation.
+      - Whether the cluster uses Dataplane V2. It is fixed at creation.
     type: bool
   private_nodes:
     description:
@@ -250,20 +253,20 @@ options:
   private_endpoint:
     description:
       - >-
-        Whether the control plane has only its private address. It turns on the list of
+        Whether the control plane has only a private address. This also enables
         C(master_authorized_ranges), which can then hold only internal ranges.
     type: bool
   master_authorized_ranges:
     description:
       - >-
-        The address ranges that may reach the control plane, each under a name. An
-        empty dictionary lets no outside address in.
+        The address ranges that may reach the control plane, by name. An empty
+        dictionary blocks every outside address.
     type: dict
   release_channel:
     description:
       - >-
-        The channel that GKE upgrades the cluster along. C(UNSPECIFIED) is none, which
-        GKE refuses to new customers.
+        The release channel that GKE upgrades the cluster from. C(UNSPECIFIED) means no
+        channel, which GKE does not allow for new customers.
     type: str
     choices:
       - RAPID
@@ -274,7 +277,7 @@ options:
       - NONE
   version:
     description:
-      - "The least version of the control plane, in quotes: C(\"1.34\"), C(\"1.34.1\") or C(\"1.34.1-gke.100\"). An older one is upgraded, and a newer one is left as it is."
+      - "The minimum version of the control plane, in quotes: C(\"1.34\"), C(\"1.34.1\") or C(\"1.34.1-gke.100\"). An older control plane is upgraded, and a newer one is left as it is."
     type: str
     aliases:
       - min_master_version
@@ -282,7 +285,7 @@ options:
     description:
       - >-
         Whether pods can act as IAM principals, through the project's workload pool.
-        Pools that exist already are not affected.
+        Existing node pools are not affected.
     type: bool
   database_encryption_key:
     description:
@@ -313,37 +316,37 @@ options:
     type: bool
   cluster_autoscaling:
     description:
-      - "Node auto-provisioning: GKE adds and removes pools of its own, within these totals."
+      - "Node auto-provisioning: GKE adds and removes its own pools, within these cluster-wide limits."
     type: dict
     suboptions:
       enabled:
         description:
-          - Whether it is on.
+          - Whether auto-provisioning is enabled.
         type: bool
         default: true
       cpu_min:
         description:
-          - The fewest cores in the cluster.
+          - The minimum number of cores in the cluster.
         type: int
       cpu_max:
         description:
-          - The most cores in the cluster. It is needed to turn auto-provisioning on.
+          - >-
+            The maximum number of cores in the cluster. Required to enable
+            auto-provisioning.
         type: int
       memory_min:
         description:
-          - The least memory in the cluster, in GB.
+          - The minimum memory in the cluster, in GB.
         type: int
       memory_max:
         description:
-          - >-
-            The most memory in the cluster, in GB. It is needed to turn auto-provisioning
-            on.
+          - The maximum memory in the cluster, in GB. Required to enable auto-provisioning.
         type: int
   creation_defaults:
     description:
       - >-
-        Settings for a cluster that is being created, where the task does not give
-        them. They never change a cluster that exists.
+        Defaults for the settings that the task omits, used only when the cluster is
+        created. They never change an existing cluster.
     type: dict
     suboptions:
       description:
@@ -377,16 +380,18 @@ options:
       master_range:
         description:
           - >-
-            The /28 of the control plane's private address. It needs C(private_nodes), and
-            is fixed at creation.
+            The /28 range for the control plane's private address. It requires
+            C(private_nodes), and is fixed at creation.
         type: str
       max_pods_per_node:
         description:
-          - The most pods on a node, for pools that do not say. It is fixed at creation.
+          - >-
+            The default maximum number of pods on a node, for pools that do not set one. It
+            is fixed at creation.
         type: int
       dataplane_v2:
         description:
-          - Whether the cluster's network is Dataplane V2. It is fixed at creation.
+          - Whether the cluster uses Dataplane V2. It is fixed at creation.
         type: bool
       private_nodes:
         description:
@@ -395,20 +400,20 @@ options:
       private_endpoint:
         description:
           - >-
-            Whether the control plane has only its private address. It turns on the list of
+            Whether the control plane has only a private address. This also enables
             C(master_authorized_ranges), which can then hold only internal ranges.
         type: bool
       master_authorized_ranges:
         description:
           - >-
-            The address ranges that may reach the control plane, each under a name. An
-            empty dictionary lets no outside address in.
+            The address ranges that may reach the control plane, by name. An empty
+            dictionary blocks every outside address.
         type: dict
       release_channel:
         description:
           - >-
-            The channel that GKE upgrades the cluster along. C(UNSPECIFIED) is none, which
-            GKE refuses to new customers.
+            The release channel that GKE upgrades the cluster from. C(UNSPECIFIED) means no
+            channel, which GKE does not allow for new customers.
         type: str
         choices:
           - RAPID
@@ -419,7 +424,7 @@ options:
           - NONE
       version:
         description:
-          - "The least version of the control plane, in quotes: C(\"1.34\"), C(\"1.34.1\") or C(\"1.34.1-gke.100\"). An older one is upgraded, and a newer one is left as it is."
+          - "The minimum version of the control plane, in quotes: C(\"1.34\"), C(\"1.34.1\") or C(\"1.34.1-gke.100\"). An older control plane is upgraded, and a newer one is left as it is."
         type: str
         aliases:
           - min_master_version
@@ -427,7 +432,7 @@ options:
         description:
           - >-
             Whether pods can act as IAM principals, through the project's workload pool.
-            Pools that exist already are not affected.
+            Existing node pools are not affected.
         type: bool
       database_encryption_key:
         description:
@@ -458,39 +463,41 @@ options:
         type: bool
       cluster_autoscaling:
         description:
-          - "Node auto-provisioning: GKE adds and removes pools of its own, within these totals."
+          - "Node auto-provisioning: GKE adds and removes its own pools, within these cluster-wide limits."
         type: dict
         suboptions:
           enabled:
             description:
-              - Whether it is on.
+              - Whether auto-provisioning is enabled.
             type: bool
             default: true
           cpu_min:
             description:
-              - The fewest cores in the cluster.
+              - The minimum number of cores in the cluster.
             type: int
           cpu_max:
             description:
-              - The most cores in the cluster. It is needed to turn auto-provisioning on.
+              - >-
+                The maximum number of cores in the cluster. Required to enable
+                auto-provisioning.
             type: int
           memory_min:
             description:
-              - The least memory in the cluster, in GB.
+              - The minimum memory in the cluster, in GB.
             type: int
           memory_max:
             description:
-              - >-
-                The most memory in the cluster, in GB. It is needed to turn auto-provisioning
-                on.
+              - The maximum memory in the cluster, in GB. Required to enable auto-provisioning.
             type: int
   network_project:
     description:
-      - "The project of a C(network) or C(subnetwork) that is given by name: the Shared VPC's host. It is the cluster's own project if omitted."
+      - >-
+        The project in which to look up a C(network) or C(subnetwork) that is given by
+        name, such as the Shared VPC's host. Defaults to the cluster's own project.
     type: str
   node_service_account:
     description:
-      - "The service account of the pools that GKE makes: the empty one that a cluster starts with, and those of C(cluster_autoscaling). It is read only at creation."
+      - "The service account of the pools that GKE creates: the empty pool that a cluster starts with, and the pools of C(cluster_autoscaling). It is used only at creation."
     type: str
   pod_security_policy:
     description:
@@ -499,13 +506,14 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until Google has finished, even with work that was already
-        under way. A step that has to follow another operation is waited for regardless.
+        Whether to wait until Google has finished, including work that was already in
+        progress. Even with C(false), the task waits when its next request must follow
+        another operation.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -545,7 +553,7 @@ EXAMPLES = r"""
     workload_identity: true
   register: shop
 
-- name: Upgrade two control planes side by side
+- name: Upgrade two control planes in parallel
   slipway.infra.gke_cluster:
     project: acme-dev-gke-clusters-0
     version: "1.34"
@@ -565,23 +573,23 @@ EXAMPLES = r"""
 RETURN = r"""
 cluster:
   description:
-    - "The cluster that C(name) gives. Null with C(state: absent), or with a list."
+    - "The cluster given by C(name). Null with C(state: absent), or if the task gives a list."
   type: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The cluster's name.
       type: str
       returned: success
     project:
       description:
-        - Its project's id.
+        - The id of the cluster's project.
       type: str
       returned: success
     location:
       description:
-        - Its region or zone.
+        - The cluster's region or zone.
       type: str
       returned: success
     status:
@@ -596,27 +604,27 @@ cluster:
       returned: success
     endpoint:
       description:
-        - The URL of its API server, for the Kubernetes modules' C(host).
+        - The URL of the API server, for the Kubernetes modules' C(host).
       type: str
       returned: success
     ca_cert:
       description:
         - >-
-          The authority of that server's certificate, in PEM form, for their C(ca_cert).
-          It is empty for a cluster with only a DNS endpoint, whose certificate the
-          system's authorities sign.
+          The API server's CA certificate in PEM form, for the Kubernetes modules'
+          C(ca_cert). It is empty for a cluster with only a DNS endpoint, whose certificate is
+          publicly signed.
       type: str
       returned: success
     kubeconfig:
       description:
         - >-
-          A kubeconfig with no secret in it, for their C(kubeconfig). It signs in through
-          C(gke-gcloud-auth-plugin). Null until the cluster has an endpoint.
+          A kubeconfig without secrets, for the Kubernetes modules' C(kubeconfig). It
+          signs in through C(gke-gcloud-auth-plugin). Null until the cluster has an endpoint.
       type: dict
       returned: success
     node_pools:
       description:
-        - The names of its node pools.
+        - The names of the cluster's node pools.
       type: list
       elements: str
       returned: success
@@ -627,24 +635,24 @@ cluster:
       returned: success
 clusters:
   description:
-    - The task's clusters in their order, without the absent ones.
+    - The task's clusters in the order given, except the absent ones.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The cluster's name.
       type: str
       returned: success
     project:
       description:
-        - Its project's id.
+        - The id of the cluster's project.
       type: str
       returned: success
     location:
       description:
-        - Its region or zone.
+        - The cluster's region or zone.
       type: str
       returned: success
     status:
@@ -659,27 +667,27 @@ clusters:
       returned: success
     endpoint:
       description:
-        - The URL of its API server, for the Kubernetes modules' C(host).
+        - The URL of the API server, for the Kubernetes modules' C(host).
       type: str
       returned: success
     ca_cert:
       description:
         - >-
-          The authority of that server's certificate, in PEM form, for their C(ca_cert).
-          It is empty for a cluster with only a DNS endpoint, whose certificate the
-          system's authorities sign.
+          The API server's CA certificate in PEM form, for the Kubernetes modules'
+          C(ca_cert). It is empty for a cluster with only a DNS endpoint, whose certificate is
+          publicly signed.
       type: str
       returned: success
     kubeconfig:
       description:
         - >-
-          A kubeconfig with no secret in it, for their C(kubeconfig). It signs in through
-          C(gke-gcloud-auth-plugin). Null until the cluster has an endpoint.
+          A kubeconfig without secrets, for the Kubernetes modules' C(kubeconfig). It
+          signs in through C(gke-gcloud-auth-plugin). Null until the cluster has an endpoint.
       type: dict
       returned: success
     node_pools:
       description:
-        - The names of its node pools.
+        - The names of the cluster's node pools.
       type: list
       elements: str
       returned: success

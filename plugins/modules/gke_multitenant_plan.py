@@ -5,20 +5,20 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_multitenant_plan
-short_description: Work out the tasks of the role gke_multitenant
+short_description: Compute the task options for the role gke_multitenant
 description:
   - >-
-    Merges the role's variables into the arguments of its modules, and refuses a
-    cluster that C(gke_cluster) would refuse, before the project is touched. It is for
-    that role alone, and may change in any release.
+    Merges the role's variables into arguments for its modules. A cluster that
+    C(gke_cluster) would refuse is refused here, before the project is changed. This
+    module is internal to the role, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   prefix:
     description:
       - >-
-        The start of the project's id, C(PREFIX-ENVIRONMENT-gke-clusters-0). It and the
-        environment must be given, unless the project is.
+        The start of the project's id, C(PREFIX-ENVIRONMENT-gke-clusters-0). The prefix
+        and the environment are required unless the project is given.
     type: str
   environment:
     description:
@@ -26,7 +26,9 @@ options:
     type: str
   project:
     description:
-      - The project's id, in place of the one that the prefix and the environment make.
+      - >-
+        The project's id. Overrides the id that is built from the prefix and the
+        environment.
     type: str
   folder_id:
     description:
@@ -44,11 +46,11 @@ options:
     description:
       - >-
         The host project of the Shared VPC. A network or subnet that is given by name
-        is looked for there.
+        is looked up in this project.
     type: str
   dns_domain:
     description:
-      - Gives each cluster Cloud DNS with VPC scope, as C(CLUSTER.DOMAIN).
+      - Gives each cluster Cloud DNS with VPC scope, under the domain C(CLUSTER.DOMAIN).
     type: str
   cluster_defaults:
     description:
@@ -60,11 +62,11 @@ options:
   clusters:
     description:
       - >-
-        The clusters by name. Each has a C(location), and may have C(description),
-        C(labels), C(cluster_autoscaling), a C(dns_domain) and C(project_id) in place of the
-        role's, C(net) (C(vpc), C(subnet), C(pods), C(services), C(master_range)) and any
-        other option of C(gke_cluster). Its C(overrides) are merged over the cluster
-        defaults, key by key. A null is not given.
+        The clusters, by name. Each needs a C(location). It may also have
+        C(description), C(labels), C(cluster_autoscaling), a C(dns_domain) and C(project_id) that
+        override the role's, C(net) (C(vpc), C(subnet), C(pods), C(services),
+        C(master_range)) and any other option of C(gke_cluster). Its C(overrides) are merged over the
+        cluster defaults, key by key. A null counts as omitted.
     type: dict
     required: true
   nodepool_defaults:
@@ -77,15 +79,15 @@ options:
   nodepools:
     description:
       - >-
-        The pools, by their cluster's name and then their own. Each may have
-        C(node_count), C(initial_node_count), C(node_type), C(preemptible) and any other option of
-        C(gke_node_pool). Its C(overrides) are merged over the pool defaults, key by key.
-        A null is not given.
+        The pools, by cluster name and then by pool name. Each may have C(node_count),
+        C(initial_node_count), C(node_type), C(preemptible) and any other option of
+        C(gke_node_pool). Its C(overrides) are merged over the pool defaults, key by key. A
+        null counts as omitted.
     type: dict
     default: {}
   state:
     description:
-      - C(absent) deletes every listed cluster with its pools, and leaves the project.
+      - C(absent) deletes every listed cluster with its pools, and keeps the project.
     type: str
     default: present
     choices:
@@ -99,13 +101,14 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until Google has finished, even with work that was already
-        under way. A step that has to follow another operation is waited for regardless.
+        Whether to wait until Google has finished, including work that was already in
+        progress. Even with C(false), the task waits when its next request must follow
+        another operation.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:

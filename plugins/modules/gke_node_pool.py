@@ -8,14 +8,16 @@ module: gke_node_pool
 short_description: Manage node pools in Google Kubernetes Engine
 description:
   - >-
-    Creates, resizes, updates, upgrades and deletes a pool, or a list of them. A
-    cluster takes one operation at a time, so its pools go in the order given, and
-    those of different clusters side by side. Pools that the task does not name are left
-    alone.
-  - "A pool is never replaced in order to change it: what is fixed at creation is refused."
+    Creates, resizes, updates, upgrades and deletes a pool, or a list of pools. A
+    cluster accepts one operation at a time, so its pools are handled in the order
+    given. Pools of different clusters are handled in parallel. Pools that the task does
+    not name are left alone.
   - >-
-    It was verified against Google's published schema and recorded traffic, not
-    against Google Cloud.
+    A pool is never replaced in order to change it. The task refuses to change a
+    setting that is fixed at creation.
+  - >-
+    The module was verified against Google's published schema and recorded traffic,
+    not against Google Cloud.
   - Give exactly one of name and node_pools.
 author:
   - Slipway contributors (!UNKNOWN)
@@ -27,9 +29,9 @@ options:
   node_pools:
     description:
       - >-
-        Several pools. An option that an entry omits comes from the task. The whole
-        list is planned before the first write, and a cluster's deletions come after its
-        other steps.
+        A list of pools. An option that an entry omits is taken from the task. The
+        whole list is planned before the first write, and a cluster's deletions come after
+        its other steps.
     type: list
     elements: dict
     suboptions:
@@ -40,121 +42,121 @@ options:
         required: true
       project:
         description:
-          - As O(project), for this entry.
+          - The same as O(project), but for this entry only.
         type: str
       cluster:
         description:
-          - As O(cluster), for this entry.
+          - The same as O(cluster), but for this entry only.
         type: str
       location:
         description:
-          - As O(location), for this entry.
+          - The same as O(location), but for this entry only.
         type: str
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       respect_disruption_budgets:
         description:
-          - As O(respect_disruption_budgets), for this entry.
+          - The same as O(respect_disruption_budgets), but for this entry only.
         type: bool
       node_count:
         description:
-          - As O(node_count), for this entry.
+          - The same as O(node_count), but for this entry only.
         type: int
       initial_node_count:
         description:
-          - As O(initial_node_count), for this entry.
+          - The same as O(initial_node_count), but for this entry only.
         type: int
       node_type:
         description:
-          - As O(node_type), for this entry.
+          - The same as O(node_type), but for this entry only.
         type: str
         aliases:
           - machine_type
       disk_size_gb:
         description:
-          - As O(disk_size_gb), for this entry.
+          - The same as O(disk_size_gb), but for this entry only.
         type: int
       disk_type:
         description:
-          - As O(disk_type), for this entry.
+          - The same as O(disk_type), but for this entry only.
         type: str
       image_type:
         description:
-          - As O(image_type), for this entry.
+          - The same as O(image_type), but for this entry only.
         type: str
       version:
         description:
-          - As O(version), for this entry.
+          - The same as O(version), but for this entry only.
         type: str
       node_locations:
         description:
-          - As O(node_locations), for this entry.
+          - The same as O(node_locations), but for this entry only.
         type: list
         elements: str
       node_tags:
         description:
-          - As O(node_tags), for this entry.
+          - The same as O(node_tags), but for this entry only.
         type: list
         elements: str
       node_taints:
         description:
-          - As O(node_taints), for this entry.
+          - The same as O(node_taints), but for this entry only.
         type: list
         elements: str
       autoscaling:
         description:
-          - As O(autoscaling), for this entry.
+          - The same as O(autoscaling), but for this entry only.
         type: dict
       auto_repair:
         description:
-          - As O(auto_repair), for this entry.
+          - The same as O(auto_repair), but for this entry only.
         type: bool
       auto_upgrade:
         description:
-          - As O(auto_upgrade), for this entry.
+          - The same as O(auto_upgrade), but for this entry only.
         type: bool
       max_pods_per_node:
         description:
-          - As O(max_pods_per_node), for this entry.
+          - The same as O(max_pods_per_node), but for this entry only.
         type: int
       preemptible:
         description:
-          - As O(preemptible), for this entry.
+          - The same as O(preemptible), but for this entry only.
         type: bool
       spot:
         description:
-          - As O(spot), for this entry.
+          - The same as O(spot), but for this entry only.
         type: bool
       node_service_account:
         description:
-          - As O(node_service_account), for this entry.
+          - The same as O(node_service_account), but for this entry only.
         type: str
       creation_defaults:
         description:
-          - As O(creation_defaults), for this entry.
+          - The same as O(creation_defaults), but for this entry only.
         type: dict
       node_labels:
         description:
-          - As O(node_labels), for this entry.
+          - The same as O(node_labels), but for this entry only.
         type: dict
   cluster:
     description:
-      - The cluster's name. It must be given.
+      - The cluster's name. Required.
     type: str
   location:
     description:
-      - The cluster's region, or its zone. It must be given.
+      - The cluster's region or zone. Required.
     type: str
   state:
     description:
       - >-
-        Whether the pool should exist. Deleting it drains its nodes, and deletes them
-        with their own disks.
+        Whether the pool should exist. Deleting it drains its nodes, and then deletes
+        the nodes and their own disks.
     type: str
     default: present
     choices:
@@ -170,53 +172,54 @@ options:
   node_count:
     description:
       - >-
-        How many nodes there are in each zone. Another number resizes the pool. With
-        C(autoscaling) on, the autoscaler decides instead.
+        The number of nodes in each zone. Changing it resizes the pool. If
+        C(autoscaling) is enabled, the autoscaler decides instead.
     type: int
   initial_node_count:
     description:
       - >-
-        How many nodes a new pool starts with in each zone, unless C(node_count)
-        decides. Without either it is C(min_node_count), and at least 1. It is read only at
-        creation.
+        The number of nodes that a new pool starts with in each zone, unless
+        C(node_count) sets it. If both are omitted, the pool starts with C(min_node_count) nodes,
+        and at least 1. It is used only at creation.
     type: int
   node_type:
     description:
       - >-
-        The nodes' machine type, such as C(e2-standard-4). Another one re-creates them
-        in turn.
+        The nodes' machine type, such as C(e2-standard-4). Changing it re-creates the
+        nodes in a rolling update.
     type: str
     aliases:
       - machine_type
   disk_size_gb:
     description:
       - >-
-        The size of each node's boot disk in GB. Another one re-creates the nodes in
-        turn.
+        The size of each node's boot disk in GB. Changing it re-creates the nodes in a
+        rolling update.
     type: int
   disk_type:
     description:
       - >-
-        The type of that disk, such as C(pd-balanced). Another one re-creates the nodes
-        in turn.
+        The type of each node's boot disk, such as C(pd-balanced). Changing it
+        re-creates the nodes in a rolling update.
     type: str
   image_type:
     description:
       - >-
-        The nodes' image, such as C(COS_CONTAINERD). Another one re-creates them in
-        turn.
+        The nodes' image, such as C(COS_CONTAINERD). Changing it re-creates the nodes
+        in a rolling update.
     type: str
   version:
     description:
       - >-
-        The least version of the nodes, in quotes, and no newer than the control
-        plane's. Older nodes are re-created in turn, and newer ones are left as they are.
+        The minimum version of the nodes, in quotes. It cannot be newer than the
+        control plane's. Older nodes are re-created in a rolling update, and newer nodes are
+        left as they are.
     type: str
   node_locations:
     description:
       - >-
-        The zones of the nodes. A new pool gets the cluster's if this is omitted. The
-        nodes of a zone that is left out are deleted.
+        The zones of the nodes. If omitted, a new pool gets the cluster's zones.
+        Removing a zone from the list deletes its nodes.
     type: list
     elements: str
   node_tags:
@@ -227,8 +230,8 @@ options:
   node_taints:
     description:
       - >-
-        The nodes' taints, each as C(key=value:NoSchedule). Those that GKE adds for
-        Arm, Windows, a sandbox or an accelerator stay.
+        The nodes' taints, each as C(key=value:NoSchedule). The taints that GKE adds
+        for Arm, Windows, a sandbox or an accelerator are kept.
     type: list
     elements: str
   autoscaling:
@@ -238,32 +241,30 @@ options:
     suboptions:
       enabled:
         description:
-          - Whether it is on.
+          - Whether autoscaling is enabled.
         type: bool
         default: true
       min_node_count:
         description:
-          - The fewest nodes in each zone.
+          - The minimum number of nodes in each zone.
         type: int
       max_node_count:
         description:
-          - The most nodes in each zone. It is needed to turn autoscaling on.
+          - The maximum number of nodes in each zone. Required to enable autoscaling.
         type: int
   auto_repair:
     description:
-      - >-
-        Whether GKE repairs a node that is not well. A new pool has it on if this is
-        omitted.
+      - Whether GKE repairs unhealthy nodes. If omitted, a new pool has this enabled.
     type: bool
   auto_upgrade:
     description:
       - >-
-        Whether GKE upgrades the nodes by itself, as a release channel requires. A new
-        pool has it on if this is omitted.
+        Whether GKE upgrades the nodes automatically, which a release channel requires.
+        If omitted, a new pool has this enabled.
     type: bool
   max_pods_per_node:
     description:
-      - The most pods on a node. It is fixed at creation.
+      - The maximum number of pods on a node. It is fixed at creation.
     type: int
   preemptible:
     description:
@@ -272,57 +273,58 @@ options:
   spot:
     description:
       - >-
-        Whether the nodes are Spot machines, which succeed those. It is fixed at
-        creation.
+        Whether the nodes are Spot machines, the successor to preemptible machines. It
+        is fixed at creation.
     type: bool
   node_service_account:
     description:
-      - The address of the nodes' service account. It is fixed at creation.
+      - The email address of the nodes' service account. It is fixed at creation.
     type: str
   creation_defaults:
     description:
       - >-
-        Settings for a pool that is being created, where the task does not give them.
-        They never change a pool that exists.
+        Defaults for the settings that the task omits, used only when the pool is
+        created. They never change an existing pool.
     type: dict
     suboptions:
       node_type:
         description:
           - >-
-            The nodes' machine type, such as C(e2-standard-4). Another one re-creates them
-            in turn.
+            The nodes' machine type, such as C(e2-standard-4). Changing it re-creates the
+            nodes in a rolling update.
         type: str
         aliases:
           - machine_type
       disk_size_gb:
         description:
           - >-
-            The size of each node's boot disk in GB. Another one re-creates the nodes in
-            turn.
+            The size of each node's boot disk in GB. Changing it re-creates the nodes in a
+            rolling update.
         type: int
       disk_type:
         description:
           - >-
-            The type of that disk, such as C(pd-balanced). Another one re-creates the nodes
-            in turn.
+            The type of each node's boot disk, such as C(pd-balanced). Changing it
+            re-creates the nodes in a rolling update.
         type: str
       image_type:
         description:
           - >-
-            The nodes' image, such as C(COS_CONTAINERD). Another one re-creates them in
-            turn.
+            The nodes' image, such as C(COS_CONTAINERD). Changing it re-creates the nodes
+            in a rolling update.
         type: str
       version:
         description:
           - >-
-            The least version of the nodes, in quotes, and no newer than the control
-            plane's. Older nodes are re-created in turn, and newer ones are left as they are.
+            The minimum version of the nodes, in quotes. It cannot be newer than the
+            control plane's. Older nodes are re-created in a rolling update, and newer nodes are
+            left as they are.
         type: str
       node_locations:
         description:
           - >-
-            The zones of the nodes. A new pool gets the cluster's if this is omitted. The
-            nodes of a zone that is left out are deleted.
+            The zones of the nodes. If omitted, a new pool gets the cluster's zones.
+            Removing a zone from the list deletes its nodes.
         type: list
         elements: str
       node_tags:
@@ -333,8 +335,8 @@ options:
       node_taints:
         description:
           - >-
-            The nodes' taints, each as C(key=value:NoSchedule). Those that GKE adds for
-            Arm, Windows, a sandbox or an accelerator stay.
+            The nodes' taints, each as C(key=value:NoSchedule). The taints that GKE adds
+            for Arm, Windows, a sandbox or an accelerator are kept.
         type: list
         elements: str
       autoscaling:
@@ -344,32 +346,30 @@ options:
         suboptions:
           enabled:
             description:
-              - Whether it is on.
+              - Whether autoscaling is enabled.
             type: bool
             default: true
           min_node_count:
             description:
-              - The fewest nodes in each zone.
+              - The minimum number of nodes in each zone.
             type: int
           max_node_count:
             description:
-              - The most nodes in each zone. It is needed to turn autoscaling on.
+              - The maximum number of nodes in each zone. Required to enable autoscaling.
             type: int
       auto_repair:
         description:
-          - >-
-            Whether GKE repairs a node that is not well. A new pool has it on if this is
-            omitted.
+          - Whether GKE repairs unhealthy nodes. If omitted, a new pool has this enabled.
         type: bool
       auto_upgrade:
         description:
           - >-
-            Whether GKE upgrades the nodes by itself, as a release channel requires. A new
-            pool has it on if this is omitted.
+            Whether GKE upgrades the nodes automatically, which a release channel requires.
+            If omitted, a new pool has this enabled.
         type: bool
       max_pods_per_node:
         description:
-          - The most pods on a node. It is fixed at creation.
+          - The maximum number of pods on a node. It is fixed at creation.
         type: int
       preemptible:
         description:
@@ -378,29 +378,30 @@ options:
       spot:
         description:
           - >-
-            Whether the nodes are Spot machines, which succeed those. It is fixed at
-            creation.
+            Whether the nodes are Spot machines, the successor to preemptible machines. It
+            is fixed at creation.
         type: bool
       node_service_account:
         description:
-          - The address of the nodes' service account. It is fixed at creation.
+          - The email address of the nodes' service account. It is fixed at creation.
         type: str
   node_labels:
     description:
       - >-
-        Kubernetes labels for the nodes. Those that this collection set earlier and
-        that are missing here are removed; other people's, and GKE's own, stay.
+        Kubernetes labels for the nodes. A label that this collection set earlier is
+        removed if it is missing here. Labels that GKE or anyone else set are kept.
     type: dict
   wait:
     description:
       - >-
-        Whether to wait until Google has finished, even with work that was already
-        under way. A step that has to follow another operation is waited for regardless.
+        Whether to wait until Google has finished, including work that was already in
+        progress. Even with C(false), the task waits when its next request must follow
+        another operation.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -449,18 +450,18 @@ EXAMPLES = r"""
 RETURN = r"""
 node_pool:
   description:
-    - "The pool that C(name) gives. Null with C(state: absent), or with a list."
+    - "The pool given by C(name). Null with C(state: absent), or if the task gives a list."
   type: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The pool's name.
       type: str
       returned: success
     cluster:
       description:
-        - Its cluster's name.
+        - The name of the pool's cluster.
       type: str
       returned: success
     status:
@@ -486,9 +487,7 @@ node_pool:
       returned: success
     node_count:
       description:
-        - >-
-          How many nodes there are in each zone. Null unless the task's C(node_count)
-          decides it.
+        - The number of nodes in each zone. Null unless the task's C(node_count) sets it.
       type: int
       returned: success
     instance_groups:
@@ -504,19 +503,19 @@ node_pool:
       returned: success
 node_pools:
   description:
-    - The task's pools in their order, without the absent ones.
+    - The task's pools in the order given, except the absent ones.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The pool's name.
       type: str
       returned: success
     cluster:
       description:
-        - Its cluster's name.
+        - The name of the pool's cluster.
       type: str
       returned: success
     status:
@@ -542,9 +541,7 @@ node_pools:
       returned: success
     node_count:
       description:
-        - >-
-          How many nodes there are in each zone. Null unless the task's C(node_count)
-          decides it.
+        - The number of nodes in each zone. Null unless the task's C(node_count) sets it.
       type: int
       returned: success
     instance_groups:

@@ -9,23 +9,26 @@ short_description: Manage a Kubernetes cluster in OpenStack Magnum
 description:
   - >-
     Creates, resizes, upgrades and deletes a cluster, and waits until Magnum has
-    finished. Work that is already under way is joined. A cluster that has failed fails
-    the task, with Magnum's reason.
-  - "A cluster is never rebuilt in order to change it: what is fixed at creation is refused. So is what the cloud's driver would accept and not apply."
-  - It takes every option of C(openstack.cloud.coe_cluster).
+    finished. The task also waits for work that is already in progress. If the cluster
+    has failed, the task fails with Magnum's reason.
+  - >-
+    A cluster is never rebuilt in order to change it. The task refuses to change a
+    setting that is fixed at creation, or one that the cloud's driver would accept
+    but not apply.
+  - The module accepts every option of C(openstack.cloud.coe_cluster).
   - Give only one of cluster_template and returned_template.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The cluster's name, or the id of one that exists.
+      - The cluster's name, or the id of an existing cluster.
     type: str
     required: true
   state:
     description:
       - >-
-        Whether the cluster should exist. Deleting it deletes its nodes and all that is
+        Whether the cluster should exist. Deleting it deletes its nodes and everything
         on them.
     type: str
     default: present
@@ -35,38 +38,40 @@ options:
   cluster_template:
     description:
       - >-
-        The template, by name or id. Needed to create the cluster. Another one upgrades
-        it in place. That is refused if it would downgrade Kubernetes or skip a minor
-        version, or if the template changes something that the cloud's driver would not
-        apply.
+        The template, by name or id. Required to create the cluster. Changing it
+        upgrades the cluster in place. The upgrade is refused if it would downgrade Kubernetes
+        or skip a minor version, or if the template changes something that the cloud's
+        driver would not apply.
     type: str
     aliases:
       - cluster_template_id
   ignore_template_changes:
     description:
-      - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
+      - >-
+        Names of settings and labels, such as C(flavor) or C(calico_tag), that a new
+        template may change even though the cluster will keep its current values.
     type: list
     elements: str
   replace_group_images:
     description:
       - >-
-        Permit an upgrade that gives the template's image to node groups that have
-        their own, as the vexxhost driver does.
+        Allow an upgrade that replaces the node groups' own images with the template's
+        image, as the vexxhost driver does.
     type: bool
     default: false
   node_count:
     description:
       - >-
-        How many nodes the default worker group has. Another number resizes it. A new
-        cluster gets 1 if this is omitted; omit it where an autoscaler decides. After a
-        failed update, the same number retries it once.
+        The number of nodes in the default worker group. Changing it resizes the group.
+        If omitted, a new cluster gets 1. Omit it if an autoscaler manages the group.
+        After a failed update, giving the current number retries the update once.
     type: int
   nodes_to_remove:
     description:
       - >-
         The servers to remove first when C(node_count) is lowered, by name, id or
-        address. The task is refused if one is not in the group, or if the driver would not
-        honour the list.
+        address. The task is refused if a server is not in the group, or if the driver would
+        ignore the list.
     type: list
     elements: str
   max_batch_size:
@@ -76,49 +81,52 @@ options:
     default: 1
   master_count:
     description:
-      - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted. Another number resizes them, except with the Heat driver."
+      - >-
+        The number of masters. It must be odd, and more than 1 requires
+        C(master_lb_enabled). If omitted, a new cluster gets 1. Changing it resizes the masters, except
+        with the Heat driver.
     type: int
   flavor:
     description:
-      - The workers' flavor, in place of the template's.
+      - The workers' flavor. Overrides the template's.
     type: str
     aliases:
       - flavor_id
   master_flavor:
     description:
-      - The masters' flavor, in place of the template's.
+      - The masters' flavor. Overrides the template's.
     type: str
     aliases:
       - master_flavor_id
   keypair:
     description:
-      - The key pair for SSH to the nodes, in place of the template's.
+      - The key pair for SSH to the nodes. Overrides the template's.
     type: str
   docker_volume_size:
     description:
-      - The size in GB of each node's volume for containers, in place of the template's.
+      - The size in GB of each node's volume for containers. Overrides the template's.
     type: int
   fixed_network:
     description:
-      - The nodes' network, in place of the template's.
+      - The nodes' network. Overrides the template's.
     type: str
   fixed_subnet:
     description:
-      - The nodes' subnet, in place of the template's.
+      - The nodes' subnet. Overrides the template's.
     type: str
   floating_ip_enabled:
     description:
       - >-
-        Whether the API server gets a floating address, and with the Heat driver each
-        node too, in place of the template's choice.
+        Whether the API server gets a floating IP. With the Heat driver, each node gets
+        one too. Overrides the template's setting.
     type: bool
     aliases:
       - is_floating_ip_enabled
   master_lb_enabled:
     description:
       - >-
-        Whether the masters are behind a load balancer, in place of the template's
-        choice.
+        Whether the masters are behind a load balancer. Overrides the template's
+        setting.
     type: bool
     aliases:
       - is_master_lb_enabled
@@ -129,8 +137,8 @@ options:
   labels:
     description:
       - >-
-        Settings for Magnum's driver, in place of all the template's. They are fixed at
-        creation.
+        Settings for Magnum's driver, which replace all the template's labels. They are
+        fixed at creation.
     type: dict
   merge_labels:
     description:
@@ -140,33 +148,34 @@ options:
   create_timeout:
     description:
       - >-
-        The minutes after which the Heat driver gives up creating the cluster. Magnum's
-        default is 60. The other drivers never give up.
+        How many minutes the Heat driver spends creating the cluster before it gives
+        up. Magnum's default is 60. The other drivers never give up.
     type: int
   recreate_failed:
     description:
       - >-
-        Delete a cluster whose creation failed, and create it again, once. No other
-        cluster is ever rebuilt.
+        If the cluster's creation failed, delete the cluster and create it again, once.
+        A cluster is never rebuilt in any other case.
     type: bool
     default: false
   returned_template:
     description:
       - >-
-        In place of C(cluster_template), what a C(magnum_cluster_template) task
-        returned under that name. Check mode then judges the upgrade by the template as it would
-        be.
+        The C(cluster_template) result of a C(magnum_cluster_template) task, as an
+        alternative to the option C(cluster_template). Check mode can then validate the
+        upgrade against the predicted template.
     type: dict
   wait:
     description:
       - >-
-        Whether to wait until Magnum has finished, even with work that was already
-        under way. A step that Magnum cannot take yet is waited for regardless.
+        Whether to wait until Magnum has finished, including work that was already in
+        progress. Even with C(false), the task waits when Magnum cannot accept its next
+        request yet.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
     aliases:
@@ -229,7 +238,7 @@ cluster:
   contains:
     id:
       description:
-        - The cluster's id. In check mode, a new one's is V((not yet known\)).
+        - The cluster's id. In check mode, this is V((not yet known\)) for a new cluster.
       type: str
       returned: success
     uuid:
@@ -239,69 +248,69 @@ cluster:
       returned: success
     name:
       description:
-        - Its name.
+        - The cluster's name.
       type: str
       returned: success
     project_id:
       description:
-        - Its project.
+        - The id of the cluster's project.
       type: str
       returned: success
     status:
       description:
-        - Such as C(CREATE_COMPLETE). Null if in check mode it does not exist yet.
+        - >-
+          The cluster's status, such as C(CREATE_COMPLETE). Null in check mode if the
+          cluster does not exist yet.
       type: str
       returned: success
     status_reason:
       description:
-        - What Magnum says about the status.
+        - Magnum's explanation of the status.
       type: str
       returned: success
     faults:
       description:
-        - What went wrong, by node group.
+        - The reason for each failure, by node group.
       type: dict
       returned: success
     health_status:
       description:
-        - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), where Magnum watches that.
+        - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), if Magnum monitors the cluster's health.
       type: str
       returned: success
     health_status_reason:
       description:
-        - What that rests on, by part of the cluster.
+        - The details behind C(health_status), by cluster component.
       type: dict
       returned: success
     api_address:
       description:
-        - The URL of its API server. Null until it has one.
+        - The URL of the API server. Null until the cluster has one.
       type: str
       returned: success
     coe_version:
       description:
-        - >-
-          Its version of Kubernetes. With the Heat driver, go by the label C(kube_tag)
-          instead.
+        - The Kubernetes version. With the Heat driver, use the label C(kube_tag) instead.
       type: str
       returned: success
     cluster_template_id:
       description:
-        - The id of its template.
+        - The id of the cluster's template.
       type: str
       returned: success
     master_count:
       description:
-        - How many masters it has.
+        - The number of masters.
       type: int
       returned: success
     node_count:
       description:
-        - How many nodes its default worker group has.
+        - The number of nodes in the default worker group.
       type: int
       returned: success
     total_node_count:
       description:
-        - How many nodes all its worker groups have.
+        - The number of nodes in all worker groups.
       type: int
       returned: success
     master_addresses:
@@ -323,67 +332,67 @@ cluster:
       returned: success
     flavor_id:
       description:
-        - As the option C(flavor).
+        - The value of the option C(flavor).
       type: str
       returned: success
     master_flavor_id:
       description:
-        - As the option C(master_flavor).
+        - The value of the option C(master_flavor).
       type: str
       returned: success
     keypair:
       description:
-        - As the option C(keypair).
+        - The value of the option C(keypair).
       type: str
       returned: success
     docker_volume_size:
       description:
-        - As the option C(docker_volume_size).
+        - The value of the option C(docker_volume_size).
       type: int
       returned: success
     fixed_network:
       description:
-        - As the option C(fixed_network).
+        - The value of the option C(fixed_network).
       type: str
       returned: success
     fixed_subnet:
       description:
-        - As the option C(fixed_subnet).
+        - The value of the option C(fixed_subnet).
       type: str
       returned: success
     is_floating_ip_enabled:
       description:
-        - As the option C(floating_ip_enabled).
+        - The value of the option C(floating_ip_enabled).
       type: bool
       returned: success
     is_master_lb_enabled:
       description:
-        - As the option C(master_lb_enabled).
+        - The value of the option C(master_lb_enabled).
       type: bool
       returned: success
     discovery_url:
       description:
-        - As the option C(discovery_url).
+        - The value of the option C(discovery_url).
       type: str
       returned: success
     create_timeout:
       description:
-        - As the option C(create_timeout).
+        - The value of the option C(create_timeout).
       type: int
       returned: success
     stack_id:
       description:
-        - The driver's own id for it, which API version 1.13 calls C(cluster_id).
+        - The driver's own id for the cluster, which API version 1.13 calls C(cluster_id).
       type: str
       returned: success
     created_at:
       description:
-        - When it was created.
+        - When the cluster was created.
       type: str
       returned: success
     updated_at:
       description:
-        - When it was last changed.
+        - When the cluster was last changed.
       type: str
       returned: success
 """

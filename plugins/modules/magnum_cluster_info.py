@@ -14,12 +14,12 @@ options:
   name:
     description:
       - >-
-        Only the clusters of this name, or the one with this id. The list is empty if
-        there is none.
+        Return only the clusters with this name, or the cluster with this id. The list
+        is empty if nothing matches.
     type: str
   all_projects:
     description:
-      - For an administrator, look in every project.
+      - Search every project. Requires an administrator.
     type: bool
     default: false
 attributes:
@@ -59,7 +59,7 @@ clusters:
   contains:
     id:
       description:
-        - The cluster's id. In check mode, a new one's is V((not yet known\)).
+        - The cluster's id. In check mode, this is V((not yet known\)) for a new cluster.
       type: str
       returned: success
     uuid:
@@ -69,69 +69,69 @@ clusters:
       returned: success
     name:
       description:
-        - Its name.
+        - The cluster's name.
       type: str
       returned: success
     project_id:
       description:
-        - Its project.
+        - The id of the cluster's project.
       type: str
       returned: success
     status:
       description:
-        - Such as C(CREATE_COMPLETE). Null if in check mode it does not exist yet.
+        - >-
+          The cluster's status, such as C(CREATE_COMPLETE). Null in check mode if the
+          cluster does not exist yet.
       type: str
       returned: success
     status_reason:
       description:
-        - What Magnum says about the status.
+        - Magnum's explanation of the status.
       type: str
       returned: success
     faults:
       description:
-        - What went wrong, by node group.
+        - The reason for each failure, by node group.
       type: dict
       returned: success
     health_status:
       description:
-        - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), where Magnum watches that.
+        - C(HEALTHY), C(UNHEALTHY) or C(UNKNOWN), if Magnum monitors the cluster's health.
       type: str
       returned: success
     health_status_reason:
       description:
-        - What that rests on, by part of the cluster.
+        - The details behind C(health_status), by cluster component.
       type: dict
       returned: success
     api_address:
       description:
-        - The URL of its API server. Null until it has one.
+        - The URL of the API server. Null until the cluster has one.
       type: str
       returned: success
     coe_version:
       description:
-        - >-
-          Its version of Kubernetes. With the Heat driver, go by the label C(kube_tag)
-          instead.
+        - The Kubernetes version. With the Heat driver, use the label C(kube_tag) instead.
       type: str
       returned: success
     cluster_template_id:
       description:
-        - The id of its template.
+        - The id of the cluster's template.
       type: str
       returned: success
     master_count:
       description:
-        - How many masters it has.
+        - The number of masters.
       type: int
       returned: success
     node_count:
       description:
-        - How many nodes its default worker group has.
+        - The number of nodes in the default worker group.
       type: int
       returned: success
     total_node_count:
       description:
-        - How many nodes all its worker groups have.
+        - The number of nodes in all worker groups.
       type: int
       returned: success
     master_addresses:
@@ -153,119 +153,121 @@ clusters:
       returned: success
     flavor_id:
       description:
-        - As the option C(flavor).
+        - The value of the option C(flavor).
       type: str
       returned: success
     master_flavor_id:
       description:
-        - As the option C(master_flavor).
+        - The value of the option C(master_flavor).
       type: str
       returned: success
     keypair:
       description:
-        - As the option C(keypair).
+        - The value of the option C(keypair).
       type: str
       returned: success
     docker_volume_size:
       description:
-        - As the option C(docker_volume_size).
+        - The value of the option C(docker_volume_size).
       type: int
       returned: success
     fixed_network:
       description:
-        - As the option C(fixed_network).
+        - The value of the option C(fixed_network).
       type: str
       returned: success
     fixed_subnet:
       description:
-        - As the option C(fixed_subnet).
+        - The value of the option C(fixed_subnet).
       type: str
       returned: success
     is_floating_ip_enabled:
       description:
-        - As the option C(floating_ip_enabled).
+        - The value of the option C(floating_ip_enabled).
       type: bool
       returned: success
     is_master_lb_enabled:
       description:
-        - As the option C(master_lb_enabled).
+        - The value of the option C(master_lb_enabled).
       type: bool
       returned: success
     discovery_url:
       description:
-        - As the option C(discovery_url).
+        - The value of the option C(discovery_url).
       type: str
       returned: success
     create_timeout:
       description:
-        - As the option C(create_timeout).
+        - The value of the option C(create_timeout).
       type: int
       returned: success
     stack_id:
       description:
-        - The driver's own id for it, which API version 1.13 calls C(cluster_id).
+        - The driver's own id for the cluster, which API version 1.13 calls C(cluster_id).
       type: str
       returned: success
     created_at:
       description:
-        - When it was created.
+        - When the cluster was created.
       type: str
       returned: success
     updated_at:
       description:
-        - When it was last changed.
+        - When the cluster was last changed.
       type: str
       returned: success
     node_groups:
       description:
-        - Its node groups.
+        - The cluster's node groups.
       type: list
       elements: dict
       returned: success
       contains:
         id:
           description:
-            - The group's id. In check mode, a new one's is V((not yet known\)).
+            - The group's id. In check mode, this is V((not yet known\)) for a new group.
           type: str
           returned: success
         name:
           description:
-            - Its name.
+            - The group's name.
           type: str
           returned: success
         status:
           description:
-            - Such as C(CREATE_COMPLETE). Null if in check mode it does not exist yet.
+            - >-
+              The group's status, such as C(CREATE_COMPLETE). Null in check mode if the group
+              does not exist yet.
           type: str
           returned: success
         status_reason:
           description:
-            - What Magnum says about the status.
+            - Magnum's explanation of the status.
           type: str
           returned: success
         is_default:
           description:
-            - Whether it is one of the two that came with the cluster.
+            - Whether this is one of the two groups that were created with the cluster.
           type: bool
           returned: success
         role:
           description:
-            - Its role.
+            - The group's role.
           type: str
           returned: success
         node_count:
           description:
-            - How many nodes it has.
+            - The number of nodes.
           type: int
           returned: success
         min_node_count:
           description:
-            - The fewest that it may have.
+            - The minimum number of nodes.
           type: int
           returned: success
         max_node_count:
           description:
-            - The most that it may have. Null or 0 is no limit.
+            - The maximum number of nodes. Null or 0 means no limit.
           type: int
           returned: success
         node_addresses:
@@ -313,12 +315,12 @@ clusters:
               returned: success
             value:
               description:
-                - Its value.
+                - The taint's value.
               type: str
               returned: success
             effect:
               description:
-                - What it does to pods that do not tolerate it.
+                - The taint's effect on pods that do not tolerate it.
               type: str
               returned: success
 """

@@ -5,30 +5,30 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: magnum_cluster_plan
-short_description: Work out the tasks of the role magnum_cluster
+short_description: Compute the task options for the role magnum_cluster
 description:
   - >-
-    Merges the chosen site over the role's variables, and returns the options of
-    each task. Those may hold credentials. It is for that role alone, and may change in
-    any release.
+    Merges the chosen site's settings over the role's variables, and returns the
+    options for each task. The result may hold credentials. This module is internal to
+    the role, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   variables:
     description:
       - >-
-        The role's variables without their prefix. The modules that are given them
-        check them.
+        The role's variables without their prefix. They are validated by the modules
+        that receive them.
     type: dict
     required: true
   sites:
     description:
-      - Settings by site.
+      - Per-site settings, by site name.
     type: dict
     default: {}
   site:
     description:
-      - The site to build at.
+      - Which site's settings to use.
     type: str
 attributes:
   check_mode:
@@ -48,7 +48,7 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: Work out a cluster at one of two sites
+- name: Compute the options for a cluster at one of two sites
   slipway.infra.magnum_cluster_plan:
     variables: {name: shop, cluster_template: k8s-1.34}
     sites:
@@ -71,17 +71,17 @@ cluster:
   returned: success
 template:
   description:
-    - Those of C(magnum_cluster_template), if the cluster has a template of its own.
+    - The options of C(magnum_cluster_template), if the cluster has its own template.
   type: dict
   returned: success
 node_groups:
   description:
-    - Those of C(magnum_node_group), by the group's name.
+    - The options of C(magnum_node_group), by group name.
   type: dict
   returned: success
 kubeconfig:
   description:
-    - Those of C(magnum_kubeconfig), if one is to be written.
+    - The options of C(magnum_kubeconfig), if a kubeconfig is wanted.
   type: dict
   returned: success
 """

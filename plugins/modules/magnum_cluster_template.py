@@ -9,21 +9,23 @@ short_description: Manage a cluster template in OpenStack Magnum
 description:
   - Creates, changes and deletes one of the project's templates.
   - >-
-    Once a cluster uses a template, Magnum lets only C(tags), C(hidden) and
-    C(public) change. Any other change is then refused, naming the clusters, unless
-    C(replace) permits a new template.
-  - It takes every option of C(openstack.cloud.coe_cluster_template).
+    Once a cluster uses a template, Magnum allows changes only to C(tags),
+    C(hidden) and C(public). The task refuses any other change and names the clusters, unless
+    C(replace) allows it to create a new template.
+  - The module accepts every option of C(openstack.cloud.coe_cluster_template).
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The template's name, or the id of one that exists.
+      - The template's name, or the id of an existing template.
     type: str
     required: true
   state:
     description:
-      - Whether the template should exist. One that a cluster uses is never deleted.
+      - >-
+        Whether the template should exist. A template that a cluster uses is never
+        deleted.
     type: str
     default: present
     choices:
@@ -31,7 +33,9 @@ options:
       - absent
   coe:
     description:
-      - The orchestration engine, which is C(kubernetes). Needed to create the template.
+      - >-
+        The container orchestration engine, normally C(kubernetes). Required to create
+        the template.
     type: str
     choices:
       - kubernetes
@@ -39,7 +43,7 @@ options:
       - mesos
   image:
     description:
-      - The nodes' image, by name or id. Needed to create the template.
+      - The nodes' image, by name or id. Required to create the template.
     type: str
     aliases:
       - image_id
@@ -63,15 +67,15 @@ options:
       - keypair_id
   external_network:
     description:
-      - The network through which clusters reach the outside.
+      - The external network that gives the clusters outside access.
     type: str
     aliases:
       - external_network_id
   fixed_network:
     description:
       - >-
-        An existing network for the nodes. Without one, each cluster gets its own. An
-        empty string clears it.
+        An existing network for the nodes. Without one, each cluster gets its own
+        network. An empty string clears it.
     type: str
   fixed_subnet:
     description:
@@ -83,7 +87,7 @@ options:
     type: str
   network_driver:
     description:
-      - The pods' network, such as C(calico).
+      - The pod network driver, such as C(calico).
     type: str
   volume_driver:
     description:
@@ -102,20 +106,24 @@ options:
   floating_ip_enabled:
     description:
       - >-
-        Whether the API server gets a floating address, and with the Heat driver each
-        node too. A new template has this on if it is omitted.
+        Whether the API server gets a floating IP. With the Heat driver, each node gets
+        one too. If omitted, a new template has this enabled.
     type: bool
     aliases:
       - is_floating_ip_enabled
   master_lb_enabled:
     description:
-      - Whether the masters are behind a load balancer, which more than one needs.
+      - >-
+        Whether the masters are behind a load balancer. Required for more than one
+        master.
     type: bool
     aliases:
       - is_master_lb_enabled
   labels:
     description:
-      - "Settings for Magnum's driver, as a whole: a key that is left out is removed."
+      - >-
+        Settings for Magnum's driver. They are replaced as a whole, so a key that you
+        omit is removed.
     type: dict
   apiserver_port:
     description:
@@ -132,8 +140,8 @@ options:
   no_proxy:
     description:
       - >-
-        What the nodes reach without a proxy, separated by commas. An empty string
-        clears it.
+        The hosts that the nodes reach without a proxy, separated by commas. An empty
+        string clears it.
     type: str
   insecure_registry:
     description:
@@ -141,13 +149,13 @@ options:
     type: str
   registry_enabled:
     description:
-      - Whether clusters run a registry of their own.
+      - Whether each cluster runs its own container registry.
     type: bool
     aliases:
       - is_registry_enabled
   tls_disabled:
     description:
-      - Whether the clusters' API servers go without TLS.
+      - Whether TLS is disabled on the clusters' API servers.
     type: bool
     aliases:
       - is_tls_disabled
@@ -160,39 +168,40 @@ options:
       - bm
   driver:
     description:
-      - Magnum's cluster driver, where the cloud has several.
+      - The Magnum cluster driver to use, if the cloud has several.
     type: str
   public:
     description:
-      - Whether every project may use the template. It takes an administrator.
+      - Whether every project may use the template. Requires an administrator.
     type: bool
     aliases:
       - is_public
   hidden:
     description:
-      - Whether the template is hidden from other projects. It takes an administrator.
+      - Whether the template is hidden from other projects. Requires an administrator.
     type: bool
     aliases:
       - is_hidden
   tags:
     description:
-      - Tags, separated by commas. An empty string clears it.
+      - Tags, separated by commas. An empty string clears them.
     type: str
   replace:
     description:
-      - "If clusters use the template, permit a change by giving its name to a new one. The old one is renamed to end in the start of its id, and its clusters stay on it until they are upgraded. C(state: absent) deletes the old ones too."
+      - "Allow changing a template that clusters use, by creating a new template under its name. The old template is renamed to C(NAME-<first 8 characters of its id>), and its clusters keep it until they are upgraded. C(state: absent) also deletes the renamed templates."
     type: bool
     default: false
   wait:
     description:
       - >-
-        Whether to wait until Magnum has finished, even with work that was already
-        under way. A step that Magnum cannot take yet is waited for regardless.
+        Whether to wait until Magnum has finished, including work that was already in
+        progress. Even with C(false), the task waits when Magnum cannot accept its next
+        request yet.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
     aliases:
@@ -217,7 +226,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Describe a kind of cluster
+- name: Create a template
   slipway.infra.magnum_cluster_template:
     cloud: production
     name: kubernetes-1.33
@@ -231,7 +240,7 @@ EXAMPLES = r"""
     labels:
       kube_tag: v1.33.5
 
-- name: Change it although clusters use it, by giving its name to a new one
+- name: Replace the template with a changed one, although clusters use it
   slipway.infra.magnum_cluster_template:
     cloud: production
     name: kubernetes-1.33
@@ -249,7 +258,9 @@ cluster_template:
   contains:
     id:
       description:
-        - The template's id. In check mode, a new one's is V((not yet known\)).
+        - >-
+          The template's id. In check mode, this is V((not yet known\)) for a new
+          template.
       type: str
       returned: success
     uuid:
@@ -259,162 +270,162 @@ cluster_template:
       returned: success
     name:
       description:
-        - Its name.
+        - The template's name.
       type: str
       returned: success
     coe:
       description:
-        - As the option C(coe).
+        - The value of the option C(coe).
       type: str
       returned: success
     image_id:
       description:
-        - As the option C(image).
+        - The value of the option C(image).
       type: str
       returned: success
     flavor_id:
       description:
-        - As the option C(flavor).
+        - The value of the option C(flavor).
       type: str
       returned: success
     master_flavor_id:
       description:
-        - As the option C(master_flavor).
+        - The value of the option C(master_flavor).
       type: str
       returned: success
     keypair_id:
       description:
-        - As the option C(keypair).
+        - The value of the option C(keypair).
       type: str
       returned: success
     external_network_id:
       description:
-        - As the option C(external_network).
+        - The value of the option C(external_network).
       type: str
       returned: success
     fixed_network:
       description:
-        - As the option C(fixed_network).
+        - The value of the option C(fixed_network).
       type: str
       returned: success
     fixed_subnet:
       description:
-        - As the option C(fixed_subnet).
+        - The value of the option C(fixed_subnet).
       type: str
       returned: success
     dns_nameserver:
       description:
-        - As the option C(dns_nameserver).
+        - The value of the option C(dns_nameserver).
       type: str
       returned: success
     network_driver:
       description:
-        - As the option C(network_driver).
+        - The value of the option C(network_driver).
       type: str
       returned: success
     volume_driver:
       description:
-        - As the option C(volume_driver).
+        - The value of the option C(volume_driver).
       type: str
       returned: success
     docker_storage_driver:
       description:
-        - As the option C(docker_storage_driver).
+        - The value of the option C(docker_storage_driver).
       type: str
       returned: success
     docker_volume_size:
       description:
-        - As the option C(docker_volume_size).
+        - The value of the option C(docker_volume_size).
       type: int
       returned: success
     is_floating_ip_enabled:
       description:
-        - As the option C(floating_ip_enabled).
+        - The value of the option C(floating_ip_enabled).
       type: bool
       returned: success
     is_master_lb_enabled:
       description:
-        - As the option C(master_lb_enabled).
+        - The value of the option C(master_lb_enabled).
       type: bool
       returned: success
     labels:
       description:
-        - As the option C(labels).
+        - The value of the option C(labels).
       type: dict
       returned: success
     apiserver_port:
       description:
-        - As the option C(apiserver_port).
+        - The value of the option C(apiserver_port).
       type: int
       returned: success
     http_proxy:
       description:
-        - As the option C(http_proxy).
+        - The value of the option C(http_proxy).
       type: str
       returned: success
     https_proxy:
       description:
-        - As the option C(https_proxy).
+        - The value of the option C(https_proxy).
       type: str
       returned: success
     no_proxy:
       description:
-        - As the option C(no_proxy).
+        - The value of the option C(no_proxy).
       type: str
       returned: success
     insecure_registry:
       description:
-        - As the option C(insecure_registry).
+        - The value of the option C(insecure_registry).
       type: str
       returned: success
     is_registry_enabled:
       description:
-        - As the option C(registry_enabled).
+        - The value of the option C(registry_enabled).
       type: bool
       returned: success
     is_tls_disabled:
       description:
-        - As the option C(tls_disabled).
+        - The value of the option C(tls_disabled).
       type: bool
       returned: success
     server_type:
       description:
-        - As the option C(server_type).
+        - The value of the option C(server_type).
       type: str
       returned: success
     driver:
       description:
-        - As the option C(driver).
+        - The value of the option C(driver).
       type: str
       returned: success
     is_public:
       description:
-        - As the option C(public).
+        - The value of the option C(public).
       type: bool
       returned: success
     is_hidden:
       description:
-        - As the option C(hidden).
+        - The value of the option C(hidden).
       type: bool
       returned: success
     tags:
       description:
-        - As the option C(tags).
+        - The value of the option C(tags).
       type: str
       returned: success
     cluster_distro:
       description:
-        - The image's distribution, which decides the driver.
+        - The image's OS distribution, which determines the driver.
       type: str
       returned: success
     created_at:
       description:
-        - When it was created.
+        - When the template was created.
       type: str
       returned: success
     updated_at:
       description:
-        - When it was last changed.
+        - When the template was last changed.
       type: str
       returned: success
 """

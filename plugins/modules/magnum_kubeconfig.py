@@ -8,12 +8,13 @@ module: magnum_kubeconfig
 short_description: Write a kubeconfig for a Magnum cluster
 description:
   - >-
-    Makes a key, has the cluster's authority certify it as an administrator's, and
-    writes a kubeconfig that only its owner can read. The key is never returned.
+    Generates a private key, gets an administrator's certificate for it from the
+    cluster's certificate authority, and writes a kubeconfig that only its owner can
+    read. The key is never returned.
   - >-
-    The file is kept while its certificate is valid for the cluster and not near
-    its end. A file that holds other clusters too is never replaced, and one with any
-    other credentials is copied first.
+    An existing file is kept while its certificate is valid for the cluster and not
+    close to expiry. A file that also holds other clusters is never replaced. A file
+    that holds any other credentials is backed up before it is replaced.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -24,7 +25,9 @@ options:
     required: true
   path:
     description:
-      - The file to write, on the host that runs the task. Missing folders are created.
+      - >-
+        The file to write, on the host that runs the task. Missing directories are
+        created.
     type: path
     required: true
     aliases:
@@ -40,13 +43,14 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until Magnum has finished, even with work that was already
-        under way. A step that Magnum cannot take yet is waited for regardless.
+        Whether to wait until Magnum has finished, including work that was already in
+        progress. Even with C(false), the task waits when Magnum cannot accept its next
+        request yet.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
     aliases:

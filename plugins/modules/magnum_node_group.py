@@ -9,9 +9,9 @@ short_description: Manage a node group of a Magnum cluster
 description:
   - >-
     Creates, resizes, upgrades and deletes a group of workers, and waits until
-    Magnum has finished. A cluster that is busy is waited for first, but a shrink, a
-    deletion or the retry of a failed update goes ahead. What the cloud's driver would
-    accept and not apply is refused.
+    Magnum has finished. If the cluster is busy, the task waits for it first. The
+    exceptions are a shrink, a deletion and the retry of a failed update, which go ahead. A
+    change that the cloud's driver would accept but not apply is refused.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -23,8 +23,8 @@ options:
   name:
     description:
       - >-
-        The group's name, or the id of one that exists. C(default-worker) is the
-        cluster's own.
+        The group's name, or the id of an existing group. The cluster's default workers
+        are C(default-worker).
     type: str
     required: true
   state:
@@ -38,58 +38,58 @@ options:
   node_count:
     description:
       - >-
-        How many nodes it has. Another number resizes it. A new group gets 1, or
-        C(min_node_count), if this is omitted; omit it where an autoscaler decides. After a
-        failed update, the same number retries it once.
+        The number of nodes. Changing it resizes the group. If omitted, a new group
+        gets C(min_node_count) nodes, and at least 1. Omit it if an autoscaler manages the
+        group. After a failed update, giving the current number retries the update once.
     type: int
   min_node_count:
     description:
-      - The fewest nodes that it may have. With autoscaling, capi-helm needs at least 1.
+      - The minimum number of nodes. With autoscaling, capi-helm needs at least 1.
     type: int
   max_node_count:
     description:
       - >-
-        The most nodes that it may have. 0 is no limit, which Cluster API's autoscaling
-        cannot take.
+        The maximum number of nodes. 0 means no limit, which Cluster API's autoscaling
+        does not support.
     type: int
   flavor:
     description:
-      - The nodes' flavor, in place of the cluster's.
+      - The nodes' flavor. Overrides the cluster's.
     type: str
     aliases:
       - flavor_id
   image:
     description:
       - >-
-        The nodes' image, in place of the template's. capi-helm takes no other than the
-        template's. An existing group's changes only when Cluster API upgrades its
-        cluster.
+        The nodes' image. Overrides the template's, except with capi-helm, which
+        supports only the template's image. An existing group's image changes only when Cluster
+        API upgrades the cluster.
     type: str
     aliases:
       - image_id
   role:
     description:
       - >-
-        A word for the group's purpose, which Heat and vexxhost make a label on its
-        nodes. A new group gets C(worker) if this is omitted.
+        A word for the group's purpose. The Heat and vexxhost drivers set it as a label
+        on the nodes. If omitted, a new group gets C(worker).
     type: str
   docker_volume_size:
     description:
       - >-
-        The size in GB of each node's volume for containers. Only Heat takes another
-        than the cluster's.
+        The size in GB of each node's volume for containers. Only Heat supports a size
+        that differs from the cluster's.
     type: int
   node_labels:
     description:
       - >-
-        Kubernetes labels for the nodes, as a whole. No known driver applies them, so
-        any are refused. C({}) clears those that are stored.
+        Kubernetes labels for the nodes, replaced as a whole. No known driver applies
+        them, so the task refuses to set any. C({}) clears the stored labels.
     type: dict
   node_taints:
     description:
       - >-
-        Kubernetes taints for the nodes. They are refused like C(node_labels), and
-        C([]) clears them.
+        Kubernetes taints for the nodes. As with C(node_labels), the task refuses to
+        set any. C([]) clears the stored taints.
     type: list
     elements: dict
     suboptions:
@@ -100,11 +100,11 @@ options:
         required: true
       value:
         description:
-          - Its value.
+          - The taint's value.
         type: str
       effect:
         description:
-          - What it does to pods that do not tolerate it.
+          - The taint's effect on pods that do not tolerate it.
         type: str
         required: true
         choices:
@@ -114,8 +114,8 @@ options:
   labels:
     description:
       - >-
-        Settings for Magnum's driver, in place of all the cluster's. They are fixed at
-        creation. capi-helm takes no others than the cluster's.
+        Settings for Magnum's driver, which replace all the cluster's labels. They are
+        fixed at creation. capi-helm supports only the cluster's labels.
     type: dict
   merge_labels:
     description:
@@ -126,21 +126,21 @@ options:
     description:
       - >-
         The servers to remove first when C(node_count) is lowered, by name, id or
-        address. The task is refused if one is not in the group, or if the driver would not
-        honour the list.
+        address. The task is refused if a server is not in the group, or if the driver would
+        ignore the list.
     type: list
     elements: str
   upgrade:
     description:
-      - "Upgrade the group to its cluster's version of Kubernetes, unless the task gives it an C(image) or the label C(kube_tag). Only Heat up to Magnum 17 needs this: the Cluster API drivers upgrade every group with the cluster."
+      - "Upgrade the group to its cluster's Kubernetes version, unless the task gives the group an C(image) or the label C(kube_tag). Only Heat up to Magnum 17 needs this: the Cluster API drivers upgrade every group with the cluster."
     type: bool
     default: false
   corrections_only:
     description:
       - >-
-        Act only to delete the group, to mend it after a failure, or to shrink it while
-        its cluster is stuck or has failed. Run such a task before the cluster's, which
-        would wait or fail.
+        Change the group only to delete it, to fix it after a failure, or to shrink it
+        while its cluster is stuck or has failed. Run such a task before the
+        C(magnum_cluster) task, which would otherwise wait or fail.
     type: bool
     default: false
   max_batch_size:
@@ -151,13 +151,14 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until Magnum has finished, even with work that was already
-        under way. A step that Magnum cannot take yet is waited for regardless.
+        Whether to wait until Magnum has finished, including work that was already in
+        progress. Even with C(false), the task waits when Magnum cannot accept its next
+        request yet.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
     aliases:
@@ -182,7 +183,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Add workers whose number an autoscaler decides
+- name: Add a group of autoscaled workers
   slipway.infra.magnum_node_group:
     cloud: production
     cluster: shop
@@ -192,7 +193,7 @@ EXAMPLES = r"""
     min_node_count: 1
     max_node_count: 10
 
-- name: Remove them
+- name: Remove the group
   slipway.infra.magnum_node_group:
     cloud: production
     cluster: shop
@@ -209,47 +210,49 @@ node_group:
   contains:
     id:
       description:
-        - The group's id. In check mode, a new one's is V((not yet known\)).
+        - The group's id. In check mode, this is V((not yet known\)) for a new group.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The group's name.
       type: str
       returned: success
     status:
       description:
-        - Such as C(CREATE_COMPLETE). Null if in check mode it does not exist yet.
+        - >-
+          The group's status, such as C(CREATE_COMPLETE). Null in check mode if the group
+          does not exist yet.
       type: str
       returned: success
     status_reason:
       description:
-        - What Magnum says about the status.
+        - Magnum's explanation of the status.
       type: str
       returned: success
     is_default:
       description:
-        - Whether it is one of the two that came with the cluster.
+        - Whether this is one of the two groups that were created with the cluster.
       type: bool
       returned: success
     role:
       description:
-        - Its role.
+        - The group's role.
       type: str
       returned: success
     node_count:
       description:
-        - How many nodes it has.
+        - The number of nodes.
       type: int
       returned: success
     min_node_count:
       description:
-        - The fewest that it may have.
+        - The minimum number of nodes.
       type: int
       returned: success
     max_node_count:
       description:
-        - The most that it may have. Null or 0 is no limit.
+        - The maximum number of nodes. Null or 0 means no limit.
       type: int
       returned: success
     node_addresses:
@@ -297,12 +300,12 @@ node_group:
           returned: success
         value:
           description:
-            - Its value.
+            - The taint's value.
           type: str
           returned: success
         effect:
           description:
-            - What it does to pods that do not tolerate it.
+            - The taint's effect on pods that do not tolerate it.
           type: str
           returned: success
 """

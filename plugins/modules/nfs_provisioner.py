@@ -9,15 +9,15 @@ short_description: Provide ReadWriteMany storage from an NFS share
 description:
   - >-
     Deploys nfs-subdir-external-provisioner and a storage class, on Kubernetes or
-    OpenShift. Each claim of that class gets a directory of the share. With
-    C(external_server) the share is an existing one. Without it, an NFS server is deployed too,
-    on a ReadWriteOnce claim.
+    OpenShift. Each claim of that class gets its own directory on the share. With
+    C(external_server), an existing share is used. Without it, the module also deploys an
+    NFS server, backed by a ReadWriteOnce claim.
   - >-
-    It waits until the pods have rolled out, and says why if they do not. An object
-    that was edited or deleted by hand is repaired.
+    The module waits until the pods have rolled out, and reports the cause if they
+    do not. It repairs objects that were edited or deleted by hand.
   - >-
-    The in-cluster server gives root access to the whole share to anything that can
-    reach it, so a network policy admits the nodes and shuts out pods.
+    The in-cluster server gives root access to the whole share to any client that
+    can reach it, so a network policy allows the nodes and blocks pods.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -31,21 +31,22 @@ options:
   external_server:
     description:
       - >-
-        The name or address of an existing NFS server, as the nodes reach it. If this
-        is empty, a server is deployed in the cluster.
+        The host name or address of an existing NFS server, which the nodes must be
+        able to reach. If this is empty, a server is deployed in the cluster.
     type: str
     default: ""
   external_path:
     description:
-      - The path that C(external_server) exports. It is needed with that option.
+      - The path that C(external_server) exports. Required with that option.
     type: str
     default: ""
   storage_class:
     description:
       - >-
-        The class of the in-cluster server's backing claim. A new claim gets
-        C(lvms-vg-data) if this is omitted, which exists only where LVMS is installed. An empty
-        string means no class. Ignored with C(external_server).
+        The storage class of the backing claim, which holds the in-cluster server's
+        data. If this is omitted, a new claim gets C(lvms-vg-data), a class that exists only
+        where LVMS is installed. An empty string means no class. Ignored with
+        C(external_server).
     type: str
   storage_size:
     description:
@@ -56,16 +57,16 @@ options:
   name:
     description:
       - >-
-        The provisioner's name, as the storage class gives it. The objects are named
-        after it, so each provisioner in a cluster needs its own.
+        The provisioner's name, which is used in the storage class's C(provisioner)
+        field. The objects are named after it, so it must be unique in the cluster.
     type: str
     default: nfs-client
   storage_class_name:
     description:
       - >-
-        The name of the ReadWriteMany storage class to create, which is C(nfs-client)
-        if this is omitted.
-      - "With C(state: absent), a provisioner that has other classes too stays, and only this one goes. Omit it to remove the provisioner with all its classes."
+        The name of the ReadWriteMany storage class to create. Defaults to
+        C(nfs-client).
+      - "With C(state: absent), if the provisioner has other classes too, only this class is deleted and the provisioner is kept. Omit this option to remove the provisioner and all its classes."
     type: str
   image:
     description:
@@ -88,23 +89,27 @@ options:
   allowed_clients:
     description:
       - >-
-        The ranges of addresses that may reach the in-cluster server, which gives root
-        on every volume. They must hold every node, also those to come. Ignored with
-        C(external_server).
+        The address ranges that may reach the in-cluster server, which gives root
+        access to every volume. They must contain every node, including future ones. Ignored
+        with C(external_server).
       - >-
-        With an empty list, as for a new server, nodes may and pods may not. Where the
-        network plugin cannot tell the two apart, this option is needed.
+        An empty list, which is the default for a new server, allows nodes and blocks
+        pods. This option is required if the network plugin cannot distinguish nodes from
+        pods.
     type: list
     elements: str
   default_class:
     description:
       - >-
-        Whether the class is the cluster's default. C(true) also takes the mark off
-        every other class.
+        Whether the class is the cluster's default. C(true) also removes the default
+        status from every other class.
     type: bool
   reclaim_policy:
     description:
-      - "What happens to a volume when its claim is deleted: C(Delete) applies C(on_delete) to its directory, and C(Retain) keeps both. A new class gets C(Delete) if this is omitted."
+      - >-
+        What happens to a volume when its claim is deleted. C(Delete) deletes the
+        volume and applies C(on_delete) to its directory. C(Retain) keeps the volume and its
+        directory. A new class gets C(Delete) if this is omitted.
     type: str
     choices:
       - Delete
@@ -112,8 +117,8 @@ options:
   on_delete:
     description:
       - >-
-        What happens to a deleted volume's directory. C(archive) renames it to start
-        with C(archived-). A change applies to existing volumes too. A new class gets
+        What happens to a deleted volume's directory. C(archive) adds the prefix
+        C(archived-) to its name. A change applies to existing volumes too. A new class gets
         C(archive) if this is omitted.
     type: str
     choices:
@@ -124,21 +129,22 @@ options:
     description:
       - >-
         How to name each volume's directory, such as C(${.PVC.namespace}_${.PVC.name}).
-        An empty string, as for a new class, gives each a unique name.
-      - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that gives nested directories, or one directory to many claims, needs C(on_delete: retain), because the provisioner would delete the wrong one."
+        An empty string, which is the default for a new class, gives each directory a
+        unique name.
+      - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that produces nested directories, or the same directory for several claims, requires C(on_delete: retain), because the provisioner would otherwise delete the wrong data."
     type: str
   mount_options:
     description:
       - >-
-        Options for C(mount), such as C(nfsvers=4.1), for new volumes and for the
-        provisioner itself.
+        Options for C(mount), such as C(nfsvers=4.1). They apply to new volumes and to
+        the provisioner's own mount of the share.
     type: list
     elements: str
   volume_binding_mode:
     description:
       - >-
-        Whether a claim gets its volume at once, or when a pod is scheduled with it. A
-        new class gets C(Immediate) if this is omitted.
+        Whether a claim gets its volume immediately, or when a pod that uses it is
+        scheduled. A new class gets C(Immediate) if this is omitted.
     type: str
     choices:
       - Immediate
@@ -146,15 +152,15 @@ options:
   replace:
     description:
       - >-
-        Permit deleting the class and creating it again, which is the only way to
+        Allow the module to delete and recreate the class, which is the only way to
         change C(on_delete), C(path_pattern), C(reclaim_policy) or C(volume_binding_mode).
     type: bool
     default: false
   replicas:
     description:
       - >-
-        How many provisioner pods to run. More than one elect a leader. A new
-        provisioner gets one if this is omitted.
+        How many provisioner pods to run. With more than one, they elect a leader. A
+        new provisioner gets one pod if this is omitted.
     type: int
   resources:
     description:
@@ -163,11 +169,11 @@ options:
     suboptions:
       requests:
         description:
-          - What the container is sure to get, such as C(cpu) and C(memory).
+          - The resources that the container is guaranteed, such as C(cpu) and C(memory).
         type: dict
       limits:
         description:
-          - The most that it may use.
+          - The maximum resources that the container may use.
         type: dict
   node_selector:
     description:
@@ -181,11 +187,13 @@ options:
     suboptions:
       key:
         description:
-          - The taint's key. Every key, if this is omitted and C(operator) is C(Exists).
+          - >-
+            The taint's key. If this is omitted and C(operator) is C(Exists), every key
+            matches.
         type: str
       operator:
         description:
-          - Whether the taint must have C(value), or may have any.
+          - Whether the taint's value must equal C(value), or may be anything.
         type: str
         default: Equal
         choices:
@@ -197,7 +205,7 @@ options:
         type: str
       effect:
         description:
-          - The taint's effect. Every effect, if this is omitted.
+          - The taint's effect. If this is omitted, every effect matches.
         type: str
         choices:
           - NoSchedule
@@ -205,7 +213,7 @@ options:
           - NoExecute
       toleration_seconds:
         description:
-          - How long the pod stays on a node with a C(NoExecute) taint.
+          - How many seconds the pod stays on a node that has a C(NoExecute) taint.
         type: int
         aliases:
           - tolerationSeconds
@@ -229,7 +237,9 @@ options:
       - Never
   image_pull_secrets:
     description:
-      - The names of secrets in the namespace to pull the images with.
+      - >-
+        The names of the image pull secrets, which must be in the provisioner's
+        namespace.
     type: list
     elements: str
   server_resources:
@@ -239,21 +249,21 @@ options:
     suboptions:
       requests:
         description:
-          - What the container is sure to get, such as C(cpu) and C(memory).
+          - The resources that the container is guaranteed, such as C(cpu) and C(memory).
         type: dict
       limits:
         description:
-          - The most that it may use.
+          - The maximum resources that the container may use.
         type: dict
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's stay.
+        Labels to set. Labels that this collection set earlier and that are missing
+        here are removed. Labels that others set are kept.
     type: dict
   annotations:
     description:
-      - Annotations to set, kept in the same way as C(labels).
+      - Annotations to set. They are removed and kept by the same rules as C(labels).
     type: dict
   delete_data:
     description:
@@ -263,15 +273,16 @@ options:
   force:
     description:
       - >-
-        Change the server or path, or remove the provisioner, although volumes or pods
+        Change the server or path, or remove the provisioner, even if volumes or pods
         depend on it.
     type: bool
     default: false
   state:
     description:
       - >-
-        C(absent) removes everything but the namespace and, unless C(delete_data), the
-        backing claim. It deletes nothing on an external share.
+        C(absent) removes everything except the namespace and the backing claim. Set
+        C(delete_data) to remove the backing claim too. Nothing on an external share is
+        deleted.
     type: str
     default: present
     choices:
@@ -280,20 +291,21 @@ options:
   verify:
     description:
       - >-
-        Prove that the provisioner works, by binding a scratch claim and removing it
-        again. That is no change, and check mode leaves it out. It implies C(wait).
+        Test the provisioner by binding a temporary claim and deleting it again. The
+        test is not reported as a change, and is skipped in check mode. This option implies
+        C(wait).
     type: bool
     default: false
   wait:
     description:
       - >-
-        Whether to wait until the result is usable, or gone, even if nothing was
-        changed. A cause that cannot heal ends the wait at once.
+        Whether to wait until the result is usable or deleted, even if nothing was
+        changed. A permanent failure ends the wait immediately.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 300
 attributes:
@@ -329,12 +341,12 @@ EXAMPLES = r"""
     storage_size: 200Gi
     default_class: true
 
-- name: Name the nodes' subnet, where the network plugin cannot tell nodes from pods
+- name: Allow the nodes' subnet, if the network plugin cannot distinguish nodes from pods
   slipway.infra.nfs_provisioner:
     storage_class: gp3
     allowed_clients: [10.0.0.0/20]
 
-- name: Add a second provisioner, whose directories are readable and kept
+- name: Add a second provisioner, whose directories have readable names and are retained
   slipway.infra.nfs_provisioner:
     name: nfs-archive
     storage_class_name: nfs-archive
@@ -367,17 +379,17 @@ server:
   returned: success
 path:
   description:
-    - "The path that nodes mount. For the in-cluster server it is C(/), unless C(mount_options) ask for NFSv3. Null with C(state: absent)."
+    - "The path that nodes mount. For the in-cluster server it is C(/), unless C(mount_options) selects NFSv3. Null with C(state: absent)."
   type: str
   returned: success
 storage_class_name:
   description:
-    - The class for claims to name.
+    - The storage class that claims should use.
   type: str
   returned: success
 objects:
   description:
-    - "The objects that the provisioner consists of. With C(state: absent), those that are kept."
+    - "The objects that make up the provisioner. With C(state: absent), the objects that are kept."
   type: list
   elements: dict
   returned: success
@@ -389,17 +401,17 @@ objects:
       returned: success
     namespace:
       description:
-        - Its namespace, if it has one.
+        - The object's namespace, if it has one.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The object's name.
       type: str
       returned: success
     changed:
       description:
-        - Whether it was changed.
+        - Whether the object was changed.
       type: bool
       returned: success
 """

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: ocp_bastion_plan
-short_description: Work out the configs of the role ocp_bastion
+short_description: Plan the configuration that the role ocp_bastion applies
 description:
   - >-
-    Checks the role's variables, and takes those that are omitted from the files
-    that the role wrote on this host. Its result holds the proxy's password. It is for
-    that role alone, and may change in any release.
+    Validates the role's variables, and fills in omitted ones from the files that
+    the role wrote on this host. The result contains the proxy's password. This module
+    is internal to the role, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -19,18 +19,19 @@ options:
       - >-
         The cluster's C(id), C(domain), C(cidr), C(gateway), C(bastions) (each with
         C(name) and C(ip)) and C(nodes) (each with C(name), C(role), C(ip) and C(mac)), and
-        optionally C(vip), C(public_vip), C(nfs_wwn), C(mtu) and C(dns_forwarders). By
-        default it is what C(ocp_powervs) published.
+        optionally C(vip), C(public_vip), C(nfs_wwn), C(mtu) and C(dns_forwarders). The
+        default is the fact C(ocp_powervs_cluster).
     type: dict
   dns_forwarders:
     description:
       - >-
-        Name servers for other names, with C(;) between them or as a list, in place of
-        the cluster's. C([]) goes back to the cluster's.
+        The DNS servers that resolve names outside the cluster, as a list or separated
+        by C(;). They override the cluster's C(dns_forwarders). Use C([]) to revert to
+        those.
     type: raw
   rhel_smt:
     description:
-      - The threads of each core, on POWER.
+      - The number of SMT threads per core, on POWER.
       - The default, C(4), applies only to what is being created.
     type: int
   public_mtu:
@@ -40,28 +41,30 @@ options:
     type: int
   proxy:
     description:
-      - "A proxy by which the bastion reaches the internet: its C(server), C(port) (3128), C(user) and C(password). Without squid, the cluster uses it too. C({}) stops using one."
+      - "The proxy through which the bastion reaches the internet: its C(server), C(port) (default 3128), C(user) and C(password). If squid is disabled, the cluster uses this proxy too. Use C({}) to stop using a proxy."
     type: dict
   setup_squid_proxy:
     description:
-      - Whether squid lets the cluster's network reach the internet.
+      - Whether to run squid, so that the cluster's network can reach the internet.
       - The default, C(true), applies only to what is being created.
     type: bool
   chrony_config:
     description:
-      - Whether the bastions serve time to the nodes.
+      - Whether the bastions serve NTP to the nodes.
       - The default, C(true), applies only to what is being created.
     type: bool
   chrony_config_servers:
     description:
       - >-
-        The bastions' own time servers, each with its C(server) and C(options), in
-        place of the public pool. C([]) goes back to the pool.
+        The bastions' upstream time servers, each with its C(server) and C(options).
+        They replace the public pool. Use C([]) to revert to the pool.
     type: list
     elements: dict
   nfs_path:
     description:
-      - Where the disk with the cluster's C(nfs_wwn) is mounted and exported.
+      - >-
+        The directory on which the disk with the cluster's C(nfs_wwn) is mounted and
+        exported.
       - The default, C(/export), applies only to what is being created.
     type: str
   enable_local_registry:
@@ -74,8 +77,8 @@ options:
   local_registry_image:
     description:
       - >-
-        The registry's image on RHEL, which has no package of it. It may be of version
-        2 or 3.
+        The registry's container image, version 2 or 3. Used only on RHEL, which has no
+        registry package.
       - >-
         The default, C(docker.io/library/registry:2), applies only to what is being
         created.
@@ -83,16 +86,16 @@ options:
   ibm_cloud_dl_endpoint_net_cidr:
     description:
       - >-
-        A network behind IBM's Direct Link, which is then routed through the cluster's
-        gateway. With C("") the route is gone after the next boot.
+        The CIDR of a network behind IBM's Direct Link, to route through the cluster's
+        gateway. Use C("") to remove the route at the next boot.
     type: str
   published:
     description:
-      - What C(ocp_powervs) published.
+      - The fact C(ocp_powervs_cluster), if it is set.
     type: dict
   system:
     description:
-      - What is known of the host.
+      - Facts about the host.
     type: dict
     required: true
     suboptions:
@@ -113,7 +116,7 @@ options:
         required: true
       links:
         description:
-          - What C(ip -json address) prints.
+          - The output of C(ip -json address).
         type: list
         elements: dict
         required: true
@@ -135,7 +138,7 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: See what the role would fill its templates with
+- name: Show the values that the role would use in its templates
   slipway.infra.ocp_bastion_plan:
     cluster:
       id: shop
@@ -157,42 +160,42 @@ EXAMPLES = r"""
 RETURN = r"""
 id:
   description:
-    - Its id.
+    - The cluster's id.
   type: str
   returned: success
 domain:
   description:
-    - The domain under which it has its own.
+    - The base domain.
   type: str
   returned: success
 zone:
   description:
-    - Its own domain.
+    - The cluster's own domain, C(<id>.<domain>).
   type: str
   returned: success
 cidr:
   description:
-    - The private network's addresses.
+    - The private network's CIDR.
   type: str
   returned: success
 gateway:
   description:
-    - Its gateway.
+    - The private network's gateway.
   type: str
   returned: success
 mtu:
   description:
-    - Its MTU.
+    - The private network's MTU.
   type: str
   returned: success
 vip:
   description:
-    - The private address that two bastions share.
+    - The virtual IP that two bastions share on the private network.
   type: str
   returned: success
 public_vip:
   description:
-    - The public one.
+    - The virtual IP that two bastions share on the public network.
   type: str
   returned: success
 external_ip:
@@ -202,12 +205,12 @@ external_ip:
   returned: success
 nfs_wwn:
   description:
-    - The world wide name of the disk to export.
+    - The World Wide Name (WWN) of the disk to export over NFS.
   type: str
   returned: success
 public_key:
   description:
-    - The key for the nodes.
+    - The public SSH key for the nodes.
   type: str
   returned: success
 bastions:
@@ -219,12 +222,12 @@ bastions:
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -251,12 +254,12 @@ nodes:
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -276,26 +279,24 @@ nodes:
       returned: success
 settings:
   description:
-    - >-
-      The role's other variables, with what the bastion has for those that are
-      omitted.
+    - The role's other variables. An omitted variable has the bastion's current value.
   type: dict
   returned: success
   contains:
     forwarders:
       description:
-        - The name servers for other names.
+        - The DNS servers that resolve names outside the cluster.
       type: list
       elements: str
       returned: success
     has_own_forwarders:
       description:
-        - Whether those stand in place of the cluster's.
+        - Whether C(forwarders) overrides the cluster's C(dns_forwarders).
       type: bool
       returned: success
     smt:
       description:
-        - The threads of each core.
+        - The number of SMT threads per core.
       type: int
       returned: success
     public_mtu:
@@ -305,75 +306,75 @@ settings:
       returned: success
     proxy:
       description:
-        - The proxy by which the bastion reaches the internet.
+        - The proxy through which the bastion reaches the internet.
       type: dict
       returned: success
       contains:
         server:
           description:
-            - Its host.
+            - The proxy's host.
           type: str
           returned: success
         port:
           description:
-            - Its port.
+            - The proxy's port.
           type: str
           returned: success
         user:
           description:
-            - Whom to sign in as.
+            - The user name for the proxy.
           type: str
           returned: success
         password:
           description:
-            - With what.
+            - The password for the proxy.
           type: str
           returned: success
         login:
           description:
-            - Those two, as a URL has them.
+            - C(user:password), percent-encoded for a URL.
           type: str
           returned: success
         url:
           description:
-            - All of it.
+            - The full URL, including any credentials.
           type: str
           returned: success
     drops_proxy:
       description:
-        - Whether it had one, and is to stop using it.
+        - Whether the bastion has a proxy that must be removed.
       type: bool
       returned: success
     has_squid:
       description:
-        - Whether it runs squid.
+        - Whether the bastion runs squid.
       type: bool
       returned: success
     has_chrony:
       description:
-        - Whether it serves time.
+        - Whether the bastion serves NTP.
       type: bool
       returned: success
     time_servers:
       description:
-        - Its own time servers.
+        - The bastion's upstream time servers.
       type: list
       elements: dict
       returned: success
       contains:
         server:
           description:
-            - Its host.
+            - The time server's host.
           type: str
           returned: success
         options:
           description:
-            - chrony's options for it.
+            - chrony's options for this server.
           type: str
           returned: success
     nfs_path:
       description:
-        - The folder to export.
+        - The directory to export over NFS.
       type: str
       returned: success
     has_registry:
@@ -388,23 +389,23 @@ settings:
       returned: success
     direct_link:
       description:
-        - The network behind Direct Link, or nothing.
+        - The network behind Direct Link. Empty if there is none.
       type: str
       returned: success
 host:
   description:
-    - Which of the bastions this host is.
+    - The bastion that this host is.
   type: dict
   returned: success
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -424,12 +425,12 @@ host:
       returned: success
 interfaces:
   description:
-    - The interface that has each of its addresses.
+    - Maps each of the host's IP addresses to its interface.
   type: dict
   returned: success
 private_ips:
   description:
-    - The addresses at which it may serve the private network.
+    - The addresses on which this host may serve the private network.
   type: list
   elements: str
   returned: success
@@ -440,7 +441,7 @@ service_ip:
   returned: success
 subnet:
   description:
-    - The private network's first address and mask, as dhcpd takes them.
+    - The private network's address and netmask, in dhcpd's syntax.
   type: str
   returned: success
 zones:
@@ -452,28 +453,28 @@ zones:
   contains:
     name:
       description:
-        - Its name.
+        - The zone's name.
       type: str
       returned: success
     prefix:
       description:
-        - For a reverse zone, what its addresses start with.
+        - For a reverse zone, the prefix that its addresses share.
       type: str
       returned: success
     file:
       description:
-        - The path of its file.
+        - The path of the zone file.
       type: str
       returned: success
 nfs_clients:
   description:
-    - The addresses that may mount the export.
+    - The addresses that may mount the NFS export.
   type: list
   elements: str
   returned: success
 offer:
   description:
-    - What to note for C(ocp_install).
+    - The services to record for C(ocp_install).
   type: dict
   returned: success
   contains:
@@ -484,7 +485,7 @@ offer:
       returned: success
     proxy:
       description:
-        - The URL of the proxy for the cluster, or nothing.
+        - The URL of the proxy that the cluster should use. Empty if there is none.
       type: str
       returned: success
     time_servers:
@@ -495,18 +496,18 @@ offer:
       returned: success
     nfs:
       description:
-        - The export.
+        - The NFS export.
       type: dict
       returned: success
       contains:
         server:
           description:
-            - Its address.
+            - The NFS server's address.
           type: str
           returned: success
         path:
           description:
-            - Its folder.
+            - The exported directory.
           type: str
           returned: success
     registry:
@@ -521,18 +522,18 @@ offer:
       returned: success
 os:
   description:
-    - What differs between Debian and RHEL.
+    - The settings that differ between Debian and RHEL.
   type: dict
   returned: success
   contains:
     bind_cache:
       description:
-        - BIND's working folder.
+        - BIND's working directory.
       type: str
       returned: success
     web_user:
       description:
-        - The account of nginx.
+        - The user that nginx runs as.
       type: str
       returned: success
     registry_group:
@@ -542,7 +543,7 @@ os:
       returned: success
 host_units:
   description:
-    - The units for the kernel and the network, which need no package.
+    - The systemd units for kernel and network settings, which need no package.
   type: dict
   returned: success
   contains:
@@ -555,22 +556,22 @@ host_units:
       contains:
         src:
           description:
-            - Its template, without the extension.
+            - The template's name, without the extension.
           type: str
           returned: success
         dest:
           description:
-            - Its path.
+            - The destination path.
           type: str
           returned: success
         validate:
           description:
-            - The command that checks it, or nothing.
+            - The command that validates the file. Empty if there is none.
           type: str
           returned: success
         is_secret:
           description:
-            - Whether it holds a password.
+            - Whether the file contains a password.
           type: bool
           returned: success
         zone:
@@ -581,24 +582,22 @@ host_units:
           contains:
             name:
               description:
-                - Its name.
+                - The zone's name.
               type: str
               returned: success
             prefix:
               description:
-                - For a reverse zone, what its addresses start with.
+                - For a reverse zone, the prefix that its addresses share.
               type: str
               returned: success
             file:
               description:
-                - The path of its file.
+                - The path of the zone file.
               type: str
               returned: success
     units:
       description:
-        - >-
-          The arguments of C(apply_config.sh) for each unit, in the order in which they
-          start.
+        - The arguments of C(apply_config.sh) for each unit, in start order.
       type: list
       elements: list
       returned: success
@@ -617,22 +616,22 @@ daemons:
       contains:
         src:
           description:
-            - Its template, without the extension.
+            - The template's name, without the extension.
           type: str
           returned: success
         dest:
           description:
-            - Its path.
+            - The destination path.
           type: str
           returned: success
         validate:
           description:
-            - The command that checks it, or nothing.
+            - The command that validates the file. Empty if there is none.
           type: str
           returned: success
         is_secret:
           description:
-            - Whether it holds a password.
+            - Whether the file contains a password.
           type: bool
           returned: success
         zone:
@@ -643,24 +642,22 @@ daemons:
           contains:
             name:
               description:
-                - Its name.
+                - The zone's name.
               type: str
               returned: success
             prefix:
               description:
-                - For a reverse zone, what its addresses start with.
+                - For a reverse zone, the prefix that its addresses share.
               type: str
               returned: success
             file:
               description:
-                - The path of its file.
+                - The path of the zone file.
               type: str
               returned: success
     units:
       description:
-        - >-
-          The arguments of C(apply_config.sh) for each unit, in the order in which they
-          start.
+        - The arguments of C(apply_config.sh) for each unit, in start order.
       type: list
       elements: list
       returned: success
@@ -672,7 +669,7 @@ packages:
   returned: success
 openings:
   description:
-    - What to open in firewalld.
+    - The ports, services and protocols to open in firewalld.
   type: list
   elements: str
   returned: success
@@ -685,12 +682,12 @@ control_plane:
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:

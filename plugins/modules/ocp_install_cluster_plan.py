@@ -5,11 +5,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: ocp_install_cluster_plan
-short_description: Work out what the role ocp_install changes in a running cluster
+short_description: Plan the changes that the role ocp_install makes to a running cluster
 description:
   - >-
-    Reads the settings of the image registry and the proxy. Its result may hold the
-    proxy's password. It is for that role alone, and may change in any release.
+    Reads the settings of the image registry and the proxy. The result may contain
+    the proxy's password. This module is internal to the role, and may change in any
+    release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -21,8 +22,8 @@ options:
   has_had_storage:
     description:
       - >-
-        Whether an earlier run gave the cluster storage. What the user has done with it
-        since stays.
+        Whether an earlier run set up the cluster's storage. If so, the user's later
+        changes to it are kept.
     type: bool
     required: true
   ephemeral_registry:
@@ -36,7 +37,7 @@ options:
     type: str
   bypass_proxy:
     description:
-      - What the cluster reaches without that proxy.
+      - The domains and networks that bypass the proxy.
     type: list
     elements: str
     default: []
@@ -60,7 +61,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: See what a cluster that has just been installed lacks
+- name: Show the changes that a newly installed cluster needs
   slipway.infra.ocp_install_cluster_plan:
     has_export: true
     has_had_storage: false
@@ -71,22 +72,22 @@ EXAMPLES = r"""
 RETURN = r"""
 default_class:
   description:
-    - Whether to make the provisioner's class the default.
+    - Whether to make the NFS provisioner's StorageClass the default.
   type: bool
   returned: success
 registry_claim:
   description:
-    - The claim to make for the image registry, if any.
+    - The PersistentVolumeClaim to create for the image registry, if any.
   type: str
   returned: success
 registry_patch:
   description:
-    - The patch that turns the image registry on, if any.
+    - The patch that enables the image registry, if any.
   type: dict
   returned: success
 storage_mark:
   description:
-    - Whether to note that the cluster has had its first storage.
+    - Whether to record that the cluster's initial storage has been set up.
   type: bool
   returned: success
 proxy_patch:
@@ -96,7 +97,7 @@ proxy_patch:
   returned: success
 proxy_obstacle:
   description:
-    - Why that patch must not be sent, if so.
+    - The reason, if any, why C(proxy_patch) must not be applied.
   type: str
   returned: success
 """

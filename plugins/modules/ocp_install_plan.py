@@ -5,50 +5,54 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: ocp_install_plan
-short_description: Work out the tasks of the role ocp_install
+short_description: Plan the tasks of the role ocp_install
 description:
   - >-
-    Checks the cluster's description, sees how far its install has come on this
-    host, and chooses what to download. Its result may hold the pull secret and the
-    proxy's password. It is for that role alone, and may change in any release.
+    Validates the cluster's description, reads the install's progress on this host,
+    and chooses what to download. The result may contain the pull secret and the
+    proxy's password. This module is internal to the role, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   cluster:
     description:
       - >-
-        The cluster, as for C(ocp_bastion), with the C(public_key), any
-        C(kernel_options) for its nodes, and the name of their C(rhcos_image). By default it is what
-        C(ocp_powervs) published.
+        The cluster, described as for C(ocp_bastion), plus the nodes' C(public_key),
+        any C(kernel_options), and the name of their C(rhcos_image). The default is the
+        fact C(ocp_powervs_cluster).
     type: dict
   version:
     description:
-      - "The version of a new cluster, in quotes: C(4.20.3), or C(4.20) for its latest stable release. By default it is that of C(ocp_release_tag), or the one in the name of the cluster's C(rhcos_image). A cluster that exists keeps its version."
+      - "The version of a new cluster, in quotes: C(4.20.3), or C(4.20) for the latest stable 4.20 release. The default comes from C(ocp_release_tag), or from the name of the cluster's C(rhcos_image). An existing cluster keeps its version."
     type: str
   download_url:
     description:
       - >-
-        The site that has the installer and C(oc), under
+        The base URL for downloading the installer and C(oc), which must be under
         C(<architecture>/clients/ocp/<version>).
     type: str
     default: https://mirror.openshift.com/pub/openshift-v4
   openshift_install_tarball:
     description:
-      - The URL of the installer's tarball, in place of the version's.
+      - >-
+        The URL of the installer's tarball. It overrides the URL derived from the
+        version.
     type: str
   openshift_install_sha256:
     description:
       - >-
-        That tarball's SHA-256 checksum. By default the C(sha256sum.txt) beside it must
-        list it.
+        The SHA-256 checksum of the installer's tarball. If omitted, the
+        C(sha256sum.txt) next to the tarball must list its checksum.
     type: str
   openshift_client_tarball:
     description:
-      - The URL of the tarball of C(oc), in place of the version's.
+      - The URL of the C(oc) tarball. It overrides the URL derived from the version.
     type: str
   openshift_client_sha256:
     description:
-      - That tarball's checksum, likewise.
+      - >-
+        The SHA-256 checksum of the C(oc) tarball. If omitted, the C(sha256sum.txt)
+        next to the tarball must list its checksum.
     type: str
   ocp_release_tag:
     description:
@@ -83,11 +87,13 @@ options:
     default: {}
   published:
     description:
-      - What C(ocp_powervs) published.
+      - The fact C(ocp_powervs_cluster), if it is set.
     type: dict
   new_cluster:
     description:
-      - Also check that a new cluster can be made, and work out the installer's input.
+      - >-
+        If set, also check that a new cluster can be installed, and build the
+        installer's input.
     type: dict
     suboptions:
       pull_secret:
@@ -96,7 +102,7 @@ options:
         type: raw
       pull_secret_file:
         description:
-          - The file on the controller in which it was looked for.
+          - The path on the controller where the role looked for the pull secret.
         type: str
         required: true
 attributes:
@@ -117,7 +123,7 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: See how far an install has come, and what it would download
+- name: Show an install's progress, and what it would download
   slipway.infra.ocp_install_plan:
     version: "4.20"
     cluster:
@@ -133,42 +139,42 @@ EXAMPLES = r"""
 RETURN = r"""
 id:
   description:
-    - Its id.
+    - The cluster's id.
   type: str
   returned: success
 domain:
   description:
-    - The domain under which it has its own.
+    - The base domain.
   type: str
   returned: success
 zone:
   description:
-    - Its own domain.
+    - The cluster's own domain, C(<id>.<domain>).
   type: str
   returned: success
 cidr:
   description:
-    - The private network's addresses.
+    - The private network's CIDR.
   type: str
   returned: success
 gateway:
   description:
-    - Its gateway.
+    - The private network's gateway.
   type: str
   returned: success
 mtu:
   description:
-    - Its MTU.
+    - The private network's MTU.
   type: str
   returned: success
 vip:
   description:
-    - The private address that two bastions share.
+    - The virtual IP that two bastions share on the private network.
   type: str
   returned: success
 public_vip:
   description:
-    - The public one.
+    - The virtual IP that two bastions share on the public network.
   type: str
   returned: success
 external_ip:
@@ -178,12 +184,12 @@ external_ip:
   returned: success
 nfs_wwn:
   description:
-    - The world wide name of the disk to export.
+    - The World Wide Name (WWN) of the disk to export over NFS.
   type: str
   returned: success
 public_key:
   description:
-    - The key for the nodes.
+    - The public SSH key for the nodes.
   type: str
   returned: success
 bastions:
@@ -195,12 +201,12 @@ bastions:
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -227,12 +233,12 @@ nodes:
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -252,17 +258,19 @@ nodes:
       returned: success
 home:
   description:
-    - The user's home.
+    - The user's home directory.
   type: str
   returned: success
 folder:
   description:
-    - The cluster's folder.
+    - The cluster's install directory.
   type: str
   returned: success
 draft:
   description:
-    - Where that is made, until the ignition files are whole.
+    - >-
+      The temporary directory that becomes C(folder) once the ignition files are
+      complete.
   type: str
   returned: success
 kubeconfig:
@@ -272,27 +280,27 @@ kubeconfig:
   returned: success
 is_prepared:
   description:
-    - Whether the ignition files have been made.
+    - Whether the ignition files have been generated.
   type: bool
   returned: success
 is_bootstrapped:
   description:
-    - Whether the bootstrap has ended.
+    - Whether the bootstrap has completed.
   type: bool
   returned: success
 is_installed:
   description:
-    - Whether the install has ended.
+    - Whether the install has completed.
   type: bool
   returned: success
 has_storage:
   description:
-    - Whether the cluster has been given its first storage.
+    - Whether the cluster's initial storage has been set up.
   type: bool
   returned: success
 offer:
   description:
-    - What C(ocp_bastion) has set up on this host.
+    - The services that C(ocp_bastion) has set up on this host.
   type: dict
   returned: success
   contains:
@@ -303,7 +311,7 @@ offer:
       returned: success
     proxy:
       description:
-        - The URL of the proxy for the cluster, or nothing.
+        - The URL of the proxy that the cluster should use. Empty if there is none.
       type: str
       returned: success
     time_servers:
@@ -314,18 +322,18 @@ offer:
       returned: success
     nfs:
       description:
-        - The export.
+        - The NFS export.
       type: dict
       returned: success
       contains:
         server:
           description:
-            - Its address.
+            - The NFS server's address.
           type: str
           returned: success
         path:
           description:
-            - Its folder.
+            - The exported directory.
           type: str
           returned: success
     registry:
@@ -340,42 +348,42 @@ offer:
       returned: success
 members:
   description:
-    - The nodes that may join, as C(openshift_nodes) takes them.
+    - The nodes that may join, in the format of C(openshift_nodes).
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its host name.
+        - The node's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address.
+        - The node's IP address.
       type: str
       returned: success
 served:
   description:
-    - The roles whose ignition files are served.
+    - The node roles whose ignition files are served.
   type: list
   elements: str
   returned: success
 control_plane:
   description:
-    - The nodes that run an API server, at some time.
+    - "The nodes that run an API server at some stage: the masters and the bootstrap machine."
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its host name.
+        - The machine's host name.
       type: str
       returned: success
     ip:
       description:
-        - Its address on the private network.
+        - The machine's IP address on the private network.
       type: str
       returned: success
     public_ip:
@@ -395,7 +403,7 @@ control_plane:
       returned: success
 bypass_direct_link:
   description:
-    - What the cluster reaches without the proxy behind Direct Link.
+    - The domains and networks that bypass the proxy behind Direct Link.
   type: list
   elements: str
   returned: success
@@ -413,12 +421,12 @@ installer:
   contains:
     url:
       description:
-        - Where the tarball is.
+        - The tarball's URL.
       type: str
       returned: success
     sha256:
       description:
-        - Its checksum, or nothing.
+        - The tarball's checksum. Empty if none was given.
       type: str
       returned: success
 client:
@@ -429,17 +437,17 @@ client:
   contains:
     url:
       description:
-        - Where the tarball is.
+        - The tarball's URL.
       type: str
       returned: success
     sha256:
       description:
-        - Its checksum, or nothing.
+        - The tarball's checksum. Empty if none was given.
       type: str
       returned: success
 input:
   description:
-    - With C(new_cluster), what the installer is given.
+    - The installer's input. Returned only with C(new_cluster).
   type: dict
   returned: success
   contains:
@@ -450,7 +458,7 @@ input:
       returned: success
     pull_secret:
       description:
-        - The pull secret, with the password of any mirror registry.
+        - The pull secret, plus the mirror registry's credentials if there is one.
       type: dict
       returned: success
     mirror:
@@ -472,12 +480,14 @@ input:
           returned: success
         content:
           description:
-            - Its YAML.
+            - The manifest's text.
           type: str
           returned: success
     masters_take_pods:
       description:
-        - Whether the masters must run pods, because the routers need two nodes.
+        - >-
+          Whether the masters must be schedulable, because there are too few workers for
+          two routers.
       type: bool
       returned: success
 """

@@ -8,8 +8,9 @@ module: ocp_powervs_drain_plan
 short_description: Find the nodes that the role ocp_powervs must drain
 description:
   - >-
-    Nodes are matched by address, so that a machine is never taken for another of
-    the same name. It is for that role alone, and may change in any release.
+    Matches nodes by IP address, so that a machine is never confused with another
+    of the same name. This module is internal to the role, and may change in any
+    release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -20,13 +21,15 @@ options:
     required: true
   masters:
     description:
-      - The addresses of its masters. The kubeconfig must lead to at least one of them.
+      - >-
+        The masters' IP addresses. At least one must belong to a node of the
+        kubeconfig's cluster.
     type: list
     elements: str
     required: true
   addresses:
     description:
-      - The addresses of the machines that are to be deleted.
+      - The IP addresses of the machines that will be deleted.
     type: list
     elements: str
     required: true
@@ -50,7 +53,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Find the node of a worker that is to go
+- name: Find the node of a worker that will be deleted
   slipway.infra.ocp_powervs_drain_plan:
     cluster_id: shop
     masters: [192.168.10.11]
@@ -61,7 +64,7 @@ EXAMPLES = r"""
 RETURN = r"""
 leaving:
   description:
-    - The names of their nodes.
+    - The names of the nodes to drain.
   type: list
   elements: str
   returned: success

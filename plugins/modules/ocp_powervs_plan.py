@@ -5,20 +5,20 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: ocp_powervs_plan
-short_description: Work out the tasks of the role ocp_powervs
+short_description: Plan the tasks of the role ocp_powervs
 description:
   - >-
-    Reads what the workspace has of the cluster, refuses what could not be
-    completed, and returns the arguments of the role's modules. It writes nothing. It is for
-    that role alone, and may change in any release.
+    Reads the cluster's existing resources, fails if the requested cluster could
+    not be completed, and returns the arguments for the role's modules. It changes
+    nothing. This module is internal to the role, and may change in any release.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   state:
     description:
       - >-
-        C(absent) deletes the cluster's instances, addresses, public network and key,
-        and its volumes with their data.
+        Whether the cluster should exist. C(absent) deletes its instances, virtual IPs,
+        public network and SSH key, and its volumes with their data.
     type: str
     default: present
     choices:
@@ -26,22 +26,20 @@ options:
       - absent
   cluster_id_prefix:
     description:
-      - >-
-        The start of the cluster's id, in up to 14 characters. With C("") the id stands
-        alone.
+      - The prefix of the cluster's id, up to 14 characters. Use C("") for no prefix.
     type: str
     default: test-ocp
   cluster_id:
     description:
       - >-
-        The rest of the id, in up to 14 characters. If omitted it is four hex digits
-        that follow from the workspace and the prefix.
+        The part of the cluster's id after the prefix, up to 14 characters. The default
+        is four hex digits derived from the workspace and the prefix.
     type: str
   cluster_domain:
     description:
       - >-
-        The domain under which the cluster has its own. For C(nip.io), C(xip.io) and
-        C(sslip.io) the cluster's public address is put before it.
+        The cluster's base domain. For C(nip.io), C(xip.io) and C(sslip.io), the
+        cluster's external IP is prepended.
     type: str
     default: ibm.com
   network_name:
@@ -51,7 +49,7 @@ options:
     type: str
   dns_forwarders:
     description:
-      - Name servers for the public network, with C(;) between them, or as a list.
+      - The DNS servers of the public network, as a list or separated by C(;).
       - The default, C(8.8.8.8; 8.8.4.4), applies only to what is being created.
     type: raw
   bastion:
@@ -64,129 +62,136 @@ options:
     suboptions:
       count:
         description:
-          - How many machines there are.
+          - The number of machines.
         type: int
       memory:
         description:
-          - Each one's memory in GiB.
+          - Each machine's memory in GiB.
         type: float
       processors:
         description:
-          - Each one's cores.
+          - Each machine's number of cores.
         type: float
   bootstrap:
     description:
-      - The same for the bootstrap machine. A C(count) of 0 retires it.
+      - >-
+        The bootstrap machine's C(count) (0 or 1), C(memory) and C(processors). A
+        C(count) of 0 deletes it.
       - "The default, C({count: 1, memory: 32.0, processors: 0.5}), applies only to what is being created."
     type: dict
     suboptions:
       count:
         description:
-          - How many machines there are.
+          - The number of machines.
         type: int
       memory:
         description:
-          - Each one's memory in GiB.
+          - Each machine's memory in GiB.
         type: float
       processors:
         description:
-          - Each one's cores.
+          - Each machine's number of cores.
         type: float
   master:
     description:
-      - The same for the masters, whose C(count) is 3.
+      - The masters' C(count) (always 3), C(memory) and C(processors).
       - "The default, C({count: 3, memory: 32.0, processors: 0.5}), applies only to what is being created."
     type: dict
     suboptions:
       count:
         description:
-          - How many machines there are.
+          - The number of machines.
         type: int
       memory:
         description:
-          - Each one's memory in GiB.
+          - Each machine's memory in GiB.
         type: float
       processors:
         description:
-          - Each one's cores.
+          - Each machine's number of cores.
         type: float
   worker:
     description:
       - >-
-        The same for the workers. A lower C(count) drains and deletes the last ones. A
-        worker that is added is like the last one, but for what is given.
+        The workers' C(count), C(memory) and C(processors). Lowering C(count) drains
+        and deletes the highest-numbered workers. An added worker copies any omitted
+        setting from the last worker.
       - "The default, C({count: 2, memory: 32.0, processors: 0.5}), applies only to what is being created."
     type: dict
     suboptions:
       count:
         description:
-          - How many machines there are.
+          - The number of machines.
         type: int
       memory:
         description:
-          - Each one's memory in GiB.
+          - Each machine's memory in GiB.
         type: float
       processors:
         description:
-          - Each one's cores.
+          - Each machine's number of cores.
         type: float
   rhel_image_name:
     description:
-      - The image of new bastions. By default it is IBM's newest stock RHEL 9.
+      - The image for new bastions. The default is IBM's newest stock image of RHEL 9.
     type: str
   rhcos_image_name:
     description:
       - >-
-        The RHCOS image of new nodes, which must be in the workspace. A new cluster
-        needs it. A node that is added later gets the image of the others by default.
+        The RHCOS image for new nodes, which must be in the workspace. Required for a
+        new cluster. A node that is added later defaults to the image of the existing
+        nodes.
     type: str
   processor_type:
     description:
-      - C(shared), C(capped) or C(dedicated).
+      - "How cores are allocated to the machines: C(shared), C(capped) or C(dedicated)."
       - The default, C(shared), applies only to what is being created.
     type: str
   system_type:
     description:
       - >-
-        The machine that new instances run on. By default it is one that the datacenter
+        The machine type for new instances. The default is a type that the datacenter
         offers.
     type: str
   boot_volume_type:
     description:
       - >-
-        The tier of every machine's boot volume. By default new masters and the
-        bootstrap machine get C(tier1), which etcd needs, and the others IBM's C(tier3).
+        The storage tier of every machine's boot volume. By default, new masters and
+        the bootstrap machine get C(tier1), which etcd needs, and other machines get IBM's
+        default, C(tier3).
     type: str
   bastion_health_status:
     description:
-      - "The health that a bastion must reach: C(OK) or C(WARNING)."
+      - "The health status that a bastion must reach: C(OK) or C(WARNING)."
     type: str
     default: OK
   stop_new_nodes:
     description:
       - >-
-        Powers new nodes off once they are made, so that they do not boot before the
-        bastion serves DHCP and their ignition.
+        Whether to power new nodes off after creating them, so that they do not boot
+        before the bastion serves DHCP and their ignition files.
     type: bool
     default: false
   start_nodes:
     description:
-      - Starts every node that is stopped.
+      - Whether to start every node that is stopped.
     type: bool
     default: false
   storage_type:
     description:
-      - C(nfs) gives a single bastion a volume to export. Anything else gives none.
+      - >-
+        With C(nfs), a cluster with a single bastion gets a volume to export over NFS.
+        With any other value, no such volume is created.
       - The default, C(nfs), applies only to what is being created.
     type: str
   volume_size:
     description:
-      - The size of that volume in GiB.
+      - The size of the NFS volume in GiB.
       - The default, C(300), applies only to what is being created.
     type: int
   volume_type:
     description:
-      - The tier of all data volumes.
+      - The storage tier of all data volumes.
       - The default, C(tier3), applies only to what is being created.
     type: str
   volume_shareable:
@@ -201,32 +206,34 @@ options:
   worker_volume_size:
     description:
       - >-
-        Gives each worker a data volume of this size in GiB. It stays when its worker
-        is deleted.
+        Gives each worker a data volume of this size in GiB. The volume is kept when
+        its worker is deleted.
     type: str
   public_key:
     description:
-      - The public key to put on the machines, in place of the file's.
+      - >-
+        The public SSH key to install on the machines. It overrides
+        C(ocp_powervs_public_key_file).
     type: str
   public_key_file:
     description:
-      - The file of that key, on the controller.
+      - The path of the public SSH key on the controller.
       - The default, C(data/id_rsa.pub), applies only to what is being created.
     type: path
   key_file:
     description:
-      - The public key's file, which the role has read on the controller.
+      - The public key file, as the role read it on the controller.
     type: dict
     required: true
     suboptions:
       path:
         description:
-          - Where the role looked.
+          - The path that the role tried to read.
         type: str
         required: true
       text:
         description:
-          - What it found, if anything.
+          - The file's contents, if it exists.
         type: str
 attributes:
   check_mode:
@@ -248,7 +255,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: See what the role would give its modules
+- name: Show the arguments that the role would pass to its modules
   slipway.infra.ocp_powervs_plan:
     cluster_id: shop
     rhcos_image_name: rhcos-4.20
@@ -284,7 +291,7 @@ bastions:
 shared_addresses:
   description:
     - >-
-      The arguments of C(powervs_network_interface), for each address that the
+      The arguments of C(powervs_network_interface), for each virtual IP that the
       bastions share.
   type: list
   elements: raw
@@ -296,25 +303,27 @@ service_ip:
   returned: success
 first_nodes:
   description:
-    - The entries of the nodes that must be made before the masters.
+    - >-
+      The C(powervs_instance) entries of the nodes that must be created before the
+      masters.
   type: list
   elements: raw
   returned: success
 nodes:
   description:
-    - The entries of all nodes.
+    - The C(powervs_instance) entries of all nodes.
   type: list
   elements: raw
   returned: success
 surplus:
   description:
-    - The entries of the instances to delete.
+    - The C(powervs_instance) entries of the instances to delete.
   type: list
   elements: raw
   returned: success
 addresses_to_drain:
   description:
-    - The addresses of the workers among those.
+    - The IP addresses of the workers that will be deleted.
   type: list
   elements: str
   returned: success
@@ -331,27 +340,27 @@ cluster:
       returned: success
     domain:
       description:
-        - The domain under which it has its own.
+        - The base domain. The cluster's own domain is C(<id>.<domain>).
       type: str
       returned: success
     cidr:
       description:
-        - The private network's addresses.
+        - The private network's CIDR.
       type: str
       returned: success
     gateway:
       description:
-        - Its gateway.
+        - The private network's gateway.
       type: str
       returned: success
     mtu:
       description:
-        - Its MTU.
+        - The private network's MTU.
       type: int
       returned: success
     public_cidr:
       description:
-        - The public network's addresses.
+        - The public network's CIDR.
       type: str
       returned: success
     external_ip:
@@ -361,12 +370,12 @@ cluster:
       returned: success
     vip:
       description:
-        - The private address that two bastions share.
+        - The virtual IP that two bastions share on the private network.
       type: str
       returned: success
     public_vip:
       description:
-        - The public one.
+        - The virtual IP that two bastions share on the public network.
       type: str
       returned: success
     bastions:
@@ -378,27 +387,27 @@ cluster:
       contains:
         name:
           description:
-            - Its instance's name.
+            - The name of the bastion's instance.
           type: str
           returned: success
         ip:
           description:
-            - Its address on the private network.
+            - The IP address on the private network.
           type: str
           returned: success
         mac:
           description:
-            - Its MAC address there.
+            - The MAC address on the private network.
           type: str
           returned: success
         public_ip:
           description:
-            - Its address on the public network.
+            - The IP address on the public network.
           type: str
           returned: success
         external_ip:
           description:
-            - The address by which the internet reaches it.
+            - The IP address that is reachable from the internet.
           type: str
           returned: success
     nodes:
@@ -410,7 +419,7 @@ cluster:
       contains:
         name:
           description:
-            - Its host name.
+            - The node's host name.
           type: str
           returned: success
         role:
@@ -420,34 +429,34 @@ cluster:
           returned: success
         ip:
           description:
-            - Its address.
+            - The node's IP address.
           type: str
           returned: success
         mac:
           description:
-            - Its MAC address.
+            - The node's MAC address.
           type: str
           returned: success
     nfs_wwn:
       description:
-        - The NFS volume's world wide name.
+        - The NFS volume's World Wide Name (WWN).
       type: str
       returned: success
     dns_forwarders:
       description:
-        - The name servers for other names.
+        - The DNS servers that resolve names outside the cluster.
       type: list
       elements: str
       returned: success
     kernel_options:
       description:
-        - What the nodes need in order to use every path to their disks.
+        - The kernel arguments that enable multipath for the nodes' disks.
       type: list
       elements: str
       returned: success
     public_key:
       description:
-        - The key on the machines.
+        - The public SSH key on the machines.
       type: str
       returned: success
     rhcos_image:

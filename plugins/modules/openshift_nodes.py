@@ -8,14 +8,14 @@ module: openshift_nodes
 short_description: Let the expected nodes join an OpenShift cluster
 description:
   - >-
-    Approves the kubelets' client and serving certificate requests, and waits until
-    the nodes are Ready. A request must be for one of the nodes, come from that node
-    or from OpenShift's bootstrapper, and name nothing else. Any other is left
-    pending, with a warning. A node whose certificate expired while it was switched off is
-    let in again.
+    Approves the kubelets' client and serving certificate signing requests (CSRs),
+    and waits until the nodes are Ready. A request must be for one of the listed
+    nodes, come from that node or from OpenShift's node-bootstrapper, and contain no
+    other names. Any other request is left pending, with a warning. A node whose
+    certificate expired while it was powered off can rejoin.
   - >-
-    It was tested on Kubernetes' API server, and has never been run against real
-    OpenShift.
+    This module was tested on Kubernetes' API server, and has never been run
+    against real OpenShift.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -28,12 +28,12 @@ options:
     suboptions:
       name:
         description:
-          - Its host name.
+          - The node's host name.
         type: str
         required: true
       addresses:
         description:
-          - Every address that its serving certificate may name.
+          - Every IP address that the node's serving certificate may contain.
         type: list
         elements: str
         required: true
@@ -41,13 +41,13 @@ options:
           - ip
   domain:
     description:
-      - A domain that may follow their names.
+      - A domain that the nodes' names may have as a suffix.
     type: str
   room_for_routers:
     description:
       - >-
-        Whether to let pods onto the masters if there are too few workers for the two
-        default routers. That is never undone.
+        Whether to make the masters schedulable if there are too few workers for the
+        two default routers. The module never reverts this.
     type: bool
     default: false
   leaving:
@@ -61,12 +61,12 @@ options:
     default: []
   wait:
     description:
-      - Whether to go on approving until every node is Ready.
+      - Whether to keep approving requests until every node is Ready.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 1800
 attributes:

@@ -7,18 +7,18 @@ DOCUMENTATION = r"""
 module: openshift_version
 short_description: Upgrade an OpenShift cluster, or wait until it is ready
 description:
-  - "With no options it only waits for the cluster's version, operators and nodes. An upgrade is never forced: it must be one that the cluster's channel recommends, and none of its operators objects to."
+  - "With no options, it only waits for the cluster's version, operators and nodes. It never forces an upgrade: the cluster's channel must recommend the version, and no operator may be blocking it."
   - >-
-    It was tested on Kubernetes' API server with OpenShift's kinds, and has never
-    been run against real OpenShift.
+    This module was tested on Kubernetes' API server with OpenShift's resource
+    kinds, and has never been run against real OpenShift.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   version:
     description:
       - >-
-        The least version, such as C(4.20.3). An older cluster is upgraded, if its
-        channel recommends that. A newer one is left as it is.
+        The minimum version, such as C(4.20.3). An older cluster is upgraded to it, if
+        the channel recommends that version. A newer cluster is left unchanged.
     type: str
   channel:
     description:
@@ -34,14 +34,14 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until the version is complete, every operator is available and
-        neither degraded nor progressing, and the nodes of each pool that is not paused
-        have been updated, even if nothing was changed.
+        Whether to wait until the version is fully rolled out, every operator is
+        available and neither degraded nor progressing, and the nodes of every unpaused
+        MachineConfigPool are updated. The module waits even if it changed nothing.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 10800
 attributes:
@@ -77,17 +77,17 @@ EXAMPLES = r"""
 RETURN = r"""
 version:
   description:
-    - The version that the cluster is at, or is on its way to.
+    - The version that the cluster runs, or is upgrading to.
   type: str
   returned: success
 channel:
   description:
-    - Its channel, if it has one.
+    - The cluster's update channel, if it has one.
   type: str
   returned: success
 available_updates:
   description:
-    - The versions that its channel recommends.
+    - The versions that the channel recommends.
   type: list
   elements: str
   returned: success

@@ -8,11 +8,13 @@ module: persistent_volume
 short_description: Manage PersistentVolumes
 description:
   - >-
-    Declares existing storage to Kubernetes as one volume or a list of them,
-    optionally reserved for a claim, and waits until each is Available, Bound or gone.
+    Makes existing storage available to Kubernetes as one volume or a list of
+    volumes, each optionally reserved for a claim. Waits until each volume is Available,
+    Bound or deleted.
   - >-
-    A Bound volume is never shrunk, reclassified, given to another claim or
-    deleted, although the server would allow it. The source of a volume cannot be changed.
+    The module refuses to shrink a Bound volume, change its class, give it to
+    another claim or delete it, although the API server would allow these. A volume's
+    source cannot be changed.
   - Give only one of nfs, csi, local, host_path, iscsi and fc.
   - Give exactly one of name and volumes.
 author:
@@ -24,8 +26,10 @@ options:
     type: str
   volumes:
     description:
-      - Several volumes. An option that an entry omits comes from the task, whole.
-      - "The list is planned before the first write, so one refusal leaves every volume as it was, except for a change to C(reclaim_policy: Retain)."
+      - >-
+        A list of volumes. An entry inherits each option that it omits from the task.
+        Dictionaries and lists are not merged.
+      - "The whole list is checked before the first write. If one entry is refused, no volume is changed, except that C(reclaim_policy: Retain) is still applied."
       - Give only one of nfs, csi, local, host_path, iscsi and fc.
     type: list
     elements: dict
@@ -37,18 +41,18 @@ options:
         required: true
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       size:
         description:
-          - As O(size), for this entry.
+          - The same as O(size), but for this entry only.
         type: str
       access_modes:
         description:
-          - As O(access_modes), for this entry.
+          - The same as O(access_modes), but for this entry only.
         type: list
         elements: str
         choices:
@@ -62,13 +66,13 @@ options:
           - RWOP
       storage_class:
         description:
-          - As O(storage_class), for this entry.
+          - The same as O(storage_class), but for this entry only.
         type: str
         aliases:
           - storage_class_name
       reclaim_policy:
         description:
-          - As O(reclaim_policy), for this entry.
+          - The same as O(reclaim_policy), but for this entry only.
         type: str
         choices:
           - Retain
@@ -76,65 +80,65 @@ options:
           - Recycle
       mount_options:
         description:
-          - As O(mount_options), for this entry.
+          - The same as O(mount_options), but for this entry only.
         type: list
         elements: str
       volume_mode:
         description:
-          - As O(volume_mode), for this entry.
+          - The same as O(volume_mode), but for this entry only.
         type: str
         choices:
           - Filesystem
           - Block
       node_affinity:
         description:
-          - As O(node_affinity), for this entry.
+          - The same as O(node_affinity), but for this entry only.
         type: dict
       claim:
         description:
-          - As O(claim), for this entry.
+          - The same as O(claim), but for this entry only.
         type: dict
       nfs:
         description:
-          - As O(nfs), for this entry.
+          - The same as O(nfs), but for this entry only.
         type: dict
       csi:
         description:
-          - As O(csi), for this entry.
+          - The same as O(csi), but for this entry only.
         type: dict
       local:
         description:
-          - As O(local), for this entry.
+          - The same as O(local), but for this entry only.
         type: dict
       host_path:
         description:
-          - As O(host_path), for this entry.
+          - The same as O(host_path), but for this entry only.
         type: dict
       iscsi:
         description:
-          - As O(iscsi), for this entry.
+          - The same as O(iscsi), but for this entry only.
         type: dict
       fc:
         description:
-          - As O(fc), for this entry.
+          - The same as O(fc), but for this entry only.
         type: dict
       rebind:
         description:
-          - As O(rebind), for this entry.
+          - The same as O(rebind), but for this entry only.
         type: bool
       labels:
         description:
-          - As O(labels), for this entry.
+          - The same as O(labels), but for this entry only.
         type: dict
       annotations:
         description:
-          - As O(annotations), for this entry.
+          - The same as O(annotations), but for this entry only.
         type: dict
   state:
     description:
       - >-
-        Whether the volume should exist. A Bound volume is never deleted, nor one that
-        belongs to another claim than C(claim).
+        Whether the volume should exist. A Bound volume is never deleted. If C(claim)
+        is given, a volume that belongs to a different claim is not deleted either.
     type: str
     default: present
     choices:
@@ -143,8 +147,8 @@ options:
   size:
     description:
       - >-
-        The capacity to declare, such as C(100Gi). Needed to create the volume. It does
-        not resize the storage behind it.
+        The capacity to declare, such as C(100Gi). Required to create the volume.
+        Changing it does not resize the underlying storage.
     type: str
   access_modes:
     description:
@@ -165,15 +169,15 @@ options:
   storage_class:
     description:
       - >-
-        The class that a claim must ask for to get this volume. It need not exist as an
-        object. An empty string means no class, which a new volume gets if this is
-        omitted.
+        The class that a claim must request to bind to this volume. The StorageClass
+        object does not have to exist. An empty string means no class, which is the default
+        for a new volume.
     type: str
     aliases:
       - storage_class_name
   reclaim_policy:
     description:
-      - "What happens to the data when the claim is deleted. A new volume gets C(Retain) if this is omitted. C(Retain) is set before anything else, also with C(state: absent), and even if the rest of the task is then refused."
+      - "What happens to the data when the claim is deleted. A new volume gets C(Retain) if this is omitted. C(Retain) is applied before any other change, even with C(state: absent) and even if the rest of the task is refused."
     type: str
     choices:
       - Retain
@@ -187,15 +191,15 @@ options:
   volume_mode:
     description:
       - >-
-        Whether it is a file system or a raw device. A new volume gets C(Filesystem) if
-        this is omitted.
+        Whether the volume is a file system or a raw device. A new volume gets
+        C(Filesystem) if this is omitted.
     type: str
     choices:
       - Filesystem
       - Block
   node_affinity:
     description:
-      - The nodes that can reach the volume. A C(local) volume needs this.
+      - The nodes that can reach the volume. Required for a C(local) volume.
     type: dict
     suboptions:
       required:
@@ -206,7 +210,7 @@ options:
         suboptions:
           node_selector_terms:
             description:
-              - Alternatives, of which one must hold.
+              - Alternative terms, of which at least one must match.
             type: list
             elements: dict
             required: true
@@ -215,7 +219,7 @@ options:
             suboptions:
               match_expressions:
                 description:
-                  - Conditions on the node's labels, which must all hold.
+                  - Conditions on the node's labels, which must all be true.
                 type: list
                 elements: dict
                 aliases:
@@ -245,7 +249,7 @@ options:
                     elements: str
               match_fields:
                 description:
-                  - Conditions on the node's fields, which must all hold.
+                  - Conditions on the node's fields, which must all be true.
                 type: list
                 elements: dict
                 aliases:
@@ -276,13 +280,13 @@ options:
   claim:
     description:
       - >-
-        The claim to reserve the volume for. Without one, any claim in any namespace
-        can take it.
+        The claim to reserve the volume for. Without this, any claim in any namespace
+        can bind to it.
     type: dict
     suboptions:
       namespace:
         description:
-          - The claim's namespace. When omitted, that of the kubeconfig's context.
+          - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
         type: str
       name:
         description:
@@ -296,7 +300,7 @@ options:
     suboptions:
       server:
         description:
-          - The server's name or address, as the nodes reach it.
+          - The server's host name or address, which the nodes must be able to reach.
         type: str
         required: true
       path:
@@ -347,13 +351,15 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
       controller_expand_secret_ref:
         description:
           - >-
-            The secret for growing the volume. It alone can be added to a volume that
-            exists.
+            The secret for expanding the volume. This is the only C(csi) field that can be
+            added to an existing volume.
         type: dict
         suboptions:
           name:
@@ -363,7 +369,9 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
       node_stage_secret_ref:
         description:
@@ -377,7 +385,9 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
       node_publish_secret_ref:
         description:
@@ -391,11 +401,13 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
       node_expand_secret_ref:
         description:
-          - The secret for growing the file system.
+          - The secret for expanding the file system.
         type: dict
         suboptions:
           name:
@@ -405,11 +417,13 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
   local:
     description:
-      - A disk or directory of one node.
+      - A disk or directory on one node.
     type: dict
     suboptions:
       path:
@@ -419,11 +433,11 @@ options:
         required: true
       fs_type:
         description:
-          - The file system to make and mount, if the path is a block device.
+          - The file system to create and mount, if the path is a block device.
         type: str
   host_path:
     description:
-      - A directory of whichever node the pod runs on.
+      - A directory on whichever node runs the pod.
     type: dict
     suboptions:
       path:
@@ -433,7 +447,9 @@ options:
         required: true
       type:
         description:
-          - What must be at the path. Nothing is checked if this is omitted.
+          - >-
+            The type of file that must be at the path. Nothing is checked if this is
+            omitted.
         type: str
         choices:
           - Directory
@@ -470,11 +486,11 @@ options:
         elements: str
       iscsi_interface:
         description:
-          - The interface whose transport to use.
+          - The iSCSI interface, which selects the transport.
         type: str
       initiator_name:
         description:
-          - An initiator name in place of the node's.
+          - An initiator name to use instead of the node's.
         type: str
       chap_auth_discovery:
         description:
@@ -496,7 +512,9 @@ options:
             required: true
           namespace:
             description:
-              - The secret's namespace. CSI sources need it; for iSCSI the default is the pod's.
+              - >-
+                The secret's namespace. Required for CSI sources. For iSCSI it defaults to the
+                pod's namespace.
             type: str
       fs_type:
         description:
@@ -538,30 +556,30 @@ options:
   rebind:
     description:
       - >-
-        Free a Released volume for C(claim), with the data that its last claim left on
-        it.
+        Make a Released volume available to C(claim), with the data that its previous
+        claim left on it.
     type: bool
     default: false
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's stay.
+        Labels to set. Labels that this collection set earlier and that are missing
+        here are removed. Labels that others set are kept.
     type: dict
   annotations:
     description:
-      - Annotations to set, kept in the same way as C(labels).
+      - Annotations to set. They are removed and kept by the same rules as C(labels).
     type: dict
   wait:
     description:
       - >-
-        Whether to wait until the result is usable, or gone, even if nothing was
-        changed. A cause that cannot heal ends the wait at once.
+        Whether to wait until the result is usable or deleted, even if nothing was
+        changed. A permanent failure ends the wait immediately.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 300
 attributes:
@@ -665,28 +683,28 @@ persistent_volume:
       description:
         - >-
           C(Pending), C(Available), C(Bound), C(Released) or C(Failed). Null if the
-          volume is absent, or in check mode does not exist yet.
+          volume does not exist, including a volume that check mode would create.
       type: str
       returned: success
     capacity:
       description:
-        - Its capacity.
+        - The volume's capacity.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class.
+        - The volume's storage class. An empty string means no class.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the volume can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the volume is a file system or a raw device.
       type: str
       returned: success
     reclaim_policy:
@@ -696,13 +714,13 @@ persistent_volume:
       returned: success
     claim:
       description:
-        - The claim that it is reserved for, is bound to, or was last bound to.
+        - The claim that the volume is reserved for, is bound to, or was last bound to.
       type: dict
       returned: success
       contains:
         namespace:
           description:
-            - The claim's namespace. When omitted, that of the kubeconfig's context.
+            - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
           type: str
           returned: success
         name:
@@ -717,7 +735,7 @@ persistent_volume:
       returned: success
 volumes:
   description:
-    - The volumes in the order given, if C(volumes) was.
+    - The volumes in the order given, if C(volumes) was given.
   type: list
   elements: dict
   returned: success
@@ -731,28 +749,28 @@ volumes:
       description:
         - >-
           C(Pending), C(Available), C(Bound), C(Released) or C(Failed). Null if the
-          volume is absent, or in check mode does not exist yet.
+          volume does not exist, including a volume that check mode would create.
       type: str
       returned: success
     capacity:
       description:
-        - Its capacity.
+        - The volume's capacity.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class.
+        - The volume's storage class. An empty string means no class.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the volume can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the volume is a file system or a raw device.
       type: str
       returned: success
     reclaim_policy:
@@ -762,13 +780,13 @@ volumes:
       returned: success
     claim:
       description:
-        - The claim that it is reserved for, is bound to, or was last bound to.
+        - The claim that the volume is reserved for, is bound to, or was last bound to.
       type: dict
       returned: success
       contains:
         namespace:
           description:
-            - The claim's namespace. When omitted, that of the kubeconfig's context.
+            - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
           type: str
           returned: success
         name:

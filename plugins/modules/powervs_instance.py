@@ -8,54 +8,56 @@ module: powervs_instance
 short_description: Manage instances in IBM Power Virtual Server
 description:
   - >-
-    Creates, resizes, starts, stops and deletes an instance, or a list of them side
-    by side, and attaches volumes. An instance is never replaced in order to change
-    it, is stopped for a resize only with C(allow_restart), and leaves its data
-    volumes behind when it is deleted.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    Creates, resizes, starts, stops and deletes an instance, or a list of instances
+    in parallel, and attaches volumes. It never replaces an instance to change it,
+    and stops one for a resize only with C(allow_restart). Deleting an instance keeps
+    its data volumes.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
   - Give exactly one of name and instances.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The instance's name, or the id of one that exists.
+      - The instance's name, or the id of an existing one.
     type: str
   instances:
     description:
       - >-
-        Several instances. An option that an entry omits comes from the task. The whole
-        list is planned before the first write.
+        Several instances. Each entry inherits any option that it omits from the task.
+        The whole list is planned before the first write.
     type: list
     elements: dict
     suboptions:
       name:
         description:
-          - The instance's name, or the id of one that exists.
+          - The instance's name, or the id of an existing one.
         type: str
         required: true
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       image:
         description:
-          - As O(image), for this entry.
+          - The same as O(image), but for this entry only.
         type: str
       memory:
         description:
-          - As O(memory), for this entry.
+          - The same as O(memory), but for this entry only.
         type: float
       processors:
         description:
-          - As O(processors), for this entry.
+          - The same as O(processors), but for this entry only.
         type: float
       processor_type:
         description:
-          - As O(processor_type), for this entry.
+          - The same as O(processor_type), but for this entry only.
         type: str
         choices:
           - shared
@@ -65,50 +67,50 @@ options:
           - proc_type
       system_type:
         description:
-          - As O(system_type), for this entry.
+          - The same as O(system_type), but for this entry only.
         type: str
         aliases:
           - sys_type
       networks:
         description:
-          - As O(networks), for this entry.
+          - The same as O(networks), but for this entry only.
         type: list
         elements: str
       ip_addresses:
         description:
-          - As O(ip_addresses), for this entry.
+          - The same as O(ip_addresses), but for this entry only.
         type: dict
       ssh_key:
         description:
-          - As O(ssh_key), for this entry.
+          - The same as O(ssh_key), but for this entry only.
         type: str
         aliases:
           - key_pair_name
       user_data:
         description:
-          - As O(user_data), for this entry.
+          - The same as O(user_data), but for this entry only.
         type: raw
       storage_type:
         description:
-          - As O(storage_type), for this entry.
+          - The same as O(storage_type), but for this entry only.
         type: str
       storage_pool_affinity:
         description:
-          - As O(storage_pool_affinity), for this entry.
+          - The same as O(storage_pool_affinity), but for this entry only.
         type: bool
       volumes:
         description:
-          - As O(volumes), for this entry.
+          - The same as O(volumes), but for this entry only.
         type: list
         elements: str
       detach_volumes:
         description:
-          - As O(detach_volumes), for this entry.
+          - The same as O(detach_volumes), but for this entry only.
         type: list
         elements: str
       power_state:
         description:
-          - As O(power_state), for this entry.
+          - The same as O(power_state), but for this entry only.
         type: str
         choices:
           - running
@@ -118,15 +120,15 @@ options:
           - shutoff
       force_stop:
         description:
-          - As O(force_stop), for this entry.
+          - The same as O(force_stop), but for this entry only.
         type: bool
       allow_restart:
         description:
-          - As O(allow_restart), for this entry.
+          - The same as O(allow_restart), but for this entry only.
         type: bool
       health:
         description:
-          - As O(health), for this entry.
+          - The same as O(health), but for this entry only.
         type: str
         choices:
           - OK
@@ -146,20 +148,22 @@ options:
   image:
     description:
       - >-
-        The name or id of an image in the workspace, or else of a stock image. It is
-        needed to create an instance, and fixed from then on.
+        The name or id of an image in the workspace or, failing that, of one of IBM's
+        stock images. Required to create an instance, and cannot be changed later.
     type: str
   memory:
     description:
-      - Its memory in GiB, as a bare number. It is needed to create an instance.
+      - The memory in GiB, as a number without a unit. Required to create an instance.
     type: float
   processors:
     description:
-      - Its cores, such as 0.5. It is needed to create an instance.
+      - The number of cores, such as 0.5. Required to create an instance.
     type: float
   processor_type:
     description:
-      - How it has its cores. A new instance is C(shared) if this is omitted.
+      - >-
+        How cores are allocated to the instance. The default for a new instance is
+        C(shared).
     type: str
     choices:
       - shared
@@ -169,49 +173,51 @@ options:
       - proc_type
   system_type:
     description:
-      - "The machine that it runs on, such as C(s1022). It is fixed at creation. By default it is one that the datacenter offers: C(s1022), or else C(s1122), or else any but Power9."
+      - "The machine type, such as C(s1022). It cannot be changed after creation. The default is the first of these that the datacenter offers: C(s1022), C(s1122), or any type except Power9."
     type: str
     aliases:
       - sys_type
   networks:
     description:
       - >-
-        Its networks in order, by name or id. One is needed to create an instance, and
-        none can be added later.
+        The instance's networks in order, by name or id. At least one is required to
+        create an instance, and none can be added later.
     type: list
     elements: str
     default: []
   ip_addresses:
     description:
       - >-
-        Its address on any of those networks, under the same name. IBM chooses the
-        others.
+        Fixed IP addresses, keyed by the network as it is written in C(networks). IBM
+        chooses the address on any other network.
     type: dict
     default: {}
   ssh_key:
     description:
-      - The name of an SSH key to put on it. It is read only at creation.
+      - The name of an SSH key to install on the instance. Used only at creation.
     type: str
     aliases:
       - key_pair_name
   user_data:
     description:
-      - "What cloud-init or Ignition reads at its first boot: plain text, or a dictionary to send as JSON. It is read only at creation, and never shown."
+      - "Data for cloud-init or Ignition to read at the first boot: plain text, or a dictionary to send as JSON. Used only at creation, and never shown in the output."
     type: raw
   storage_type:
     description:
-      - The tier of its boot volume, such as C(tier1). It is read only at creation.
+      - The storage tier of the boot volume, such as C(tier1). Used only at creation.
     type: str
   storage_pool_affinity:
     description:
       - >-
-        Whether all its volumes must be in one storage pool, as snapshots need. Set it
-        to false to attach a volume for which IBM chose the pool. IBM does not turn it on
-        again.
+        Whether all of the instance's volumes must be in one storage pool, which
+        snapshots require. Set it to false to attach a volume whose pool IBM chose. IBM does
+        not allow turning it back on.
     type: bool
   volumes:
     description:
-      - Data volumes to attach, by name or id. Others that are attached stay.
+      - >-
+        Data volumes to attach, by name or id. Volumes that are not listed stay
+        attached.
     type: list
     elements: str
     default: []
@@ -224,8 +230,8 @@ options:
   power_state:
     description:
       - >-
-        Whether it runs. If omitted it is left as it is, or with C(allow_restart) it is
-        C(running).
+        Whether the instance should be running or stopped. If omitted, the state is
+        left unchanged, except that C(allow_restart) makes the default C(running).
     type: str
     choices:
       - running
@@ -236,20 +242,24 @@ options:
   force_stop:
     description:
       - >-
-        Makes a stop a power cut, which loses what has not been written. Else it is an
-        orderly shutdown, which a system that has not booted ignores.
+        Whether to stop the instance by cutting its power, which loses unwritten data.
+        Otherwise a stop is an orderly shutdown, which a system that has not booted
+        ignores.
     type: bool
     default: false
   allow_restart:
     description:
-      - "Permits a resize that needs a stop: one to another C(processor_type), one past the limits of the running instance, or one at a C(health) of C(WARNING)."
+      - >-
+        Whether the instance may be stopped for a resize. A stop is required to change
+        C(processor_type), to go beyond the running instance's limits, or to resize while
+        its health is C(WARNING).
     type: bool
     default: false
   health:
     description:
       - >-
-        The health to wait for. An instance without an RMC agent, as RHCOS is, never
-        gets past C(WARNING).
+        The health status to wait for. An instance without an RMC agent, such as one
+        that runs RHCOS, never gets past C(WARNING).
     type: str
     default: OK
     choices:
@@ -260,13 +270,13 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until the resource is usable, even if nothing changed. Without
-        it the task returns once IBM shows the change.
+        Whether to wait until the resource is usable, even if nothing changed. If
+        false, the task returns as soon as IBM's API shows the change.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -289,7 +299,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Make two instances side by side, and wait until they are healthy
+- name: Create two instances in parallel, and wait until they are healthy
   slipway.infra.powervs_instance:
     image: RHEL9-SP6
     memory: 16
@@ -304,13 +314,13 @@ EXAMPLES = r"""
       - name: web
   register: machines
 
-- name: Give one more memory, with a restart if that takes one
+- name: Add memory to an instance, and restart it if necessary
   slipway.infra.powervs_instance:
     name: web
     memory: 256
     allow_restart: true
 
-- name: Stop it
+- name: Stop an instance
   slipway.infra.powervs_instance:
     name: web
     power_state: stopped
@@ -319,18 +329,18 @@ EXAMPLES = r"""
 RETURN = r"""
 instance:
   description:
-    - "The instance that C(name) gives. Null with C(state: absent), or with a list."
+    - "The instance that C(name) refers to. Null with C(state: absent), or if the task has a list."
   type: dict
   returned: success
   contains:
     id:
       description:
-        - Its id.
+        - The instance's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The instance's name.
       type: str
       returned: success
     status:
@@ -340,22 +350,22 @@ instance:
       returned: success
     health:
       description:
-        - Its health, such as C(OK) or C(WARNING).
+        - The health status, such as C(OK) or C(WARNING).
       type: str
       returned: success
     memory:
       description:
-        - Its memory in GiB.
+        - The memory in GiB.
       type: float
       returned: success
     processors:
       description:
-        - Its cores.
+        - The number of cores.
       type: float
       returned: success
     networks:
       description:
-        - "Its place on each network: those of C(networks) in their order, and then any others."
+        - "The instance's network connections: first those in C(networks), in that order, then any others."
       type: list
       elements: dict
       returned: success
@@ -367,24 +377,24 @@ instance:
           returned: success
         ip_address:
           description:
-            - The instance's address.
+            - The instance's IP address on this network.
           type: str
           returned: success
         mac_address:
           description:
-            - Its MAC address.
+            - The instance's MAC address on this network.
           type: str
           returned: success
         external_ip:
           description:
             - >-
-              The address by which the internet reaches it. Null on a private network, and
-              until it is made.
+              The IP address that is reachable from the internet. Null on a private network,
+              and until the instance is created.
           type: str
           returned: success
     volumes:
       description:
-        - The ids of its volumes, with its boot volume.
+        - The ids of the attached volumes, including the boot volume.
       type: list
       elements: str
       returned: success
@@ -395,19 +405,19 @@ instance:
       returned: success
 instances:
   description:
-    - The task's instances in their order, without the absent ones.
+    - "The task's instances in the order given, except those with C(state: absent)."
   type: list
   elements: dict
   returned: success
   contains:
     id:
       description:
-        - Its id.
+        - The instance's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The instance's name.
       type: str
       returned: success
     status:
@@ -417,22 +427,22 @@ instances:
       returned: success
     health:
       description:
-        - Its health, such as C(OK) or C(WARNING).
+        - The health status, such as C(OK) or C(WARNING).
       type: str
       returned: success
     memory:
       description:
-        - Its memory in GiB.
+        - The memory in GiB.
       type: float
       returned: success
     processors:
       description:
-        - Its cores.
+        - The number of cores.
       type: float
       returned: success
     networks:
       description:
-        - "Its place on each network: those of C(networks) in their order, and then any others."
+        - "The instance's network connections: first those in C(networks), in that order, then any others."
       type: list
       elements: dict
       returned: success
@@ -444,24 +454,24 @@ instances:
           returned: success
         ip_address:
           description:
-            - The instance's address.
+            - The instance's IP address on this network.
           type: str
           returned: success
         mac_address:
           description:
-            - Its MAC address.
+            - The instance's MAC address on this network.
           type: str
           returned: success
         external_ip:
           description:
             - >-
-              The address by which the internet reaches it. Null on a private network, and
-              until it is made.
+              The IP address that is reachable from the internet. Null on a private network,
+              and until the instance is created.
           type: str
           returned: success
     volumes:
       description:
-        - The ids of its volumes, with its boot volume.
+        - The ids of the attached volumes, including the boot volume.
       type: list
       elements: str
       returned: success

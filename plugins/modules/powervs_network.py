@@ -8,20 +8,22 @@ module: powervs_network
 short_description: Manage networks in IBM Power Virtual Server
 description:
   - >-
-    Creates, changes and deletes a private or a public network, and waits until it
-    has its VLAN. With only a name, it returns a network that exists.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    Creates, updates and deletes a private or public network, and waits until it
+    has a VLAN. Given only a name, it returns the existing network.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The network's name, or the id of one that exists.
+      - The network's name, or the id of an existing one.
     type: str
     required: true
   state:
     description:
-      - Whether the network should exist. One that is in use is not deleted.
+      - Whether the network should exist. Deleting one that is in use is refused.
     type: str
     default: present
     choices:
@@ -30,8 +32,8 @@ options:
   network_type:
     description:
       - >-
-        C(vlan) is private, and C(pub-vlan) public. A new network is private if this is
-        omitted. It is fixed at creation.
+        C(vlan) for a private network, or C(pub-vlan) for a public one. The default for
+        a new network is C(vlan). It cannot be changed after creation.
     type: str
     choices:
       - vlan
@@ -43,8 +45,8 @@ options:
   cidr:
     description:
       - >-
-        The addresses of a private network. It is needed to create one, and fixed from
-        then on.
+        The CIDR of a private network. Required to create one, and cannot be changed
+        later.
     type: str
   gateway:
     description:
@@ -52,7 +54,7 @@ options:
     type: str
   ip_ranges:
     description:
-      - The parts of a private network from which IBM gives out addresses.
+      - The ranges of a private network from which IBM assigns addresses.
     type: list
     elements: dict
     suboptions:
@@ -68,25 +70,25 @@ options:
         required: true
   dns_servers:
     description:
-      - The name servers that its instances are told of.
+      - The DNS servers for the network's instances.
     type: list
     elements: str
     aliases:
       - dns
   mtu:
     description:
-      - Its MTU, which is fixed at creation.
+      - The MTU, which cannot be changed after creation.
     type: int
   wait:
     description:
       - >-
-        Whether to wait until the resource is usable, even if nothing changed. Without
-        it the task returns once IBM shows the change.
+        Whether to wait until the resource is usable, even if nothing changed. If
+        false, the task returns as soon as IBM's API shows the change.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -109,13 +111,13 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Make a private network
+- name: Create a private network
   slipway.infra.powervs_network:
     name: ocp-net
     cidr: 192.168.25.0/24
     dns_servers: [192.168.25.2]
 
-- name: Make a public one
+- name: Create a public network
   slipway.infra.powervs_network:
     name: shop-pub-net
     network_type: public
@@ -130,40 +132,40 @@ network:
   contains:
     id:
       description:
-        - Its id.
+        - The network's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The network's name.
       type: str
       returned: success
     cidr:
       description:
         - >-
-          Its addresses. Those of a public network are private too, and IBM maps them to
-          public ones.
+          The network's CIDR. A public network also has private addresses, which IBM maps
+          to public ones.
       type: str
       returned: success
     gateway:
       description:
-        - Its gateway.
+        - The gateway's address.
       type: str
       returned: success
     dns_servers:
       description:
-        - Its name servers.
+        - The DNS servers.
       type: list
       elements: str
       returned: success
     mtu:
       description:
-        - Its MTU. Null until it is made, unless it is given.
+        - The MTU. Null until the network is created, unless the task sets it.
       type: int
       returned: success
     vlan_id:
       description:
-        - Its VLAN. Null until it has one.
+        - The VLAN id. Null until IBM assigns one.
       type: int
       returned: success
 """

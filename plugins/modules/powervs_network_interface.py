@@ -8,25 +8,29 @@ module: powervs_network_interface
 short_description: Manage network interfaces in IBM Power Virtual Server
 description:
   - >-
-    Reserves an address on a network, such as a virtual one that moves between
-    instances.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    Reserves an IP address on a network, for example a virtual IP that moves
+    between instances.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The interface's name, or the id of one that exists.
+      - The interface's name, or the id of an existing one.
     type: str
     required: true
   network:
     description:
-      - Its network's name or id.
+      - The name or id of the interface's network.
     type: str
     required: true
   state:
     description:
-      - Whether the interface should exist. One that an instance has is not deleted.
+      - >-
+        Whether the interface should exist. Deleting one that is attached to an
+        instance is refused.
     type: str
     default: present
     choices:
@@ -34,18 +38,20 @@ options:
       - absent
   ip_address:
     description:
-      - Its address, which is fixed at creation. IBM chooses one if this is omitted.
+      - >-
+        The IP address, which cannot be changed after creation. IBM chooses one if this
+        is omitted.
     type: str
   wait:
     description:
       - >-
-        Whether to wait until the resource is usable, even if nothing changed. Without
-        it the task returns once IBM shows the change.
+        Whether to wait until the resource is usable, even if nothing changed. If
+        false, the task returns as soon as IBM's API shows the change.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -84,27 +90,27 @@ network_interface:
   contains:
     id:
       description:
-        - Its id.
+        - The interface's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The interface's name.
       type: str
       returned: success
     ip_address:
       description:
-        - Its address.
+        - The IP address.
       type: str
       returned: success
     mac_address:
       description:
-        - Its MAC address.
+        - The MAC address.
       type: str
       returned: success
     external_ip:
       description:
-        - The address by which the internet reaches it. Null on a private network.
+        - The IP address that is reachable from the internet. Null on a private network.
       type: str
       returned: success
 """

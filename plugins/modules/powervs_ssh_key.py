@@ -8,20 +8,24 @@ module: powervs_ssh_key
 short_description: Manage SSH keys in IBM Power Virtual Server
 description:
   - >-
-    Creates, changes and deletes a workspace's public key, which new instances can
-    be given.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    Creates, updates and deletes a public SSH key in a workspace, for installing on
+    new instances.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The key's name, or the id of one that exists.
+      - The key's name, or the id of an existing one.
     type: str
     required: true
   state:
     description:
-      - Whether the key should exist. Instances keep a key that they were made with.
+      - >-
+        Whether the key should exist. Deleting it does not remove it from existing
+        instances.
     type: str
     default: present
     choices:
@@ -30,20 +34,21 @@ options:
   public_key:
     description:
       - >-
-        The key, as the one line of a C(.pub) file. It is needed to create one. Another
-        key takes its place for new instances, and another comment is no change.
+        The public key, as the single line of a C(.pub) file. Required to create a key.
+        A different key replaces the stored one, which affects only new instances. The
+        key's comment is ignored when comparing.
     type: str
     aliases:
       - ssh_key
   description:
     description:
-      - A description.
+      - A description of the key.
     type: str
   visibility:
     description:
       - >-
-        Whether the account's other workspaces see it too. A new key is the workspace's
-        alone if this is omitted.
+        Whether the key is visible only in this workspace, or in all of the account's
+        workspaces. The default for a new key is C(workspace).
     type: str
     choices:
       - workspace
@@ -51,13 +56,13 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until the resource is usable, even if nothing changed. Without
-        it the task returns once IBM shows the change.
+        Whether to wait until the resource is usable, even if nothing changed. If
+        false, the task returns as soon as IBM's API shows the change.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -102,12 +107,12 @@ ssh_key:
   contains:
     id:
       description:
-        - Its id.
+        - The key's id.
       type: str
       returned: success
     name:
       description:
-        - Its name, for an instance's C(ssh_key).
+        - The key's name, to use as an instance's C(ssh_key).
       type: str
       returned: success
 """

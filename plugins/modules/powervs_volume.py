@@ -8,61 +8,63 @@ module: powervs_volume
 short_description: Manage data volumes in IBM Power Virtual Server
 description:
   - >-
-    Creates, grows and deletes a volume, or a list of them side by side. It refuses
-    to shrink one. C(powervs_instance) attaches them.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    Creates, expands and deletes a volume, or a list of volumes in parallel. It
+    refuses to shrink a volume. Use C(powervs_instance) to attach one.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
   - Give exactly one of name and volumes.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - The volume's name, or the id of one that exists.
+      - The volume's name, or the id of an existing one.
     type: str
   volumes:
     description:
       - >-
-        Several volumes. An option that an entry omits comes from the task. The whole
-        list is planned before the first write.
+        Several volumes. Each entry inherits any option that it omits from the task.
+        The whole list is planned before the first write.
     type: list
     elements: dict
     suboptions:
       name:
         description:
-          - The volume's name, or the id of one that exists.
+          - The volume's name, or the id of an existing one.
         type: str
         required: true
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       size:
         description:
-          - As O(size), for this entry.
+          - The same as O(size), but for this entry only.
         type: int
       disk_type:
         description:
-          - As O(disk_type), for this entry.
+          - The same as O(disk_type), but for this entry only.
         type: str
         aliases:
           - volume_type
           - tier
       shareable:
         description:
-          - As O(shareable), for this entry.
+          - The same as O(shareable), but for this entry only.
         type: bool
       pool:
         description:
-          - As O(pool), for this entry.
+          - The same as O(pool), but for this entry only.
         type: str
   state:
     description:
       - >-
-        Whether the volume should exist. Deleting it destroys its data. One that is
-        attached is not deleted.
+        Whether the volume should exist. Deleting it destroys its data. Deleting an
+        attached volume is refused.
     type: str
     default: present
     choices:
@@ -71,36 +73,36 @@ options:
   size:
     description:
       - >-
-        Its size in GiB, as a bare number. It is needed to create one. A volume grows
-        in place, and never shrinks.
+        The size in GiB, as a number without a unit. Required to create a volume. A
+        volume can grow in place, but cannot shrink.
     type: int
   disk_type:
     description:
-      - Its storage tier, such as C(tier1). IBM's default is C(tier3).
+      - The storage tier, such as C(tier1). IBM's default is C(tier3).
     type: str
     aliases:
       - volume_type
       - tier
   shareable:
     description:
-      - Whether several instances may have it attached.
+      - Whether the volume can be attached to several instances at once.
     type: bool
   pool:
     description:
       - >-
-        Its storage pool, which is fixed at creation. IBM chooses one if this is
-        omitted.
+        The storage pool, which cannot be changed after creation. IBM chooses one if
+        this is omitted.
     type: str
   wait:
     description:
       - >-
-        Whether to wait until the resource is usable, even if nothing changed. Without
-        it the task returns once IBM shows the change.
+        Whether to wait until the resource is usable, even if nothing changed. If
+        false, the task returns as soon as IBM's API shows the change.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 3600
 attributes:
@@ -123,14 +125,14 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Make a volume, or grow it to 300 GiB
+- name: Create a volume, or expand it to 300 GiB
   slipway.infra.powervs_volume:
     name: shop-nfs
     size: 300
     disk_type: tier3
   register: nfs
 
-- name: Make several side by side
+- name: Create several volumes in parallel
   slipway.infra.powervs_volume:
     size: 100
     volumes:
@@ -141,23 +143,23 @@ EXAMPLES = r"""
 RETURN = r"""
 volume:
   description:
-    - "The volume that C(name) gives. Null with C(state: absent), or with a list."
+    - "The volume that C(name) refers to. Null with C(state: absent), or if the task has a list."
   type: dict
   returned: success
   contains:
     id:
       description:
-        - Its id.
+        - The volume's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The volume's name.
       type: str
       returned: success
     size:
       description:
-        - Its size in GiB.
+        - The size in GiB.
       type: int
       returned: success
     state:
@@ -167,17 +169,19 @@ volume:
       returned: success
     wwn:
       description:
-        - Its world wide name in lower case, by which an instance finds the disk.
+        - >-
+          The World Wide Name (WWN) in lower case, which identifies the disk inside an
+          instance.
       type: str
       returned: success
     pool:
       description:
-        - Its storage pool.
+        - The storage pool.
       type: str
       returned: success
     instances:
       description:
-        - The ids of the instances that have it attached.
+        - The ids of the instances that the volume is attached to.
       type: list
       elements: str
       returned: success
@@ -188,24 +192,24 @@ volume:
       returned: success
 volumes:
   description:
-    - The task's volumes in their order, without the absent ones.
+    - "The task's volumes in the order given, except those with C(state: absent)."
   type: list
   elements: dict
   returned: success
   contains:
     id:
       description:
-        - Its id.
+        - The volume's id.
       type: str
       returned: success
     name:
       description:
-        - Its name.
+        - The volume's name.
       type: str
       returned: success
     size:
       description:
-        - Its size in GiB.
+        - The size in GiB.
       type: int
       returned: success
     state:
@@ -215,17 +219,19 @@ volumes:
       returned: success
     wwn:
       description:
-        - Its world wide name in lower case, by which an instance finds the disk.
+        - >-
+          The World Wide Name (WWN) in lower case, which identifies the disk inside an
+          instance.
       type: str
       returned: success
     pool:
       description:
-        - Its storage pool.
+        - The storage pool.
       type: str
       returned: success
     instances:
       description:
-        - The ids of the instances that have it attached.
+        - The ids of the instances that the volume is attached to.
       type: list
       elements: str
       returned: success

@@ -5,18 +5,20 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: powervs_workspace_info
-short_description: List what is in a workspace of IBM Power Virtual Server
+short_description: List the resources in an IBM Power Virtual Server workspace
 description:
   - >-
     Returns the name and id of each key, image, network, volume and instance. For a
-    resource's details, give its own module just its name.
-  - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+    resource's details, call that resource's module with only its name.
+  - >-
+    This module was checked against IBM's SDK and a mock of the API, not against
+    IBM Cloud.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   prefix:
     description:
-      - Only the resources whose names start with this.
+      - Return only the resources whose names start with this prefix.
     type: str
 attributes:
   check_mode:
@@ -38,7 +40,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: See what one cluster has, with the API key in IC_API_KEY
+- name: List one cluster's resources, with the API key in IC_API_KEY
   slipway.infra.powervs_workspace_info:
     workspace: 0a1b2c3d-0000-4000-8000-0123456789ab
     zone: lon06
@@ -54,19 +56,21 @@ workspace:
   returned: success
 ssh_keys:
   description:
-    - Its SSH keys, and those that other workspaces share with the account.
+    - >-
+      The workspace's SSH keys, and those that other workspaces share with the
+      account.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The resource's name.
       type: str
       returned: success
     id:
       description:
-        - Its id.
+        - The resource's id.
       type: str
       returned: success
     status:
@@ -76,25 +80,25 @@ ssh_keys:
       returned: success
     ip_addresses:
       description:
-        - An instance's addresses. Empty for the other kinds.
+        - An instance's IP addresses. Empty for other kinds of resource.
       type: list
       elements: str
       returned: success
 images:
   description:
-    - Its own images, without the stock ones.
+    - The workspace's own images, without IBM's stock images.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The resource's name.
       type: str
       returned: success
     id:
       description:
-        - Its id.
+        - The resource's id.
       type: str
       returned: success
     status:
@@ -104,25 +108,25 @@ images:
       returned: success
     ip_addresses:
       description:
-        - An instance's addresses. Empty for the other kinds.
+        - An instance's IP addresses. Empty for other kinds of resource.
       type: list
       elements: str
       returned: success
 networks:
   description:
-    - Its networks.
+    - The workspace's networks.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The resource's name.
       type: str
       returned: success
     id:
       description:
-        - Its id.
+        - The resource's id.
       type: str
       returned: success
     status:
@@ -132,25 +136,25 @@ networks:
       returned: success
     ip_addresses:
       description:
-        - An instance's addresses. Empty for the other kinds.
+        - An instance's IP addresses. Empty for other kinds of resource.
       type: list
       elements: str
       returned: success
 volumes:
   description:
-    - Its volumes, boot volumes too.
+    - The workspace's volumes, including boot volumes.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The resource's name.
       type: str
       returned: success
     id:
       description:
-        - Its id.
+        - The resource's id.
       type: str
       returned: success
     status:
@@ -160,25 +164,25 @@ volumes:
       returned: success
     ip_addresses:
       description:
-        - An instance's addresses. Empty for the other kinds.
+        - An instance's IP addresses. Empty for other kinds of resource.
       type: list
       elements: str
       returned: success
 instances:
   description:
-    - Its instances.
+    - The workspace's instances.
   type: list
   elements: dict
   returned: success
   contains:
     name:
       description:
-        - Its name.
+        - The resource's name.
       type: str
       returned: success
     id:
       description:
-        - Its id.
+        - The resource's id.
       type: str
       returned: success
     status:
@@ -188,7 +192,7 @@ instances:
       returned: success
     ip_addresses:
       description:
-        - An instance's addresses. Empty for the other kinds.
+        - An instance's IP addresses. Empty for other kinds of resource.
       type: list
       elements: str
       returned: success

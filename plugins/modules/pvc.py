@@ -8,15 +8,16 @@ module: pvc
 short_description: Manage PersistentVolumeClaims
 description:
   - >-
-    Creates, grows and deletes one claim or a list of them, and waits until each is
-    bound, at its size or gone. If a claim cannot bind, the module says why.
+    Creates, expands and deletes one claim or a list of claims. Waits until each
+    claim is bound at its requested size, or deleted. If a claim cannot bind, the
+    module reports the cause.
   - >-
     A change that cannot be made in place, such as a smaller size, is refused
-    before anything is written. Only a claim that this module created and that never bound
-    is made anew instead.
+    before anything is written. The exception is a claim that this module created and that
+    never bound, which is recreated.
   - >-
-    A claim of a C(WaitForFirstConsumer) class that no pod uses yet is left
-    Pending, and the task succeeds and says so.
+    A claim of a C(WaitForFirstConsumer) class stays Pending until a pod uses it.
+    The task succeeds, and its message explains this.
   - Give exactly one of name and claims.
 author:
   - Slipway contributors (!UNKNOWN)
@@ -27,8 +28,10 @@ options:
     type: str
   claims:
     description:
-      - Several claims. An option that an entry omits comes from the task, whole.
-      - "The list is planned before the first write, so one refusal leaves every claim as it was, except for a change to C(reclaim_policy: Retain)."
+      - >-
+        A list of claims. An entry inherits each option that it omits from the task.
+        Dictionaries and lists are not merged.
+      - "The whole list is checked before the first write. If one entry is refused, no claim is changed, except that C(reclaim_policy: Retain) is still applied."
     type: list
     elements: dict
     suboptions:
@@ -39,26 +42,26 @@ options:
         required: true
       namespace:
         description:
-          - As O(namespace), for this entry.
+          - The same as O(namespace), but for this entry only.
         type: str
       create_namespace:
         description:
-          - As O(create_namespace), for this entry.
+          - The same as O(create_namespace), but for this entry only.
         type: bool
       state:
         description:
-          - As O(state), for this entry.
+          - The same as O(state), but for this entry only.
         type: str
         choices:
           - present
           - absent
       size:
         description:
-          - As O(size), for this entry.
+          - The same as O(size), but for this entry only.
         type: str
       access_modes:
         description:
-          - As O(access_modes), for this entry.
+          - The same as O(access_modes), but for this entry only.
         type: list
         elements: str
         choices:
@@ -72,72 +75,72 @@ options:
           - RWOP
       storage_class:
         description:
-          - As O(storage_class), for this entry.
+          - The same as O(storage_class), but for this entry only.
         type: str
         aliases:
           - storage_class_name
       volume_name:
         description:
-          - As O(volume_name), for this entry.
+          - The same as O(volume_name), but for this entry only.
         type: str
       selector:
         description:
-          - As O(selector), for this entry.
+          - The same as O(selector), but for this entry only.
         type: dict
       volume_mode:
         description:
-          - As O(volume_mode), for this entry.
+          - The same as O(volume_mode), but for this entry only.
         type: str
         choices:
           - Filesystem
           - Block
       data_source:
         description:
-          - As O(data_source), for this entry.
+          - The same as O(data_source), but for this entry only.
         type: dict
       volume_attributes_class:
         description:
-          - As O(volume_attributes_class), for this entry.
+          - The same as O(volume_attributes_class), but for this entry only.
         type: str
       size_is_minimum:
         description:
-          - As O(size_is_minimum), for this entry.
+          - The same as O(size_is_minimum), but for this entry only.
         type: bool
       reclaim_policy:
         description:
-          - As O(reclaim_policy), for this entry.
+          - The same as O(reclaim_policy), but for this entry only.
         type: str
         choices:
           - Delete
           - Retain
       labels:
         description:
-          - As O(labels), for this entry.
+          - The same as O(labels), but for this entry only.
         type: dict
       annotations:
         description:
-          - As O(annotations), for this entry.
+          - The same as O(annotations), but for this entry only.
         type: dict
       force:
         description:
-          - As O(force), for this entry.
+          - The same as O(force), but for this entry only.
         type: bool
   namespace:
     description:
-      - The claim's namespace. When omitted, that of the kubeconfig's context.
+      - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
     type: str
   create_namespace:
     description:
       - >-
-        Create the namespace if it does not exist. With an empty C(claims), that is all
-        the task does. A namespace is never deleted.
+        Create the namespace if it does not exist. If C(claims) is empty, the task only
+        creates the namespace. A namespace is never deleted.
     type: bool
     default: false
   state:
     description:
       - >-
-        Whether the claim should exist. Deleting a claim also deletes its data if the
-        volume's reclaim policy is C(Delete); the module warns when that is so.
+        Whether the claim should exist. If the volume's reclaim policy is C(Delete),
+        deleting the claim also deletes its data, and the module warns about it.
     type: str
     default: present
     choices:
@@ -145,8 +148,8 @@ options:
       - absent
   size:
     description:
-      - The storage to request, such as C(10Gi). Needed to create the claim.
-      - A larger size grows the claim in place. A smaller one is refused.
+      - The storage to request, such as C(10Gi). Required to create the claim.
+      - A larger size expands the claim in place. A smaller size is refused.
     type: str
   access_modes:
     description:
@@ -183,13 +186,13 @@ options:
     suboptions:
       match_labels:
         description:
-          - Labels that must all be there.
+          - Labels that must all be present with these values.
         type: dict
         aliases:
           - matchLabels
       match_expressions:
         description:
-          - Conditions that must all hold.
+          - Conditions that must all be true.
         type: list
         elements: dict
         aliases:
@@ -226,7 +229,10 @@ options:
       - Block
   data_source:
     description:
-      - "A snapshot, another claim or a populator's object to fill the new volume from. It takes a class of a CSI driver: any other provisioner would make an empty volume, so that is refused."
+      - >-
+        A snapshot, another claim or a volume populator's object to populate the new
+        volume from. The storage class must use a CSI driver. Other provisioners would
+        create an empty volume, so they are refused.
     type: dict
     suboptions:
       kind:
@@ -236,34 +242,34 @@ options:
         required: true
       name:
         description:
-          - The source's name, in the claim's namespace.
+          - The source's name. The source must be in the claim's namespace.
         type: str
         required: true
       api_group:
         description:
-          - The source's API group. Snapshots and claims need none.
+          - The source's API group. It can be omitted for snapshots and claims.
         type: str
         aliases:
           - apiGroup
   volume_attributes_class:
     description:
       - >-
-        The VolumeAttributesClass, which sets such things as IOPS. It changes in place.
-        An empty string means none. It needs Kubernetes 1.34.
+        The VolumeAttributesClass, which sets attributes such as IOPS. It can be
+        changed in place. An empty string means none. Requires Kubernetes 1.34.
     type: str
   size_is_minimum:
     description:
       - >-
-        Leave a claim alone that is already larger than C(size), such as one that an
-        autoscaler has grown.
+        Treat C(size) as a minimum, and do not resize a claim that is already larger,
+        such as one that an autoscaler has expanded.
     type: bool
     default: false
   reclaim_policy:
     description:
       - >-
         What happens to the data when the claim is deleted. This is a field of the
-        claim's volume, so it takes the right to patch volumes.
-      - "C(Retain) is set before anything else, also with C(state: absent), and even if the rest of the task is then refused."
+        claim's volume, so it requires permission to patch volumes.
+      - "C(Retain) is applied before any other change, even with C(state: absent) and even if the rest of the task is refused."
     type: str
     choices:
       - Delete
@@ -271,31 +277,29 @@ options:
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's stay.
+        Labels to set. Labels that this collection set earlier and that are missing
+        here are removed. Labels that others set are kept.
     type: dict
   annotations:
     description:
-      - Annotations to set, kept in the same way as C(labels).
+      - Annotations to set. They are removed and kept by the same rules as C(labels).
     type: dict
   force:
     description:
-      - "With C(state: absent), delete the claim even though pods use it or a controller will start one that does. They are left alone, and the claim goes when the last pod does."
-      - >-
-        Where the account may not check, trust that the class can fill a volume from
-        C(data_source), or that a volume made by hand can grow.
+      - "With C(state: absent), delete the claim even if pods use it, or a controller will start a pod that does. The pods and controllers are not changed, and the claim stays Terminating until the last pod is gone."
+      - "Also skip two checks if the account lacks permission to make them: that the class can populate a volume from C(data_source), and that a manually created volume can be expanded."
     type: bool
     default: false
   wait:
     description:
       - >-
-        Whether to wait until the result is usable, or gone, even if nothing was
-        changed. A cause that cannot heal ends the wait at once.
+        Whether to wait until the result is usable or deleted, even if nothing was
+        changed. A permanent failure ends the wait immediately.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 300
 attributes:
@@ -391,50 +395,54 @@ pvc:
       description:
         - >-
           C(Pending), C(Bound), C(Lost) or C(Terminating). Null if the claim does not
-          exist, or in check mode does not exist yet.
+          exist, including a claim that check mode would create.
       type: str
       returned: success
     volume_name:
       description:
-        - The volume that it is bound to, or asks for.
+        - The volume that the claim is bound to or requests.
       type: str
       returned: success
     size:
       description:
-        - The storage that it requests.
+        - The requested size.
       type: str
       returned: success
     capacity:
       description:
-        - The storage that it has. Null until it is bound.
+        - The actual capacity. Null until the claim is bound.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class, and null one not assigned yet.
+        - >-
+          The claim's storage class. An empty string means no class, and null means that
+          none has been assigned yet.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the claim can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the claim provides a file system or a raw device.
       type: str
       returned: success
     reason:
       description:
-        - Why it is not bound or not yet at its size, if so.
+        - >-
+          Why the claim is not bound or has not reached its requested size, if that is
+          the case.
       type: str
       returned: success
     reclaim_policy:
       description:
         - >-
-          The reclaim policy of its volume, if the task gives one and the claim has a
-          volume.
+          The reclaim policy of the claim's volume, if the task sets C(reclaim_policy)
+          and the claim has a volume.
       type: str
       returned: success
     changed:
@@ -444,7 +452,7 @@ pvc:
       returned: success
 claims:
   description:
-    - The claims in the order given, if C(claims) was.
+    - The claims in the order given, if C(claims) was given.
   type: list
   elements: dict
   returned: success
@@ -463,50 +471,54 @@ claims:
       description:
         - >-
           C(Pending), C(Bound), C(Lost) or C(Terminating). Null if the claim does not
-          exist, or in check mode does not exist yet.
+          exist, including a claim that check mode would create.
       type: str
       returned: success
     volume_name:
       description:
-        - The volume that it is bound to, or asks for.
+        - The volume that the claim is bound to or requests.
       type: str
       returned: success
     size:
       description:
-        - The storage that it requests.
+        - The requested size.
       type: str
       returned: success
     capacity:
       description:
-        - The storage that it has. Null until it is bound.
+        - The actual capacity. Null until the claim is bound.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class, and null one not assigned yet.
+        - >-
+          The claim's storage class. An empty string means no class, and null means that
+          none has been assigned yet.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the claim can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the claim provides a file system or a raw device.
       type: str
       returned: success
     reason:
       description:
-        - Why it is not bound or not yet at its size, if so.
+        - >-
+          Why the claim is not bound or has not reached its requested size, if that is
+          the case.
       type: str
       returned: success
     reclaim_policy:
       description:
         - >-
-          The reclaim policy of its volume, if the task gives one and the claim has a
-          volume.
+          The reclaim policy of the claim's volume, if the task sets C(reclaim_policy)
+          and the claim has a volume.
       type: str
       returned: success
     changed:

@@ -8,27 +8,27 @@ module: pvc_info
 short_description: Read PersistentVolumeClaims
 description:
   - >-
-    Returns claims with the pods that use them and, for each that is not bound, the
-    reason.
+    Returns claims and the pods that use them. For a claim that is not bound, also
+    returns the reason.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   name:
     description:
-      - Only the claim of this name. The list is empty if there is none.
+      - Return only the claim with this name. The list is empty if it does not exist.
     type: str
   namespace:
     description:
-      - The namespace to look in. When omitted, that of the kubeconfig's context.
+      - The namespace to search. Defaults to the namespace of the kubeconfig's context.
     type: str
   all_namespaces:
     description:
-      - Look in every namespace, whatever C(namespace) says.
+      - Search all namespaces, and ignore C(namespace).
     type: bool
     default: false
   label_selector:
     description:
-      - "Only the claims whose labels match, written as for kubectl: V(app=shop,tier in (hot, warm\\)). All the terms of a list must hold."
+      - "Return only claims whose labels match this selector, in kubectl's syntax: V(app=shop,tier in (hot, warm\\)). If a list is given, every selector in it must match."
     type: list
     elements: str
     aliases:
@@ -69,7 +69,7 @@ EXAMPLES = r"""
 RETURN = r"""
 claims:
   description:
-    - The claims, by namespace and name.
+    - The claims, sorted by namespace and name.
   type: list
   elements: dict
   returned: success
@@ -88,53 +88,57 @@ claims:
       description:
         - >-
           C(Pending), C(Bound), C(Lost) or C(Terminating). Null if the claim does not
-          exist, or in check mode does not exist yet.
+          exist, including a claim that check mode would create.
       type: str
       returned: success
     volume_name:
       description:
-        - The volume that it is bound to, or asks for.
+        - The volume that the claim is bound to or requests.
       type: str
       returned: success
     size:
       description:
-        - The storage that it requests.
+        - The requested size.
       type: str
       returned: success
     capacity:
       description:
-        - The storage that it has. Null until it is bound.
+        - The actual capacity. Null until the claim is bound.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class, and null one not assigned yet.
+        - >-
+          The claim's storage class. An empty string means no class, and null means that
+          none has been assigned yet.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the claim can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the claim provides a file system or a raw device.
       type: str
       returned: success
     reason:
       description:
-        - Why it is not bound or not yet at its size, if so.
+        - >-
+          Why the claim is not bound or has not reached its requested size, if that is
+          the case.
       type: str
       returned: success
     labels:
       description:
-        - Its labels.
+        - The claim's labels.
       type: dict
       returned: success
     used_by:
       description:
-        - The names of the pods that use it. Null if the account may not list pods.
+        - The names of the pods that use the claim. Null if the account may not list pods.
       type: list
       elements: str
       returned: success

@@ -8,41 +8,43 @@ module: static_volumes
 short_description: Bind claims to existing storage
 description:
   - >-
-    From one map of volumes, makes the namespace, then the volumes, each reserved
-    for its claim, then the claims, and waits until all are Bound.
-  - "The map is planned whole, so one refusal leaves everything as it was, but for a change to C(reclaim_policy: Retain)."
+    Takes a map of volumes. Creates the namespace, then the volumes, each reserved
+    for its claim, and then the claims. Waits until all of them are Bound.
+  - "The whole map is checked before the first write. If one entry is refused, nothing is changed, except that C(reclaim_policy: Retain) is still applied."
 author:
   - Slipway contributors (!UNKNOWN)
 options:
   volumes:
     description:
       - >-
-        The volumes by name. Each value holds options of the C(persistent_volume)
-        module. A C(name) there replaces the key, which Ansible does not template.
-      - "An entry with C(state: absent) is deleted, with its claim."
+        The volumes, keyed by name. Each value holds options of the
+        C(persistent_volume) module. A C(name) in the value overrides the key, which is useful because
+        Ansible does not template keys.
+      - "For an entry with C(state: absent), the volume and its claim are deleted."
       - >-
-        Its C(claim) may be the claim's name, or hold its C(name) (the volume's if
-        omitted), its C(namespace), and any other option of the C(pvc) module. A new claim
-        takes its size, class and modes from the volume unless they are given there.
+        An entry's C(claim) is either the claim's name or a dictionary. The dictionary
+        can hold C(name) (by default the volume's name), C(namespace), and any other
+        option of the C(pvc) module. A new claim takes its size, class and modes from the
+        volume unless the dictionary sets them.
     type: dict
     required: true
   defaults:
     description:
-      - >-
-        Options for every volume. Each entry is merged over them, key by key at every
-        depth.
+      - Default options for every volume. Each entry is merged over them recursively.
     type: dict
     default: {}
   namespace:
     description:
-      - The namespace of the claims that name none. It is created if it is missing.
+      - >-
+        The namespace for claims that do not set their own. It is created if it is
+        missing.
     type: str
     required: true
   state:
     description:
       - >-
         C(absent) deletes the claims and then the volumes, and keeps the namespace. The
-        data stays unless a volume's reclaim policy says otherwise.
+        data is kept unless a volume's reclaim policy erases it.
     type: str
     default: present
     choices:
@@ -51,13 +53,13 @@ options:
   wait:
     description:
       - >-
-        Whether to wait until the result is usable, or gone, even if nothing was
-        changed. A cause that cannot heal ends the wait at once.
+        Whether to wait until the result is usable or deleted, even if nothing was
+        changed. A permanent failure ends the wait immediately.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 300
 attributes:
@@ -131,50 +133,54 @@ claims:
       description:
         - >-
           C(Pending), C(Bound), C(Lost) or C(Terminating). Null if the claim does not
-          exist, or in check mode does not exist yet.
+          exist, including a claim that check mode would create.
       type: str
       returned: success
     volume_name:
       description:
-        - The volume that it is bound to, or asks for.
+        - The volume that the claim is bound to or requests.
       type: str
       returned: success
     size:
       description:
-        - The storage that it requests.
+        - The requested size.
       type: str
       returned: success
     capacity:
       description:
-        - The storage that it has. Null until it is bound.
+        - The actual capacity. Null until the claim is bound.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class, and null one not assigned yet.
+        - >-
+          The claim's storage class. An empty string means no class, and null means that
+          none has been assigned yet.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the claim can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the claim provides a file system or a raw device.
       type: str
       returned: success
     reason:
       description:
-        - Why it is not bound or not yet at its size, if so.
+        - >-
+          Why the claim is not bound or has not reached its requested size, if that is
+          the case.
       type: str
       returned: success
     reclaim_policy:
       description:
         - >-
-          The reclaim policy of its volume, if the task gives one and the claim has a
-          volume.
+          The reclaim policy of the claim's volume, if the task sets C(reclaim_policy)
+          and the claim has a volume.
       type: str
       returned: success
     changed:
@@ -198,28 +204,28 @@ volumes:
       description:
         - >-
           C(Pending), C(Available), C(Bound), C(Released) or C(Failed). Null if the
-          volume is absent, or in check mode does not exist yet.
+          volume does not exist, including a volume that check mode would create.
       type: str
       returned: success
     capacity:
       description:
-        - Its capacity.
+        - The volume's capacity.
       type: str
       returned: success
     storage_class:
       description:
-        - Its storage class. An empty string is no class.
+        - The volume's storage class. An empty string means no class.
       type: str
       returned: success
     access_modes:
       description:
-        - How it can be mounted.
+        - How the volume can be mounted.
       type: list
       elements: str
       returned: success
     volume_mode:
       description:
-        - Whether it is a file system or a raw device.
+        - Whether the volume is a file system or a raw device.
       type: str
       returned: success
     reclaim_policy:
@@ -229,13 +235,13 @@ volumes:
       returned: success
     claim:
       description:
-        - The claim that it is reserved for, is bound to, or was last bound to.
+        - The claim that the volume is reserved for, is bound to, or was last bound to.
       type: dict
       returned: success
       contains:
         namespace:
           description:
-            - The claim's namespace. When omitted, that of the kubeconfig's context.
+            - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
           type: str
           returned: success
         name:

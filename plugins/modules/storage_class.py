@@ -12,7 +12,7 @@ description:
     only default.
   - >-
     A change that Kubernetes cannot make in place is refused, unless C(replace)
-    permits creating the class anew.
+    allows the module to recreate the class.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -24,9 +24,9 @@ options:
   state:
     description:
       - >-
-        Whether the class should exist. Deleting it leaves its volumes and claims as
-        they are, but they can no longer grow. A class of the NFS provisioner is not
-        deleted while volumes need it.
+        Whether the class should exist. Deleting it does not change its volumes and
+        claims, but they cannot be expanded without it. A class of the NFS provisioner is
+        not deleted while volumes depend on it.
     type: str
     default: present
     choices:
@@ -35,12 +35,15 @@ options:
   provisioner:
     description:
       - >-
-        The driver that makes the volumes, or C(kubernetes.io/no-provisioner) for
-        volumes made by hand. Needed to create the class.
+        The driver that provisions the volumes, or C(kubernetes.io/no-provisioner) for
+        manually created volumes. Required to create the class.
     type: str
   parameters:
     description:
-      - "Settings for the provisioner, as a whole: a key that is left out is removed. Numbers and booleans become the strings that drivers expect, such as C(true)."
+      - >-
+        Settings for the provisioner. They replace all existing parameters, so an
+        omitted key is removed. Numbers and booleans are converted to the strings that drivers
+        expect, such as C(true).
     type: dict
   reclaim_policy:
     description:
@@ -54,30 +57,32 @@ options:
   volume_binding_mode:
     description:
       - >-
-        Whether a claim gets its volume at once, or when a pod is scheduled with it. A
-        new class gets C(Immediate) if this is omitted.
+        Whether a claim gets its volume immediately, or when a pod that uses it is
+        scheduled. A new class gets C(Immediate) if this is omitted.
     type: str
     choices:
       - Immediate
       - WaitForFirstConsumer
   allow_volume_expansion:
     description:
-      - Whether claims of this class can grow.
+      - Whether claims of this class can be expanded.
     type: bool
   mount_options:
     description:
-      - Options for C(mount) that new volumes get.
+      - The C(mount) options for new volumes.
     type: list
     elements: str
   allowed_topologies:
     description:
-      - "Where volumes may be made: alternatives, of which one must hold."
+      - >-
+        The topologies in which volumes may be provisioned. At least one of the terms
+        must match.
     type: list
     elements: dict
     suboptions:
       match_label_expressions:
         description:
-          - Conditions on a node's labels, which must all hold.
+          - Conditions on a node's labels, which must all be true.
         type: list
         elements: dict
         required: true
@@ -91,55 +96,55 @@ options:
             required: true
           values:
             description:
-              - The values that it may have.
+              - The values that the label may have.
             type: list
             elements: str
             required: true
   default:
     description:
       - >-
-        Whether this is the cluster's default class. C(true) also takes the mark off
-        every other class.
+        Whether this is the cluster's default class. C(true) also removes the default
+        status from every other class.
     type: bool
   replace:
     description:
       - >-
-        Permit deleting the class and creating it again, which is the only way to
+        Allow the module to delete and recreate the class, which is the only way to
         change C(provisioner), C(parameters), C(reclaim_policy) or C(volume_binding_mode).
       - >-
-        The new class is proven valid first, and the old one is put back if creating it
-        fails. The next run finishes a replacement that was interrupted. Existing
-        volumes are not changed.
+        The new class is validated first, and the old class is restored if creating the
+        new one fails. If a replacement is interrupted, the next run finishes it.
+        Existing volumes are not changed.
     type: bool
     default: false
   labels:
     description:
       - >-
-        Labels to set. Those that this collection set earlier and that are missing here
-        are removed; other people's stay.
+        Labels to set. Labels that this collection set earlier and that are missing
+        here are removed. Labels that others set are kept.
     type: dict
   annotations:
     description:
-      - Annotations to set, kept in the same way as C(labels).
+      - Annotations to set. They are removed and kept by the same rules as C(labels).
     type: dict
   force:
     description:
       - >-
-        Delete or replace a class of nfs-subdir-external-provisioner although volumes
-        depend on it. That provisioner reads a volume's class to decide what becomes of a
-        deleted volume's data.
+        Delete or replace a class of nfs-subdir-external-provisioner even if volumes
+        depend on it. That provisioner reads a volume's class to decide what to do with the
+        data when the volume is deleted.
     type: bool
     default: false
   wait:
     description:
       - >-
-        Whether to wait until the result is usable, or gone, even if nothing was
-        changed. A cause that cannot heal ends the wait at once.
+        Whether to wait until the result is usable or deleted, even if nothing was
+        changed. A permanent failure ends the wait immediately.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The most seconds to wait.
+      - The maximum time to wait, in seconds.
     type: int
     default: 300
 attributes:
@@ -174,7 +179,7 @@ EXAMPLES = r"""
     allow_volume_expansion: true
     default: true
 
-- name: Change its parameters, which takes creating it anew
+- name: Change its parameters, which requires recreating it
   slipway.infra.storage_class:
     name: fast
     parameters:
@@ -182,7 +187,7 @@ EXAMPLES = r"""
       encrypted: true
     replace: true
 
-- name: Keep its volumes to two zones
+- name: Restrict its volumes to two zones
   slipway.infra.storage_class:
     name: fast
     allowed_topologies:
@@ -199,7 +204,7 @@ EXAMPLES = r"""
 RETURN = r"""
 storage_class:
   description:
-    - The class. If it does not exist, all but its name is null.
+    - The class. If it does not exist, every field except C(name) is null.
   type: dict
   returned: success
   contains:
@@ -211,13 +216,16 @@ storage_class:
     provisioner:
       description:
         - >-
-          The driver that makes the volumes, or C(kubernetes.io/no-provisioner) for
-          volumes made by hand. Needed to create the class.
+          The driver that provisions the volumes, or C(kubernetes.io/no-provisioner) for
+          manually created volumes. Required to create the class.
       type: str
       returned: success
     parameters:
       description:
-        - "Settings for the provisioner, as a whole: a key that is left out is removed. Numbers and booleans become the strings that drivers expect, such as C(true)."
+        - >-
+          Settings for the provisioner. They replace all existing parameters, so an
+          omitted key is removed. Numbers and booleans are converted to the strings that drivers
+          expect, such as C(true).
       type: dict
       returned: success
     reclaim_policy:
@@ -230,31 +238,33 @@ storage_class:
     volume_binding_mode:
       description:
         - >-
-          Whether a claim gets its volume at once, or when a pod is scheduled with it. A
-          new class gets C(Immediate) if this is omitted.
+          Whether a claim gets its volume immediately, or when a pod that uses it is
+          scheduled. A new class gets C(Immediate) if this is omitted.
       type: str
       returned: success
     allow_volume_expansion:
       description:
-        - Whether claims of this class can grow.
+        - Whether claims of this class can be expanded.
       type: bool
       returned: success
     mount_options:
       description:
-        - Options for C(mount) that new volumes get.
+        - The C(mount) options for new volumes.
       type: list
       elements: str
       returned: success
     allowed_topologies:
       description:
-        - "Where volumes may be made: alternatives, of which one must hold."
+        - >-
+          The topologies in which volumes may be provisioned. At least one of the terms
+          must match.
       type: list
       elements: dict
       returned: success
       contains:
         match_label_expressions:
           description:
-            - Conditions on a node's labels, which must all hold.
+            - Conditions on a node's labels, which must all be true.
           type: list
           elements: dict
           returned: success
@@ -266,15 +276,15 @@ storage_class:
               returned: success
             values:
               description:
-                - The values that it may have.
+                - The values that the label may have.
               type: list
               elements: str
               returned: success
     default:
       description:
         - >-
-          Whether this is the cluster's default class. C(true) also takes the mark off
-          every other class.
+          Whether this is the cluster's default class. C(true) also removes the default
+          status from every other class.
       type: bool
       returned: success
 """

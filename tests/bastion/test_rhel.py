@@ -18,9 +18,18 @@ RHEL_PROGRAMS = {
     "rpm": "exec grep -q upgrade /calls",
     "dnf": "",
 }
+# On Debian the role runs the registry's package. This adds RHEL's unit file to the registry, which
+# is the last of the daemons. Those are configured once the ports have been opened.
+UNIT = "/etc/systemd/system/docker-registry.service"
 UNDER_PODMAN = {
-    "__ocp_bastion_os": """{{ __ocp_bastion_systems.Debian | combine(
-        {'registry': {'files': __ocp_bastion_systems.RedHat.registry.files}}, recursive=true) }}"""
+    "unit": {"src": "docker-registry.service", "dest": UNIT, "validate": "", "is_secret": False},
+    "planned": "{{ __ocp_bastion.daemons }}",
+    "daemons": {
+        "files": "{{ planned.files + [unit] }}",
+        "units": "{{ planned.units[:-1] + [planned.units[-1] + [unit.dest]] }}",
+    },
+    "is_open": "{{ __ocp_bastion_opened is defined }}",
+    "__ocp_bastion_batch": "{{ daemons if is_open | bool else __ocp_bastion.host_units }}",
 }
 REGISTRY = "/usr/bin/docker-registry"
 # As in the published images, it has neither TLS nor a password.

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chart, claims, installations, lists
+from . import chart, claims, installations, lists, roles
 from .arena import Arena
 from .figures import Figures
 
@@ -18,6 +18,7 @@ RACES = {
         installations.nfs,
         installations.magnum,
         claims.binding,
+        roles.static_volumes,
     )
 }
 CHART = Path(__file__).parents[2] / "docs/speed.svg"

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ..bed.api import ApiError
+from ..bed.interceptor import Interceptor
 from ..bed.processes import until
 from .site import DRIVER, IS_DEFAULT
 
@@ -128,3 +129,32 @@ def test_a_replacement_that_the_first_release_left_halfway_is_finished(k8s, was_
     }
     assert k8s.classes.names() == ["fast"]
     assert k8s.classes.get("fast")["parameters"] == {"type": "hdd" if was_deleted else "ssd"}
+
+
+def test_its_own_backup_does_not_make_a_guard_refuse_a_replacement_halfway(k8s):
+    k8s.add_class("files", parameters={"onDelete": "retain"})
+    provisioned = {"annotations": {"pv.kubernetes.io/provisioned-by": DRIVER}}
+    k8s.add_volume(
+        "data", "1Gi", provisioned, storageClassName="files", persistentVolumeReclaimPolicy="Delete"
+    )
+    args = {"name": "files", "parameters": {"archiveOnDelete": "false"}, "replace": True}
+    assert (
+        k8s.run("storage_class", check=True, **args)["diff"]
+        == k8s.run("storage_class", **args)["diff"]
+    )
+    assert k8s.classes.names() == ["files"]
+
+
+def test_a_class_that_vanishes_just_before_its_deletion_is_made_from_the_backup(k8s):
+    """As when the run whose lock was taken over had sent its own deletion, and then died."""
+    k8s.add_class("fast", parameters=PARAMETERS, mountOptions=["hard"])
+
+    def delete_it_first(exchange):
+        if exchange.seen.method == "DELETE" and "backup" not in exchange.seen.path:
+            k8s.classes.delete("fast")
+        exchange.forward()
+
+    with Interceptor(k8s.authority, delete_it_first) as proxy:
+        environment = k8s.connection | proxy.variables
+        k8s.run("storage_class", environment=environment, name="fast", parameters={}, replace=True)
+    assert (k8s.classes.names(), k8s.classes.get("fast")["mountOptions"]) == (["fast"], ["hard"])

@@ -201,8 +201,12 @@ def test_the_lock_of_an_earlier_releases_verify_is_taken_over(nfs):
     nfs.deploy(EXTERNAL)
     made = nfs.made()
     name, held = "nfs-client-provisioner-verify", {"slipway.infra/verified-by": "18f0c0ffee"}
-    nfs.classes.create(name, {"annotations": held}, provisioner="example.com/stale")
-    assert not nfs.deploy(EXTERNAL, verify=True, clock_speed=2)["changed"]
+    metadata = {"annotations": held, "finalizers": ["example.com/hold"]}
+    nfs.classes.create(name, metadata, provisioner="example.com/stale")
+    run = nfs.deploying(EXTERNAL, verify=True, clock_speed=2)
+    until(lambda: "deletionTimestamp" in nfs.classes.get(name)["metadata"], "the lock's deletion")
+    nfs.classes.patch(name, metadata={"finalizers": None})
+    assert not run.succeeds()["changed"]
     assert (nfs.made(), nfs.classes.get(name)) == (made, None)
 
 

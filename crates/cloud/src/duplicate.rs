@@ -6,7 +6,7 @@ use std::time::Duration;
 use slipway_module::{Step, Verdict};
 
 /// One of the resources that share a name.
-pub struct Namesake<'a> {
+pub struct SameNamed<'a> {
     pub id: &'a str,
     /// Whether this run created it.
     pub is_own: bool,
@@ -19,7 +19,7 @@ pub enum Ranking {
     /// The cloud lists the oldest resource first, and that one is kept.
     OldestFirst,
     /// The lowest id is kept if the other run deletes its duplicate. That run may have ended long
-    /// ago, so after [`Duplicate::RIVALS_TIME`] the lowest id is deleted instead.
+    /// ago, so after [`Duplicate::OTHER_RUNS_TIME`] the lowest id is deleted instead.
     LowestId,
 }
 
@@ -39,15 +39,15 @@ enum Rank {
 
 impl Duplicate {
     /// How long the run that ranks first waits for the other run to delete its duplicate.
-    pub const RIVALS_TIME: Duration = Duration::from_secs(10);
+    pub const OTHER_RUNS_TIME: Duration = Duration::from_secs(10);
 
     pub fn among<'a>(
-        namesakes: impl IntoIterator<Item = Namesake<'a>>,
+        same_named: impl IntoIterator<Item = SameNamed<'a>>,
         ranking: Ranking,
     ) -> Option<Self> {
-        let mut all: Vec<_> = namesakes.into_iter().collect();
+        let mut all: Vec<_> = same_named.into_iter().collect();
         if matches!(ranking, Ranking::LowestId) {
-            all.sort_by_key(|namesake| namesake.id);
+            all.sort_by_key(|candidate| candidate.id);
         }
         let own = all.iter().position(|it| it.is_own).filter(|_| all.len() > 1)?;
         let other = all.iter().position(|it| it.id != all[own].id && !it.is_leaving);
@@ -63,7 +63,7 @@ impl Duplicate {
     /// Adds any necessary wait, and a warning, to the step that deletes this duplicate. `subject`
     /// contains the shared name.
     pub fn withdrawal<A>(&self, subject: &str, deletion: Step<A>) -> Step<A> {
-        let deletion = deletion.with_consequence(Verdict::DoneWithWarning(format!(
+        let deletion = deletion.as_clean_up().with_consequence(Verdict::DoneWithWarning(format!(
             "Another run created {subject} at the same time, so this run's duplicate, {}, is being \
              deleted.",
             self.id,
@@ -71,7 +71,7 @@ impl Duplicate {
         let why = format!("Another run is expected to delete its duplicate of {subject}.");
         match self.rank {
             Rank::Outranked => deletion,
-            Rank::First => deletion.delayed(Self::RIVALS_TIME, why),
+            Rank::First => deletion.delayed(Self::OTHER_RUNS_TIME, why),
             Rank::OthersAreDeleting => deletion.held(why),
         }
     }
@@ -83,12 +83,12 @@ mod tests {
 
     /// In an id, `*` marks this run's resource and `-` marks one that is being deleted.
     fn rank(ids: &[&str], ranking: Ranking) -> Option<Rank> {
-        let namesakes = ids.iter().map(|id| Namesake {
+        let same_named = ids.iter().map(|id| SameNamed {
             id,
             is_own: id.contains('*'),
             is_leaving: id.contains('-'),
         });
-        let duplicate = Duplicate::among(namesakes, ranking)?;
+        let duplicate = Duplicate::among(same_named, ranking)?;
         assert!(duplicate.id.contains('*'), "it would delete someone else's");
         Some(duplicate.rank)
     }

@@ -5,7 +5,7 @@ mod lenient;
 mod lookup;
 mod rest;
 
-pub use duplicate::{Duplicate, Namesake, Ranking};
+pub use duplicate::{Duplicate, Ranking, SameNamed};
 pub use http::{Method, StatusCode};
 pub use lenient::Lenient;
 pub use lookup::only_one;

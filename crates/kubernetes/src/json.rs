@@ -76,7 +76,7 @@ pub fn patch_between(old: &Value, new: &Value) -> Value {
 
 /// The paths at which `stored` differs from `wanted`. Extra keys in `stored` are ignored as server
 /// defaults or other people's settings, unless `wanted` sets them to null.
-pub fn departures(wanted: &Value, stored: &Value) -> BTreeMap<String, (Value, Value)> {
+pub fn mismatches(wanted: &Value, stored: &Value) -> BTreeMap<String, (Value, Value)> {
     fn walk(
         path: &str,
         wanted: &Value,
@@ -145,7 +145,7 @@ mod tests {
         let wanted = json!({"a": [{"b": 1, "c": null}], "d": [1], "e": {"f": null}});
         let stored = json!({"a": [{"b": 1, "c": 2, "default": 3}], "d": [1, 2], "theirs": 4});
         let expected = json!({"a[0].c": [2, null], "d": [[1, 2], [1]]});
-        assert_eq!(json!(departures(&wanted, &stored)), expected);
+        assert_eq!(json!(mismatches(&wanted, &stored)), expected);
     }
 
     #[test]
@@ -157,7 +157,7 @@ mod tests {
             "env[added]": [{"name": "added"}, null],
             "env[b].name": [null, "b"],
         });
-        assert_eq!(json!(departures(&wanted, &stored)), expected);
+        assert_eq!(json!(mismatches(&wanted, &stored)), expected);
     }
 
     #[test]

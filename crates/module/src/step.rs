@@ -68,6 +68,7 @@ pub struct Step<A> {
     pub(crate) is_queued: bool,
     pub(crate) delay: Option<Box<Delay>>,
     pub(crate) is_bookkeeping: bool,
+    pub(crate) is_clean_up: bool,
     /// What to tell the user if the step is taken: a note or a warning.
     pub(crate) consequence: Verdict,
     part: Option<String>,
@@ -82,6 +83,7 @@ impl<A> Step<A> {
             is_queued: false,
             delay: None,
             is_bookkeeping: false,
+            is_clean_up: false,
             consequence: Verdict::Done,
             part: None,
         }
@@ -122,6 +124,12 @@ impl<A> Step<A> {
     /// controller time to make it unnecessary.
     pub fn delayed(self, length: Duration, why: String) -> Self {
         Self { delay: Some(Box::new(Delay { length, why })), ..self }
+    }
+
+    /// Lets the step's delay run past `wait_timeout`, because it removes something that no later run
+    /// could identify.
+    pub fn as_clean_up(self) -> Self {
+        Self { is_clean_up: true, ..self }
     }
 
     /// Leaves the step out of the diff and out of `changed`, because it only takes or

@@ -5,7 +5,7 @@
 
 use schemars::JsonSchema;
 use serde_json::Value;
-use slipway_module::{Program, Role, schema::role_only_but, secret::Secret};
+use slipway_module::{Program, Role, schema::role_only_except, secret::Secret};
 
 use crate::{
     bastion::BastionOptions,
@@ -26,7 +26,7 @@ pub const ROLES: &[Role] = &[
 ///
 /// This role was tested on Debian 12, and has not been run on RHEL.
 #[derive(JsonSchema)]
-#[schemars(transform = role_only_but(&[]))]
+#[schemars(transform = role_only_except(&[]))]
 struct Bastion {
     #[serde(flatten)]
     services: BastionOptions,
@@ -49,7 +49,7 @@ struct Bastion {
 ///
 /// This role has never been run against real OpenShift: the tests use a mock `openshift-install`.
 #[derive(JsonSchema)]
-#[schemars(transform = role_only_but(&[]))]
+#[schemars(transform = role_only_except(&[]))]
 struct Install {
     #[serde(flatten)]
     planned: InstallOptions,

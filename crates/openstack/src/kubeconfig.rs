@@ -134,7 +134,7 @@ impl KubeconfigOptions {
         match cluster.api_address().filter(|_| !cluster.status.is_deleting_or_deleted()) {
             Some(address) => return Ok(address),
             None if cluster.status.is("CREATE_IN_PROGRESS") => {
-                plan.hold_for([cluster.idle_verdict()])
+                plan.hold_for([cluster.idle_verdict()]);
             }
             None => {
                 return Err(format!(

@@ -1,7 +1,7 @@
 //! The life cycle that all resource kinds share.
 
 use serde_json::Value;
-use slipway_cloud::{Duplicate, Lenient, Method, Namesake, Ranking, Request};
+use slipway_cloud::{Duplicate, Lenient, Method, Ranking, Request, SameNamed};
 use slipway_module::{
     Change, Failure, NOT_YET_KNOWN, State, Verdict, View,
     fields::{self, Difference},
@@ -208,12 +208,12 @@ fn steps<M: ResourceOptions>(
 /// run's.
 fn delete_own_duplicate<M: ResourceOptions>(options: &M, target: &Target<'_>) -> Option<Step> {
     let Target { snapshot, collection, name, .. } = target;
-    let namesakes = snapshot.named(collection, name).into_iter().map(|it| Namesake {
+    let same_named = snapshot.named(collection, name).into_iter().map(|it| SameNamed {
         id: collection.id(it),
         is_own: snapshot.created.contains(collection.id(it)),
         is_leaving: matches!(M::activity(it), Activity::Deleting),
     });
-    let duplicate = Duplicate::among(namesakes, Ranking::LowestId)?;
+    let duplicate = Duplicate::among(same_named, Ranking::LowestId)?;
     let own = Target::of(&duplicate.id, options, snapshot);
     Some(duplicate.withdrawal(&target.subject(), own.deletion()))
 }
@@ -221,14 +221,14 @@ fn delete_own_duplicate<M: ResourceOptions>(options: &M, target: &Target<'_>) ->
 /// Waits on duplicates that other runs created, since those runs may still be deciding which to
 /// keep.
 fn await_duplicate_deletion<M: ResourceOptions>(target: &Target<'_>, why: String) -> Verdict {
-    let namesakes = target.snapshot.named(&target.collection, target.name);
-    if namesakes
+    let same_named = target.snapshot.named(&target.collection, target.name);
+    if same_named
         .into_iter()
         .any(|it| matches!(M::activity(it), Activity::Busy(_) | Activity::Deleting))
     {
         Verdict::Pending(why)
     } else {
-        Verdict::Failed { why, grace: 2 * Duplicate::RIVALS_TIME }
+        Verdict::Failed { why, grace: 2 * Duplicate::OTHER_RUNS_TIME }
     }
 }
 

@@ -7,16 +7,16 @@ argument_specs:
       Build a fleet of GKE clusters, with their project and node pools, from defaults
       and overrides
     description:
-      - "The clusters are built side by side. Unless overridden, a new one has private nodes and endpoint, Dataplane V2 and Workload Identity. One that exists is changed only where a variable says so. A cluster or pool that is taken out of the variables is left as it is: give it C(state: absent) to delete it."
+      - "The clusters are built in parallel. By default, a new cluster has private nodes, a private endpoint, Dataplane V2 and Workload Identity. An existing cluster changes only where you set a variable. Removing a cluster or pool from the variables does not delete it: give it C(state: absent) instead."
       - >-
-        It was verified against Google's published schema and recorded traffic, not
-        against Google Cloud.
+        The role was verified against Google's published schema and recorded traffic,
+        not against Google Cloud.
     options:
       gke_multitenant_prefix:
         description:
           - >-
-            The start of the project's id, C(PREFIX-ENVIRONMENT-gke-clusters-0). It and the
-            environment must be given, unless the project is.
+            The start of the project's id, C(PREFIX-ENVIRONMENT-gke-clusters-0). The prefix
+            and the environment are required unless the project is given.
         type: str
       gke_multitenant_environment:
         description:
@@ -24,7 +24,9 @@ argument_specs:
         type: str
       gke_multitenant_project:
         description:
-          - The project's id, in place of the one that the prefix and the environment make.
+          - >-
+            The project's id. Overrides the id that is built from the prefix and the
+            environment.
         type: str
       gke_multitenant_folder_id:
         description:
@@ -42,11 +44,11 @@ argument_specs:
         description:
           - >-
             The host project of the Shared VPC. A network or subnet that is given by name
-            is looked for there.
+            is looked up in this project.
         type: str
       gke_multitenant_dns_domain:
         description:
-          - Gives each cluster Cloud DNS with VPC scope, as C(CLUSTER.DOMAIN).
+          - Gives each cluster Cloud DNS with VPC scope, under the domain C(CLUSTER.DOMAIN).
         type: str
       gke_multitenant_cluster_defaults:
         description:
@@ -58,11 +60,11 @@ argument_specs:
       gke_multitenant_clusters:
         description:
           - >-
-            The clusters by name. Each has a C(location), and may have C(description),
-            C(labels), C(cluster_autoscaling), a C(dns_domain) and C(project_id) in place of the
-            role's, C(net) (C(vpc), C(subnet), C(pods), C(services), C(master_range)) and any
-            other option of C(gke_cluster). Its C(overrides) are merged over the cluster
-            defaults, key by key. A null is not given.
+            The clusters, by name. Each needs a C(location). It may also have
+            C(description), C(labels), C(cluster_autoscaling), a C(dns_domain) and C(project_id) that
+            override the role's, C(net) (C(vpc), C(subnet), C(pods), C(services),
+            C(master_range)) and any other option of C(gke_cluster). Its C(overrides) are merged over the
+            cluster defaults, key by key. A null counts as omitted.
         type: dict
         required: true
       gke_multitenant_nodepool_defaults:
@@ -75,15 +77,15 @@ argument_specs:
       gke_multitenant_nodepools:
         description:
           - >-
-            The pools, by their cluster's name and then their own. Each may have
-            C(node_count), C(initial_node_count), C(node_type), C(preemptible) and any other option of
-            C(gke_node_pool). Its C(overrides) are merged over the pool defaults, key by key.
-            A null is not given.
+            The pools, by cluster name and then by pool name. Each may have C(node_count),
+            C(initial_node_count), C(node_type), C(preemptible) and any other option of
+            C(gke_node_pool). Its C(overrides) are merged over the pool defaults, key by key. A
+            null counts as omitted.
         type: dict
         default: {}
       gke_multitenant_state:
         description:
-          - C(absent) deletes every listed cluster with its pools, and leaves the project.
+          - C(absent) deletes every listed cluster with its pools, and keeps the project.
         type: str
         default: present
         choices:
@@ -97,18 +99,19 @@ argument_specs:
       gke_multitenant_wait:
         description:
           - >-
-            Whether to wait until Google has finished, even with work that was already
-            under way. A step that has to follow another operation is waited for regardless.
+            Whether to wait until Google has finished, including work that was already in
+            progress. Even with C(false), the task waits when its next request must follow
+            another operation.
         type: bool
         default: true
       gke_multitenant_wait_timeout:
         description:
-          - The most seconds to wait.
+          - The maximum time to wait, in seconds.
         type: int
         default: 3600
       gke_multitenant_auth_kind:
         description:
-          - "Which credentials to use. By default they are the key or the token that is given, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the one that C(gcloud auth application-default login) wrote. Only C(machineaccount) asks the metadata server."
+          - "Which credentials to use. The default is the key or token that you give, or else C(application): the file in C(GOOGLE_APPLICATION_CREDENTIALS), or the file that C(gcloud auth application-default login) wrote. Only C(machineaccount) contacts the metadata server."
           - If omitted, it is taken from E(GCP_AUTH_KIND).
         type: str
         choices:
@@ -123,27 +126,29 @@ argument_specs:
         type: path
       gke_multitenant_service_account_contents:
         description:
-          - What such a file holds, as text or as a dictionary.
+          - The contents of a service account's key file, as text or as a dictionary.
           - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_CONTENTS).
         type: raw
         no_log: true
       gke_multitenant_service_account_email:
         description:
           - >-
-            With C(machineaccount), the machine's account to use in place of its default
-            one.
+            With C(machineaccount), which of the machine's service accounts to use instead
+            of the default one.
           - If omitted, it is taken from E(GCP_SERVICE_ACCOUNT_EMAIL).
         type: str
       gke_multitenant_access_token:
         description:
-          - An OAuth access token. It cannot be renewed, so it must outlast the task.
+          - >-
+            An OAuth access token. It cannot be renewed, so it must stay valid until the
+            task ends.
           - If omitted, it is taken from E(GCP_ACCESS_TOKEN).
         type: str
         no_log: true
       gke_multitenant_scopes:
         description:
           - >-
-            The OAuth scopes that a service account's key asks for, in place of
+            The OAuth scopes to request with a service account's key, instead of
             C(cloud-platform).
           - If omitted, it is taken from E(GCP_SCOPES).
         type: list
@@ -151,17 +156,19 @@ argument_specs:
       gke_multitenant_api_endpoint:
         description:
           - >-
-            The address of Google's APIs, in place of C(https://{service}.googleapis.com).
-            C({service}) stands for C(container), C(oauth2) and the others.
+            The address of Google's APIs, instead of C(https://{service}.googleapis.com).
+            C({service}) is replaced with each API's name, such as C(container) or C(oauth2).
           - If omitted, it is taken from E(GCP_API_ENDPOINT).
         type: str
       gke_multitenant_ca_cert:
         description:
           - >-
-            A PEM file of the authorities that may sign the servers' certificates, in place
-            of the system's.
+            A PEM file of CA certificates to verify the servers with, instead of the
+            system's.
         type: path
       gke_multitenant_env_type:
         description:
-          - Ignored, and accepted so that defaults written for google.cloud serve here too.
+          - >-
+            Ignored. It is accepted so that defaults written for google.cloud also work
+            here.
         type: str

@@ -6,20 +6,21 @@ argument_specs:
     short_description: Build a Magnum cluster with its template, node groups and kubeconfig
     description:
       - >-
-        Editing the template's image or version of Kubernetes while the cluster uses it
-        makes a new template, and upgrades the cluster to it. An edit that the cloud's
-        driver would not apply is refused before the template changes. C(absent) removes
-        the kubeconfig, the cluster with its groups, and the templates.
+        If you change the template's image or Kubernetes version while the cluster uses
+        it, the role creates a new template and upgrades the cluster to it. A change
+        that the cloud's driver would not apply is refused before the template is touched.
+        C(absent) deletes the kubeconfig, the cluster with its node groups, and the
+        templates.
     options:
       magnum_cluster_name:
         description:
-          - The cluster's name, or the id of one that exists.
+          - The cluster's name, or the id of an existing cluster.
         type: str
         required: true
       magnum_cluster_state:
         description:
           - >-
-            Whether the cluster should exist. Deleting it deletes its nodes and all that is
+            Whether the cluster should exist. Deleting it deletes its nodes and everything
             on them.
         type: str
         default: present
@@ -29,36 +30,38 @@ argument_specs:
       magnum_cluster_cluster_template:
         description:
           - >-
-            The template, by name or id. Needed to create the cluster. Another one upgrades
-            it in place. That is refused if it would downgrade Kubernetes or skip a minor
-            version, or if the template changes something that the cloud's driver would not
-            apply.
+            The template, by name or id. Required to create the cluster. Changing it
+            upgrades the cluster in place. The upgrade is refused if it would downgrade Kubernetes
+            or skip a minor version, or if the template changes something that the cloud's
+            driver would not apply.
         type: str
       magnum_cluster_ignore_template_changes:
         description:
-          - "The settings and labels, by name, that a new template may change although the cluster will keep its own: C(flavor), C(calico_tag)."
+          - >-
+            Names of settings and labels, such as C(flavor) or C(calico_tag), that a new
+            template may change even though the cluster will keep its current values.
         type: list
         elements: str
       magnum_cluster_replace_group_images:
         description:
           - >-
-            Permit an upgrade that gives the template's image to node groups that have
-            their own, as the vexxhost driver does.
+            Allow an upgrade that replaces the node groups' own images with the template's
+            image, as the vexxhost driver does.
         type: bool
         default: false
       magnum_cluster_node_count:
         description:
           - >-
-            How many nodes the default worker group has. Another number resizes it. A new
-            cluster gets 1 if this is omitted; omit it where an autoscaler decides. After a
-            failed update, the same number retries it once.
+            The number of nodes in the default worker group. Changing it resizes the group.
+            If omitted, a new cluster gets 1. Omit it if an autoscaler manages the group.
+            After a failed update, giving the current number retries the update once.
         type: int
       magnum_cluster_nodes_to_remove:
         description:
           - >-
             The servers to remove first when C(node_count) is lowered, by name, id or
-            address. The task is refused if one is not in the group, or if the driver would not
-            honour the list.
+            address. The task is refused if a server is not in the group, or if the driver would
+            ignore the list.
         type: list
         elements: str
       magnum_cluster_max_batch_size:
@@ -68,43 +71,46 @@ argument_specs:
         default: 1
       magnum_cluster_master_count:
         description:
-          - "How many masters there are: an odd number, which above 1 needs C(master_lb_enabled). A new cluster gets 1 if this is omitted. Another number resizes them, except with the Heat driver."
+          - >-
+            The number of masters. It must be odd, and more than 1 requires
+            C(master_lb_enabled). If omitted, a new cluster gets 1. Changing it resizes the masters, except
+            with the Heat driver.
         type: int
       magnum_cluster_flavor:
         description:
-          - The workers' flavor, in place of the template's.
+          - The workers' flavor. Overrides the template's.
         type: str
       magnum_cluster_master_flavor:
         description:
-          - The masters' flavor, in place of the template's.
+          - The masters' flavor. Overrides the template's.
         type: str
       magnum_cluster_keypair:
         description:
-          - The key pair for SSH to the nodes, in place of the template's.
+          - The key pair for SSH to the nodes. Overrides the template's.
         type: str
       magnum_cluster_docker_volume_size:
         description:
-          - The size in GB of each node's volume for containers, in place of the template's.
+          - The size in GB of each node's volume for containers. Overrides the template's.
         type: int
       magnum_cluster_fixed_network:
         description:
-          - The nodes' network, in place of the template's.
+          - The nodes' network. Overrides the template's.
         type: str
       magnum_cluster_fixed_subnet:
         description:
-          - The nodes' subnet, in place of the template's.
+          - The nodes' subnet. Overrides the template's.
         type: str
       magnum_cluster_floating_ip_enabled:
         description:
           - >-
-            Whether the API server gets a floating address, and with the Heat driver each
-            node too, in place of the template's choice.
+            Whether the API server gets a floating IP. With the Heat driver, each node gets
+            one too. Overrides the template's setting.
         type: bool
       magnum_cluster_master_lb_enabled:
         description:
           - >-
-            Whether the masters are behind a load balancer, in place of the template's
-            choice.
+            Whether the masters are behind a load balancer. Overrides the template's
+            setting.
         type: bool
       magnum_cluster_discovery_url:
         description:
@@ -113,8 +119,8 @@ argument_specs:
       magnum_cluster_labels:
         description:
           - >-
-            Settings for Magnum's driver, in place of all the template's. They are fixed at
-            creation.
+            Settings for Magnum's driver, which replace all the template's labels. They are
+            fixed at creation.
         type: dict
       magnum_cluster_merge_labels:
         description:
@@ -124,87 +130,89 @@ argument_specs:
       magnum_cluster_create_timeout:
         description:
           - >-
-            The minutes after which the Heat driver gives up creating the cluster. Magnum's
-            default is 60. The other drivers never give up.
+            How many minutes the Heat driver spends creating the cluster before it gives
+            up. Magnum's default is 60. The other drivers never give up.
         type: int
       magnum_cluster_recreate_failed:
         description:
           - >-
-            Delete a cluster whose creation failed, and create it again, once. No other
-            cluster is ever rebuilt.
+            If the cluster's creation failed, delete the cluster and create it again, once.
+            A cluster is never rebuilt in any other case.
         type: bool
         default: false
       magnum_cluster_template:
         description:
           - >-
-            Options of the C(magnum_cluster_template) module, for a template of the
-            cluster's own. Its C(name) is the cluster's if omitted. To use an existing template, set
-            C(magnum_cluster_cluster_template) instead.
+            Options of the C(magnum_cluster_template) module, to create a template for this
+            cluster. The template's C(name) defaults to the cluster's name. To use an
+            existing template, set C(magnum_cluster_cluster_template) instead.
         type: dict
         default: {}
       magnum_cluster_node_groups:
         description:
-          - "More node groups by name. Each value holds options of the C(magnum_node_group) module. A group without an C(image) is upgraded with the cluster. Those with C(state: absent) are removed first."
+          - "Additional node groups, by name. Each value holds options of the C(magnum_node_group) module. A group without an C(image) is upgraded with the cluster. Groups with C(state: absent) are deleted first."
         type: dict
         default: {}
       magnum_cluster_kubeconfig:
         description:
-          - Where to write a kubeconfig for the cluster. None is written if this is omitted.
+          - >-
+            Where to write a kubeconfig for the cluster. If omitted, no kubeconfig is
+            written.
         type: str
       magnum_cluster_sites:
         description:
           - >-
-            Settings by site. Each value holds any of this role's variables without their
-            prefix, such as C(cloud) or C(template), and is merged over them key by key at
-            every depth.
+            Per-site settings, by site name. Each value holds any of this role's variables
+            without their prefix, such as C(cloud) or C(template), and is merged recursively
+            over those variables.
         type: dict
         default: {}
       magnum_cluster_site:
         description:
-          - The site to build at. It is needed if there are sites.
+          - Which site's settings to use. Required if any sites are defined.
         type: str
       magnum_cluster_wait:
         description:
           - >-
-            Whether to wait until Magnum has finished, even with work that was already
-            under way. A step that Magnum cannot take yet is waited for regardless.
+            Whether to wait until Magnum has finished, including work that was already in
+            progress. Even with C(false), the task waits when Magnum cannot accept its next
+            request yet.
         type: bool
         default: true
       magnum_cluster_wait_timeout:
         description:
-          - The most seconds to wait.
+          - The maximum time to wait, in seconds.
         type: int
         default: 3600
       magnum_cluster_cloud:
         description:
+          - The name of a cloud in C(clouds.yaml), or a cloud's settings as a dictionary.
           - >-
-            The name of a cloud in C(clouds.yaml), or such a cloud's settings as a
-            dictionary.
-          - >-
-            If omitted, it is the one that C(OS_CLOUD) names, or else the one that the
-            other C(OS_*) variables describe, or else the file's only cloud.
+            If omitted, the task uses the cloud that C(OS_CLOUD) names. Failing that, it
+            uses the cloud that the other C(OS_*) variables describe, or else the only cloud in
+            the file.
         type: raw
         no_log: true
       magnum_cluster_auth:
         description:
-          - "Credentials, over those of the cloud: C(auth_url), with C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or with C(token); or with C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can take the place of the project."
+          - "Credentials, which override the cloud's. Give C(auth_url) and one of three sets: C(username), C(password), C(project_name), C(user_domain_name) and C(project_domain_name); or C(token); or C(application_credential_id) and C(application_credential_secret). With a password or a token, C(trust_id) can replace the project."
         type: dict
         no_log: true
       magnum_cluster_auth_type:
         description:
           - >-
-            C(password), C(token) or C(v3applicationcredential). If omitted, it follows
-            from the credentials.
+            C(password), C(token) or C(v3applicationcredential). If omitted, the type is
+            inferred from the credentials.
         type: str
       magnum_cluster_region_name:
         description:
-          - The region whose Magnum to use.
+          - The region in which to use Magnum.
         type: str
       magnum_cluster_interface:
         description:
           - >-
-            Which of Magnum's addresses in the catalog to use. It is C(public) unless this
-            option or the cloud says otherwise.
+            Which of Magnum's endpoints in the service catalog to use. Defaults to the
+            cloud's setting, or else C(public).
         type: str
         choices:
           - public
@@ -213,14 +221,14 @@ argument_specs:
       magnum_cluster_validate_certs:
         description:
           - >-
-            Whether to verify the servers' certificates. They are verified unless this
-            option or the cloud says otherwise.
+            Whether to verify the servers' certificates. Defaults to the cloud's setting,
+            or else C(true).
         type: bool
       magnum_cluster_ca_cert:
         description:
           - >-
-            A PEM file of the authorities that may sign the servers' certificates, in place
-            of the system's.
+            A PEM file of CA certificates to verify the servers with, instead of the
+            system's.
         type: path
       magnum_cluster_client_cert:
         description:
@@ -228,19 +236,21 @@ argument_specs:
         type: path
       magnum_cluster_client_key:
         description:
-          - A PEM file of the key to C(client_cert), if that does not hold it.
+          - >-
+            A PEM file of the private key for C(client_cert), if that file does not include
+            the key.
         type: path
       magnum_cluster_api_timeout:
         description:
           - >-
-            The most seconds that one request may take. It is 60 unless this option or the
-            cloud says otherwise.
+            The timeout for each request, in seconds. Defaults to the cloud's setting, or
+            else 60.
         type: int
       magnum_cluster_sdk_log_path:
         description:
           - >-
-            Ignored, and accepted so that a task for openstack.cloud runs. C(-vvv) logs
-            each request.
+            Ignored. It is accepted so that tasks written for openstack.cloud still run.
+            C(-vvv) logs each request.
         type: str
       magnum_cluster_sdk_log_level:
         description:

@@ -7,15 +7,15 @@ argument_specs:
     description:
       - >-
         Deploys nfs-subdir-external-provisioner and a storage class, on Kubernetes or
-        OpenShift. Each claim of that class gets a directory of the share. With
-        C(external_server) the share is an existing one. Without it, an NFS server is deployed too,
-        on a ReadWriteOnce claim.
+        OpenShift. Each claim of that class gets its own directory on the share. With
+        C(external_server), an existing share is used. Without it, the module also deploys an
+        NFS server, backed by a ReadWriteOnce claim.
       - >-
-        It waits until the pods have rolled out, and says why if they do not. An object
-        that was edited or deleted by hand is repaired.
+        The module waits until the pods have rolled out, and reports the cause if they
+        do not. It repairs objects that were edited or deleted by hand.
       - >-
-        The in-cluster server gives root access to the whole share to anything that can
-        reach it, so a network policy admits the nodes and shuts out pods.
+        The in-cluster server gives root access to the whole share to any client that
+        can reach it, so a network policy allows the nodes and blocks pods.
       - Give client_cert and client_key together.
       - With impersonate_groups, give impersonate_user too.
     options:
@@ -29,21 +29,22 @@ argument_specs:
       nfs_provisioner_external_server:
         description:
           - >-
-            The name or address of an existing NFS server, as the nodes reach it. If this
-            is empty, a server is deployed in the cluster.
+            The host name or address of an existing NFS server, which the nodes must be
+            able to reach. If this is empty, a server is deployed in the cluster.
         type: str
         default: ""
       nfs_provisioner_external_path:
         description:
-          - The path that C(external_server) exports. It is needed with that option.
+          - The path that C(external_server) exports. Required with that option.
         type: str
         default: ""
       nfs_provisioner_storage_class:
         description:
           - >-
-            The class of the in-cluster server's backing claim. A new claim gets
-            C(lvms-vg-data) if this is omitted, which exists only where LVMS is installed. An empty
-            string means no class. Ignored with C(external_server).
+            The storage class of the backing claim, which holds the in-cluster server's
+            data. If this is omitted, a new claim gets C(lvms-vg-data), a class that exists only
+            where LVMS is installed. An empty string means no class. Ignored with
+            C(external_server).
         type: str
       nfs_provisioner_storage_size:
         description:
@@ -54,16 +55,16 @@ argument_specs:
       nfs_provisioner_name:
         description:
           - >-
-            The provisioner's name, as the storage class gives it. The objects are named
-            after it, so each provisioner in a cluster needs its own.
+            The provisioner's name, which is used in the storage class's C(provisioner)
+            field. The objects are named after it, so it must be unique in the cluster.
         type: str
         default: nfs-client
       nfs_provisioner_storage_class_name:
         description:
           - >-
-            The name of the ReadWriteMany storage class to create, which is C(nfs-client)
-            if this is omitted.
-          - "With C(state: absent), a provisioner that has other classes too stays, and only this one goes. Omit it to remove the provisioner with all its classes."
+            The name of the ReadWriteMany storage class to create. Defaults to
+            C(nfs-client).
+          - "With C(state: absent), if the provisioner has other classes too, only this class is deleted and the provisioner is kept. Omit this option to remove the provisioner and all its classes."
         type: str
       nfs_provisioner_image:
         description:
@@ -86,23 +87,27 @@ argument_specs:
       nfs_provisioner_allowed_clients:
         description:
           - >-
-            The ranges of addresses that may reach the in-cluster server, which gives root
-            on every volume. They must hold every node, also those to come. Ignored with
-            C(external_server).
+            The address ranges that may reach the in-cluster server, which gives root
+            access to every volume. They must contain every node, including future ones. Ignored
+            with C(external_server).
           - >-
-            With an empty list, as for a new server, nodes may and pods may not. Where the
-            network plugin cannot tell the two apart, this option is needed.
+            An empty list, which is the default for a new server, allows nodes and blocks
+            pods. This option is required if the network plugin cannot distinguish nodes from
+            pods.
         type: list
         elements: str
       nfs_provisioner_default_class:
         description:
           - >-
-            Whether the class is the cluster's default. C(true) also takes the mark off
-            every other class.
+            Whether the class is the cluster's default. C(true) also removes the default
+            status from every other class.
         type: bool
       nfs_provisioner_reclaim_policy:
         description:
-          - "What happens to a volume when its claim is deleted: C(Delete) applies C(on_delete) to its directory, and C(Retain) keeps both. A new class gets C(Delete) if this is omitted."
+          - >-
+            What happens to a volume when its claim is deleted. C(Delete) deletes the
+            volume and applies C(on_delete) to its directory. C(Retain) keeps the volume and its
+            directory. A new class gets C(Delete) if this is omitted.
         type: str
         choices:
           - Delete
@@ -110,8 +115,8 @@ argument_specs:
       nfs_provisioner_on_delete:
         description:
           - >-
-            What happens to a deleted volume's directory. C(archive) renames it to start
-            with C(archived-). A change applies to existing volumes too. A new class gets
+            What happens to a deleted volume's directory. C(archive) adds the prefix
+            C(archived-) to its name. A change applies to existing volumes too. A new class gets
             C(archive) if this is omitted.
         type: str
         choices:
@@ -122,21 +127,22 @@ argument_specs:
         description:
           - >-
             How to name each volume's directory, such as C(${.PVC.namespace}_${.PVC.name}).
-            An empty string, as for a new class, gives each a unique name.
-          - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that gives nested directories, or one directory to many claims, needs C(on_delete: retain), because the provisioner would delete the wrong one."
+            An empty string, which is the default for a new class, gives each directory a
+            unique name.
+          - "The provisioner expands C(${.PVC.namespace}), C(${.PVC.name}), C(${.PVC.labels.<key>}) and C(${.PVC.annotations.<key>}). A pattern that produces nested directories, or the same directory for several claims, requires C(on_delete: retain), because the provisioner would otherwise delete the wrong data."
         type: str
       nfs_provisioner_mount_options:
         description:
           - >-
-            Options for C(mount), such as C(nfsvers=4.1), for new volumes and for the
-            provisioner itself.
+            Options for C(mount), such as C(nfsvers=4.1). They apply to new volumes and to
+            the provisioner's own mount of the share.
         type: list
         elements: str
       nfs_provisioner_volume_binding_mode:
         description:
           - >-
-            Whether a claim gets its volume at once, or when a pod is scheduled with it. A
-            new class gets C(Immediate) if this is omitted.
+            Whether a claim gets its volume immediately, or when a pod that uses it is
+            scheduled. A new class gets C(Immediate) if this is omitted.
         type: str
         choices:
           - Immediate
@@ -144,15 +150,15 @@ argument_specs:
       nfs_provisioner_replace:
         description:
           - >-
-            Permit deleting the class and creating it again, which is the only way to
+            Allow the module to delete and recreate the class, which is the only way to
             change C(on_delete), C(path_pattern), C(reclaim_policy) or C(volume_binding_mode).
         type: bool
         default: false
       nfs_provisioner_replicas:
         description:
           - >-
-            How many provisioner pods to run. More than one elect a leader. A new
-            provisioner gets one if this is omitted.
+            How many provisioner pods to run. With more than one, they elect a leader. A
+            new provisioner gets one pod if this is omitted.
         type: int
       nfs_provisioner_resources:
         description:
@@ -185,7 +191,9 @@ argument_specs:
           - Never
       nfs_provisioner_image_pull_secrets:
         description:
-          - The names of secrets in the namespace to pull the images with.
+          - >-
+            The names of the image pull secrets, which must be in the provisioner's
+            namespace.
         type: list
         elements: str
       nfs_provisioner_server_resources:
@@ -195,12 +203,12 @@ argument_specs:
       nfs_provisioner_labels:
         description:
           - >-
-            Labels to set. Those that this collection set earlier and that are missing here
-            are removed; other people's stay.
+            Labels to set. Labels that this collection set earlier and that are missing
+            here are removed. Labels that others set are kept.
         type: dict
       nfs_provisioner_annotations:
         description:
-          - Annotations to set, kept in the same way as C(labels).
+          - Annotations to set. They are removed and kept by the same rules as C(labels).
         type: dict
       nfs_provisioner_delete_data:
         description:
@@ -210,15 +218,16 @@ argument_specs:
       nfs_provisioner_force:
         description:
           - >-
-            Change the server or path, or remove the provisioner, although volumes or pods
+            Change the server or path, or remove the provisioner, even if volumes or pods
             depend on it.
         type: bool
         default: false
       nfs_provisioner_state:
         description:
           - >-
-            C(absent) removes everything but the namespace and, unless C(delete_data), the
-            backing claim. It deletes nothing on an external share.
+            C(absent) removes everything except the namespace and the backing claim. Set
+            C(delete_data) to remove the backing claim too. Nothing on an external share is
+            deleted.
         type: str
         default: present
         choices:
@@ -227,35 +236,36 @@ argument_specs:
       nfs_provisioner_verify:
         description:
           - >-
-            Prove that the provisioner works, by binding a scratch claim and removing it
-            again. That is no change, and check mode leaves it out. It implies C(wait).
+            Test the provisioner by binding a temporary claim and deleting it again. The
+            test is not reported as a change, and is skipped in check mode. This option implies
+            C(wait).
         type: bool
         default: false
       nfs_provisioner_wait:
         description:
           - >-
-            Whether to wait until the result is usable, or gone, even if nothing was
-            changed. A cause that cannot heal ends the wait at once.
+            Whether to wait until the result is usable or deleted, even if nothing was
+            changed. A permanent failure ends the wait immediately.
         type: bool
         default: true
       nfs_provisioner_wait_timeout:
         description:
-          - The most seconds to wait.
+          - The maximum time to wait, in seconds.
         type: int
         default: 300
       nfs_provisioner_kubeconfig:
         description:
           - The path of a kubeconfig file, or its contents as a dictionary.
           - >-
-            Without it, C(host) with C(api_key) or C(client_cert) is enough. Otherwise the
-            files in C(KUBECONFIG) are tried, then C(~/.kube/config), then the pod's service
-            account.
+            It is not needed if you give C(host) with C(api_key) or C(client_cert).
+            Otherwise, if it is omitted, the module tries the files in C(KUBECONFIG), then
+            C(~/.kube/config), then the pod's service account.
           - If omitted, it is taken from E(K8S_AUTH_KUBECONFIG).
         type: raw
         no_log: true
       nfs_provisioner_context:
         description:
-          - The kubeconfig's context to use, in place of its current one.
+          - The kubeconfig context to use instead of the current context.
           - If omitted, it is taken from E(K8S_AUTH_CONTEXT).
         type: str
       nfs_provisioner_host:
@@ -265,27 +275,27 @@ argument_specs:
         type: str
       nfs_provisioner_api_key:
         description:
-          - A bearer token, used in place of the kubeconfig's credentials.
+          - A bearer token to use instead of the kubeconfig's credentials.
           - If omitted, it is taken from E(K8S_AUTH_API_KEY).
         type: str
         no_log: true
       nfs_provisioner_ca_cert:
         description:
           - >-
-            A PEM file of the authorities that may sign the API server's certificate. An
-            empty file stands for the system's.
+            A PEM file of the certificate authorities to trust for the API server's
+            certificate. If the file is empty, the system's authorities are used.
           - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
         type: path
       nfs_provisioner_client_cert:
         description:
           - >-
-            A PEM file of a client certificate, used in place of the kubeconfig's
+            A PEM file with a client certificate to use instead of the kubeconfig's
             credentials.
           - If omitted, it is taken from E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
         type: path
       nfs_provisioner_client_key:
         description:
-          - A PEM file of the key to C(client_cert).
+          - A PEM file with the private key for C(client_cert).
           - If omitted, it is taken from E(K8S_AUTH_CLIENT_KEY) or E(K8S_AUTH_KEY_FILE).
         type: path
       nfs_provisioner_validate_certs:
@@ -300,7 +310,7 @@ argument_specs:
       nfs_provisioner_proxy:
         description:
           - >-
-            The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
+            The URL of an HTTP, HTTPS or SOCKS5 proxy. Overrides the kubeconfig's proxy and
             C(HTTPS_PROXY).
           - If omitted, it is taken from E(K8S_AUTH_PROXY).
         type: str
@@ -311,12 +321,12 @@ argument_specs:
         type: str
       nfs_provisioner_impersonate_user:
         description:
-          - A user to act as.
+          - A user to impersonate.
           - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_USER).
         type: str
       nfs_provisioner_impersonate_groups:
         description:
-          - Groups to act as.
+          - Groups to impersonate.
           - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_GROUPS).
         type: list
         elements: str

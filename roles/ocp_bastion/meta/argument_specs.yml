@@ -3,32 +3,33 @@
 ---
 argument_specs:
   main:
-    short_description: Give an OpenShift cluster the services of a user-provisioned install
+    short_description: Set up the services that a user-provisioned OpenShift install needs
     description:
       - >-
         Sets up DNS, DHCP, a load balancer, a web server for ignition files, a proxy,
-        time, NFS, and optionally a mirror registry, on one host or two that it has to
-        itself. It needs root. A bastion that exists is changed only where a variable says
-        so.
-      - It was tested on Debian 12, and has not been run on RHEL.
+        NTP, NFS, and optionally a mirror registry, on one or two dedicated hosts. It
+        needs root. On an existing bastion, it changes only the settings whose variables are
+        set.
+      - This role was tested on Debian 12, and has not been run on RHEL.
     options:
       ocp_bastion_cluster:
         description:
           - >-
             The cluster's C(id), C(domain), C(cidr), C(gateway), C(bastions) (each with
             C(name) and C(ip)) and C(nodes) (each with C(name), C(role), C(ip) and C(mac)), and
-            optionally C(vip), C(public_vip), C(nfs_wwn), C(mtu) and C(dns_forwarders). By
-            default it is what C(ocp_powervs) published.
+            optionally C(vip), C(public_vip), C(nfs_wwn), C(mtu) and C(dns_forwarders). The
+            default is the fact C(ocp_powervs_cluster).
         type: dict
       ocp_bastion_dns_forwarders:
         description:
           - >-
-            Name servers for other names, with C(;) between them or as a list, in place of
-            the cluster's. C([]) goes back to the cluster's.
+            The DNS servers that resolve names outside the cluster, as a list or separated
+            by C(;). They override the cluster's C(dns_forwarders). Use C([]) to revert to
+            those.
         type: raw
       ocp_bastion_rhel_smt:
         description:
-          - The threads of each core, on POWER.
+          - The number of SMT threads per core, on POWER.
           - The default, C(4), applies only to what is being created.
         type: int
       ocp_bastion_public_mtu:
@@ -38,29 +39,31 @@ argument_specs:
         type: int
       ocp_bastion_proxy:
         description:
-          - "A proxy by which the bastion reaches the internet: its C(server), C(port) (3128), C(user) and C(password). Without squid, the cluster uses it too. C({}) stops using one."
+          - "The proxy through which the bastion reaches the internet: its C(server), C(port) (default 3128), C(user) and C(password). If squid is disabled, the cluster uses this proxy too. Use C({}) to stop using a proxy."
         type: dict
         no_log: true
       ocp_bastion_setup_squid_proxy:
         description:
-          - Whether squid lets the cluster's network reach the internet.
+          - Whether to run squid, so that the cluster's network can reach the internet.
           - The default, C(true), applies only to what is being created.
         type: bool
       ocp_bastion_chrony_config:
         description:
-          - Whether the bastions serve time to the nodes.
+          - Whether the bastions serve NTP to the nodes.
           - The default, C(true), applies only to what is being created.
         type: bool
       ocp_bastion_chrony_config_servers:
         description:
           - >-
-            The bastions' own time servers, each with its C(server) and C(options), in
-            place of the public pool. C([]) goes back to the pool.
+            The bastions' upstream time servers, each with its C(server) and C(options).
+            They replace the public pool. Use C([]) to revert to the pool.
         type: list
         elements: dict
       ocp_bastion_nfs_path:
         description:
-          - Where the disk with the cluster's C(nfs_wwn) is mounted and exported.
+          - >-
+            The directory on which the disk with the cluster's C(nfs_wwn) is mounted and
+            exported.
           - The default, C(/export), applies only to what is being created.
         type: str
       ocp_bastion_enable_local_registry:
@@ -73,8 +76,8 @@ argument_specs:
       ocp_bastion_local_registry_image:
         description:
           - >-
-            The registry's image on RHEL, which has no package of it. It may be of version
-            2 or 3.
+            The registry's container image, version 2 or 3. Used only on RHEL, which has no
+            registry package.
           - >-
             The default, C(docker.io/library/registry:2), applies only to what is being
             created.
@@ -82,24 +85,26 @@ argument_specs:
       ocp_bastion_ibm_cloud_dl_endpoint_net_cidr:
         description:
           - >-
-            A network behind IBM's Direct Link, which is then routed through the cluster's
-            gateway. With C("") the route is gone after the next boot.
+            The CIDR of a network behind IBM's Direct Link, to route through the cluster's
+            gateway. Use C("") to remove the route at the next boot.
         type: str
       ocp_bastion_rhel_subscription_username:
         description:
-          - A Red Hat account to register with, on RHEL.
+          - The Red Hat account with which to register a RHEL host.
         type: str
       ocp_bastion_rhel_subscription_password:
         description:
-          - Its password.
+          - The Red Hat account's password.
         type: str
         no_log: true
       ocp_bastion_rhel_subscription_org:
         description:
-          - An organization to register with instead.
+          - >-
+            The Red Hat organization with which to register a RHEL host, instead of an
+            account.
         type: str
       ocp_bastion_rhel_subscription_activationkey:
         description:
-          - Its activation key.
+          - The organization's activation key.
         type: str
         no_log: true

@@ -2,7 +2,7 @@
 # yamllint disable rule:line-length
 ---
 galaxy_info:
-  description: Give an OpenShift cluster the services of a user-provisioned install
+  description: Set up the services that a user-provisioned OpenShift install needs
   author: Slipway contributors
   license: GPL-3.0-or-later
   min_ansible_version: "2.16.0"

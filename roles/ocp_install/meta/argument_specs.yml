@@ -3,50 +3,54 @@
 ---
 argument_specs:
   main:
-    short_description: Install OpenShift on machines that wait for their ignition files
+    short_description: Install OpenShift on machines that are waiting for their ignition files
     description:
       - >-
-        Run it as root on one bastion. It makes the ignition files once, waits for the
-        bootstrap, lets the expected nodes join, and gives the cluster storage. A run
-        that was interrupted resumes. It takes the proxy, time servers, NFS export and
-        mirror from what C(ocp_bastion) set up on that host.
-      - "It has never been run against real OpenShift: a stand-in played C(openshift-install)."
+        Run this role as root on one bastion. It generates the ignition files once,
+        waits for the bootstrap, lets the expected nodes join, and sets up storage. An
+        interrupted install resumes on the next run. It uses the proxy, time servers, NFS
+        export and mirror registry that C(ocp_bastion) set up on the same host.
+      - "This role has never been run against real OpenShift: the tests use a mock C(openshift-install)."
     options:
       ocp_install_cluster:
         description:
           - >-
-            The cluster, as for C(ocp_bastion), with the C(public_key), any
-            C(kernel_options) for its nodes, and the name of their C(rhcos_image). By default it is what
-            C(ocp_powervs) published.
+            The cluster, described as for C(ocp_bastion), plus the nodes' C(public_key),
+            any C(kernel_options), and the name of their C(rhcos_image). The default is the
+            fact C(ocp_powervs_cluster).
         type: dict
       ocp_install_version:
         description:
-          - "The version of a new cluster, in quotes: C(4.20.3), or C(4.20) for its latest stable release. By default it is that of C(ocp_release_tag), or the one in the name of the cluster's C(rhcos_image). A cluster that exists keeps its version."
+          - "The version of a new cluster, in quotes: C(4.20.3), or C(4.20) for the latest stable 4.20 release. The default comes from C(ocp_release_tag), or from the name of the cluster's C(rhcos_image). An existing cluster keeps its version."
         type: str
       ocp_install_download_url:
         description:
           - >-
-            The site that has the installer and C(oc), under
+            The base URL for downloading the installer and C(oc), which must be under
             C(<architecture>/clients/ocp/<version>).
         type: str
         default: https://mirror.openshift.com/pub/openshift-v4
       ocp_install_openshift_install_tarball:
         description:
-          - The URL of the installer's tarball, in place of the version's.
+          - >-
+            The URL of the installer's tarball. It overrides the URL derived from the
+            version.
         type: str
       ocp_install_openshift_install_sha256:
         description:
           - >-
-            That tarball's SHA-256 checksum. By default the C(sha256sum.txt) beside it must
-            list it.
+            The SHA-256 checksum of the installer's tarball. If omitted, the
+            C(sha256sum.txt) next to the tarball must list its checksum.
         type: str
       ocp_install_openshift_client_tarball:
         description:
-          - The URL of the tarball of C(oc), in place of the version's.
+          - The URL of the C(oc) tarball. It overrides the URL derived from the version.
         type: str
       ocp_install_openshift_client_sha256:
         description:
-          - That tarball's checksum, likewise.
+          - >-
+            The SHA-256 checksum of the C(oc) tarball. If omitted, the C(sha256sum.txt)
+            next to the tarball must list its checksum.
         type: str
       ocp_install_ocp_release_tag:
         description:
@@ -82,23 +86,27 @@ argument_specs:
       ocp_install_bastions:
         description:
           - >-
-            The inventory's hosts that serve the ignition files and balance the load. By
-            default they are the group C(ocp_bastions), or else this host.
+            The inventory hosts that serve the ignition files and run the load balancer.
+            The default is the group C(ocp_bastions), or this host if that group is empty.
         type: list
         elements: str
       ocp_install_pull_secret:
         description:
-          - Red Hat's pull secret, as text or a dictionary, in place of the file's.
+          - >-
+            Red Hat's pull secret, as text or a dictionary. It overrides
+            C(ocp_install_pull_secret_file).
         type: raw
         no_log: true
       ocp_install_pull_secret_file:
         description:
-          - Its file, on the controller. It is read only until the ignition files are made.
+          - >-
+            The path of the pull secret on the controller. It is not read once the ignition
+            files exist.
         type: path
         default: data/pull-secret.txt
       ocp_install_release_image_override:
         description:
-          - A release image to install, in place of the installer's own.
+          - A release image to install instead of the installer's default.
         type: str
       ocp_install_installer_log_level:
         description:
@@ -107,29 +115,33 @@ argument_specs:
         default: info
       ocp_install_prepare_only:
         description:
-          - Stops once the ignition files are served, so that the nodes can be started.
+          - >-
+            Whether to stop as soon as the ignition files are served, so that you can start
+            the nodes.
         type: bool
         default: false
       ocp_install_registry_size:
         description:
-          - The size of the image registry's claim on NFS, when that is made.
+          - >-
+            The size of the image registry's PersistentVolumeClaim on NFS. Used only when
+            the claim is created.
         type: str
         default: 100Gi
       ocp_install_ephemeral_registry:
         description:
           - >-
-            Accepts an image registry on C(emptyDir), which loses every image whenever its
-            pod restarts. Without an export the registry is then turned on, and an upgrade or
-            a change of proxy may erase it.
+            Whether to accept an image registry on C(emptyDir), which loses every image
+            whenever its pod restarts. If true, the registry is enabled even without an NFS
+            export, and an upgrade or a proxy change is allowed to erase it.
         type: bool
         default: false
       ocp_install_upgrade_version:
         description:
-          - A version to upgrade to afterwards.
+          - A version to upgrade to after the install.
         type: str
       ocp_install_upgrade_channel:
         description:
-          - The channel that has it.
+          - The update channel that offers the version to upgrade to.
         type: str
       ocp_install_ibm_cloud_http_proxy:
         description:
@@ -138,12 +150,12 @@ argument_specs:
       ocp_install_wait_timeout:
         description:
           - >-
-            The most seconds to wait for the nodes, and again for the operators and for the
-            nodes to restart.
+            How long to wait for the nodes to join, in seconds. The same limit applies
+            again to the wait for the operators and for node restarts.
         type: int
         default: 3600
       ocp_install_upgrade_timeout:
         description:
-          - The most seconds to wait for an upgrade.
+          - How long to wait for an upgrade, in seconds.
         type: int
         default: 10800

@@ -2,7 +2,7 @@
 # yamllint disable rule:line-length
 ---
 galaxy_info:
-  description: Install OpenShift on machines that wait for their ignition files
+  description: Install OpenShift on machines that are waiting for their ignition files
   author: Slipway contributors
   license: GPL-3.0-or-later
   min_ansible_version: "2.16.0"

@@ -7,7 +7,7 @@
     has_export: "{{ __ocp_install.offer.nfs is not none }}"
     has_had_storage: "{{ __ocp_install.has_storage }}"
     ephemeral_registry: "{{ ocp_install_ephemeral_registry }}"
-    http_proxy: "{{ ocp_install_ibm_cloud_http_proxy | default(omit) }}"
+    http_proxy: "{{ ocp_install_ibm_cloud_http_proxy | default(omit, true) }}"
     bypass_proxy: "{{ __ocp_install.bypass_direct_link }}"
   no_log: true
   ignore_errors: true

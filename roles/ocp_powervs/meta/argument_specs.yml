@@ -6,18 +6,20 @@ argument_specs:
     short_description: Build the machines for an OpenShift cluster in IBM Power Virtual Server
     description:
       - >-
-        Makes a key, a public network, one bastion with an NFS volume or two with
-        virtual addresses, and then the bootstrap machine, masters and workers. It adds the
-        bastions to the group C(ocp_bastions), and publishes C(ocp_powervs_cluster). It
-        does not install OpenShift. A cluster that exists is changed only where a variable
-        says so.
-      - It was checked against IBM's SDK and a stand-in, not against IBM Cloud.
+        Creates an SSH key, a public network, either one bastion with an NFS volume or
+        two bastions with virtual IPs, and then the bootstrap machine, masters and
+        workers. It adds the bastions to the group C(ocp_bastions), and sets the fact
+        C(ocp_powervs_cluster). It does not install OpenShift. On an existing cluster, it changes
+        only the settings whose variables are set.
+      - >-
+        This role was checked against IBM's SDK and a mock of the API, not against IBM
+        Cloud.
     options:
       ocp_powervs_state:
         description:
           - >-
-            C(absent) deletes the cluster's instances, addresses, public network and key,
-            and its volumes with their data.
+            Whether the cluster should exist. C(absent) deletes its instances, virtual IPs,
+            public network and SSH key, and its volumes with their data.
         type: str
         default: present
         choices:
@@ -25,22 +27,20 @@ argument_specs:
           - absent
       ocp_powervs_cluster_id_prefix:
         description:
-          - >-
-            The start of the cluster's id, in up to 14 characters. With C("") the id stands
-            alone.
+          - The prefix of the cluster's id, up to 14 characters. Use C("") for no prefix.
         type: str
         default: test-ocp
       ocp_powervs_cluster_id:
         description:
           - >-
-            The rest of the id, in up to 14 characters. If omitted it is four hex digits
-            that follow from the workspace and the prefix.
+            The part of the cluster's id after the prefix, up to 14 characters. The default
+            is four hex digits derived from the workspace and the prefix.
         type: str
       ocp_powervs_cluster_domain:
         description:
           - >-
-            The domain under which the cluster has its own. For C(nip.io), C(xip.io) and
-            C(sslip.io) the cluster's public address is put before it.
+            The cluster's base domain. For C(nip.io), C(xip.io) and C(sslip.io), the
+            cluster's external IP is prepended.
         type: str
         default: ibm.com
       ocp_powervs_network_name:
@@ -50,7 +50,7 @@ argument_specs:
         type: str
       ocp_powervs_dns_forwarders:
         description:
-          - Name servers for the public network, with C(;) between them, or as a list.
+          - The DNS servers of the public network, as a list or separated by C(;).
           - The default, C(8.8.8.8; 8.8.4.4), applies only to what is being created.
         type: raw
       ocp_powervs_bastion:
@@ -62,78 +62,85 @@ argument_specs:
         type: dict
       ocp_powervs_bootstrap:
         description:
-          - The same for the bootstrap machine. A C(count) of 0 retires it.
+          - >-
+            The bootstrap machine's C(count) (0 or 1), C(memory) and C(processors). A
+            C(count) of 0 deletes it.
           - "The default, C({count: 1, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
       ocp_powervs_master:
         description:
-          - The same for the masters, whose C(count) is 3.
+          - The masters' C(count) (always 3), C(memory) and C(processors).
           - "The default, C({count: 3, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
       ocp_powervs_worker:
         description:
           - >-
-            The same for the workers. A lower C(count) drains and deletes the last ones. A
-            worker that is added is like the last one, but for what is given.
+            The workers' C(count), C(memory) and C(processors). Lowering C(count) drains
+            and deletes the highest-numbered workers. An added worker copies any omitted
+            setting from the last worker.
           - "The default, C({count: 2, memory: 32.0, processors: 0.5}), applies only to what is being created."
         type: dict
       ocp_powervs_rhel_image_name:
         description:
-          - The image of new bastions. By default it is IBM's newest stock RHEL 9.
+          - The image for new bastions. The default is IBM's newest stock image of RHEL 9.
         type: str
       ocp_powervs_rhcos_image_name:
         description:
           - >-
-            The RHCOS image of new nodes, which must be in the workspace. A new cluster
-            needs it. A node that is added later gets the image of the others by default.
+            The RHCOS image for new nodes, which must be in the workspace. Required for a
+            new cluster. A node that is added later defaults to the image of the existing
+            nodes.
         type: str
       ocp_powervs_processor_type:
         description:
-          - C(shared), C(capped) or C(dedicated).
+          - "How cores are allocated to the machines: C(shared), C(capped) or C(dedicated)."
           - The default, C(shared), applies only to what is being created.
         type: str
       ocp_powervs_system_type:
         description:
           - >-
-            The machine that new instances run on. By default it is one that the datacenter
+            The machine type for new instances. The default is a type that the datacenter
             offers.
         type: str
       ocp_powervs_boot_volume_type:
         description:
           - >-
-            The tier of every machine's boot volume. By default new masters and the
-            bootstrap machine get C(tier1), which etcd needs, and the others IBM's C(tier3).
+            The storage tier of every machine's boot volume. By default, new masters and
+            the bootstrap machine get C(tier1), which etcd needs, and other machines get IBM's
+            default, C(tier3).
         type: str
       ocp_powervs_bastion_health_status:
         description:
-          - "The health that a bastion must reach: C(OK) or C(WARNING)."
+          - "The health status that a bastion must reach: C(OK) or C(WARNING)."
         type: str
         default: OK
       ocp_powervs_stop_new_nodes:
         description:
           - >-
-            Powers new nodes off once they are made, so that they do not boot before the
-            bastion serves DHCP and their ignition.
+            Whether to power new nodes off after creating them, so that they do not boot
+            before the bastion serves DHCP and their ignition files.
         type: bool
         default: false
       ocp_powervs_start_nodes:
         description:
-          - Starts every node that is stopped.
+          - Whether to start every node that is stopped.
         type: bool
         default: false
       ocp_powervs_storage_type:
         description:
-          - C(nfs) gives a single bastion a volume to export. Anything else gives none.
+          - >-
+            With C(nfs), a cluster with a single bastion gets a volume to export over NFS.
+            With any other value, no such volume is created.
           - The default, C(nfs), applies only to what is being created.
         type: str
       ocp_powervs_volume_size:
         description:
-          - The size of that volume in GiB.
+          - The size of the NFS volume in GiB.
           - The default, C(300), applies only to what is being created.
         type: int
       ocp_powervs_volume_type:
         description:
-          - The tier of all data volumes.
+          - The storage tier of all data volumes.
           - The default, C(tier3), applies only to what is being created.
         type: str
       ocp_powervs_volume_shareable:
@@ -148,109 +155,110 @@ argument_specs:
       ocp_powervs_worker_volume_size:
         description:
           - >-
-            Gives each worker a data volume of this size in GiB. It stays when its worker
-            is deleted.
+            Gives each worker a data volume of this size in GiB. The volume is kept when
+            its worker is deleted.
         type: str
       ocp_powervs_public_key:
         description:
-          - The public key to put on the machines, in place of the file's.
+          - >-
+            The public SSH key to install on the machines. It overrides
+            C(ocp_powervs_public_key_file).
         type: str
       ocp_powervs_public_key_file:
         description:
-          - The file of that key, on the controller.
+          - The path of the public SSH key on the controller.
           - The default, C(data/id_rsa.pub), applies only to what is being created.
         type: path
       ocp_powervs_rhel_username:
         description:
-          - The user that Ansible signs in to the bastions as.
+          - The SSH user for the bastions.
         type: str
         default: root
       ocp_powervs_private_key_file:
         description:
           - >-
-            The private key that it signs in with, if that file exists. Else SSH uses its
-            agent and its own settings.
+            The SSH private key for the bastions. If the file does not exist, SSH uses its
+            agent and its own configuration.
         type: path
         default: data/id_rsa
       ocp_powervs_drain:
         description:
           - >-
-            Whether a worker is drained, and its node deleted, before its machine is. A
-            drain that fails stops the role.
+            Whether to drain a worker and delete its Node before deleting its machine. A
+            failed drain stops the role.
         type: bool
         default: true
       ocp_powervs_drain_host:
         description:
-          - The host that runs C(oc) for that, in place of the first bastion.
+          - The host to drain from, which needs C(oc). The default is the first bastion.
         type: str
       ocp_powervs_kubeconfig:
         description:
-          - "The cluster's kubeconfig on that host: on the bastion, root's or else the user's. If there is no such file, the cluster has not been installed and there is nothing to drain."
+          - >-
+            The path of the cluster's kubeconfig on the host that drains. On the bastion,
+            the role looks for it first as root and then as the SSH user. If the file does not
+            exist, the cluster counts as not installed, and nothing is drained.
         type: str
         default: ~/.kube/config
       ocp_powervs_drain_timeout:
         description:
-          - The most seconds that a drain may take.
+          - The timeout for draining a node, in seconds.
         type: int
         default: 600
       ocp_powervs_wait_timeout:
         description:
-          - The most seconds to wait in each task.
+          - How long each task may wait, in seconds.
         type: int
         default: 3600
       ocp_powervs_ibmcloud_api_key:
         description:
-          - Another name for the API key.
+          - An alias of C(ocp_powervs_api_key).
         type: str
         no_log: true
       ocp_powervs_ibmcloud_region:
         description:
-          - Another name for the region.
+          - An alias of C(ocp_powervs_region).
         type: str
       ocp_powervs_ibmcloud_zone:
         description:
-          - Another name for the zone.
+          - An alias of C(ocp_powervs_zone).
         type: str
       ocp_powervs_service_instance_id:
         description:
-          - Another name for the workspace.
+          - An alias of C(ocp_powervs_workspace).
         type: str
       ocp_powervs_api_key:
         description:
-          - An IBM Cloud API key. It must be given.
+          - An IBM Cloud API key. It is required, here or in the environment.
           - If omitted, it is taken from E(IC_API_KEY) or E(IBMCLOUD_API_KEY).
         type: str
         no_log: true
       ocp_powervs_workspace:
         description:
-          - The workspace's id or CRN. It must be given.
+          - The workspace's id or CRN. It is required, here or in the environment.
           - If omitted, it is taken from E(POWERVS_WORKSPACE).
         type: str
       ocp_powervs_zone:
         description:
-          - The workspace's zone, such as C(lon06). A CRN has it already.
+          - The workspace's zone, such as C(lon06). Not needed if C(workspace) is a CRN.
           - If omitted, it is taken from E(IC_ZONE) or E(IBMCLOUD_ZONE).
         type: str
       ocp_powervs_region:
         description:
-          - >-
-            The region of the API, such as C(lon). By default it is the zone without its
-            number.
+          - The API's region, such as C(lon). The default is the zone without its number.
           - If omitted, it is taken from E(IC_REGION) or E(IBMCLOUD_REGION).
         type: str
       ocp_powervs_api_endpoint:
         description:
-          - The API's address, in place of C(https://REGION.power-iaas.cloud.ibm.com).
+          - Overrides the API's URL, C(https://REGION.power-iaas.cloud.ibm.com).
           - If omitted, it is taken from E(IBMCLOUD_PI_API_ENDPOINT).
         type: str
       ocp_powervs_iam_endpoint:
         description:
-          - IAM's address, in place of C(https://iam.cloud.ibm.com).
+          - Overrides IAM's URL, C(https://iam.cloud.ibm.com).
           - If omitted, it is taken from E(IBMCLOUD_IAM_API_ENDPOINT).
         type: str
       ocp_powervs_ca_cert:
         description:
-          - >-
-            A PEM file of the authorities that may sign the servers' certificates, in place
-            of the system's.
+          - A PEM file of CA certificates to trust instead of the system's.
         type: path

@@ -6,41 +6,43 @@ argument_specs:
     short_description: Bind claims to existing storage
     description:
       - >-
-        From one map of volumes, makes the namespace, then the volumes, each reserved
-        for its claim, then the claims, and waits until all are Bound.
-      - "The map is planned whole, so one refusal leaves everything as it was, but for a change to C(reclaim_policy: Retain)."
+        Takes a map of volumes. Creates the namespace, then the volumes, each reserved
+        for its claim, and then the claims. Waits until all of them are Bound.
+      - "The whole map is checked before the first write. If one entry is refused, nothing is changed, except that C(reclaim_policy: Retain) is still applied."
       - Give client_cert and client_key together.
       - With impersonate_groups, give impersonate_user too.
     options:
       static_volumes_volumes:
         description:
           - >-
-            The volumes by name. Each value holds options of the C(persistent_volume)
-            module. A C(name) there replaces the key, which Ansible does not template.
-          - "An entry with C(state: absent) is deleted, with its claim."
+            The volumes, keyed by name. Each value holds options of the
+            C(persistent_volume) module. A C(name) in the value overrides the key, which is useful because
+            Ansible does not template keys.
+          - "For an entry with C(state: absent), the volume and its claim are deleted."
           - >-
-            Its C(claim) may be the claim's name, or hold its C(name) (the volume's if
-            omitted), its C(namespace), and any other option of the C(pvc) module. A new claim
-            takes its size, class and modes from the volume unless they are given there.
+            An entry's C(claim) is either the claim's name or a dictionary. The dictionary
+            can hold C(name) (by default the volume's name), C(namespace), and any other
+            option of the C(pvc) module. A new claim takes its size, class and modes from the
+            volume unless the dictionary sets them.
         type: dict
         required: true
       static_volumes_defaults:
         description:
-          - >-
-            Options for every volume. Each entry is merged over them, key by key at every
-            depth.
+          - Default options for every volume. Each entry is merged over them recursively.
         type: dict
         default: {}
       static_volumes_namespace:
         description:
-          - The namespace of the claims that name none. It is created if it is missing.
+          - >-
+            The namespace for claims that do not set their own. It is created if it is
+            missing.
         type: str
         required: true
       static_volumes_state:
         description:
           - >-
             C(absent) deletes the claims and then the volumes, and keeps the namespace. The
-            data stays unless a volume's reclaim policy says otherwise.
+            data is kept unless a volume's reclaim policy erases it.
         type: str
         default: present
         choices:
@@ -49,28 +51,28 @@ argument_specs:
       static_volumes_wait:
         description:
           - >-
-            Whether to wait until the result is usable, or gone, even if nothing was
-            changed. A cause that cannot heal ends the wait at once.
+            Whether to wait until the result is usable or deleted, even if nothing was
+            changed. A permanent failure ends the wait immediately.
         type: bool
         default: true
       static_volumes_wait_timeout:
         description:
-          - The most seconds to wait.
+          - The maximum time to wait, in seconds.
         type: int
         default: 300
       static_volumes_kubeconfig:
         description:
           - The path of a kubeconfig file, or its contents as a dictionary.
           - >-
-            Without it, C(host) with C(api_key) or C(client_cert) is enough. Otherwise the
-            files in C(KUBECONFIG) are tried, then C(~/.kube/config), then the pod's service
-            account.
+            It is not needed if you give C(host) with C(api_key) or C(client_cert).
+            Otherwise, if it is omitted, the module tries the files in C(KUBECONFIG), then
+            C(~/.kube/config), then the pod's service account.
           - If omitted, it is taken from E(K8S_AUTH_KUBECONFIG).
         type: raw
         no_log: true
       static_volumes_context:
         description:
-          - The kubeconfig's context to use, in place of its current one.
+          - The kubeconfig context to use instead of the current context.
           - If omitted, it is taken from E(K8S_AUTH_CONTEXT).
         type: str
       static_volumes_host:
@@ -80,27 +82,27 @@ argument_specs:
         type: str
       static_volumes_api_key:
         description:
-          - A bearer token, used in place of the kubeconfig's credentials.
+          - A bearer token to use instead of the kubeconfig's credentials.
           - If omitted, it is taken from E(K8S_AUTH_API_KEY).
         type: str
         no_log: true
       static_volumes_ca_cert:
         description:
           - >-
-            A PEM file of the authorities that may sign the API server's certificate. An
-            empty file stands for the system's.
+            A PEM file of the certificate authorities to trust for the API server's
+            certificate. If the file is empty, the system's authorities are used.
           - If omitted, it is taken from E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
         type: path
       static_volumes_client_cert:
         description:
           - >-
-            A PEM file of a client certificate, used in place of the kubeconfig's
+            A PEM file with a client certificate to use instead of the kubeconfig's
             credentials.
           - If omitted, it is taken from E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
         type: path
       static_volumes_client_key:
         description:
-          - A PEM file of the key to C(client_cert).
+          - A PEM file with the private key for C(client_cert).
           - If omitted, it is taken from E(K8S_AUTH_CLIENT_KEY) or E(K8S_AUTH_KEY_FILE).
         type: path
       static_volumes_validate_certs:
@@ -115,7 +117,7 @@ argument_specs:
       static_volumes_proxy:
         description:
           - >-
-            The URL of an HTTP, HTTPS or SOCKS5 proxy, in place of the kubeconfig's or
+            The URL of an HTTP, HTTPS or SOCKS5 proxy. Overrides the kubeconfig's proxy and
             C(HTTPS_PROXY).
           - If omitted, it is taken from E(K8S_AUTH_PROXY).
         type: str
@@ -126,12 +128,12 @@ argument_specs:
         type: str
       static_volumes_impersonate_user:
         description:
-          - A user to act as.
+          - A user to impersonate.
           - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_USER).
         type: str
       static_volumes_impersonate_groups:
         description:
-          - Groups to act as.
+          - Groups to impersonate.
           - If omitted, it is taken from E(K8S_AUTH_IMPERSONATE_GROUPS).
         type: list
         elements: str

@@ -105,12 +105,6 @@ impl Reply {
         serde_json::from_slice(&self.body).map_err(|_| self.garbled())
     }
 
-    /// Whether the body is a web page, which means that something in front of the API answered. Use
-    /// it for replies that may have no body.
-    pub fn is_page(&self) -> bool {
-        self.body.trim_ascii_start().starts_with(b"<")
-    }
-
     pub fn garbled(&self) -> Error {
         Error::garbled(&self.action)
     }

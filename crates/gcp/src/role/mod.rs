@@ -6,7 +6,7 @@ mod layers;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use slipway_module::{State, schema::role_only_but};
+use slipway_module::{State, schema::role_only_except};
 
 pub(crate) use self::fleet::{Fleet, Planned};
 use crate::{values::ProjectId, wait::Wait};
@@ -23,7 +23,7 @@ type Dictionary = Map<String, Value>;
 /// The role was verified against Google's published schema and recorded traffic, not against Google
 /// Cloud.
 #[derive(JsonSchema)]
-#[schemars(transform = role_only_but(&["wait", "wait_timeout"]))]
+#[schemars(transform = role_only_except(&["wait", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
 pub(crate) struct Variables {
     #[serde(flatten)]

@@ -37,7 +37,11 @@ impl Sender<'_> {
         old: &Preconditions,
         replacement: &Replacement,
     ) -> Result<Written, Unfinished> {
-        let Err(error) = self.delete(old).await else { return self.recreate(replacement).await };
+        let error = match self.delete(old).await {
+            // If it is already gone, the run that deleted it may have died before creating it again.
+            Err(error) if !error.is(StatusCode::NOT_FOUND) => error,
+            _ => return self.recreate(replacement).await,
+        };
         let why = error.to_string();
         match outcome(error) {
             Outcome::Applied => self.recreate(replacement).await,

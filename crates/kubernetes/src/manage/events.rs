@@ -27,16 +27,16 @@ impl Events {
     }
 
     /// The messages of the object's events with this reason, latest first.
-    pub fn said(&self, object: &impl Object, reason: &str) -> Vec<&str> {
+    pub fn messages(&self, object: &impl Object, reason: &str) -> Vec<&str> {
         let events = self.about(object).rev();
         events.filter(|event| event.reason.as_deref() == Some(reason)).map(message_of).collect()
     }
 
-    pub fn last_said(&self, object: &impl Object, reason: &str) -> Option<&str> {
-        self.last_said_since(object, reason, None)
+    pub fn last_message(&self, object: &impl Object, reason: &str) -> Option<&str> {
+        self.last_message_since(object, reason, None)
     }
 
-    pub fn last_said_since(
+    pub fn last_message_since(
         &self,
         object: &impl Object,
         reason: &str,

@@ -93,23 +93,23 @@ impl Slot {
 
         let mut edit = Edit::new(object, settings, metadata);
         let unexplained = |settings: &S| {
-            let mut departures = mutations(&rest(settings), object);
-            departures.retain(|departure| !departure.is_recorded_on(object));
-            departures
+            let mut mismatches = mutations(&rest(settings), object);
+            mismatches.retain(|mismatch| !mismatch.is_recorded_on(object));
+            mismatches
         };
-        let mut departures = unexplained(&edit.target);
+        let mut mismatches = unexplained(&edit.target);
         // Send the requested values, not the mutated ones, because admission runs
         // again on this write.
         let wanted = rest(&edit.current.updated(settings));
-        if !departures.is_empty() || !edit.differences.is_empty() {
+        if !mismatches.is_empty() || !edit.differences.is_empty() {
             edit.amend(wanted.clone());
         }
         // Omit differences caused by a changed setting: the diff shows those under
         // the option's name.
         let regardless = unexplained(&edit.current);
-        departures.retain(|it| regardless.iter().any(|other| other.field == it.field));
-        let must_replace = departures.iter().any(|it| it.field.starts_with(IMMUTABLE));
-        for Mutation { field, asked, stored } in departures {
+        mismatches.retain(|it| regardless.iter().any(|other| other.field == it.field));
+        let must_replace = mismatches.iter().any(|it| it.field.starts_with(IMMUTABLE));
+        for Mutation { field, asked, stored } in mismatches {
             edit.show(&field, stored, asked);
         }
         let step =
@@ -131,8 +131,8 @@ fn recording_mutations(mut step: Step<Write>, wanted: Value) -> Step<Write> {
 }
 
 fn mutations(wanted: &Value, object: &Dynamic) -> Vec<Mutation> {
-    let departures = json::departures(wanted, &object.body).into_iter();
-    departures.map(|(field, (stored, asked))| Mutation { field, asked, stored }).collect()
+    let mismatches = json::mismatches(wanted, &object.body).into_iter();
+    mismatches.map(|(field, (stored, asked))| Mutation { field, asked, stored }).collect()
 }
 
 #[derive(Clone, Default)]

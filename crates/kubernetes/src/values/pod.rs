@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use slipway_module::text;
 
 use super::{LabelKey, quantity::Quantity};
-use crate::json::{departures, to_api};
+use crate::json::{mismatches, to_api};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum PullPolicy {
@@ -73,7 +73,7 @@ impl TryFrom<Map<String, Value>> for Affinity {
         let known =
             api::Affinity::deserialize(&given).map_err(|error| format!("affinity: {error}"))?;
         let mut known = json!(known);
-        let unknown = departures(&given, &known);
+        let unknown = mismatches(&given, &known);
         if !unknown.is_empty() {
             return Err(format!("affinity has no {}", text::one_of(unknown.keys())));
         }

@@ -120,6 +120,7 @@ impl<R: Resource> Run<'_, R> {
                 continue;
             }
 
+            let is_cleaning_up = held.iter().any(|step| step.is_clean_up);
             verdicts.extend(held.into_iter().flat_map(|step| step.held_by));
             if verdicts.is_empty() && resource.wait_policy().until_usable {
                 verdicts = resource.assess(&observed);
@@ -131,7 +132,7 @@ impl<R: Resource> Run<'_, R> {
                 break (resource.verify(&observed, &mut Verifier(self.session)), false);
             }
             let (api, observe) = (&mut self.session.api, |reader: &_| resource.observe(reader));
-            match self.waiter.next_observation(api, &observe, &verdicts, wake_at) {
+            match self.waiter.next_observation(api, &observe, &verdicts, wake_at, is_cleaning_up) {
                 Ok(next) => observed = next,
                 Err(failure) => break (Err(failure), has_steps_left),
             }

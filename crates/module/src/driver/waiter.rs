@@ -93,13 +93,18 @@ impl Waiter {
         observe: &impl Observe<A, T>,
         verdicts: &[Verdict],
         wake_at: Option<Instant>,
+        is_cleaning_up: bool,
     ) -> Result<T, Failure> {
         let started = *self.started.get_or_insert_with(clock::now);
-        let is_settling = wake_at.is_some_and(|at| at < started + SETTLING_TIME);
+        let min_timeout = match wake_at.map(|at| at.saturating_duration_since(started)) {
+            Some(due) if is_cleaning_up => due + SETTLING_TIME,
+            Some(due) if due < SETTLING_TIME => SETTLING_TIME,
+            _ => Duration::ZERO,
+        };
         let unmet = verdicts.iter().filter(|verdict| !verdict.is_done());
         let mut wait = Wait {
             reasons: distinct(unmet.filter_map(Verdict::reason)),
-            timeout: if is_settling { self.timeout.max(SETTLING_TIME) } else { self.timeout },
+            timeout: self.timeout.max(min_timeout),
             wake_at,
             outage: None,
         };

@@ -42,7 +42,7 @@ pub struct Format {
 }
 
 /// Marks all of a role's variables as `x-role-only`, except those in `passed_on`.
-pub fn role_only_but(passed_on: &'static [&'static str]) -> impl Transform {
+pub fn role_only_except(passed_on: &'static [&'static str]) -> impl Transform {
     move |schema: &mut Schema| {
         let variables = schema.get_mut("properties").and_then(Value::as_object_mut);
         for (name, variable) in variables.into_iter().flatten() {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use slipway_cloud::{Duplicate, Namesake, Ranking};
+use slipway_cloud::{Duplicate, Ranking, SameNamed};
 use slipway_module::{Change, State, fields::Difference, text};
 
 use super::{ClusterOptions, ObservedCluster, privacy};
@@ -197,11 +197,11 @@ fn deletion(cluster: &Cluster, subject: String) -> Step {
 
 fn withdrawal(observed: &ObservedCluster) -> Option<Step> {
     let (oldest, own) = observed.cluster.as_ref().zip(observed.duplicate.as_ref())?;
-    let namesakes = [oldest, own].map(|it| Namesake {
+    let same_named = [oldest, own].map(|it| SameNamed {
         id: &it.uuid,
         is_own: it.uuid == own.uuid,
         is_leaving: it.status.is_deleting_or_deleted(),
     });
-    let duplicate = Duplicate::among(namesakes, Ranking::OldestFirst)?;
+    let duplicate = Duplicate::among(same_named, Ranking::OldestFirst)?;
     Some(duplicate.withdrawal(&oldest.subject(), deletion(own, format!("cluster {}", own.uuid))))
 }

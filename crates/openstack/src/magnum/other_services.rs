@@ -46,7 +46,8 @@ impl Reader {
         let by = if is_id(image) { "/" } else { "?name=" };
         let request =
             Request::get(format!("read image {image}"), format!("v2/images{by}{}", escaped(image)));
-        let reply: Value = self.service.call(&request.at(self.address_of(&GLANCE)?))?.json()?;
+        let reply: Value =
+            self.service.call(&request.at(self.catalog.address(&GLANCE)?))?.json()?;
         let found = reply["images"].as_array().map_or(std::slice::from_ref(&reply), Vec::as_slice);
         let fault = match found {
             [only] => match only["kube_version"].as_str() {
@@ -61,7 +62,8 @@ impl Reader {
 
     /// All the project's servers.
     pub(crate) fn servers(&self) -> Result<Vec<Server>, Failure> {
-        let request = Request::get("list servers", "servers/detail").at(self.address_of(&NOVA)?);
+        let request =
+            Request::get("list servers", "servers/detail").at(self.catalog.address(&NOVA)?);
         Ok(self.service.pages(&request, |reply| {
             let page: Value = reply.json()?;
             let servers = Vec::deserialize(&page["servers"]).map_err(|_| reply.garbled())?;
@@ -69,9 +71,5 @@ impl Reader {
             let next = links.find(|link| link["rel"] == "next");
             Ok((servers, next.and_then(|link| link["href"].as_str()).map(str::to_owned)))
         })?)
-    }
-
-    fn address_of(&self, kind: &ServiceKind) -> Result<String, Failure> {
-        self.catalog.address(kind)
     }
 }

@@ -128,7 +128,7 @@ fn shared_options(settings: &Options) -> Options {
 }
 
 fn is_given(value: &Value) -> bool {
-    !value.is_null() && value != ""
+    !value.is_null() && value != "" && value != false
 }
 
 fn dictionary(variable: &str, value: Value) -> Result<Options, Failure> {

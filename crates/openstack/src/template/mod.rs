@@ -7,7 +7,7 @@ mod summary;
 mod tests;
 
 use serde_json::{Map, Value};
-use slipway_cloud::{Duplicate, Namesake, Ranking, only_one};
+use slipway_cloud::{Duplicate, Ranking, SameNamed, only_one};
 use slipway_module::{Failure, NOT_YET_KNOWN, View, fields::Settings, secret};
 
 use self::settings::TemplateSettings;
@@ -30,10 +30,13 @@ impl ObservedTemplate {
     pub(crate) fn read(reader: &Reader, options: &TemplateOptions) -> Result<Self, Failure> {
         let name = options.name.trim();
         let (all, created) = (reader.settled_templates()?, reader.created_id());
-        let namesakes = all.iter().filter(|it| it.name == name && reader.owns(it)).map(|it| {
-            Namesake { id: &it.uuid, is_own: created.as_ref() == Some(&it.uuid), is_leaving: false }
-        });
-        if let duplicate @ Some(_) = Duplicate::among(namesakes, Ranking::OldestFirst) {
+        let same_named =
+            all.iter().filter(|it| it.name == name && reader.owns(it)).map(|it| SameNamed {
+                id: &it.uuid,
+                is_own: created.as_ref() == Some(&it.uuid),
+                is_leaving: false,
+            });
+        if let duplicate @ Some(_) = Duplicate::among(same_named, Ranking::OldestFirst) {
             return Ok(Self { duplicate, ..Self::default() });
         }
         let template = find(reader, &all, name, false)?.cloned();

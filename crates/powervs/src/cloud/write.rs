@@ -65,10 +65,8 @@ impl Write {
     }
 
     fn change(&self, reader: &Reader) -> Outcome {
-        let error = match reader.send(self.request.clone().repeatable()) {
-            Ok(reply) if reply.is_page() => Error { in_doubt: true, ..reply.garbled() },
-            Ok(_) => return self.accepted(None),
-            Err(error) => error,
+        let Err(error) = reader.send(self.request.clone().repeatable()) else {
+            return self.accepted(None);
         };
         // A network stays in use for a while after its last instance is deleted.
         let is_still_in_use = self.collection == Collection::Networks

@@ -13,7 +13,7 @@ mod preflight;
 mod volumes;
 
 use schemars::JsonSchema;
-use slipway_module::{schema::role_only_but, secret::Secret};
+use slipway_module::{schema::role_only_except, secret::Secret};
 
 pub(crate) use self::{
     desired::DesiredCluster,
@@ -31,7 +31,7 @@ pub(crate) use self::{
 ///
 /// This role was checked against IBM's SDK and a mock of the API, not against IBM Cloud.
 #[derive(JsonSchema)]
-#[schemars(transform = role_only_but(&["ibmcloud_api_key", "ibmcloud_region", "ibmcloud_zone", "service_instance_id", "wait_timeout"]))]
+#[schemars(transform = role_only_except(&["ibmcloud_api_key", "ibmcloud_region", "ibmcloud_zone", "service_instance_id", "wait_timeout"]))]
 #[expect(dead_code, reason = "it only declares the role's variables")]
 pub(crate) struct Variables {
     #[serde(flatten)]

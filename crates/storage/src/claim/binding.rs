@@ -188,7 +188,7 @@ impl<'a> Diagnosis<'a, '_> {
         let has_node =
             self.claim.and_then(|it| it.annotation("volume.kubernetes.io/selected-node"));
         let announced =
-            self.claim.and_then(|it| self.related.events.last_said(it, "WaitForFirstConsumer"));
+            self.claim.and_then(|it| self.related.events.last_message(it, "WaitForFirstConsumer"));
         let confirmed = self.related.classes.is_known() || announced.is_some();
         if !route.may_wait_for_pod || !confirmed || has_node.is_some() {
             return None;
@@ -215,7 +215,7 @@ impl<'a> Diagnosis<'a, '_> {
         // Ignore errors that are older than the class: it may have been recreated to fix them.
         let since = route.class.and_then(|class| class.metadata.creation_timestamp.as_ref());
         let events = &self.related.events;
-        match self.claim.and_then(|it| events.last_said_since(it, "ProvisioningFailed", since)) {
+        match self.claim.and_then(|it| events.last_message_since(it, "ProvisioningFailed", since)) {
             Some(error) if FINAL_ERRORS.iter().any(|marker| error.contains(marker)) => {
                 let why = format!(
                     "The claim {} cannot bind: provisioner {provisioner} says: {error}. Correct \

@@ -7,7 +7,7 @@ use slipway_kubernetes::{
 };
 use slipway_module::{Failure, State, fields::Settings, text};
 
-use super::{Class, ClassOptions, ClassSettings, Layout};
+use super::{Class, ClassOptions, ClassSettings, Layout, replacement::is_backup};
 use crate::volume::Volume;
 
 pub(crate) struct Guard {
@@ -92,7 +92,7 @@ fn check_layout(
     plan: &mut Plan,
 ) {
     let provisioner = wanted.provisioner.as_deref().or(class.map(|class| &*class.provisioner));
-    let is_ours = classes.iter().any(|other| {
+    let is_ours = classes.iter().filter(|it| !is_backup(it)).any(|other| {
         other.label(NFS_PROVISIONER_LABEL).is_some() && Some(&*other.provisioner) == provisioner
     });
     if let Some(parameters) = wanted.parameters.as_ref().filter(|_| is_ours) {

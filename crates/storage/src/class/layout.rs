@@ -12,7 +12,7 @@ use slipway_kubernetes::{
 };
 use slipway_module::fields::Difference;
 
-use super::Class;
+use super::{Class, replacement::is_backup};
 
 const NAME: &str = "${.PVC.name}";
 const NAMESPACE: &str = "${.PVC.namespace}";
@@ -40,7 +40,8 @@ impl Layout {
     /// with the same provisioner has Slipway's label or `archiveOnDelete`, which the upstream chart
     /// and manifests always set.
     pub(crate) fn of_class(class: &Class, classes: &Objects<Class>) -> Option<Self> {
-        let mut siblings = classes.iter().filter(|other| other.provisioner == class.provisioner);
+        let mut siblings =
+            classes.iter().filter(|it| it.provisioner == class.provisioner && !is_backup(it));
         let is_its = siblings.any(|other| {
             other.label(NFS_PROVISIONER_LABEL).is_some()
                 || other.parameters.as_ref().is_some_and(|all| all.contains_key("archiveOnDelete"))

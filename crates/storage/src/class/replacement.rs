@@ -21,6 +21,11 @@ const WORKFLOW: Workflow<Replacement> =
     Workflow::new("slipway.infra/replacement", Duration::from_secs(3));
 const WORK: &str = "replacement";
 
+/// A backup holds settings that may never take effect, so no guard may draw conclusions from it.
+pub(super) fn is_backup(class: &Class) -> bool {
+    class.name().starts_with(BACKUP_PREFIX)
+}
+
 pub(crate) fn backup_key(key: &Key) -> Key {
     Key::global(format!("{BACKUP_PREFIX}{:.230}", key.name).trim_end_matches(['-', '.']))
 }

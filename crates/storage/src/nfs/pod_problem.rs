@@ -120,7 +120,7 @@ fn not_running(
         "ErrImagePull" | "ImagePullBackOff" if latest == Some("Pulling") => None,
         "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
             // A back-off's own message may not say what went wrong.
-            let failures = events.said(pod, "Failed");
+            let failures = events.messages(pod, "Failed");
             let cause = failures.into_iter().find(|said| said.starts_with("Failed to pull image"));
             let cause = cause.unwrap_or(message);
             let is_final = !matches!(reason, "ErrImagePull" | "ImagePullBackOff")
@@ -176,8 +176,8 @@ fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Problem> {
         .is_some_and(|c| c.status == "True")
         || ["FailedCreatePodSandBox", "Pulling", "Pulled"]
             .iter()
-            .any(|reason| events.last_said(pod, reason).is_some());
-    let failures = events.said(pod, "FailedMount");
+            .any(|reason| events.last_message(pod, reason).is_some());
+    let failures = events.messages(pod, "FailedMount");
     let specific = failures.iter().find(|failure| failure.starts_with("MountVolume"));
     let failure = specific.or(failures.first()).filter(|_| !got_further)?;
     let output = failure.rsplit("Output:").next().unwrap_or(failure);
@@ -196,7 +196,7 @@ fn unmounted(pod: &Pod, events: &Events, advice: &Advice) -> Option<Problem> {
     };
     let settled =
         pod.metadata.creation_timestamp.as_ref().map(|created| Time(created.0 + STARTUP_PERIOD));
-    let is_early = events.last_said_since(pod, "FailedMount", settled.as_ref()).is_none();
+    let is_early = events.last_message_since(pod, "FailedMount", settled.as_ref()).is_none();
     if is_early && !is_final && (advice.server_is_own || failure.contains("kube-api-access")) {
         return Some(Problem { what: "is waiting for its volumes".to_owned(), grace: None });
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use slipway_kubernetes::{
     client::{Cluster, Filter, Key, Object, Objects, Reader, Write},
-    manage::{Metadata, Plan},
+    manage::{self, Metadata, Plan},
     workflow::{Lock, Workflow},
 };
 use slipway_module::{Changes, Failure, Resource, Verdict, Verifier, WaitPolicy, warn};
@@ -142,8 +142,9 @@ impl Resource for AcquireLock<'_> {
         plan
     }
 
-    fn assess(&self, _: &Objects<Class>) -> Vec<Verdict> {
-        Vec::new()
+    /// A finalizer may hold the lock that this run has just released.
+    fn assess(&self, classes: &Objects<Class>) -> Vec<Verdict> {
+        vec![manage::gone(classes.get(&self.class.0).filter(|lock| lock.is_terminating()))]
     }
 
     fn report(&self, _: &Objects<Class>, _: &Changes) {}

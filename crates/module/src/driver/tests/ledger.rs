@@ -123,6 +123,8 @@ impl Resource for Task {
             if switch == "lock" {
                 plan.push(step.as_bookkeeping());
                 plan.next_stage();
+            } else if switch == "duplicate" {
+                plan.push(step.as_clean_up());
             } else {
                 plan.push(step);
             }
@@ -177,7 +179,9 @@ fn a_delayed_step_is_taken_on_time_unless_someone_makes_it_needless() {
 }
 
 #[test]
-fn only_a_short_delay_outlasts_the_timeout() {
+fn only_a_short_delay_or_that_of_a_clean_up_outlasts_the_timeout() {
+    let result = run(json!({"switches": ["duplicate"], "delay": 300, "timeout": 3}));
+    assert_eq!(result["on"], json!(["duplicate"]));
     assert_eq!(run(json!({"switches": ["a"], "delay": 2, "timeout": 0}))["on"], json!(["a"]));
     let result = run(json!({"switches": ["a"], "delay": 30, "timeout": 3}));
     assert_eq!(
