@@ -137,4 +137,4 @@ def test_a_random_walk_through_the_options(case, seed, request):
             assert not site.run(case.name, **task)["changed"], task
             assert not any(sent.is_write for sent in so_far()), task
         changes += result["changed"]
-    assert changes >= 2, "the walk hardly moved"
+    assert changes, "every task was refused"

@@ -53,7 +53,7 @@ def test_a_snapshot_must_exist_and_fit(k8s):
 def test_an_existing_volume_is_not_taken_for_the_copy(k8s):
     k8s.claims.patch("data", spec={"volumeName": "elsewhere"})
     k8s.add_volume("empty", storageClassName="disks")
-    k8s.refuses("pvc", "free volume empty", storage_class="disks", **CLONE)
+    k8s.refuses("pvc", "available volume empty", storage_class="disks", **CLONE)
     k8s.volumes.patch("empty", spec={"claimRef": {"namespace": k8s.namespace, "name": "copy"}})
     k8s.refuses("pvc", "volume empty is reserved for it", storage_class="disks", **CLONE)
 

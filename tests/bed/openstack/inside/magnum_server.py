@@ -168,8 +168,10 @@ def main():
     from magnum.api.app import load_app
     from magnum.common.rpc_service import Service
     from magnum.conf import CONF
-    from magnum.db.sqlalchemy.models import Base
+    from magnum.db.sqlalchemy.models import Base, JSONEncodedDict, JSONEncodedList
 
+    # Without this, SQLAlchemy compiles every query on clusters and templates anew.
+    JSONEncodedDict.cache_ok = JSONEncodedList.cache_ok = True
     capi_helm.install()
     show_drivers_by_release()
     show_hidden_templates_by_release()
