@@ -12,7 +12,8 @@ SERVERS := .tools/kubernetes/.done .tools/openstack/.done .tools/google/.done
 ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
 MITOGEN := .tools/mitogen/.done
 CLIENTS := .tools/openshift/.done .tools/ignition/.done
-TEST_TOOLS := $(SERVERS) $(ANSIBLES) $(MITOGEN) $(CLIENTS) .tools/oldest-kubernetes/.done .tools/other-glibc/.done
+PEERS := .tools/peers/.done
+TEST_TOOLS := $(SERVERS) $(ANSIBLES) $(MITOGEN) $(PEERS) $(CLIENTS) .tools/oldest-kubernetes/.done .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
 # These start first, so that the two workers end together.
@@ -83,7 +84,7 @@ demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)
 
 # For some of the races: make bench ONLY='--only nfs --rounds 3'
-bench: dist $(SERVERS) .tools/peers/.done .tools/gnu-time/.done
+bench: dist $(SERVERS) $(PEERS) .tools/gnu-time/.done
 	$(VENV)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
 
 dist: combined
@@ -131,7 +132,7 @@ clean:
 	touch $@
 
 # Most of what these hold is never imported.
-.tools/openstack/.done .tools/ecosystem/.done .tools/google/.done: private PIP_FLAGS := --no-compile
+.tools/openstack/.done .tools/ecosystem/.done .tools/google/.done $(PEERS): private PIP_FLAGS := --no-compile
 .tools/newest-ansible/.done: private OWN_PYTHON := $(PROGRAMS)/bin/python
 .tools/newest-ansible/.done: $(PROGRAMS)/.done
 

@@ -130,3 +130,44 @@ rules:
   # A machine config holds the pull secret.
   - {apiGroups: [config.openshift.io], resources: [proxies], verbs: [list]}
   - {apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigs], verbs: [get, list, watch]}
+---
+# For k8s, k8s_json_patch and k8s_info. Change the first rule to the kinds that your tasks manage. k8s_info needs only
+# get, list and watch. Check mode needs the same rights as a real run, because it sends dry runs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-k8s}
+rules:
+  - apiGroups: ["", apps]
+    resources: [configmaps, deployments, namespaces, secrets, services]
+    verbs: [get, list, watch, create, patch, update, delete]
+  # Optional: with these, a wait says why pods do not run.
+  - {apiGroups: ["", apps], resources: [events, pods, replicasets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  # Optional: with these, the warning about a deletion names the claims whose data it erases.
+  - {apiGroups: ["", apps], resources: [persistentvolumeclaims, persistentvolumes, statefulsets], verbs: [get, list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-k8s-scale}
+rules:
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, patch]}
+---
+# Bind this in the cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-k8s-drain}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
+  # `delete` is only for disable_eviction.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-k8s-log}
+rules:
+  - {apiGroups: [""], resources: [pods, pods/log], verbs: [get, list]}
+  # For a `kind` other than Pod.
+  - {apiGroups: [apps, batch], resources: [daemonsets, deployments, jobs, statefulsets], verbs: [get]}

@@ -15,6 +15,12 @@ action_groups:
     - pvc_info
     - static_volumes
     - storage_class
+    - k8s
+    - k8s_drain
+    - k8s_info
+    - k8s_json_patch
+    - k8s_log
+    - k8s_scale
     - ocp_install_cluster_plan
     - ocp_powervs_drain_plan
     - openshift_nodes

@@ -19,6 +19,7 @@ from .gke.site import GoogleSite
 from .kubernetes.site import Site
 from .magnum.project import Project
 from .nfs.site import NfsSite
+from .objects.site import ObjectsSite
 from .openshift.site import OpenShift
 from .powervs.site import Workspace
 
@@ -26,6 +27,7 @@ from .powervs.site import Workspace
 SITES = {
     "k8s": (Site, "cluster"),
     "nfs": (NfsSite, "cluster"),
+    "objects": (ObjectsSite, "cluster"),
     "openshift": (OpenShift, "cluster"),
     "magnum": (Project, "cloud"),
     "gke": (GoogleSite,),
@@ -90,6 +92,12 @@ def k8s(new_site):
 def nfs(new_site):
     """As `k8s`, with a simulated node."""
     with new_site("nfs") as site:
+        yield site
+
+
+@pytest.fixture
+def objects(new_site):
+    with new_site("objects") as site:
         yield site
 
 

@@ -60,7 +60,7 @@ attributes:
     description: Predicts the result, and writes nothing.
     support: full
   diff_mode:
-    description: Shows the options whose values change.
+    description: Shows the values that change.
     support: full
   async:
     description: Can run with the C(async) keyword.

@@ -17,7 +17,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import binaries, core_versions, environment, worker
+from . import binaries, core_versions, environment, templates, worker
 from .host_cache import HostCache
 from .host_shell import HostShell
 from .input_files import InputFiles
@@ -34,6 +34,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
     MODULE: str
     FILE_OPTIONS: tuple[str, ...] = ()
     FILE_LIST_OPTIONS: tuple[str, ...] = ()
+    TEMPLATE_OPTIONS: tuple[str, ...] = ()
 
     _supports_async = True
     _supports_check_mode = True
@@ -46,6 +47,8 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # The collection's roles nest their variables under this key. At the top level, an `omit`
         # would erase the play's module_defaults and send the task to the cluster in ~/.kube/config.
         args |= args.pop("_role_options", {})
+        for option in filter(args.get, self.TEMPLATE_OPTIONS):
+            args[option] = templates.render(self, args[option], task_vars)
         if self._connection.transport == "local":
             args |= InputFiles(self, self._working_folder()).resolve(args)
         if self._task.async_val:

@@ -10,6 +10,7 @@ from ansible.release import __version__
 
 if tuple(map(int, __version__.split(".")[:2])) >= (2, 19):
     from ansible.module_utils.common.json import Direction, get_module_encoder
+    from ansible.template import trust_as_template
 
     # Looked up once, before Ansible forks for each task, because the lookup imports modules.
     ENCODER = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
@@ -19,6 +20,10 @@ if tuple(map(int, __version__.split(".")[:2])) >= (2, 19):
 
     def untrusted(result: dict[str, Any]) -> dict[str, Any]:
         return result
+
+    def render(templar: Any, text: str, overrides: dict[str, Any]) -> Any:
+        trusted = trust_as_template(text)
+        return templar.template(trusted, escape_backslashes=False, overrides=overrides)
 
 else:
     from ansible.parsing.ajson import AnsibleJSONEncoder
@@ -30,3 +35,6 @@ else:
     def untrusted(result: dict[str, Any]) -> dict[str, Any]:
         """Prevents Ansible from evaluating text from a cluster as a template."""
         return dict(wrap_var(result))
+
+    def render(templar: Any, text: str, overrides: dict[str, Any]) -> Any:
+        return templar.do_template(text, escape_backslashes=False, overrides=overrides)

@@ -7,8 +7,10 @@ import time
 import urllib3
 
 GROUPS = {
-    "apps/v1": ["deployments", "replicasets", "statefulsets"],
+    "apps/v1": ["daemonsets", "deployments", "replicasets", "statefulsets"],
     "batch/v1": ["cronjobs", "jobs"],
+    "policy/v1": ["poddisruptionbudgets"],
+    "apiregistration.k8s.io/v1": ["apiservices"],
     "cilium.io/v2": ["ciliumnetworkpolicies"],
     "networking.k8s.io/v1": ["networkpolicies"],
     "apiextensions.k8s.io/v1": ["customresourcedefinitions"],

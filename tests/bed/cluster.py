@@ -46,7 +46,7 @@ class Request(NamedTuple):
 
     @property
     def is_write(self):
-        return self.verb not in ("get", "list", "watch")
+        return self.verb not in ("get", "list", "watch", "dry-run")
 
 
 class Cluster:
@@ -118,7 +118,8 @@ class Cluster:
         """The modules' requests, by the server's own log."""
 
         def request(event):
-            return Request(event["verb"], event.get("objectRef", {}).get("resource", "discovery"))
+            verb = "dry-run" if "dryRun=All" in event["requestURI"] else event["verb"]
+            return Request(verb, event.get("objectRef", {}).get("resource", "discovery"))
 
         return following(self.audit_log, request)
 

@@ -20,7 +20,8 @@ class Seen(NamedTuple):
 
     @property
     def is_write(self):
-        return self.method != "GET" and not self.path.endswith(POSTS_THAT_READ)
+        is_read = self.method == "GET" or self.path.endswith(POSTS_THAT_READ)
+        return not is_read and "dryRun=All" not in self.path
 
 
 class Exchange(BaseHTTPRequestHandler):

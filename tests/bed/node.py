@@ -1,7 +1,8 @@
 """A simulated node. A real kubelet would change the host's kernel settings.
 
 It runs no container. From each pod's spec it decides what a kubelet would report: a mount succeeds
-if a server exports the path, and an image behaves as its tag says (see IMAGE_FAULTS).
+if a server exports the path, and an image behaves as its tag says (see IMAGE_FAULTS and
+EXIT_CODES).
 """
 
 import contextlib
@@ -23,6 +24,7 @@ IMAGE_FAULTS = {
     "missing": "rpc error: code = NotFound desc = failed to resolve reference: not found",
     "unreachable": "rpc error: code = Unknown desc = dial tcp 192.0.2.1:443: i/o timeout",
 }
+EXIT_CODES = {"succeeding": 0, "failing": 3}
 
 
 def add_node(api, name, address, *pod_ranges):
@@ -34,8 +36,8 @@ def add_node(api, name, address, *pod_ranges):
 
 
 class Node:
-    def __init__(self, api, exports):
-        self.api = api
+    def __init__(self, api, exports, address=ADDRESS):
+        self.api, self.address = api, address
         # The paths that each NFS server outside the cluster exports.
         self.exports = exports
         self.image_faults = dict(IMAGE_FAULTS)
@@ -50,7 +52,7 @@ class Node:
         self._error = None
 
     def __enter__(self):
-        add_node(self.api, NAME, ADDRESS, POD_RANGE)
+        add_node(self.api, NAME, self.address, POD_RANGE)
         self._thread.start()
         return self
 
@@ -104,6 +106,8 @@ class Node:
             if pod["status"].get("containerStatuses", [{}])[0].get("state") != state["state"]:
                 ready = {"type": "Ready", "status": str(runs), "lastTransitionTime": now()}
                 phase = "Running" if runs or "lastState" in state else "Pending"
+                if ending := state["state"].get("terminated"):
+                    phase = "Failed" if ending["exitCode"] else "Succeeded"
                 here.set_status(name, phase=phase, conditions=[ready], containerStatuses=[status])
 
     def _container_state(self, pod, container, pods):
@@ -121,6 +125,9 @@ class Node:
             self._tell(pod, "Failed", f'Failed to pull image "{image}": {self.image_faults[tag]}')
             self._tell(pod, "Failed", "Error: ImagePullBackOff")
             return waiting("ImagePullBackOff", f'Back-off pulling image "{image}"')
+        if tag in EXIT_CODES:
+            reason = "Error" if EXIT_CODES[tag] else "Completed"
+            return {"state": {"terminated": {"exitCode": EXIT_CODES[tag], "reason": reason}}}
         if tag == "crashing":
             ending = {"exitCode": 255, "reason": "Error", "message": CRASH_LOG}
             state = waiting("CrashLoopBackOff", "back-off 40s restarting failed container")

@@ -24,7 +24,8 @@ def documentation(module, section):
 
 def assert_documented(returned, documented):
     for name, value in returned.items():
-        assert value is None or type(value) is TYPES[documented[name]["type"]], name
+        kind = documented[name]["type"]
+        assert value is None or kind == "raw" or type(value) is TYPES[kind], name
         if value and "contains" in documented[name]:
             for item in value if isinstance(value, list) else [value]:
                 assert_documented(item, documented[name]["contains"])

@@ -36,7 +36,7 @@ def race(case, site, forks):
         # All end before any is judged, or the rest would write into the next test.
         results = [run.result() for run in runs]
     assert [result["msg"] for result in results if result.get("failed")] == []
-    assert all(result["changed"] == ("diff" in result) for result in results)
+    assert all(result["changed"] == bool(result.get("diff")) for result in results)
     return subjects(site, results)
 
 

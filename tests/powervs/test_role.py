@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 
 import pytest
@@ -38,8 +37,7 @@ def add_cluster(site, id="shop", has_vip=True):
 def run_role(ansible, site, *flags, **variables):
     report = [{"ansible.builtin.debug": {"msg": REPORT}}]
     playbook = role_play(site.folder, "ocp_powervs", VARIABLES | variables, post_tasks=report)
-    path = f"{program('oc', 'openshift').parent}:{os.environ['PATH']}"
-    return ansible.play(playbook, *flags, **site.connection, PATH=path)
+    return ansible.play(playbook, *flags, **site.connection)
 
 
 def published(process):

@@ -16,8 +16,8 @@ from .limits import capped, entries
 
 TOO_MUCH = {
     "size": (lambda: json.dumps({"name": "a" * (33 << 20)}), "over 32 MiB"),
-    "nesting": (lambda: '{"labels":' + "[" * 1_000_000, "nested over 32 deep"),
-    "nesting-in-text": (lambda: json.dumps({"labels": '{"a":' * 100 + "1" + "}" * 100}), "32 deep"),
+    "nesting": (lambda: '{"labels":' + "[" * 1_000_000, "nested over 64 deep"),
+    "nesting-in-text": (lambda: json.dumps({"labels": '{"a":' * 100 + "1" + "}" * 100}), "64 deep"),
     "list": (lambda: json.dumps({"claims": [0] * 5_000_000}), "over 50000 entries"),
     "list-in-text": (lambda: json.dumps({"access_modes": "," * 30_000_000}), "1000000 values"),
     "values": (lambda: json.dumps({"claims": [[0] * 1000] * 10_000}), "over 1000000 values"),

@@ -46,7 +46,7 @@ pub struct Rejection {
     message: Option<String>,
     /// The parsed body, or null if it is not JSON.
     pub body: Value,
-    /// The API says that the request is at fault, although the status code is a server error.
+    /// The API says that the request is at fault, although the status code invites a retry.
     pub is_permanent: bool,
 }
 

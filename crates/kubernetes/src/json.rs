@@ -59,6 +59,11 @@ fn snake_case(field: &str) -> String {
     field.chars().flat_map(letters).collect()
 }
 
+/// The items of a list. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 pub fn without_nulls(mut value: Value) -> Value {
     remove_nulls(&mut value);
     value

@@ -74,6 +74,8 @@ pub enum Outcome<Receipt = ()> {
         /// The refusal may be caused by an earlier attempt of this write whose reply was lost.
         may_have_applied: bool,
     },
+    /// Nothing was changed, and the run goes on. The receipt tells the planner why.
+    Unchanged(Receipt),
     /// Someone else changed the object first and nothing was written: observe and plan again.
     Raced,
     /// Nothing was written.

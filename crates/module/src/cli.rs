@@ -73,7 +73,7 @@ impl Program {
                 caller::exit_when_gone();
                 self.run(invocation)
             }
-            Err(failure) => Journal::default().into_result(Err(failure), false),
+            Err(failure) => Journal::default().into_result(Err(failure)),
         };
         let code = if result["failed"] == true { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         print(console::JsonLine(&result), code)

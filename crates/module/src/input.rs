@@ -19,7 +19,7 @@ pub fn file(path: &Path) -> io::Result<String> {
     vault::plain_text(path, text(File::open(path)?)?)
 }
 
-pub(crate) fn text(source: impl Read) -> io::Result<String> {
+pub fn text(source: impl Read) -> io::Result<String> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
     let text = io::read_to_string(decoded.take(MAX_BYTES as u64 + 1))?;
     if text.len() > MAX_BYTES {

@@ -13,6 +13,8 @@ pub struct Changes {
     in_order: Vec<Change>,
     subjects: HashSet<String>,
     pub(crate) are_predicted: bool,
+    /// Whether the user asked for a diff.
+    pub are_shown: bool,
 }
 
 impl Changes {
@@ -85,7 +87,7 @@ impl Journal {
         }
     }
 
-    pub(crate) fn into_result(mut self, ending: Result<(), Failure>, with_diff: bool) -> Value {
+    pub(crate) fn into_result(mut self, ending: Result<(), Failure>) -> Value {
         let failed_partway = self.failed_partway || self.may_hold_a_lock && ending.is_err();
         let mut result = json!({"changed": failed_partway || !self.changes.is_empty()});
         if let Err(failure) = ending {
@@ -94,7 +96,9 @@ impl Journal {
         } else if !self.notes.is_empty() {
             result["msg"] = text::lines(self.notes).into();
         }
-        if with_diff && let Some(diff) = self.changes.into_diff() {
+        if self.changes.are_shown
+            && let Some(diff) = self.changes.into_diff()
+        {
             result["diff"] = diff;
         }
         self.warnings.extend(warnings::take());

@@ -20,7 +20,7 @@ pub mod fields;
 pub mod input;
 mod journal;
 mod ledger;
-mod limits;
+pub mod limits;
 mod merge;
 mod mount_secrets;
 mod no_api;

@@ -7,12 +7,13 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::Value;
 
 /// Applies to the arguments and to every input file.
-pub(crate) const MAX_BYTES: usize = 32 << 20;
+pub const MAX_BYTES: usize = 32 << 20;
 const MAX_VALUES: usize = 1_000_000;
 const MAX_ENTRIES: usize = 50_000;
-pub(crate) const MAX_DEPTH: usize = 32;
+/// The schemas in real CustomResourceDefinitions reach about half of this.
+pub const MAX_DEPTH: usize = 64;
 /// Applies to a YAML file after its aliases are expanded.
-pub(crate) const MAX_YAML_NODES: usize = 250_000;
+pub const MAX_YAML_NODES: usize = 250_000;
 
 /// Adds up the size of the arguments, and fails when it exceeds a limit.
 #[derive(Clone, Copy, Default)]
@@ -103,8 +104,10 @@ impl<'de> Visitor<'de> for Walk<'_> {
 
     /// A string may later be parsed as a list or dictionary, so count the values it could become.
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
-        let separators = text.bytes().filter(|byte| b", [{".contains(byte)).count();
-        self.meter.count(1 + separators, text.len())
+        let separators = text.bytes().filter(|byte| b",[{".contains(byte)).count();
+        // A run of spaces counts once, because most of a manifest's text is indentation.
+        let words = text.split(' ').filter(|word| !word.is_empty()).count();
+        self.meter.count(words.max(1) + separators, text.len())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {

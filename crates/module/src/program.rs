@@ -41,7 +41,7 @@ type Body = fn(Invocation, &mut Journal) -> Result<(), Failure>;
 
 impl Program {
     pub const fn resource<R: Module + Resource>() -> Self {
-        Self::new::<R, R::Api, R::Output>(true, |invocation, journal| {
+        Self::new::<R, R::Api, R::Output>(R::WRITES, |invocation, journal| {
             let (resource, mut session) = start::<R, R::Api>(invocation.options, journal)?;
             session.drive(&resource, invocation.check_mode, journal)
         })
@@ -76,8 +76,9 @@ impl Program {
 
     /// Runs the module and returns its result for Ansible, even if it fails or panics.
     pub(crate) fn run(&self, invocation: Invocation) -> Value {
-        let (with_diff, role) = (invocation.diff, invocation.role.clone());
+        let role = invocation.role.clone();
         let mut journal = Journal::default();
+        journal.changes.are_shown = invocation.diff;
         let body = AssertUnwindSafe(|| (self.body)(invocation, &mut journal));
         let ending = panic::catch_unwind(body).unwrap_or_else(|payload| {
             let formatted = payload.downcast_ref::<String>().map(String::as_str);
@@ -93,7 +94,7 @@ impl Program {
             Some(role) => self.with_variable_names(&failure, &role),
             None => failure,
         });
-        journal.into_result(ending, with_diff)
+        journal.into_result(ending)
     }
 
     /// Adds the role's prefix to each line that starts with an option, so it names

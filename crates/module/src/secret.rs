@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::{mount_secrets, text};
 
-const MASK: &str = "********";
+pub const MASK: &str = "********";
 
 /// Maps each secret to its replacement, longest secret first. Otherwise masking a secret that is
 /// part of a longer one would leave the rest of the longer one visible.
@@ -98,7 +98,7 @@ pub fn redact(text: &mut String) {
     }
 }
 
-pub(crate) fn redact_all(value: &mut Value) {
+pub fn redact_all(value: &mut Value) {
     match value {
         Value::String(text) => redact(text),
         Value::Array(items) => items.iter_mut().for_each(redact_all),

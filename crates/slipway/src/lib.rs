@@ -4,6 +4,7 @@ use slipway_module::{Program, Role};
 
 const FAMILIES: &[(&[Program], &[Role])] = &[
     (slipway_storage::MODULES, slipway_storage::ROLES),
+    (&slipway_objects::modules::<slipway_storage::ClaimDiagnosis>(), &[]),
     (slipway_openshift::MODULES, slipway_openshift::ROLES),
     (slipway_openstack::MODULES, slipway_openstack::ROLES),
     (slipway_gcp::MODULES, slipway_gcp::ROLES),

@@ -12,5 +12,6 @@ mod static_volumes;
 mod volume;
 mod workloads;
 
+pub use claim::ClaimDiagnosis;
 pub use modules::MODULES;
 pub use roles::ROLES;

@@ -93,7 +93,7 @@ fn attributes(module: &Program) -> Value {
             "support": "full",
         },
         "diff_mode": {
-            "description": "Shows the options whose values change.",
+            "description": "Shows the values that change.",
             "support": if module.writes { "full" } else { "none" },
         },
         "async": {"description": "Can run with the C(async) keyword.", "support": "full"},
@@ -107,10 +107,10 @@ fn attributes(module: &Program) -> Value {
 
 pub(crate) fn action(module: &Program) -> String {
     let schema = (module.args_schema)();
-    let files = |constant: &str, several: bool| {
+    let tuple = |constant: &str, is_member: fn(Spec<'_>) -> bool| {
         let options = Spec::new(&schema).options();
         let names: Vec<String> = options
-            .filter(|(_, spec)| spec.names_several_files() == Some(several))
+            .filter(|(_, spec)| is_member(*spec))
             .flat_map(|(name, spec)| [name].into_iter().chain(spec.aliases()))
             .map(|name| format!("        \"{name}\",\n"))
             .collect();
@@ -123,9 +123,10 @@ pub(crate) fn action(module: &Program) -> String {
     };
     python_file(&format!(
         "from ..plugin_utils.binary_action import BinaryAction\n\n\n\
-         class ActionModule(BinaryAction):\n    MODULE = \"{}\"\n{}{}",
+         class ActionModule(BinaryAction):\n    MODULE = \"{}\"\n{}{}{}",
         module.name,
-        files("FILE_OPTIONS", false),
-        files("FILE_LIST_OPTIONS", true),
+        tuple("FILE_OPTIONS", |it| it.names_several_files() == Some(false)),
+        tuple("FILE_LIST_OPTIONS", |it| it.names_several_files() == Some(true)),
+        tuple("TEMPLATE_OPTIONS", |it| it.names_templates()),
     ))
 }

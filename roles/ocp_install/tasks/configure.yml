@@ -43,10 +43,14 @@
 
 - name: Enable the image registry
   when: __ocp_install_needs.registry_patch is not none
-  ansible.builtin.command:
-    argv: "{{ __ocp_install_patch + ['configs.imageregistry.operator.openshift.io/cluster', '--patch=' ~ __ocp_install_needs.registry_patch | to_json] }}"
-  check_mode: false
-  changed_when: true
+  slipway.infra.k8s:
+    kubeconfig: "{{ __ocp_install.kubeconfig }}"
+    state: patched
+    api_version: imageregistry.operator.openshift.io/v1
+    kind: Config
+    name: cluster
+    merge_type: [merge]
+    definition: "{{ __ocp_install_needs.registry_patch }}"
 
 - name: Record that the initial storage is set up
   when: __ocp_install_needs.storage_mark
@@ -62,9 +66,12 @@
 
 - name: Configure the cluster to use the proxy behind Direct Link
   when: __ocp_install_needs.proxy_patch is not none
-  ansible.builtin.command:
-    argv: "{{ __ocp_install_patch + ['proxies.config.openshift.io/cluster', '--patch-file=/dev/stdin'] }}"
-    stdin: "{{ __ocp_install_needs.proxy_patch | to_json }}"
-  check_mode: false
-  changed_when: true
+  slipway.infra.k8s:
+    kubeconfig: "{{ __ocp_install.kubeconfig }}"
+    state: patched
+    api_version: config.openshift.io/v1
+    kind: Proxy
+    name: cluster
+    merge_type: [merge]
+    definition: "{{ __ocp_install_needs.proxy_patch }}"
   no_log: "{{ '@' in ocp_install_ibm_cloud_http_proxy | default('', true) }}"

@@ -28,11 +28,12 @@
 
 - name: Wait for the API, in case the cluster was just powered on
   when: __ocp_install.is_installed and not ansible_check_mode
-  ansible.builtin.command:
-    argv: "{{ __ocp_install_oc + ['get', '--raw=/readyz'] }}"
-  changed_when: false
+  slipway.infra.k8s_info:
+    kubeconfig: "{{ __ocp_install.kubeconfig }}"
+    kind: Namespace
+    name: kube-system
   register: __ocp_install_api
-  until: __ocp_install_api.rc == 0
+  until: __ocp_install_api is succeeded
   retries: "{{ [ocp_install_wait_timeout | int, 900] | min // 10 }}"
   delay: 10
 

@@ -190,7 +190,9 @@ argument_specs:
         default: true
       ocp_powervs_drain_host:
         description:
-          - The host to drain from, which needs C(oc). The default is the first bastion.
+          - >-
+            The host to drain from, which must reach the cluster's API. The default is the
+            first bastion.
         type: str
       ocp_powervs_kubeconfig:
         description:

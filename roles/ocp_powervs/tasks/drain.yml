@@ -19,8 +19,6 @@
   vars:
     __ocp_powervs_config: "{{ __ocp_powervs_configs.results | selectattr('stat.exists') | first | default({}) }}"
     __ocp_powervs_leaving: "{{ __ocp_powervs_drain.leaving | default([]) }}"
-    # RHEL's sudo removes /usr/local/bin from PATH.
-    __ocp_powervs_oc: [sh, -c, 'PATH="$PATH:/usr/local/bin" exec oc "$@"', oc, "--kubeconfig={{ __ocp_powervs_config.stat.path }}"]
   block:
     - name: Find the nodes of the machines that will be deleted
       slipway.infra.ocp_powervs_drain_plan:
@@ -39,14 +37,15 @@
         room_for_routers: true
         wait: false
 
-    # A pod without a controller stops the drain, and oc's error names it.
+    # A pod without a controller stops the drain, and the error names it.
     - name: Evict the pods
-      ansible.builtin.command:
-        argv: >-
-          {{ __ocp_powervs_oc + ['adm', 'drain', __ocp_powervs_node_name, '--ignore-daemonsets', '--delete-emptydir-data',
-             '--timeout=' ~ ocp_powervs_drain_timeout ~ 's', '--dry-run=' ~ ('client' if ansible_check_mode else 'none')] }}
-      check_mode: false
-      changed_when: true
+      slipway.infra.k8s_drain:
+        kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
+        name: "{{ __ocp_powervs_node_name }}"
+        delete_options:
+          ignore_daemonsets: true
+          delete_emptydir_data: true
+          wait_timeout: "{{ ocp_powervs_drain_timeout }}"
       loop: "{{ __ocp_powervs_leaving }}"
       loop_control:
         loop_var: __ocp_powervs_node_name
@@ -54,10 +53,11 @@
     # Delete the Node before its machine: after an interruption, a rerun can only find the Node from the machine's
     # address.
     - name: Delete the nodes
-      when: not ansible_check_mode
-      ansible.builtin.command:
-        argv: "{{ __ocp_powervs_oc + ['delete', 'node', __ocp_powervs_node_name, '--ignore-not-found'] }}"
-      changed_when: true
+      slipway.infra.k8s:
+        kubeconfig: "{{ __ocp_powervs_config.stat.path }}"
+        state: absent
+        kind: Node
+        name: "{{ __ocp_powervs_node_name }}"
       loop: "{{ __ocp_powervs_leaving }}"
       loop_control:
         loop_var: __ocp_powervs_node_name

@@ -48,12 +48,13 @@ impl Client {
         retry::blocking(&request.action, request.repetition, || self.follow(request))
     }
 
-    /// Follows only same-origin redirects, so the request's credentials never reach another server.
+    /// Only a download is redirected to another origin, so credentials never reach another server.
     fn follow(&self, request: &Request) -> Result<Reply, Cause> {
         let mut url: Uri = request.url.parse().map_err(|_| not_a_url())?;
-        let origin = origin_of(&url)?;
-        let agent = self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
         for _ in 0..=MAX_REDIRECTS {
+            let origin = origin_of(&url)?;
+            let agent =
+                self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
             let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
             let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
             let keeps_method =
@@ -70,15 +71,20 @@ impl Client {
                         body,
                     });
                 }
-                Some(location) => url = redirected(&origin, location)?,
+                Some(location) => url = redirected(&origin, location, request.is_download)?,
                 None => {
                     let rejection = Rejection::new(origin, head.status, &head.headers, &body);
-                    let message = (self.explain)(&rejection.body);
+                    let message = if request.is_download {
+                        let what = if is_answer { "a web page" } else { head.status.as_str() };
+                        Some(format!("the server answered with {what}. Check the address"))
+                    } else {
+                        (self.explain)(&rejection.body)
+                    };
                     return Err(rejection.explained(message));
                 }
             }
         }
-        Err(Cause::Invalid(format!("{origin} redirects the request too many times")))
+        Err(Cause::Invalid(format!("{} redirects the request too many times", origin_of(&url)?)))
     }
 
     fn agent(&self, url: &Uri, origin: &str, is_direct: bool) -> Result<Agent, String> {
@@ -189,12 +195,18 @@ fn origin_of(url: &Uri) -> Result<String, Cause> {
     Ok(format!("{scheme}://{}{}", host.to_ascii_lowercase(), port.unwrap_or_default()))
 }
 
-fn redirected(origin: &str, location: &str) -> Result<Uri, Cause> {
+fn redirected(origin: &str, location: &str, may_leave: bool) -> Result<Uri, Cause> {
     let is_path = location.starts_with('/') && !location.starts_with("//");
     let url = if is_path { format!("{origin}{location}") } else { location.to_owned() };
     let url: Option<Uri> = url.parse().ok();
     match url.as_ref().and_then(|url| origin_of(url).ok()).zip(url) {
         Some((target, url)) if target == origin => Ok(url),
+        Some((target, url)) if may_leave => {
+            if origin.starts_with("https:") && !target.starts_with("https:") {
+                return Err(Cause::Invalid(format!("{origin} redirects to {target}, without TLS")));
+            }
+            Ok(url)
+        }
         other => Err(Cause::Invalid(format!(
             "{origin} redirects to {}, and credentials are not forwarded to another address. Use \
              that address if you trust it",

@@ -16,6 +16,7 @@ pub struct Request {
     pub body: Option<Value>,
     pub(crate) is_form: bool,
     pub(crate) avoids_proxies: bool,
+    pub(crate) is_download: bool,
     pub(crate) repetition: Repetition,
 }
 
@@ -32,12 +33,18 @@ impl Request {
             body: None,
             is_form: false,
             avoids_proxies: false,
+            is_download: false,
             repetition,
         }
     }
 
     pub fn get(action: impl Into<String>, url: impl Into<String>) -> Self {
         Self::new(action, Method::GET, url)
+    }
+
+    /// A GET of a file. It has no credentials, so it may be redirected to another server.
+    pub fn download(action: impl Into<String>, url: impl Into<String>) -> Self {
+        Self { is_download: true, ..Self::get(action, url) }
     }
 
     pub fn post(action: impl Into<String>, url: impl Into<String>, body: Value) -> Self {
@@ -93,7 +100,7 @@ pub fn escaped(text: &str) -> String {
 pub struct Reply {
     pub(crate) action: String,
     pub(crate) headers: HeaderMap,
-    pub(crate) body: Vec<u8>,
+    pub body: Vec<u8>,
 }
 
 impl Reply {

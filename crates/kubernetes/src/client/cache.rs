@@ -10,6 +10,7 @@ use super::{
     cache_entry::{CacheEntry, WatchStatus},
     object_type::{Decoded, ObjectType},
     query::{Query, QueryId, Snapshot},
+    reply::Answer,
     transport::Transport,
 };
 
@@ -19,6 +20,7 @@ pub(super) struct Cache {
     /// Discovery documents by path. They are leaked, so that a discovered kind can
     /// borrow from them.
     documents: RefCell<HashMap<String, &'static Value>>,
+    dry_runs: RefCell<HashMap<String, Answer>>,
 }
 
 impl Cache {
@@ -60,8 +62,23 @@ impl Cache {
         });
     }
 
-    pub(super) fn clear(&mut self) {
-        self.entries.get_mut().clear();
+    pub(super) fn dry_run(&self, id: &str) -> Option<Answer> {
+        self.dry_runs.borrow().get(id).cloned()
+    }
+
+    pub(super) fn insert_dry_run(&self, id: String, answer: Answer) {
+        self.dry_runs.borrow_mut().insert(id, answer);
+    }
+
+    /// A dry run that passed stays valid, because its id includes the version of the object.
+    pub(super) fn clear_objects(&self) {
+        self.entries.borrow_mut().clear();
+        self.dry_runs.borrow_mut().retain(|_, answer| answer.is_ok());
+    }
+
+    pub(super) fn clear(&self) {
+        self.clear_objects();
+        self.documents.borrow_mut().clear();
     }
 
     /// The next observation marks the entries that it reads as in use again.

@@ -3,6 +3,7 @@
 use http::StatusCode;
 use kube::core::Status;
 use serde::Deserialize;
+use serde_json::Value;
 use slipway_http::{Cause, Error, Rejection};
 
 pub(super) fn explained(mut rejection: Rejection, code: StatusCode) -> Cause {
@@ -11,6 +12,8 @@ pub(super) fn explained(mut rejection: Rejection, code: StatusCode) -> Cause {
     rejection.is_permanent = code == StatusCode::INTERNAL_SERVER_ERROR
         && (status.as_ref())
             .is_some_and(|it| it.reason != "ServerTimeout" && !it.message.contains("etcdserver:"));
+    // The server suggests no pause for this 429, and a budget can block an eviction for minutes.
+    rejection.is_permanent |= has_cause(&rejection.body, "DisruptionBudget");
     rejection.explained(match status {
         _ if code == StatusCode::UNAUTHORIZED => Some(
             "the API server does not accept the credentials. Check that they are meant for this \
@@ -22,6 +25,12 @@ pub(super) fn explained(mut rejection: Rejection, code: StatusCode) -> Cause {
         }
         status => status.map(|status| status.message),
     })
+}
+
+/// Whether one of a `Status`'s causes has a reason that starts with this text.
+pub(super) fn has_cause(status: &Value, reason: &str) -> bool {
+    let mut causes = status["details"]["causes"].as_array().into_iter().flatten();
+    causes.any(|cause| cause["reason"].as_str().is_some_and(|it| it.starts_with(reason)))
 }
 
 /// Whether RBAC denied the request, in which case the message names the verb and the resource.

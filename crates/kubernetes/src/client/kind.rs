@@ -2,10 +2,17 @@
 
 use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::Key;
+
+/// Some kinds, such as roles, allow `?`, `#` and spaces in a name.
+const ESCAPED_IN_NAMES: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
 
 /// Either a constant, which saves a discovery request, or [discovered](super::Reader::discover).
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts about a kind")]
 pub struct Kind {
     /// `storage.k8s.io/v1`, or `v1` for the core group.
     pub api_version: &'static str,
@@ -14,8 +21,12 @@ pub struct Kind {
     pub(super) plural: &'static str,
     /// The word for this kind in messages.
     pub(super) noun: &'static str,
-    pub(super) is_namespaced: bool,
+    pub is_namespaced: bool,
     pub(super) is_inert: bool,
+    /// A request, such as a TokenReview, that can be created but never read.
+    pub is_create_only: bool,
+    /// Whether discovery lists a `status` subresource. It is false for a constant.
+    pub has_status: bool,
 }
 
 impl Kind {
@@ -24,7 +35,16 @@ impl Kind {
         name: &'static str,
         plural: &'static str,
     ) -> Self {
-        Self { api_version, name, plural, noun: name, is_namespaced: true, is_inert: false }
+        Self {
+            api_version,
+            name,
+            plural,
+            noun: name,
+            is_namespaced: true,
+            is_inert: false,
+            is_create_only: false,
+            has_status: false,
+        }
     }
 
     pub const fn cluster_wide(
@@ -56,14 +76,33 @@ impl Kind {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
+    /// The group and the name, which identify a kind in every version.
+    pub fn id(&self) -> (&'static str, &'static str) {
+        (self.group(), self.name)
+    }
+
+    /// Whether the kind's group belongs to other software than Kubernetes itself.
+    pub fn is_third_party(&self) -> bool {
+        self.group().contains('.') && !self.group().ends_with(".k8s.io")
+    }
+
     /// The object's name in messages, such as `claim shop/uploads`.
     pub fn subject(&self, key: &Key) -> String {
         format!("{} {key}", self.noun)
     }
 
     pub(super) fn requests(&self, namespace: Option<&str>) -> kube::core::Request {
+        kube::core::Request::new(self.collection_path(namespace))
+    }
+
+    pub(super) fn collection_path(&self, namespace: Option<&str>) -> String {
         let scope = namespace.map(|name| format!("namespaces/{name}/")).unwrap_or_default();
-        kube::core::Request::new(format!("{}/{scope}{}", api_path(self.api_version), self.plural))
+        format!("{}/{scope}{}", api_path(self.api_version), self.plural)
+    }
+
+    pub(super) fn path(&self, key: &Key) -> String {
+        let name = utf8_percent_encode(&key.name, ESCAPED_IN_NAMES);
+        format!("{}/{name}", self.collection_path(key.namespace.as_deref()))
     }
 }
 

@@ -1,25 +1,34 @@
 //! A blocking client for the API server. tokio stays inside this module.
 
 pub mod admission;
+mod batch;
 mod cache;
 mod cache_entry;
 mod connect;
 mod discovery;
+mod document;
 mod dynamic;
 mod error;
 mod fetcher;
 mod key;
 mod kind;
+mod log;
 mod object;
 mod object_type;
 mod objects;
 mod query;
 mod reader;
 mod replace;
+mod reply;
+mod secret_text;
 mod sender;
+mod submission;
+mod submitter;
 mod throttle;
 mod transport;
 mod write;
+
+use std::collections::HashMap;
 
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use slipway_module::{Api, Failure, Ledger, Watch, schema::Format};
@@ -27,15 +36,19 @@ use slipway_module::{Api, Failure, Ledger, Watch, schema::Format};
 use self::{connect::Config, fetcher::Fetcher, transport::Transport};
 pub use self::{
     connect::Connection,
+    document::Document,
     dynamic::Dynamic,
     error::IfPermitted,
     key::Key,
     kind::Kind,
+    log::LogOptions,
     object::{Object, Typed},
     objects::Objects,
-    query::Filter,
+    query::{Filter, field_equals},
     reader::Reader,
     replace::Replacement,
+    reply::{Answer, Reason, Receipt, Refusal, Reply},
+    submission::{PatchType, Submission, Verb},
     write::{Operation, Write},
 };
 
@@ -47,6 +60,8 @@ const CONCURRENCY: usize = 20;
 
 pub struct Cluster {
     reader: Reader,
+    /// How many races each submission has lost, by its tag.
+    lost_races: HashMap<usize, usize>,
 }
 
 impl Api for Cluster {
@@ -55,13 +70,14 @@ impl Api for Cluster {
 
     type Options = Connection;
     type Reader = Reader;
-    /// The reply to a write is the stored object, which goes straight into the cache.
-    type Receipt = ();
+    /// Only a `Submission` leaves one. The reply to a `Write` goes straight into the cache.
+    type Receipt = Receipt;
 
-    fn connect(options: Connection, _: Ledger<()>) -> Result<Self, Failure> {
+    fn connect(options: Connection, ledger: Ledger<Receipt>) -> Result<Self, Failure> {
         let config = Config::resolve(&options)?;
         let namespace = config.namespace.clone();
-        Ok(Self { reader: Reader::new(Fetcher::new(Transport::new(config)?)?, namespace) })
+        let reader = Reader::new(Fetcher::new(Transport::new(config)?)?, namespace, ledger);
+        Ok(Self { reader, lost_races: HashMap::new() })
     }
 
     fn reader(&self) -> &Reader {

@@ -4,7 +4,7 @@ use std::{any::Any, collections::BTreeMap, rc::Rc};
 
 use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
-use kube::core::params::{GetParams, ListParams, WatchParams};
+use kube::core::params::{ListParams, WatchParams};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use slipway_http::Error;
@@ -12,7 +12,7 @@ use slipway_http::Error;
 use super::{
     Key, Kind,
     object_type::{Decoded, ObjectType, ObjectTypeId},
-    transport::{Request, Transport},
+    transport::{Request, Transport, built},
 };
 
 const PAGE_SIZE: u32 = 500;
@@ -22,7 +22,7 @@ const PAGE_SIZE: u32 = 500;
 pub struct Filter {
     pub namespace: Option<String>,
     pub name: Option<String>,
-    pub fields: Option<&'static str>,
+    pub fields: Option<String>,
     pub labels: Option<String>,
 }
 
@@ -46,10 +46,15 @@ impl Filter {
     }
 
     fn field_selector(&self) -> Option<String> {
-        let name = self.name.iter().map(|name| format!("metadata.name={name}"));
-        let terms: Vec<String> = name.chain(self.fields.map(str::to_owned)).collect();
+        let name = self.name.iter().map(|name| field_equals("metadata.name", name));
+        let terms: Vec<String> = name.chain(self.fields.clone()).collect();
         (!terms.is_empty()).then(|| terms.join(","))
     }
+}
+
+/// One term of a field selector.
+pub fn field_equals(field: &str, value: &str) -> String {
+    format!("{field}={}", value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\="))
 }
 
 #[derive(Default)]
@@ -79,8 +84,9 @@ impl Query {
         let Some(name) = self.filter.name.as_ref().filter(|_| is_one) else {
             return self.list(transport).await;
         };
-        let request = self.requests().get(name, &GetParams::default());
-        match transport.send(&self.action(), request).await {
+        let key = Key { namespace: self.filter.namespace.clone(), name: name.clone() };
+        let request = http::Request::get(self.object_type.kind.path(&key));
+        match transport.send(&self.action(), built(request, Vec::new())).await {
             Ok(body) => {
                 let Decoded { key, object, version, .. } = self.decode(&body)?;
                 Ok(Snapshot { objects: BTreeMap::from([(key, object)]), version })

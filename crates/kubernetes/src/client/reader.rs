@@ -1,14 +1,17 @@
 //! The reads available to a module's `observe`. Each is served with as few requests as possible.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use http::StatusCode;
 use k8s_openapi::jiff::Timestamp;
 use slipway_http::Error;
-use slipway_module::Failure;
+use slipway_module::{Failure, Ledger};
 
 use super::{
-    Filter, Key, Kind, Object, Objects, Typed, fetcher::Fetcher, object_type::ObjectType,
+    Filter, Key, Kind, Object, Objects, Receipt, Typed, fetcher::Fetcher, object_type::ObjectType,
     query::Query,
 };
 
@@ -20,11 +23,12 @@ const MAX_QUERIES: usize = 32;
 pub struct Reader {
     pub(super) fetcher: Fetcher,
     namespace: String,
+    ledger: Ledger<Receipt>,
 }
 
 impl Reader {
-    pub(super) fn new(fetcher: Fetcher, namespace: String) -> Self {
-        Self { fetcher, namespace }
+    pub(super) fn new(fetcher: Fetcher, namespace: String, ledger: Ledger<Receipt>) -> Self {
+        Self { fetcher, namespace, ledger }
     }
 
     /// The namespace of the kubeconfig's context.
@@ -39,11 +43,26 @@ impl Reader {
         self.fetcher.together(observe)
     }
 
-    /// The current time, for a verdict that depends on it. After this call, a wait observes again
-    /// even if no object changes.
-    pub fn now(&self) -> Timestamp {
+    /// Makes a wait observe again even if no object changes.
+    pub fn keep_observing(&self) {
         self.fetcher.must_observe_again.set(true);
+    }
+
+    /// The current time, for a verdict that depends on it.
+    pub fn now(&self) -> Timestamp {
+        self.keep_observing();
         Timestamp::now()
+    }
+
+    /// Empties the cache, including discovery. A wait then observes again without any event.
+    pub fn forget(&self) {
+        self.fetcher.cache.clear();
+        self.keep_observing();
+    }
+
+    /// The submissions that this run has sent, oldest first.
+    pub fn receipts(&self) -> Vec<Rc<Receipt>> {
+        self.ledger.receipts()
     }
 
     pub fn list<K: Typed>(&self, filter: Filter) -> Result<Objects<K>, Error> {
@@ -78,7 +97,7 @@ impl Reader {
     ) -> Result<Objects<K>, Error> {
         let query = |namespace| Query {
             object_type: ObjectType::new::<K>(kind),
-            filter: Filter { namespace, fields, ..Filter::default() },
+            filter: Filter { namespace, fields: fields.map(str::to_owned), ..Filter::default() },
         };
         let each: Vec<Query> = namespaces.iter().cloned().map(Some).map(query).collect();
         self.read_narrow_or_wide(&each, query(None))

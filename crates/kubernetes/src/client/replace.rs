@@ -5,9 +5,9 @@ use kube::core::params::Preconditions;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_http::Error;
-use slipway_module::{Failure, Outcome};
+use slipway_module::Failure;
 
-use super::sender::{Sender, Unfinished, Written, outcome};
+use super::sender::{Outcome, Sender, Unfinished, Written, outcome};
 
 /// This is stored in users' clusters: never change its fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,19 +1,21 @@
 //! Sends writes concurrently, and updates the cache from their replies.
 
-use std::{cell::Cell, collections::BTreeMap, fmt::Display, slice};
+use std::{fmt::Display, slice};
 
-use futures_util::{StreamExt, future, stream};
 use http::StatusCode;
 use kube::core::params::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::Value;
 use slipway_http::Error;
-use slipway_module::{Action, Failure, Outcome};
+use slipway_module::{Action, Failure};
 
 use super::{
-    CONCURRENCY, Cluster, FIELD_MANAGER, Key, Operation, Write,
+    Cluster, FIELD_MANAGER, Key, Operation, Receipt, Write,
+    batch::until_failure,
     object_type::{Decoded, ObjectType},
     transport::Transport,
 };
+
+pub(super) type Outcome = slipway_module::Outcome<Receipt>;
 
 /// The result of a write: the stored object (`None` if it was deleted), or an outcome that leaves
 /// the object's state unknown.
@@ -29,28 +31,21 @@ impl Action<Cluster> for Write {
 
     fn apply_all(batch: &[Self], cluster: &mut Cluster) -> Vec<Outcome> {
         let fetcher = &mut cluster.reader.fetcher;
-        let (transport, failed) = (&fetcher.transport, &Cell::new(false));
-        let writes = stream::iter(batch.iter().enumerate())
-            .take_while(|_| future::ready(!failed.get()))
-            .map(|(place, write)| async move {
-                let written = Sender { object_type: write.object_type, key: &write.key, transport }
-                    .send(write)
-                    .await;
-                failed.set(failed.get() || written.as_ref().is_err_and(Outcome::is_failure));
-                (place, written)
-            })
-            // Unordered, so that a write that is waiting to retry does not block later ones.
-            .buffer_unordered(CONCURRENCY);
-        let results: BTreeMap<usize, Written> = fetcher.runtime.block_on(writes.collect());
+        let transport = &fetcher.transport;
+        let send = async |write: &Self| {
+            Sender { object_type: write.object_type, key: &write.key, transport }.send(write).await
+        };
+        let has_failed = |written: &Written| written.as_ref().is_err_and(Outcome::is_failure);
+        let results = fetcher.runtime.block_on(until_failure(batch, send, has_failed));
 
-        let outcomes = batch.iter().zip(results.into_values()).map(|(write, written)| {
+        let outcomes = batch.iter().zip(results).map(|(write, written)| {
             match &written {
                 Ok(now) if write.release.is_none() => {
                     fetcher.cache.record(write.object_type, &write.key, now.as_ref());
                 }
                 // A lock was deleted too, or the write failed or lost a race: the
                 // cache may be stale.
-                _ => fetcher.cache.clear(),
+                _ => fetcher.cache.clear_objects(),
             }
             written.err().unwrap_or(Outcome::Applied)
         });

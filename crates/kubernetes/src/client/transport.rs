@@ -22,6 +22,14 @@ const MAX_REPLY_BYTES: usize = 256 << 20;
 /// A request as kube's builders return it.
 pub(super) type Request = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
+pub(super) fn built(request: http::request::Builder, body: Vec<u8>) -> Request {
+    request.body(body).map_err(kube::core::request::Error::BuildRequest)
+}
+
+/// A request with this extension expects plain text instead of JSON.
+#[derive(Clone)]
+pub(super) struct PlainText;
+
 pub(super) struct Transport {
     config: Config,
     client: RefCell<Rc<HttpClient>>,
@@ -48,12 +56,30 @@ impl Transport {
     /// Returns the reply's body. Writes are retried too: each is a create by name or carries a
     /// precondition, so none can take effect twice.
     pub(super) async fn send(&self, action: &str, request: Request) -> Result<Vec<u8>, Error> {
-        let request = request.map_err(|error| Error::invalid(action, error))?;
-        retry::on_tokio(action, Repetition::Harmless, async || self.attempt(&request).await).await
+        // A warning on a read concerns Slipway's choice of API, which the user cannot act on.
+        let is_write = request.as_ref().is_ok_and(|it| !it.method().is_safe());
+        let reply = self.send_for_reply(action, request, Repetition::Harmless).await?;
+        for warning in warnings_in(&reply).filter(|_| is_write) {
+            warn(format!("The API server warns: {warning}"));
+        }
+        Ok(reply.into_body())
     }
 
-    async fn attempt(&self, request: &http::Request<Vec<u8>>) -> Result<Vec<u8>, Cause> {
-        let whole = async { self.read(self.open(request).await?.into_body()).await };
+    pub(super) async fn send_for_reply(
+        &self,
+        action: &str,
+        request: Request,
+        repetition: Repetition,
+    ) -> Result<Response<Vec<u8>>, Error> {
+        let request = request.map_err(|error| Error::invalid(action, error))?;
+        retry::on_tokio(action, repetition, async || self.attempt(&request).await).await
+    }
+
+    async fn attempt(&self, request: &http::Request<Vec<u8>>) -> Result<Response<Vec<u8>>, Cause> {
+        let whole = async {
+            let (head, body) = self.open(request).await?.into_parts();
+            Ok(Response::from_parts(head, self.read(body).await?))
+        };
         // Reads are not throttled: a watch's re-read is not polled between waits, so
         // it would hold on to its slot.
         let is_read = request.method().is_safe();
@@ -75,20 +101,14 @@ impl Transport {
             response = self.exchange(&*self.renewed(&client)?, request).await?;
         }
 
-        // A warning on a read concerns Slipway's choice of API, which the user cannot act on.
-        if !request.method().is_safe() {
-            response
-                .headers()
-                .get_all(header::WARNING)
-                .iter()
-                .filter_map(warning_text)
-                .for_each(warn);
-        }
         // A login page has status 200, and must not be mistaken for a successful write.
         let media_type = response.headers().get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
-        if response.status().is_success()
-            && media_type.is_some_and(|it| it.starts_with(b"application/json"))
-        {
+        let is_expected = match request.extensions().get::<PlainText>() {
+            // An empty log has no type.
+            Some(_) => media_type.is_none_or(|it| it.starts_with(b"text/plain")),
+            None => media_type.is_some_and(|it| it.starts_with(b"application/json")),
+        };
+        if response.status().is_success() && is_expected {
             return Ok(response);
         }
         let (head, body) = response.into_parts();
@@ -147,8 +167,8 @@ fn causes<'a>(
     })
 }
 
-/// The header is `299 - "text"`, quoted much as JSON is.
-fn warning_text(header: &HeaderValue) -> Option<String> {
-    let text: String = serde_json::from_slice(header.as_bytes().strip_prefix(b"299 - ")?).ok()?;
-    Some(format!("The API server warns: {text}"))
+/// Each header is `299 - "text"`, quoted much as JSON is.
+pub(super) fn warnings_in<B>(reply: &Response<B>) -> impl Iterator<Item = String> {
+    let headers = reply.headers().get_all(header::WARNING).iter();
+    headers.filter_map(|it| serde_json::from_slice(it.as_bytes().strip_prefix(b"299 - ")?).ok())
 }

@@ -71,8 +71,11 @@ pub fn delete<K: Object>(object: &K) -> Step<Write> {
 
 /// Explains why an object that is being deleted still exists.
 pub fn still_terminating<K: Object>(object: &K) -> String {
-    let finalizers = object.metadata().finalizers.iter().flatten();
+    let finalizers = object.metadata().finalizers.as_deref().unwrap_or_default();
     let subject = object.subject();
+    if finalizers.is_empty() {
+        return format!("The {subject} is being deleted.");
+    }
     format!(
         "The {subject} is being deleted, and waits for {}.",
         text::named("finalizer", finalizers)

@@ -13,10 +13,10 @@ use slipway_module::schema::Format;
 
 pub use self::{
     cidr::Cidr,
-    fingerprint::fingerprint,
+    fingerprint::{fingerprint, sha256_prefix},
     modes::{AccessMode, AccessModes, VolumeMode, check_access_modes},
     names::{
-        AbsolutePath, Annotations, ClassName, Host, Image, IpAddress, LabelKey, Labels,
+        AbsolutePath, Annotations, ClassName, Host, Image, IpAddress, LabelKey, LabelValue, Labels,
         MountOption, Name, NamespaceName, Provisioner, Release,
     },
     pod::{Affinity, PullPolicy, Resources, Toleration},
@@ -31,7 +31,7 @@ pub const FORMATS: &[Format] = &[
     NamespaceName::FORMAT,
     ClassName::FORMAT,
     LabelKey::FORMAT,
-    names::LabelValue::FORMAT,
+    LabelValue::FORMAT,
     names::AnnotationKey::FORMAT,
     Provisioner::FORMAT,
     AbsolutePath::FORMAT,

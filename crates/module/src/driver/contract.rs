@@ -14,8 +14,8 @@ pub trait Module: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     /// Example tasks, in YAML.
     const EXAMPLES: &'static str;
-    /// Whether later tasks use the return values as arguments. Such values are not masked, because
-    /// the masks would then be written to the server.
+    /// Whether later tasks use the return values as arguments. Such values are not searched for
+    /// secrets, because the masks would then be written to the server.
     const RETURNS_ARGUMENTS: bool = false;
 
     /// Validates what the schema cannot express. Runs before any connection is made.
@@ -43,6 +43,10 @@ pub trait Resource {
     /// returns the requested values instead, a run that fails with steps left has no return values,
     /// because they would be wrong.
     const REPORTS_WHAT_IS_STORED: bool = false;
+    /// False for a module that never plans a step, and is a resource only in order to wait.
+    const WRITES: bool = true;
+    /// Whether the timeout starts again after each round of writes.
+    const TIMES_EACH_STAGE: bool = false;
 
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Observed, Failure>;
 

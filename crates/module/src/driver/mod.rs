@@ -153,6 +153,9 @@ impl<R: Resource> Run<'_, R> {
     fn take(&mut self, steps: Vec<Step<R::Action>>) -> Result<R::Observed, Failure> {
         if self.writer.take(steps, self.session, self.journal)? {
             self.waiter.reset_poll_interval();
+            if R::TIMES_EACH_STAGE {
+                self.waiter = Waiter::new(self.resource.wait_policy().timeout);
+            }
         }
         self.observe()
     }

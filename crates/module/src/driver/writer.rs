@@ -3,7 +3,7 @@
 use std::{collections::HashMap, hash::BuildHasher};
 
 use super::Session;
-use crate::{Action, Api, Change, Failure, Outcome, Step, journal::Journal, text};
+use crate::{Action, Api, Change, Failure, Outcome, Step, Verdict, journal::Journal, text};
 
 /// The limit on rounds of writes with no wait between them. It is far above any module's number of
 /// stages, to leave room for retries after lost races.
@@ -30,8 +30,14 @@ impl Writer {
         Session { api, ledger }: &mut Session<A>,
         journal: &mut Journal,
     ) -> Result<bool, Failure> {
-        self.check_bounds(steps.iter().map(|step| &step.change))?;
         let (steps, actions): (Vec<_>, Vec<_>) = steps.into_iter().map(Step::split).unzip();
+        self.check_bounds(&steps)?;
+        // Print warnings before the write too, because a killed run returns no result.
+        for step in &steps {
+            if let Verdict::DoneWithWarning(warning) = &step.consequence {
+                tracing::info!("warning: {warning}");
+            }
+        }
         let (mut failures, mut any_taken) = (Vec::new(), false);
         journal.may_hold_a_lock = false;
         for (step, outcome) in steps.into_iter().zip(W::apply_all(&actions, api)) {
@@ -43,7 +49,11 @@ impl Writer {
                 }
                 Outcome::Deferred { verdict, may_have_applied } => {
                     ledger.defer(step.id(), verdict);
-                    may_have_applied && self.times_made(&step.change) == 0
+                    may_have_applied && self.times_made(&step) == 0
+                }
+                Outcome::Unchanged(receipt) => {
+                    ledger.accept(step.id(), Some(receipt), None);
+                    false
                 }
                 Outcome::Raced => {
                     tracing::debug!("{} changed meanwhile", step.change.subject);
@@ -67,14 +77,11 @@ impl Writer {
         Failure::if_any(failures).map(|()| any_taken)
     }
 
-    fn check_bounds<'a>(
-        &mut self,
-        mut changes: impl Iterator<Item = &'a Change>,
-    ) -> Result<(), Failure> {
+    fn check_bounds(&mut self, steps: &[Step<()>]) -> Result<(), Failure> {
         self.rounds += 1;
-        let undone = changes
-            .find(|change| self.rounds > MAX_ROUNDS || self.times_made(change) >= MAX_REPEATS);
-        undone.map_or(Ok(()), |Change { subject, after, .. }| {
+        let undone =
+            steps.iter().find(|it| self.rounds > MAX_ROUNDS || self.times_made(it) >= MAX_REPEATS);
+        undone.map(|step| &step.change).map_or(Ok(()), |Change { subject, after, .. }| {
             Err(Failure::new(format!(
                 "The change to {subject} ({}) does not persist: something else keeps changing it. \
                  Look for a controller, a policy or another run that manages the same object.",
@@ -83,13 +90,17 @@ impl Writer {
         })
     }
 
-    fn times_made(&self, change: &Change) -> usize {
-        self.times_made.get(&self.times_made.hasher().hash_one(change)).copied().unwrap_or(0)
+    fn hash_of(&self, step: &Step<()>) -> u64 {
+        self.times_made.hasher().hash_one((step.id(), &step.change))
+    }
+
+    fn times_made(&self, step: &Step<()>) -> usize {
+        self.times_made.get(&self.hash_of(step)).copied().unwrap_or(0)
     }
 
     fn record(&mut self, step: Step<()>, journal: &mut Journal) {
-        let times = self.times_made(&step.change) + 1;
-        self.times_made.insert(self.times_made.hasher().hash_one(&step.change), times);
+        let times = self.times_made(&step) + 1;
+        self.times_made.insert(self.hash_of(&step), times);
         journal.may_hold_a_lock |= step.is_bookkeeping;
         if times == 1 {
             journal.record(step);

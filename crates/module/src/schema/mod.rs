@@ -14,6 +14,7 @@
 //! | `x-merged-over` | Names the option that holds the defaults for this dictionary's entries |
 //! | `x-shorthand` | In such an entry, the sub-option to set if the value is a scalar |
 //! | `x-input-file` | The action finds and decrypts `"one"` file, or `"several"` joined by `:` |
+//! | `x-template` | The action renders the templates that the option names |
 //! | `x-role-only` | A role variable for the role's own tasks, not passed on to modules |
 //! | `x-creation-default` | A default that applies only when a resource is created |
 //! | `format: path` | Environment variables and `~` are expanded |

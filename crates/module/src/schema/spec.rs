@@ -158,6 +158,10 @@ impl<'a> Spec<'a> {
         self.0["x-input-file"].as_str().map(|how_many| how_many == "several")
     }
 
+    pub fn names_templates(self) -> bool {
+        self.0["x-template"] == true
+    }
+
     pub fn is_role_only(self) -> bool {
         self.0["x-role-only"] == true
     }

@@ -47,7 +47,7 @@ pub(crate) struct Variables {
     /// stops the role.
     #[schemars(extend("default" = true))]
     drain: Option<bool>,
-    /// The host to drain from, which needs `oc`. The default is the first bastion.
+    /// The host to drain from, which must reach the cluster's API. The default is the first bastion.
     drain_host: Option<String>,
     /// The path of the cluster's kubeconfig on the host that drains. On the bastion, the role looks
     /// for it first as root and then as the SSH user. If the file does not exist, the cluster

@@ -21,6 +21,7 @@ use serde::Deserialize;
 use slipway_kubernetes::{
     client::{Key, Object, Objects, Reader},
     manage::{Metadata, Plan},
+    readiness::ClaimReadiness,
 };
 use slipway_module::{Failure, State, Verdict};
 
@@ -127,5 +128,19 @@ impl Claims {
     /// Whether the plan would create the claim, and so needs its namespace.
     pub(crate) fn is_to_create(&self, key: &Key, options: &ClaimOptions) -> bool {
         options.state == State::Present && self.existing.get(key).is_none_or(Object::is_terminating)
+    }
+}
+
+/// Lets the modules for any kind wait for a claim exactly as `pvc` does.
+pub struct ClaimDiagnosis;
+
+impl ClaimReadiness for ClaimDiagnosis {
+    fn assess(reader: &Reader, keys: &[Key]) -> Result<Vec<Verdict>, Failure> {
+        let existing: Objects<Claim> = reader.get_all(keys)?;
+        let mut reads = RequiredReads::default();
+        reads.to_explain.extend(keys.iter().filter_map(|key| existing.get(key)));
+        let related = RelatedObjects::read(reader, reads)?;
+        let claims = Claims { existing, related, must_bind: true };
+        Ok(keys.iter().map(|key| claims.assess(key)).collect())
     }
 }

@@ -10,6 +10,7 @@ use slipway_module::{Failure, Verdict};
 use super::{
     Member, Mode, NfsOptions, access,
     admission::{Admission, RETRIED_AT_LEVEL},
+    advice::NfsAdvice,
     backing,
     dependents::Dependents,
     diff,
@@ -19,7 +20,6 @@ use super::{
     network::{Network, ServedKinds},
     network_policy::Policies,
     observed::ObservedProvisioner,
-    pod_problem::Advice,
     rollout::{self, Pods},
     share::{Server, Source},
     takeover,
@@ -250,7 +250,7 @@ impl Installation {
         let mut deployments =
             self.components().iter().map(|each| &self.observed.objects(*each).deployment);
         deployments
-            .any(|deployment| deployment.stored.is_some() && !rollout::is_finished(deployment))
+            .any(|deployment| deployment.stored.is_some() && !rollout::of(deployment).is_finished())
     }
 
     /// The verdicts on a component's claim and its Deployment, if the task waits.
@@ -259,7 +259,7 @@ impl Installation {
             Component::Server => self.target.backing.as_ref().map(|(key, _)| key),
             _ => self.target.mount.as_ref().map(|mount| &mount.claim),
         };
-        let advice = Advice {
+        let advice = NfsAdvice {
             component,
             server_is_own: self.source.server().is_some(),
             labelling: self.admission.advice(),
@@ -288,7 +288,7 @@ impl Installation {
         let deployment = &self.observed.objects(component).deployment;
         let mut metadata = self.metadata(component, options);
         let was_rejected =
-            rollout::rejection(deployment).is_some_and(|why| why.contains("PodSecurity"));
+            rollout::of(deployment).rejection().is_some_and(|why| why.contains("PodSecurity"));
         if let Some(level) = self.admission.level().filter(|_| was_rejected) {
             metadata = metadata.annotated(RETRIED_AT_LEVEL, level);
         }

@@ -6,6 +6,7 @@
 
 mod access;
 mod admission;
+mod advice;
 mod backing;
 mod clients;
 mod deletion_set;
@@ -20,7 +21,6 @@ mod network;
 mod network_policy;
 mod observed;
 mod options;
-mod pod_problem;
 mod removal;
 mod rollout;
 mod share;

@@ -4,8 +4,6 @@ __ocp_install_bastions: "{{ ocp_install_bastions | default(groups.ocp_bastions) 
 __ocp_install_flags: ["--log-level={{ ocp_install_installer_log_level | trim | lower }}"]
 __ocp_install_override: >-
   {{ {'OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE': ocp_install_release_image_override} if ocp_install_release_image_override | default('') else {} }}
-__ocp_install_oc: [/usr/local/bin/oc, "--kubeconfig={{ __ocp_install.kubeconfig }}", --request-timeout=60s]
-__ocp_install_patch: "{{ __ocp_install_oc + ['patch', '--type=merge', '--dry-run=' ~ ('client' if ansible_check_mode else 'none')] }}"
 
 # This path is on the controller.
 __ocp_install_secret_file: "{{ ocp_install_pull_secret_file | expanduser | realpath }}"

@@ -1,0 +1,109 @@
+//! The verdict on each entry that has nothing left to write.
+
+use std::time::Duration;
+
+use slipway_kubernetes::{
+    client::{Document, Object, Reader},
+    readiness,
+};
+use slipway_module::{Failure, Verdict, WaitPolicy, clock};
+
+use super::{Batch, Entry, Progress, Tolerance};
+use crate::target::CRD;
+
+/// Even without `wait`, a task waits for a new kind to be served, and for an old object to go.
+const MIN_TIMEOUT_WITHOUT_WAIT: Duration = Duration::from_mins(1);
+/// Lets an entry's own timeout come before the driver's, which would fail the task.
+const MARGIN: Duration = Duration::from_secs(5);
+
+impl Batch<'_> {
+    pub(crate) fn wait_policy(&self) -> WaitPolicy {
+        let margin = if self.tolerance == Tolerance::None { Duration::ZERO } else { MARGIN };
+        WaitPolicy { until_usable: true, timeout: self.timeout() + margin }
+    }
+
+    fn timeout(&self) -> Duration {
+        let shortest = if self.wait.wait { Duration::ZERO } else { MIN_TIMEOUT_WITHOUT_WAIT };
+        self.wait.timeout().max(shortest)
+    }
+
+    pub(super) fn waits_for(&self, entry: &Entry) -> bool {
+        // The next task starts within milliseconds, and may use the new kind.
+        let is_new_kind =
+            entry.target.kind.id() == CRD && entry.receipt.is_some() && !self.intent.removes();
+        matches!(entry.progress, Progress::Done)
+            && !entry.target.kind.is_create_only
+            && (self.wait.wait && self.intent.awaits(&entry.target) || is_new_kind)
+    }
+
+    pub(super) fn assess(&self, reader: &Reader, entries: &mut [Entry]) -> Result<(), Failure> {
+        let mut awaited: Vec<&mut Entry> =
+            entries.iter_mut().filter(|it| self.waits_for(it)).collect();
+        // A task that changes an object during its deletion does not expect it to become ready.
+        awaited.retain(|it| self.intent.removes() || !was_terminating(it));
+        let objects: Vec<&Document> =
+            awaited.iter().filter_map(|it| it.stored.as_deref()).collect();
+        let mut verdicts = if self.intent.removes() {
+            readiness::assess(reader, &objects, self.assess_claims)?
+        } else {
+            self.wait.assess(reader, &objects, self.assess_claims)?
+        }
+        .into_iter();
+        for entry in awaited {
+            let verdict = entry.stored.as_ref().and_then(|_| verdicts.next());
+            entry.verdict = match (verdict, self.intent.removes()) {
+                (Some(pending @ Verdict::Pending(_)), true) => pending,
+                (Some(_), true) => {
+                    Verdict::Pending(format!("The {} still exists.", entry.target.subject()))
+                }
+                (None, true) => Verdict::Done,
+                (Some(verdict), false) => verdict,
+                (None, false) => vanished(entry),
+            };
+        }
+        self.give_up_on_overdue(reader, entries);
+        Ok(())
+    }
+
+    /// An entry's wait starts at the last write up to it.
+    fn give_up_on_overdue(&self, reader: &Reader, entries: &mut [Entry]) {
+        let mut started = self.memory.started;
+        for index in self.write_order(entries) {
+            let entry = &mut entries[index];
+            started = entry.receipt.as_ref().map_or(started, |it| started.max(it.at));
+            entry.waited = clock::since(started);
+            let tolerated = self.tolerance != Tolerance::None && !entry.verdict.is_done();
+            let Some(why) = entry.verdict.reason().filter(|_| tolerated).map(str::to_owned) else {
+                continue;
+            };
+            if entry.verdict == Verdict::failed(why.clone()) {
+                entry.refuse(why);
+                entry.verdict = Verdict::Done;
+            } else if entry.waited >= self.timeout() {
+                entry.refuse(format!(
+                    "Stopped waiting after {} s (wait_timeout). {why}",
+                    self.timeout().as_secs()
+                ));
+                entry.verdict = Verdict::Done;
+            } else {
+                reader.keep_observing();
+                entry.verdict = Verdict::Pending(why);
+            }
+        }
+    }
+}
+
+fn was_terminating(entry: &Entry) -> bool {
+    let before = entry.receipt.as_ref().map_or(&entry.stored, |it| &it.submission.base);
+    before.as_ref().is_some_and(|it| it.is_terminating())
+}
+
+fn vanished(entry: &Entry) -> Verdict {
+    let subject = entry.target.subject();
+    if entry.target.definition["spec"]["ttlSecondsAfterFinished"].is_null() {
+        return Verdict::failed(format!("The {subject} was deleted while the task waited for it."));
+    }
+    Verdict::DoneWithWarning(format!(
+        "The {subject} was deleted before its outcome was seen. Raise its ttlSecondsAfterFinished."
+    ))
+}
