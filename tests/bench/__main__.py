@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chart, claims, installations, lists, roles
+from . import chart, claims, installations, lists, objects, roles
 from .arena import Arena
 from .figures import Figures
 
@@ -14,6 +14,8 @@ RACES = {
     for race in (
         claims.unchanged,
         claims.new,
+        objects.objects,
+        objects.manifest,
         lists.lists,
         installations.nfs,
         installations.magnum,

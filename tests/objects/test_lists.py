@@ -83,11 +83,10 @@ def test_namespaces_and_kinds_go_first_and_check_mode_predicts_all(objects):
 def test_the_next_task_can_use_a_new_kind_or_namespace_at_once(objects):
     objects.apply(crd(objects.group))
     assert objects.apply(widget(objects.group, "w"))["changed"]
-    with objects.cluster.controllers.paused():
+    with objects.cluster.controllers.paused(), objects.requests() as so_far:
         objects.apply(namespace(objects.new_namespace))
-        early = objects.start_waiting(
-            "k8s", **objects.task(pod("a"), namespace=objects.new_namespace)
-        )
+        early = objects.applying(pod("a"), namespace=objects.new_namespace)
+        until(lambda: so_far().count(("dry-run", "pods")) > 1, "a second try")
     assert early.succeeds()["changed"]
 
 

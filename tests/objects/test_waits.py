@@ -2,7 +2,6 @@
 
 import pytest
 
-from ..bed.processes import until
 from .manifests import claim, conditions, container, crd, deployment, job, pod, widget, workload
 
 PRIVILEGED = container(securityContext={"privileged": True})
@@ -10,7 +9,9 @@ MISSING, FAILING = container(image="a:missing"), container(image="a:failing")
 WORKLOADS = {
     "Deployment": lambda it: deployment("a", it),
     "StatefulSet": lambda it: workload("StatefulSet", "a", it),
-    "DaemonSet": lambda it: workload("DaemonSet", "a", it),
+    "DaemonSet": lambda it: workload(
+        "DaemonSet", "a", it, pod={"tolerations": [{"operator": "Exists"}]}
+    ),
     "Job": lambda it: job("a", it),
 }
 # Ten seconds of the module's clock pass in one.
@@ -142,7 +143,6 @@ def test_k8s_info_waits_for_an_object_to_appear(objects):
 def test_a_deletion_that_is_held_up_says_by_what(objects):
     objects.add_bound_claim("data")
     objects.add_pod("user", "data")
-    until(lambda: objects.pods.get("user"), "the pod")
     objects.applying(claim("data"), state="absent", **SOON).fails(
         "still used by pod user", changed=True
     )

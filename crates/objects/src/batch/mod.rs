@@ -20,7 +20,7 @@ use std::{
 };
 
 use slipway_kubernetes::{
-    client::{Reader, Receipt},
+    client::{Document, Reader, Receipt},
     readiness::AssessClaims,
 };
 use slipway_module::{Failure, clock};
@@ -47,8 +47,8 @@ pub(crate) struct Memory {
     /// The objects that a deletion first saw. It never deletes their replacements.
     doomed: OnceCell<HashSet<String>>,
     /// The entries that needed no write. They get none later, so that a Job that is deleted while
-    /// the task waits for it does not run again.
-    settled: RefCell<HashSet<usize>>,
+    /// the task waits for it does not run again. Each has its object as it was then.
+    settled: RefCell<HashMap<usize, Option<Rc<Document>>>>,
 }
 
 impl Default for Memory {
@@ -126,7 +126,7 @@ impl Batch<'_> {
         self.read(reader, &mut entries)?;
         let settled = self.memory.settled.borrow();
         let undecided =
-            entries.iter_mut().filter(|it| it.is_undecided() && !settled.contains(&it.tag));
+            entries.iter_mut().filter(|it| it.is_undecided() && !settled.contains_key(&it.tag));
         let decisions: Vec<(&mut Entry, Decision)> = undecided
             .map(|entry| {
                 let decision = self.intent.decide(entry.tag, &entry.target, entry.stored.as_ref());

@@ -58,7 +58,7 @@ impl Batch<'_> {
             }
             let entry = &entries[index];
             if entry.is_undecided() && !earlier.has_writes && !earlier.has_unready_gate {
-                self.memory.settled.borrow_mut().insert(entry.tag);
+                self.memory.settled.borrow_mut().entry(entry.tag).or_insert(entry.stored.clone());
             }
             earlier.has_unready_gate |= self.is_gate(entry) && !entry.verdict.is_done();
             if entry.due().is_some() {

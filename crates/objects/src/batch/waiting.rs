@@ -40,7 +40,7 @@ impl Batch<'_> {
         let mut awaited: Vec<&mut Entry> =
             entries.iter_mut().filter(|it| self.waits_for(it)).collect();
         // A task that changes an object during its deletion does not expect it to become ready.
-        awaited.retain(|it| self.intent.removes() || !was_terminating(it));
+        awaited.retain(|it| self.intent.removes() || !self.was_terminating(it));
         let objects: Vec<&Document> =
             awaited.iter().filter_map(|it| it.stored.as_deref()).collect();
         let mut verdicts = if self.intent.removes() {
@@ -63,6 +63,13 @@ impl Batch<'_> {
         }
         self.give_up_on_overdue(reader, entries);
         Ok(())
+    }
+
+    fn was_terminating(&self, entry: &Entry) -> bool {
+        let settled = self.memory.settled.borrow();
+        let written_to = entry.receipt.as_ref().map(|it| &it.submission.base);
+        let before = written_to.or(settled.get(&entry.tag)).unwrap_or(&entry.stored);
+        before.as_ref().is_some_and(|it| it.is_terminating())
     }
 
     /// An entry's wait starts at the last write up to it.
@@ -91,11 +98,6 @@ impl Batch<'_> {
             }
         }
     }
-}
-
-fn was_terminating(entry: &Entry) -> bool {
-    let before = entry.receipt.as_ref().map_or(&entry.stored, |it| &it.submission.base);
-    before.as_ref().is_some_and(|it| it.is_terminating())
 }
 
 fn vanished(entry: &Entry) -> Verdict {

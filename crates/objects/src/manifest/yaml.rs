@@ -26,7 +26,9 @@ pub(super) struct Size {
 /// Returns each document with the line that it starts at.
 pub(super) fn parse(text: &str, size: &mut Size) -> Result<Vec<(usize, Value)>, String> {
     let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
-    let parser = Parser::new_from_str_with_options(text, options);
+    // Files that were joined with `cat` each keep their byte order mark.
+    let text = text.replace("\n\u{feff}", "\n");
+    let parser = Parser::new_from_str_with_options(&text, options);
     let mut builder = Builder { parser, size, anchors: HashMap::new(), at: Marker::new(0, 1, 0) };
     let mut documents = Vec::new();
     loop {
