@@ -45,8 +45,8 @@ options:
       terminate_grace_period:
         description:
           - >-
-            How long each pod gets to stop, in seconds. The default is the pod's own
-            period. With 0, a pod is removed without waiting for its node to stop it.
+            How long each pod gets to stop, in seconds. If it is 0 or omitted, the pod's
+            own period applies.
         type: int
       force:
         description:

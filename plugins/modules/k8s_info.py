@@ -170,7 +170,7 @@ api_found:
   returned: success
 resources:
   description:
-    - The objects, sorted by namespace and name.
+    - The objects.
   type: list
   elements: raw
   returned: success

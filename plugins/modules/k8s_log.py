@@ -18,8 +18,8 @@ options:
   kind:
     description:
       - >-
-        The kind that C(name) refers to. For a kind other than Pod, its selector
-        chooses the pod.
+        The kind that C(name) refers to. For a kind that has no log of its own, its
+        selector chooses the pod.
     type: str
     default: Pod
   api_version:

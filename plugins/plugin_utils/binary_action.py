@@ -17,7 +17,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import binaries, core_versions, environment, templates, worker
+from . import binaries, core_versions, environment, peer_defaults, templates, worker
 from .host_cache import HostCache
 from .host_shell import HostShell
 from .input_files import InputFiles
@@ -47,6 +47,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # The collection's roles nest their variables under this key. At the top level, an `omit`
         # would erase the play's module_defaults and send the task to the cluster in ~/.kube/config.
         args |= args.pop("_role_options", {})
+        peer_defaults.check(self._task, self.MODULE, args)
         for option in filter(args.get, self.TEMPLATE_OPTIONS):
             args[option] = templates.render(self, args[option], task_vars)
         if self._connection.transport == "local":

@@ -6,6 +6,8 @@ It is one test, because each worker that got a part would start a control plane 
 from ..bed.cluster import Cluster
 from ..bed.csi import OlderResizer
 from ..nfs.site import EXTERNAL, IN_CLUSTER, NfsSite
+from ..objects.manifests import deployment
+from ..objects.site import ObjectsSite
 from .site import DRIVER, NFS, Site
 
 
@@ -14,6 +16,7 @@ def test_the_oldest_server(tmp_path_factory):
         (Site, classes_volumes_and_claims_converge),
         (NfsSite, an_external_share_is_served),
         (NfsSite, a_server_in_the_cluster_is_deployed),
+        (ObjectsSite, any_object_is_managed),
         (Site, a_claim_grows),
         (Site, a_pending_growth_cannot_be_lowered),
         (Site, an_attributes_class_is_refused),
@@ -49,6 +52,19 @@ def an_external_share_is_served(nfs):
 
 def a_server_in_the_cluster_is_deployed(nfs):
     changes_once(nfs, "nfs_provisioner", **nfs.task(IN_CLUSTER))
+
+
+def any_object_is_managed(site):
+    """This server has only the beta of aggregated discovery, which finds the group of `deploy`."""
+    site.start_node()
+    app = {"kind": "deploy", "name": "a", "namespace": site.namespace}
+    changes_once(site, "k8s", **site.task(deployment("a"), apply=True, wait=True))
+    changes_once(site, "k8s_scale", replicas=2, **app)
+    assert site.run("k8s_log", tail_lines=1, **app)["log"] == "app now 0\n"
+    site.add_idle_node()
+    site.add("pods", site.idle_pod("lone", owner=None))
+    changes_once(site, "k8s_drain", name=site.idle_node, delete_options={"force": True})
+    changes_once(site, "k8s", state="absent", wait=True, **app)
 
 
 def a_claim_grows(k8s):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..bed import node
 from .differential import GROUP, NS
 from .manifests import (
     claim,
@@ -22,6 +23,7 @@ from .peer_tasks import (
     INVALID,
     NO_DIFF,
     WAIT,
+    budget,
     drain,
     idle_pod,
     info,
@@ -71,6 +73,11 @@ PRIVILEGED = container(securityContext={"privileged": True})
 HELD = config_map("held", {"finalizers": ["example.com/hold"]})
 BRIEF = WAIT | {"wait_timeout": 1}
 STUCK = deployment("stuck", container(image="a:unreachable"))
+# On the simulated node, since a budget does not protect a pod that is not running.
+GUARDED = [
+    budget(app="guarded"),
+    idle_pod("guarded", owner=None, labels={"app": "guarded", "side": NS}, nodeName=node.NAME),
+]
 
 DIFFERENCES = [
     differs(
@@ -301,7 +308,7 @@ DIFFERENCES = [
         "`k8s_scale`, with only",
         scale("everything", 0, name=None, namespace=None, kind="StatefulSet", keywords=CHECK),
         "failed",
-        "ok",
+        "changed",
     ),
     setup(
         idle_pod("precious", owner=None, volumes=[{"name": "a", "emptyDir": {}}]),
@@ -341,4 +348,19 @@ DIFFERENCES = [
         "failed",
         "changed",
     ),
+    setup(*GUARDED),
+    info("running", "ok", kind="Pod", name="guarded", **WAIT),
+    differs(
+        "A disruption budget",
+        drain(
+            "guarded",
+            name=node.NAME,
+            pod_selectors=[f"app=guarded,side={NS}"],
+            delete_options={"force": True, "wait_timeout": 1},
+        ),
+        "failed",
+        "failed",
+        says("Stopped waiting"),
+    ),
+    drain("let the other side schedule", name=node.NAME, state="uncordon"),
 ]

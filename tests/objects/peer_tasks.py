@@ -1,4 +1,4 @@
-"""The tasks on which kubernetes.core and Slipway must agree. Each starts where the last one ended."""
+"""The tasks on which both collections must agree. Each starts where the last one ended."""
 
 import yaml
 
@@ -23,16 +23,17 @@ CHECK, NO_DIFF = {"check_mode": True}, {"diff": False}
 WAIT = {"wait": True, "wait_sleep": 1}
 NODE = f"{NS}-node"
 SCALARS = """
-    0644, 0o17, 089, 0x1F, 0b101, -0x_f, 1_000, +12, 190:20:30, 12:60, 1.5, 1.10, 1e3, 1.5e+3, .5, -.5, 1:30.5,
-    yes, No, ON, off, y, n, tRue, ~, Null, 2001-12-14, 2001-12-14t21:59:43.10-05:00, 2001-12-14 21:59:43,
-    2001-1-2 3:04:05.1234567 Z, 2001-12-14T21:59:43Z, "0644", 'yes', !!str 12, 1.2.3, 100m, 10Gi
+    0644, 0o17, 089, 0x1F, 0b101, -0x_f, 1_000, +12, 190:20:30, 12:60, 1.5, 1.10, 1e3, 1.5e+3, .5,
+    -.5, 1:30.5, yes, No, ON, off, y, n, tRue, ~, Null, 2001-12-14, 2001-12-14t21:59:43.10-05:00,
+    2001-12-14 21:59:43, 2001-1-2 3:04:05.1234567 Z, 2001-12-14T21:59:43Z, "0644", 'yes', !!str 12,
+    1.2.3, 100m, 10Gi
 """
 FILES = {
     "files/two.yml": "# A comment\n---\n---\n"
     + yaml.safe_dump_all([config_map("one"), config_map("two")])
     + "---\n",
-    "files/windows.yml": "\ufeffkind: ConfigMap\r\nmetadata: {name: windows}\r\ndata:\r\n  a: |\r\n    b\r\n    c",
-    "files/list.json": '{"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "item"}}]}',
+    "files/windows.yml": "\ufeffkind: cm\r\nmetadata: {name: crlf}\r\ndata:\r\n a: |\r\n  b\r\n  c",
+    "files/list.json": '{"kind": "ConfigMapList", "items": [{"metadata": {"name": "item"}}]}',
     "files/empty.yml": "# Nothing\n",
     "files/scalars.yml": f"""
 apiVersion: {GROUP}/v1
@@ -126,6 +127,11 @@ def env(**variables):
     return [{"name": name, "value": value} for name, value in variables.items()]
 
 
+def budget(**labels):
+    spec = {"minAvailable": 1, "selector": {"matchLabels": labels}}
+    return manifest("policy/v1", "PodDisruptionBudget", "budget", spec=spec)
+
+
 def quiet(name, *containers):
     return deployment(name, *containers, replicas=0)
 
@@ -159,6 +165,9 @@ PRESENT = [
     k8s("patch", config_map("plain", b="2")),
     k8s("patch without a diff", config_map("plain", c="3"), keywords=NO_DIFF),
     k8s("null removes a key", config_map("plain", c=None)),
+    k8s("an object twice", config_map("twice", a="1", b="1"), config_map("twice", a="2")),
+    k8s("a budget", budget(a="1", b="2")),
+    k8s("its selector is replaced", budget(a="1"), keywords=NO_DIFF),
     k8s("options alone", kind="ServiceAccount", name="robot", api="v1"),
     k8s("options fill in", inline={"data": {"a": "1"}}, kind="cm", name="filled", version="v1"),
     k8s(
@@ -343,6 +352,16 @@ APPLY = [
 WAITS = [
     k8s("wait for a Deployment", deployment("web", metadata={"labels": {"tier": "front"}}), **WAIT),
     k8s("wait for a StatefulSet", workload("StatefulSet", "db"), **WAIT),
+    k8s(
+        "a set that is run by hand",
+        workload(
+            "StatefulSet",
+            "vault",
+            container(image="a:unreachable"),
+            updateStrategy={"type": "OnDelete"},
+        ),
+        **WAIT,
+    ),
     k8s("wait for a pod", pod("two", container("a"), container("b"), nodeName=node.NAME), **WAIT),
     k8s(
         "wait for a Job's condition",
@@ -512,6 +531,13 @@ COMPANIONS = [
             "terminate_grace_period": 1,
         },
     ),
+    k8s("a slow pod", idle_pod("patient", terminationGracePeriodSeconds=60)),
+    drain(
+        "a grace period of 0",
+        pod_selectors=["app=patient"],
+        delete_options={"terminate_grace_period": 0},
+    ),
+    info("it has its own period", kind="Pod", name="patient"),
     drain("drain a missing node", "failed", name="nothing"),
 ]
 

@@ -139,9 +139,33 @@ def test_validate_fails_the_task_despite_continue_on_error(objects):
     objects.refuses("k8s", 'unknown field "colour"', validate={"fail_on_error": True}, **task)
 
 
-def test_an_object_that_is_listed_twice_gets_both_definitions(objects):
-    objects.apply(config_map("a", x="1"), config_map("a", y="2"))
-    assert objects.config_maps.get("a")["data"] == {"x": "1", "y": "2"}
+def test_an_object_that_is_listed_twice_ends_as_the_last_definition_says(objects):
+    objects.apply(*(config_map("a", last=str(it), **{f"k{it}": "1"}) for it in range(10)))
+    data = objects.config_maps.get("a")["data"]
+    assert (data["last"], len(data)) == ("9", 11)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"validate": {"fail_on_error": True}}], ids=["warn", "strict"]
+)
+def test_a_kind_gains_a_field_and_an_object_uses_it_in_one_task(objects, options):
+    def release(**spec):
+        fields = {"type": "object", "properties": {it: {"type": "integer"} for it in spec}}
+        schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": fields}}}
+        return widget(objects.group, "w", spec=spec), crd(objects.group, schema=schema)
+
+    objects.apply(*release(a=1))
+    result = objects.apply(*release(a=1, b=2), **options)
+    assert (changes(result), result.get("warnings")) == ([True, True], None)
+    assert objects.widgets.get("w")["spec"] == {"a": 1, "b": 2}
+
+
+def test_a_namespace_is_relaxed_and_a_pod_uses_that_in_one_task(objects):
+    objects.add("pods", pod("first"))
+    relaxed = namespace(
+        objects.namespace, labels={"pod-security.kubernetes.io/enforce": "privileged"}
+    )
+    assert changes(objects.apply(pod("a", PRIVILEGED), relaxed)) == [True, True]
 
 
 @pytest.mark.parametrize("options", [{}, {"apply": True}], ids=["patch", "apply"])

@@ -140,7 +140,8 @@ def test_templates_and_vaulted_files_work_in_each_ansible(objects, each_ansible)
     folder = objects.folder
     (folder / "templates").mkdir()
     (folder / "templates/data.j2").write_text("data: {a: '{{ value }}'}\n")
-    template = "{% if true %}\nkind: ConfigMap\nmetadata: {name: a}\n{% endif %}\n{% include 'data.j2' %}\n"
+    template = "{% if true %}\nkind: ConfigMap\nmetadata: {name: a}\n{% endif %}\n"
+    template += "{% include 'data.j2' %}\n"
     (folder / "templates/map.j2").write_text(template, "utf-8-sig", newline="\r\n")
     (folder / "b.yml").write_text(json.dumps(config_map("b")))
     (folder / "password").write_text(PASSWORD)

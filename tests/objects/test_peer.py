@@ -2,7 +2,6 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import differential
@@ -19,13 +18,12 @@ def test_every_task_ends_the_same_except_for_the_documented_differences(new_site
     tasks = TASKS + DIFFERENCES
     with new_site("objects") as one, new_site("objects") as other, offering(DOWNLOAD) as web:
         one.start_node()
-        sides = [
-            (ansible_in(it.folder, "peers"), it, name) for it, name in [(one, OURS), (other, PEER)]
+        outcomes = [
+            differential.run(ansible_in(site.folder, "peers"), site, name, tasks, FILES, web.url)
+            for site, name in [(one, OURS), (other, PEER)]
         ]
-        with ThreadPoolExecutor() as pool:
-            runs = [pool.submit(differential.run, *side, tasks, FILES, web.url) for side in sides]
     faults = []
-    for task, ours, peer in zip(tasks, *(run.result() for run in runs), strict=True):
+    for task, ours, peer in zip(tasks, *outcomes, strict=True):
         if task.difference:
             is_right = task.difference[1](ours, peer)
         else:

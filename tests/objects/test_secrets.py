@@ -34,6 +34,8 @@ TASKS = {
     ),
     "tolerated": (False, {"definition": [GOOD | {"type": 1}, GOOD], "continue_on_error": True}),
     "text": (True, {"definition": f"kind: Secret\nstringData:\n  a: {PASSWORD}: b\n"}),
+    "misspelt": (False, {"definition": secret("new", stringdata={"a": PASSWORD})}),
+    "wrong-group": (None, {"definition": GOOD | {"apiVersion": "core/v1"}}),
     "not-a-dictionary": (True, {"definition": PASSWORD}),
 }
 

@@ -4,9 +4,10 @@ import itertools
 
 import pytest
 
+from ..bed.custom_resources import serving
 from ..bed.interceptor import Interceptor
 from ..bed.webhook import mutating
-from .manifests import claim, config_map, deployment, widget
+from .manifests import claim, config_map, deployment, manifest, widget
 
 APPEND = [{"op": "add", "path": "/spec/list/-", "value": 1}]
 
@@ -145,3 +146,25 @@ def test_a_json_patch_that_fails_names_its_operation(objects, operation, saying)
     objects.refuses(
         "k8s_json_patch", saying, kind="cm", name="a", namespace=objects.namespace, patch=patch
     )
+
+
+def test_no_dry_run_is_sent_to_an_api_that_would_carry_it_out(objects):
+    """OpenShift's image API is such a one. Here a CRD serves its kind."""
+    with serving(objects.api, "image.openshift.io/v1", "imagestreamtags", "ImageStreamTag"):
+        tag = manifest("image.openshift.io/v1", "ImageStreamTag", "a", tag={"name": "1"})
+        with objects.requests() as so_far:
+            steps = [
+                {"check": True},
+                {},
+                {},
+                {"state": "absent", "check": True},
+                {"state": "absent"},
+            ]
+            assert [objects.apply(tag, **it)["changed"] for it in steps] == [
+                True,
+                True,
+                False,
+                True,
+                True,
+            ]
+            assert [it.verb for it in so_far() if it.verb != "get"] == ["create", "delete"]

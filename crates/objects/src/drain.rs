@@ -14,8 +14,7 @@ use slipway_module::text;
 #[serde(default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are the options of kubernetes.core")]
 pub(crate) struct DrainOptions {
-    /// How long each pod gets to stop, in seconds. The default is the pod's own period. With 0, a pod
-    /// is removed without waiting for its node to stop it.
+    /// How long each pod gets to stop, in seconds. If it is 0 or omitted, the pod's own period applies.
     pub(crate) terminate_grace_period: Option<u32>,
     /// Also evict pods that have no owner, and that nothing will start again.
     force: bool,

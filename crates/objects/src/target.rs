@@ -12,6 +12,8 @@ use slipway_module::{Failure, text};
 use crate::{edit::content_hash, manifest::filled, options::ApiVersion};
 
 pub(crate) const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
+/// OpenShift's view of a namespace.
+pub(crate) const PROJECT: (&str, &str) = ("project.openshift.io", "Project");
 pub(crate) const NAMESPACE: (&str, &str) = ("", "Namespace");
 
 #[derive(Clone)]

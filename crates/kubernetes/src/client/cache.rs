@@ -77,7 +77,8 @@ impl Cache {
     }
 
     pub(super) fn clear(&self) {
-        self.clear_objects();
+        self.entries.borrow_mut().clear();
+        self.dry_runs.borrow_mut().clear();
         self.documents.borrow_mut().clear();
     }
 

@@ -33,17 +33,27 @@ impl Reader {
         let resources = items(&listing["resources"]);
         // A subresource, such as `pods/status`, is listed with its parent's kind.
         let is_whole = |it: &&Value| it["name"].as_str().is_some_and(|name| !name.contains('/'));
-        let mut whole = resources.iter().filter(is_whole);
-        let resource = whole.clone().find(|it| it["kind"] == spelling).or_else(|| {
-            whole.find(|it| is_called(spelling, [&it["kind"], &it["name"]], &it["shortNames"]))
+        // OpenShift's kind Template has two resources, of which only one stores it.
+        let best = |is_match: &dyn Fn(&&Value) -> bool| {
+            resources
+                .iter()
+                .filter(is_whole)
+                .filter(is_match)
+                .max_by_key(|it| items(&it["verbs"]).len())
+        };
+        let resource = best(&|it| it["kind"] == spelling).or_else(|| {
+            best(&|it| is_called(spelling, [&it["kind"], &it["name"]], &it["shortNames"]))
         });
         Ok(resource.and_then(|resource| {
             let (name, plural) = (resource["kind"].as_str()?, resource["name"].as_str()?);
-            let status = format!("{plural}/status");
+            let has =
+                |part: &str| resources.iter().any(|it| it["name"] == format!("{plural}/{part}"));
+            let allows = |verb: &str| items(&resource["verbs"]).iter().any(|it| it == verb);
             Some(Kind {
                 is_namespaced: resource["namespaced"] == true,
-                is_create_only: items(&resource["verbs"]) == ["create"],
-                has_status: resources.iter().any(|it| it["name"] == status),
+                is_create_only: allows("create") && !allows("get"),
+                has_status: has("status"),
+                has_log: has("log"),
                 ..Kind::namespaced(listing["groupVersion"].as_str()?, name, plural)
             })
         }))

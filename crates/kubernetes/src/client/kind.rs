@@ -25,8 +25,9 @@ pub struct Kind {
     pub(super) is_inert: bool,
     /// A request, such as a TokenReview, that can be created but never read.
     pub is_create_only: bool,
-    /// Whether discovery lists a `status` subresource. It is false for a constant.
+    /// Whether discovery lists these subresources. They are false for a constant.
     pub has_status: bool,
+    pub has_log: bool,
 }
 
 impl Kind {
@@ -44,6 +45,7 @@ impl Kind {
             is_inert: false,
             is_create_only: false,
             has_status: false,
+            has_log: false,
         }
     }
 
@@ -84,6 +86,12 @@ impl Kind {
     /// Whether the kind's group belongs to other software than Kubernetes itself.
     pub fn is_third_party(&self) -> bool {
         self.group().contains('.') && !self.group().ends_with(".k8s.io")
+    }
+
+    /// Some of OpenShift's own API servers carry out a request although it is marked as a dry run.
+    pub fn honours_dry_run(&self) -> bool {
+        let group = self.group().strip_suffix(".openshift.io");
+        !self.is_create_only && !matches!(group, Some("authorization" | "image" | "project"))
     }
 
     /// The object's name in messages, such as `claim shop/uploads`.

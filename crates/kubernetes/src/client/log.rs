@@ -1,9 +1,8 @@
 use http::Request;
-use k8s_openapi::api::core::v1::Pod;
 use slipway_http::Error;
 
 use super::{
-    Key, Reader, Typed,
+    Key, Kind, Reader,
     transport::{PlainText, built},
 };
 
@@ -18,7 +17,7 @@ pub struct LogOptions<'a> {
 
 impl Reader {
     /// A log is not cached, so do not read it inside `together`.
-    pub fn log(&self, pod: &Key, options: LogOptions<'_>) -> Result<String, Error> {
+    pub fn log(&self, kind: Kind, key: &Key, options: LogOptions<'_>) -> Result<String, Error> {
         let parameters = [
             ("container", options.container.map(str::to_owned)),
             ("previous", options.previous.then(|| "true".to_owned())),
@@ -27,9 +26,8 @@ impl Reader {
         ];
         let given = parameters.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-        let request =
-            Request::get(format!("{}/log?{query}", Pod::KIND.path(pod))).extension(PlainText);
-        let action = format!("read the log of {}", pod.subject::<Pod>());
+        let request = Request::get(format!("{}/log?{query}", kind.path(key))).extension(PlainText);
+        let action = format!("read the log of {}", kind.subject(key));
         let reply = self.fetcher.transport.send(&action, built(request, Vec::new()));
         Ok(String::from_utf8_lossy(&self.fetcher.runtime.block_on(reply)?).into_owned())
     }

@@ -98,6 +98,17 @@ impl Query {
 
     /// Unlike a GET, a list always returns a resourceVersion that is recent enough to watch from.
     pub(super) async fn list(&self, transport: &Transport) -> Result<Snapshot, Error> {
+        let mut objects = BTreeMap::new();
+        let version = self.each(transport, |it| drop(objects.insert(it.key, it.object))).await?;
+        Ok(Snapshot { objects, version })
+    }
+
+    /// Passes on each item of every page, and returns the list's resourceVersion.
+    pub(super) async fn each(
+        &self,
+        transport: &Transport,
+        mut take: impl FnMut(Decoded),
+    ) -> Result<Option<String>, Error> {
         #[derive(Deserialize)]
         struct Page<'a> {
             metadata: ListMeta,
@@ -108,17 +119,15 @@ impl Query {
         let mut params = ListParams::default().limit(PAGE_SIZE);
         params.field_selector = self.filter.field_selector();
         params.label_selector.clone_from(&self.filter.labels);
-        let mut objects = BTreeMap::new();
         loop {
             let body = transport.send(&self.action(), self.requests().list(&params)).await?;
             let page: Page<'_> = serde_json::from_slice(&body).map_err(|_| self.garbled())?;
             for item in page.items.into_iter().flatten() {
-                let Decoded { key, object, .. } = self.decode(item.get().as_bytes())?;
-                objects.insert(key, object);
+                take(self.decode(item.get().as_bytes())?);
             }
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                return Ok(Snapshot { objects, version: page.metadata.resource_version });
+                return Ok(page.metadata.resource_version);
             }
         }
     }

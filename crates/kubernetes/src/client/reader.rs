@@ -88,6 +88,17 @@ impl Reader {
         self.objects(&[Query { object_type: ObjectType::new::<K>(kind), filter }])
     }
 
+    /// Unlike `list_of`, this keeps objects that share a name, as OpenShift's PackageManifests can.
+    /// It is not cached, so a wait does not watch it.
+    pub fn list_once<K: Object>(&self, kind: Kind, filter: Filter) -> Result<Vec<Rc<K>>, Error> {
+        let query = Query { object_type: ObjectType::new::<K>(kind), filter };
+        let mut objects = Vec::new();
+        let listing =
+            query.each(&self.fetcher.transport, |it| objects.extend(it.object.downcast()));
+        self.fetcher.runtime.block_on(listing)?;
+        Ok(objects)
+    }
+
     /// Returns everything in these namespaces that `fields` selects, and possibly more.
     pub fn list_of_in<K: Object>(
         &self,

@@ -71,7 +71,12 @@ impl Action<Cluster> for Submission {
             *lost_races.entry(it.tag).or_default() +=
                 usize::from(matches!(outcome, Outcome::Raced));
         }
-        fetcher.cache.clear_objects();
+        if batch.iter().any(|it| it.kind.group() == "apiextensions.k8s.io") {
+            // The kinds have changed, and so has the schema that the dry runs were judged by.
+            fetcher.cache.clear();
+        } else {
+            fetcher.cache.clear_objects();
+        }
         outcomes
     }
 }

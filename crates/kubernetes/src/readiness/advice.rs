@@ -20,8 +20,8 @@ pub trait Advice {
     /// How long to tolerate a failure that is often transient. `None` means until the timeout.
     fn grace(&self) -> Option<Duration>;
 
-    /// After how many restarts a crash loop counts as permanent.
-    fn max_restarts(&self) -> i32;
+    /// Whether a crash loop counts as permanent after this many restarts.
+    fn has_crashed_for_good(&self, restarts: i32) -> bool;
 }
 
 pub struct MountAdvice {
@@ -53,10 +53,7 @@ pub fn with_retry_command(fix: &str, kind: Kind, key: &Key) -> String {
 
 /// For a workload that Slipway knows nothing about. It is patient, because an app may well crash
 /// until its database is up.
-pub(super) struct AnyWorkload {
-    /// A Job has its own limit on restarts.
-    pub(super) is_job: bool,
-}
+pub(super) struct AnyWorkload;
 
 impl Advice for AnyWorkload {
     fn on_rejection(&self, cause: &str, kind: Kind, key: &Key) -> (String, Option<Duration>) {
@@ -88,7 +85,7 @@ impl Advice for AnyWorkload {
         None
     }
 
-    fn max_restarts(&self) -> i32 {
-        if self.is_job { i32::MAX } else { 5 }
+    fn has_crashed_for_good(&self, _: i32) -> bool {
+        false
     }
 }

@@ -36,13 +36,12 @@ pub(super) fn assess(reader: Option<&Reader>, job: &Document) -> Result<Verdict,
             "The {subject} has failed ({reason}): {message}.{ending}"
         )));
     }
-    let advice = AnyWorkload { is_job: true };
     let has_pods = json["status"]["active"].as_i64() > Some(0);
     let rejection = reader.filter(|_| !has_pods).map(|it| last_rejection(it, job)).transpose()?;
     let progress = if has_pods { "it is running" } else { "it has no running pod" };
     let problem = (rejection.flatten())
-        .map(|cause| Problem::of_rejection(&cause, job.kind(), &job.key(), &advice))
-        .or_else(|| pod_problem::worst(pods.unfinished(), &pods.events, &advice))
+        .map(|cause| Problem::of_rejection(&cause, job.kind(), &job.key(), &AnyWorkload))
+        .or_else(|| pod_problem::worst(pods.unfinished(), &pods.events, &AnyWorkload))
         .unwrap_or_else(|| Problem::slow(progress.to_owned()));
     Ok(problem.verdict(&format!("The {subject} has not completed")))
 }
@@ -58,7 +57,7 @@ pub(super) fn assess_pod(reader: &Reader, object: &Document) -> Result<Verdict, 
         return Ok(Verdict::failed(format!("The {subject} has failed.{}", ending(reader, &pod))));
     }
     let events = events_of_pods(reader, &object.key().namespace.into_iter().collect())?;
-    let problem = pod_problem::of(&pod, &events, &AnyWorkload { is_job: false });
+    let problem = pod_problem::of(&pod, &events, &AnyWorkload);
     let problem = problem.unwrap_or_else(|| Problem::slow("it is starting".to_owned()));
     Ok(problem.verdict(&format!("The {subject} is not ready")))
 }
@@ -76,7 +75,7 @@ fn ending(reader: &Reader, pod: &Pod) -> String {
     };
     let tail =
         LogOptions { container: Some(container), tail_lines: Some(LOG_LINES), ..<_>::default() };
-    let log = match reader.log(&pod.key(), tail) {
+    let log = match reader.log(pod.kind(), &pod.key(), tail) {
         Ok(log) if log.trim().is_empty() => "Its log is empty.".to_owned(),
         Ok(log) => format!("Its log ends: {}", log.trim().lines().collect::<Vec<_>>().join(" | ")),
         Err(error) => error.to_string(),

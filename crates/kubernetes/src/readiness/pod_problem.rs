@@ -142,7 +142,7 @@ fn crashing(
         pod.metadata.namespace.as_deref().unwrap_or_default(),
         pod.name(),
     );
-    Some(failing(what, container.restart_count >= advice.max_restarts(), advice))
+    Some(failing(what, advice.has_crashed_for_good(container.restart_count), advice))
 }
 
 /// A program that uses klog prints stack traces after its fatal line, `F1225 20:15:20 ...`, so prefer that

@@ -38,7 +38,12 @@ impl<'a> Rollout<'a> {
     /// pods.
     pub fn is_finished(&self) -> bool {
         let Counts { wanted, existing, ready, updated, to_update } = self.counts();
-        self.is_observed() && existing == wanted && ready == wanted && updated >= to_update
+        // Such a set is run by hand or by an operator. Vault's pods, for example, become ready only
+        // after a later task has unsealed them.
+        let is_manual = self.kind.name == "StatefulSet"
+            && self.body["spec"]["updateStrategy"]["type"] == "OnDelete";
+        let are_ready = ready == wanted || is_manual;
+        self.is_observed() && existing == wanted && are_ready && updated >= to_update
     }
 
     /// Why the controller cannot create a pod, if it reports that in a condition.

@@ -38,8 +38,7 @@ pub(super) fn assess(reader: Option<&Reader>, workload: &Document) -> Result<Ver
             .is_none_or(|(label, value)| value.is_some() && pod.label(label) == value.as_deref())
     };
     let unfinished: Vec<&Pod> = pods.unfinished().collect();
-    let advice = AnyWorkload { is_job: false };
-    Ok(rollout.assess(rejection.as_deref(), &unfinished, is_current, &pods.events, &advice))
+    Ok(rollout.assess(rejection.as_deref(), &unfinished, is_current, &pods.events, &AnyWorkload))
 }
 
 /// The label that marks the pods of the latest template, and its value if that is known. `None` for

@@ -39,10 +39,10 @@ impl Batch<'_> {
         match &entry.progress {
             Progress::Skipped(Skip::WithWarning(why)) => plan.warn(why.clone()),
             Progress::Lacking(what) if self.tolerance == Tolerance::None => {
-                plan.needs(what.clone())
+                plan.needs(what.clone());
             }
             Progress::Refused(refusal) if !self.tolerates(refusal) => {
-                plan.refuse(refusal.message.clone())
+                plan.refuse(refusal.message.clone());
             }
             Progress::Due(due) => self.plan_write(entry, due, plan),
             _ => {}

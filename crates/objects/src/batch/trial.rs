@@ -57,8 +57,7 @@ fn start(entry: &mut Entry, decision: Decision) -> Option<Trial<'_>> {
             let submission = alternatives.pop()?;
             if !entry.target.is_served {
                 untried(submission, Some(Refusal::new(entry.target.why_unserved())))
-            } else if submission.kind.is_create_only {
-                // Some of these act on a dry run too.
+            } else if !submission.kind.honours_dry_run() {
                 untried(submission, None)
             } else {
                 return Some(Trial { entry, submission, alternatives, refusal: None });
@@ -159,7 +158,9 @@ fn validate_elsewhere(reader: &Reader, refused: &mut [Trial<'_>]) -> Result<(), 
 
 pub(super) fn lacks_namespace(submission: &Submission, refusal: &Refusal) -> bool {
     let namespace = submission.key.namespace.as_ref();
-    namespace.is_some_and(|it| refusal.message.contains(&format!("namespaces \"{it}\" not found")))
+    submission.base.is_none()
+        && namespace
+            .is_some_and(|it| refusal.message.contains(&format!("namespaces \"{it}\" not found")))
 }
 
 /// Without the server's answer, the prediction is the task's own fields over the stored ones.

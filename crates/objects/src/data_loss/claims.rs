@@ -15,7 +15,7 @@ use slipway_kubernetes::{
 };
 use slipway_module::{Failure, text};
 
-use crate::target::{CRD, NAMESPACE};
+use crate::target::{CRD, NAMESPACE, PROJECT};
 
 const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
 
@@ -73,7 +73,7 @@ impl<'a> Finder<'a> {
             id if id == CLAIM.id() => {
                 return Ok(Some(BoundClaim::of(key, json).into_iter().collect()));
             }
-            NAMESPACE => return Ok(self.scope(Some(key.name))?.claims.clone()),
+            NAMESPACE | PROJECT => return Ok(self.scope(Some(key.name))?.claims.clone()),
             CRD => (
                 None,
                 format!(

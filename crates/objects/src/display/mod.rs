@@ -46,31 +46,35 @@ pub(crate) fn difference(
 }
 
 fn mask(object: &mut Value, kind: Kind, mask: &str) {
-    match kind.id() {
-        ("", "Secret") => {
-            for field in ["data", "stringData"] {
-                match object.get_mut(field) {
-                    Some(Value::Object(values)) => {
-                        values.values_mut().for_each(|it| *it = mask.into())
-                    }
-                    Some(malformed) => *malformed = mask.into(),
-                    None => {}
-                }
-            }
-            // These hold the same values again.
-            let annotations =
-                object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
-            for (key, value) in annotations.into_iter().flatten() {
-                let holds_data = value
-                    .as_str()
-                    .is_some_and(|it| it.contains("\"data\"") || it.contains("\"stringData\""));
-                if holds_data || key == LAST_APPLIED || key == "openshift.io/token-secret.value" {
-                    *value = mask.into();
-                }
-            }
-        }
+    // Not by its id, so that a Secret with a mistyped API version is masked too.
+    if kind.name.eq_ignore_ascii_case("Secret") && !kind.group().contains('.') {
+        mask_secret(object, mask);
+    } else if matches!(kind.name, "PersistentVolume" | "StorageClass") {
         // Their mount options may hold a password.
-        ("", "PersistentVolume") | ("storage.k8s.io", "StorageClass") => secret::redact_all(object),
-        _ => {}
+        secret::redact_all(object);
+    }
+}
+
+fn mask_secret(secret: &mut Value, mask: &str) {
+    /// Any other field holds values, even if it is a misspelling such as `stringdata`. The last
+    /// two are of the `Status` that answers a deletion.
+    const PUBLIC: [&str; 7] =
+        ["apiVersion", "kind", "metadata", "type", "immutable", "status", "details"];
+    let fields = secret.as_object_mut().into_iter().flatten();
+    for (_, field) in fields.filter(|(name, _)| !PUBLIC.contains(&name.as_str())) {
+        match field {
+            Value::Object(values) => values.values_mut().for_each(|it| *it = mask.into()),
+            other => *other = mask.into(),
+        }
+    }
+    // Tools keep a copy of the whole object in an annotation.
+    let annotations = secret.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
+    for (key, value) in annotations.into_iter().flatten() {
+        let text = value.as_str().unwrap_or_default();
+        let is_copy =
+            key == LAST_APPLIED || text.contains("\"data\"") || text.contains("\"stringData\"");
+        if is_copy || key == "openshift.io/token-secret.value" {
+            *value = mask.into();
+        }
     }
 }

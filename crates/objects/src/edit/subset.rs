@@ -9,6 +9,11 @@ use super::merge_keys::Place;
 /// True only if the patch is certain to change nothing. Otherwise the server has to be asked, since
 /// it may fill in a default or respell a quantity.
 pub(crate) fn is_in_effect(patch: &Value, stored: &Value, kind: Kind, how: PatchType) -> bool {
+    // This is the one dictionary that a strategic patch replaces whole.
+    let selector = patch["spec"].get("selector").filter(|_| kind.name == "PodDisruptionBudget");
+    if selector.is_some_and(|it| *it != stored["spec"]["selector"]) {
+        return false;
+    }
     // Only a built-in kind takes a strategic patch, and no custom group lacks a dot.
     let merges_lists = how == PatchType::Strategic && !kind.group().contains('.');
     let root = Place::root(if merges_lists { kind.name } else { "" });

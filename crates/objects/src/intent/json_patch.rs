@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
-use slipway_kubernetes::client::{Document, PatchType, Reader, Submission, Verb};
+use slipway_kubernetes::client::{Document, Object, PatchType, Reader, Submission, Verb};
 use slipway_module::{Failure, text};
 
 use super::{Decision, Intent, not_found};
@@ -42,6 +42,9 @@ impl JsonPatch<'_> {
     /// The server does not say which operation it could not apply, so this searches for it with dry
     /// runs of the first few. `None` if the patch was refused for another reason.
     pub(crate) fn inapplicable(&self, reader: &Reader, stored: &Rc<Document>) -> Option<String> {
+        if !stored.kind().honours_dry_run() {
+            return None;
+        }
         let applies = |count: &usize| {
             let answers =
                 reader.dry_run(&[&self.submission(0, stored, *count)]).unwrap_or_default();

@@ -139,7 +139,7 @@ fn fill_in(object: &mut Value, key: &str, default: Option<&str>) -> Result<(), S
     let object = object.as_object_mut().ok_or("it is not a dictionary")?;
     match (object.get(key), filled(default)) {
         (None | Some(Value::Null), Some(default)) => {
-            drop(object.insert(key.into(), default.into()))
+            drop(object.insert(key.into(), default.into()));
         }
         (None | Some(Value::Null | Value::String(_)), _) => {}
         _ => return Err(format!("its {key} is not a string. Put it in quotes")),

@@ -76,7 +76,7 @@ impl Documents {
             let name = format!("the document at line {line} of {origin}");
             match document {
                 Value::Array(items) => {
-                    self.list.extend(items.into_iter().map(|it| (name.clone(), it)))
+                    self.list.extend(items.into_iter().map(|it| (name.clone(), it)));
                 }
                 document => self.list.push((name, document)),
             }

@@ -35,7 +35,7 @@ pub(super) fn parse(text: &str, size: &mut Size) -> Result<Vec<(usize, Value)>, 
         match builder.next()? {
             Event::StreamEnd => return Ok(documents),
             event if event.is_node() => {
-                documents.push((builder.at.line(), builder.value(event, 0)?))
+                documents.push((builder.at.line(), builder.value(event, 0)?));
             }
             _ => {}
         }

@@ -143,7 +143,7 @@ impl Resource for K8sDrain {
         let verb = if options.disable_eviction { Verb::Delete } else { Verb::Evict };
         for (tag, pod) in &observed.remaining {
             if !pod.is_terminating() && !observed.accepted.contains(tag) {
-                let body = json!({"gracePeriodSeconds": options.terminate_grace_period});
+                let body = json!({"gracePeriodSeconds": options.terminate_grace_period.filter(|it| *it > 0)});
                 let submission = Submission::to(*tag, pod, verb.clone(), body);
                 plan.push(Step::new(Change::deletion(pod.subject()), submission));
             }

@@ -1,10 +1,10 @@
-use std::{marker::PhantomData, time::Instant};
+use std::{marker::PhantomData, rc::Rc, time::Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_kubernetes::{
-    client::{Cluster, Document, Filter, Objects, Reader, Submission},
+    client::{Cluster, Document, Filter, Reader, Submission},
     readiness::ClaimReadiness,
 };
 use slipway_module::{Changes, Failure, Module, Plan, Resource, Verdict, WaitPolicy, clock};
@@ -57,7 +57,7 @@ pub(super) struct K8sInfo<C> {
 pub(super) struct Output {
     /// Whether the server has the kind.
     api_found: bool,
-    /// The objects, sorted by namespace and name.
+    /// The objects.
     resources: Vec<Value>,
     /// Why there are no objects, if the server does not have the kind.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,7 +65,8 @@ pub(super) struct Output {
 }
 
 pub(super) struct Observed {
-    objects: Objects<Document>,
+    /// `None` if the server does not have the kind.
+    objects: Option<Vec<Rc<Document>>>,
     verdicts: Vec<Verdict>,
 }
 
@@ -96,7 +97,7 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
             self.namespace.as_deref(),
         )?;
         if !target.is_served {
-            return Ok(Observed { objects: Objects::default(), verdicts: Vec::new() });
+            return Ok(Observed { objects: None, verdicts: Vec::new() });
         }
         let selecting =
             |selectors: &[String]| selector::query(selectors).filter(|_| !target.is_named);
@@ -106,8 +107,12 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
             fields: selecting(&self.field_selectors),
             labels: selecting(&self.label_selectors),
         };
-        let objects: Objects<Document> = reader.list_of(target.kind, filter)?;
-        let found: Vec<&Document> = objects.iter().collect();
+        let objects: Vec<Rc<Document>> = if self.wait.wait || target.is_named {
+            reader.list_of(target.kind, filter)?.shared().cloned().collect()
+        } else {
+            reader.list_once(target.kind, filter)?
+        };
+        let found: Vec<&Document> = objects.iter().map(Rc::as_ref).collect();
         let verdicts = if !self.wait.wait {
             Vec::new()
         } else if found.is_empty() {
@@ -115,7 +120,7 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
         } else {
             self.wait.assess(reader, &found, C::assess)?
         };
-        Ok(Observed { objects, verdicts })
+        Ok(Observed { objects: Some(objects), verdicts })
     }
 
     fn plan(&self, _: &Observed) -> Plan<Submission> {
@@ -127,15 +132,15 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
     }
 
     fn report(&self, Observed { objects, .. }: &Observed, _: &Changes) -> Output {
-        let shown = objects.iter().map(|object| {
+        let shown = objects.iter().flatten().map(|object| {
             let mut json = object.to_json();
             self.hidden.remove_from(&mut json);
             json
         });
-        let msg = (!objects.is_known()).then(|| {
+        let msg = objects.is_none().then(|| {
             format!("The server has no kind {} in {}.", self.kind, self.version.api_version)
         });
-        Output { api_found: objects.is_known(), resources: shown.collect(), msg }
+        Output { api_found: objects.is_some(), resources: shown.collect(), msg }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

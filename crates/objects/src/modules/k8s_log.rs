@@ -22,7 +22,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[schemars(transform = rules::at_most_one_of(&["container", "all_containers"]))]
 pub(super) struct K8sLog {
-    /// The kind that `name` refers to. For a kind other than Pod, its selector chooses the pod.
+    /// The kind that `name` refers to. For a kind that has no log of its own, its selector chooses the pod.
     #[serde(default = "pod")]
     kind: String,
     #[serde(flatten)]
@@ -79,10 +79,10 @@ impl Query for K8sLog {
     type Output = Output;
 
     fn observe(&self, reader: &Reader) -> Result<Output, Failure> {
-        let pod = self.pod(reader)?;
+        let (kind, key) = self.source(reader)?;
         let mut containers = vec![self.container.clone()];
-        if self.all_containers == Some(true) {
-            let stored = existing(reader, Pod::KIND, &pod)?;
+        if self.all_containers == Some(true) && kind.id() == Pod::KIND.id() {
+            let stored = existing(reader, kind, &key)?;
             let names = items(&stored["spec"]["containers"])
                 .iter()
                 .map(|it| Some(text::plain(&it["name"])));
@@ -97,7 +97,7 @@ impl Query for K8sLog {
                 since_seconds: self.since_seconds.filter(|it| *it > 0),
                 tail_lines: self.tail_lines.filter(|it| *it > 0),
             };
-            reader.log(&pod, options)
+            reader.log(kind, &key, options)
         });
         let log: String = logs.collect::<Result<_, _>>()?;
         Ok(Output { log_lines: log.split('\n').map(str::to_owned).collect(), log })
@@ -105,7 +105,8 @@ impl Query for K8sLog {
 }
 
 impl K8sLog {
-    fn pod(&self, reader: &Reader) -> Result<Key, Failure> {
+    /// The object that has the log: a pod, or one like OpenShift's Build.
+    fn source(&self, reader: &Reader) -> Result<(Kind, Key), Failure> {
         let target = Target::one(
             reader,
             &self.version,
@@ -121,7 +122,7 @@ impl K8sLog {
         })?;
         let labels = match selector::query(&self.label_selectors) {
             Some(labels) => labels,
-            None if target.kind.id() == Pod::KIND.id() => return Ok(target.key),
+            None if target.kind.has_log => return Ok((target.kind, target.key)),
             None => selector_of(&existing(reader, target.kind, &target.key)?).ok_or_else(|| {
                 Failure::new(format!(
                     "The {} has no selector for pods. Name a pod instead.",
@@ -135,7 +136,7 @@ impl K8sLog {
             ..Filter::default()
         };
         let pods: Objects<Document> = reader.list_of(Pod::KIND, filter)?;
-        let first = pods.iter().next().map(Object::key);
+        let first = pods.iter().next().map(|pod| (Pod::KIND, pod.key()));
         first.ok_or_else(|| {
             Failure::new(format!("No pod in namespace {namespace} matches {labels}."))
         })

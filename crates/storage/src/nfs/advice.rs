@@ -11,6 +11,7 @@ use super::{names::Component, options::defaults};
 
 /// The kubelet retries at least once in this time.
 const GRACE: Duration = Duration::from_secs(15);
+const MAX_RESTARTS: i32 = 3;
 
 /// NFS errors from `mount`: a fragment of the message, whether the error is permanent, and the fix.
 const NFS_ERRORS: [(&str, bool, &str); 6] = [
@@ -84,8 +85,8 @@ impl Advice for NfsAdvice {
         Some(GRACE)
     }
 
-    fn max_restarts(&self) -> i32 {
-        3
+    fn has_crashed_for_good(&self, restarts: i32) -> bool {
+        restarts >= MAX_RESTARTS
     }
 }
 
