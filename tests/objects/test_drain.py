@@ -51,11 +51,10 @@ def test_an_eviction_waits_for_its_disruption_budget(site):
 
 
 def test_a_pod_that_arrives_just_before_the_cordon_is_evicted_and_a_later_one_is_not(site):
-    arrivals = iter(["before", "after"])
-
     def treat(exchange):
-        if exchange.seen.is_write:
-            site.add("pods", site.idle_pod(next(arrivals)))
+        name = "after" if "/eviction" in exchange.seen.path else "before"
+        if exchange.seen.is_write and not site.pods.get(name):
+            site.add("pods", site.idle_pod(name))
         exchange.forward()
 
     with Interceptor(site.authority, treat) as proxy:
