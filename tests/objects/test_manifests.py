@@ -107,6 +107,7 @@ def test_a_large_and_deep_definition_of_a_kind_is_taken_as_text(objects):
     text = json.dumps(crd(objects.group, schema={"openAPIV3Schema": schema}), indent=2)
     assert text.count(" ") > 1_000_000
     assert objects.apply(text, check=True)["changed"]
+    objects.applying(text, apply=True).fails("Add server_side_apply")
 
 
 @pytest.mark.parametrize("name", [*YAML, "values", "size"])

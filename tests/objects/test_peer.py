@@ -17,7 +17,7 @@ MODULES = ["k8s", "k8s_drain", "k8s_info", "k8s_json_patch", "k8s_log", "k8s_sca
 def test_every_task_ends_the_same_except_for_the_documented_differences(new_site, ansible_in):
     tasks = TASKS + DIFFERENCES
     with new_site("objects") as one, new_site("objects") as other, offering(DOWNLOAD) as web:
-        one.start_node()
+        one.start_node().seconds_between_turns = 0.5
         outcomes = [
             differential.run(ansible_in(site.folder, "peers"), site, name, tasks, FILES, web.url)
             for site, name in [(one, OURS), (other, PEER)]

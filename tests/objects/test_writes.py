@@ -167,4 +167,7 @@ def test_no_dry_run_is_sent_to_an_api_that_would_carry_it_out(objects):
                 True,
                 True,
             ]
-            assert [it.verb for it in so_far() if it.verb not in ("get", "list")] == ["create", "delete"]
+            assert [it.verb for it in so_far() if it.verb not in ("get", "list")] == [
+                "create",
+                "delete",
+            ]

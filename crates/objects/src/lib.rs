@@ -13,6 +13,7 @@ mod intent;
 mod manifest;
 mod modules;
 mod options;
+mod results;
 mod selector;
 mod target;
 

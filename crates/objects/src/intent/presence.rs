@@ -12,7 +12,12 @@ use slipway_kubernetes::{
 use slipway_module::text;
 
 use super::{Decision, Intent, Skip, unexpected, without_namespace};
-use crate::{edit, target::Target};
+use crate::{
+    edit::{self, LAST_APPLIED},
+    target::Target,
+};
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// How to write an object.
 #[derive(Deserialize, JsonSchema)]
@@ -136,6 +141,16 @@ impl Intent for Presence<'_> {
         {
             return Decision::Keep;
         }
+        let records = writes
+            .iter()
+            .filter_map(|(_, it)| it["metadata"]["annotations"][LAST_APPLIED].as_str());
+        if records.map(str::len).any(|length| length > MAX_ANNOTATION_BYTES) {
+            return Decision::Refuse(format!(
+                "The {} is too large for the annotation in which apply records it. Add \
+                 server_side_apply, or leave apply out.",
+                target.subject(),
+            ));
+        }
         let submissions = writes.into_iter().map(|(verb, body)| Submission {
             base: base.cloned(),
             field_validation: self.options.field_validation(),
@@ -167,7 +182,7 @@ impl Presence<'_> {
             } else {
                 "name or generate_name"
             };
-            Decision::Refuse(format!("A {} has no name. Set {options}.", target.kind.name))
+            Decision::Refuse(format!("One {} has no name. Set {options}.", target.kind.name))
         } else {
             return None;
         })

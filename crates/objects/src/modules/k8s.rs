@@ -2,7 +2,7 @@ use std::{cell::OnceCell, marker::PhantomData};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use slipway_kubernetes::{
     client::{Cluster, Reader, Submission},
     readiness::ClaimReadiness,
@@ -12,11 +12,12 @@ use slipway_module::{
 };
 
 use crate::{
-    batch::{Batch, Diff, Entry, Memory, ObjectError, Tolerance},
+    batch::{Batch, Entry, Memory, Tolerance},
     display::HiddenFields,
-    intent::{DeleteOptions, Deletion, Intent, Method, Presence, Skip, WriteOptions},
+    intent::{DeleteOptions, Deletion, Intent, Method, Presence, WriteOptions},
     manifest::Manifest,
     options::{OtherConnection, Wait},
+    results::{Listed, Output},
     selector,
     target::Target,
 };
@@ -101,41 +102,6 @@ enum State {
     Absent,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
-pub(super) struct Output {
-    /// The object. After a deletion it is the server's reply, or a list of replies if the objects
-    /// were chosen by `label_selectors`.
-    ///
-    /// If the task has more or fewer objects than one, this holds `results`, with an entry for each
-    /// in the order given. An entry has `changed`, `warnings`, and the values on this page.
-    result: Value,
-    /// How the object is written: `create`, `update`, `replace`, `apply` or `delete`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    method: Option<Method>,
-    /// With `wait`, the seconds that the task waited.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    duration: Option<u64>,
-    /// With `--diff`, the fields that changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    diff: Option<Diff>,
-    /// With `continue_on_error`, why the object failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<ObjectError>,
-    /// Why the object was skipped.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    msg: Option<String>,
-}
-
-/// One entry of `results`.
-#[derive(Default, Serialize)]
-struct Listed {
-    changed: bool,
-    #[serde(flatten)]
-    output: Output,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-}
-
 impl<C: ClaimReadiness> Module for K8s<C> {
     const NAME: &'static str = "k8s";
     const EXAMPLES: &'static str = include_str!("k8s.yml");
@@ -183,22 +149,18 @@ impl<C: ClaimReadiness> Resource for K8s<C> {
             let of_definition;
             (of_definition, rest) =
                 rest.split_at(rest.partition_point(|it| it.target.place == place));
-            let listed = of_definition.iter().map(|entry| self.listed(&batch, entry, changes));
+            let listed = of_definition
+                .iter()
+                .map(|entry| Listed::new(batch.report(entry, changes), self.method(entry)));
             let is_selection =
                 !definition["metadata"]["name"].is_string() && self.deletes_by_selector();
             if is_selection && !self.deletes_all() {
-                results.push(combined(listed.collect()));
+                results.push(Listed::combined(listed));
             } else {
                 results.extend(listed);
             }
         }
-        match <[Listed; 1]>::try_from(results) {
-            // The driver supplies the diff of a change.
-            Ok([Listed { changed, output, .. }]) => {
-                Output { diff: output.diff.filter(|_| !changed), ..output }
-            }
-            Err(results) => Output { result: json!({"results": results}), ..Output::default() },
-        }
+        Output::of(results)
     }
 }
 
@@ -268,40 +230,8 @@ impl<C: ClaimReadiness> K8s<C> {
         Ok(targets)
     }
 
-    fn listed(&self, batch: &Batch<'_>, entry: &Entry, changes: &Changes) -> Listed {
-        let mut report = batch.report(entry, changes);
-        let method = match self.state {
-            _ if report.skip.is_some() || report.error.is_some() => None,
-            State::Absent => Some(Method::Delete),
-            _ => Some(self.write.method(entry.submission().is_none_or(|it| it.base.is_some()))),
-        };
-        let msg = match report.skip {
-            Some(Skip::Quietly(why)) => Some(why),
-            Some(Skip::WithWarning(why)) => {
-                report.warnings.push(why);
-                None
-            }
-            None => None,
-        };
-        let (result, duration, diff, error) =
-            (report.result, report.duration, report.diff, report.error);
-        let output = Output { result, method, duration, diff, error, msg };
-        Listed { changed: report.changed, output, warnings: report.warnings }
+    fn method(&self, entry: &Entry) -> Method {
+        let exists = entry.submission().is_none_or(|it| it.base.is_some());
+        if self.state == State::Absent { Method::Delete } else { self.write.method(exists) }
     }
-}
-
-/// The objects that one selector deletes share a result.
-fn combined(each: Vec<Listed>) -> Listed {
-    let mut all = Listed::default();
-    let mut replies = Vec::new();
-    for Listed { changed, output, warnings } in each {
-        all.changed |= changed;
-        all.warnings.extend(warnings);
-        all.output.duration = all.output.duration.max(output.duration);
-        all.output.error = all.output.error.or(output.error);
-        replies.push(output.result);
-    }
-    all.output.result = if replies.is_empty() { json!({}) } else { replies.into() };
-    all.output.method = Some(Method::Delete);
-    all
 }
