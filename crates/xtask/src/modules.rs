@@ -107,10 +107,10 @@ fn attributes(module: &Program) -> Value {
 
 pub(crate) fn action(module: &Program) -> String {
     let schema = (module.args_schema)();
-    let tuple = |constant: &str, is_member: fn(Spec<'_>) -> bool| {
+    let tuple = |constant: &str, is_member: fn(&Spec<'_>) -> bool| {
         let options = Spec::new(&schema).options();
         let names: Vec<String> = options
-            .filter(|(_, spec)| is_member(*spec))
+            .filter(|(_, spec)| is_member(spec))
             .flat_map(|(name, spec)| [name].into_iter().chain(spec.aliases()))
             .map(|name| format!("        \"{name}\",\n"))
             .collect();
