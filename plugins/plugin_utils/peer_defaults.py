@@ -23,9 +23,14 @@ def check(task: Any, module: str, args: dict[str, Any]) -> None:
             ours = f"slipway.infra.{module}"
         else:
             continue
-        lost = sorted(given.keys() - args.keys()) if isinstance(given, dict) else []
-        if lost and ours not in defaults:
+        lost = sorted(options_in(given) - options_in(defaults.get(ours)) - args.keys())
+        if lost:
             raise AnsibleActionFail(
                 f"module_defaults sets {', '.join(lost)} for {theirs}, which does not apply to "
                 f"this task. Set the same for {ours}."
             )
+
+
+def options_in(defaults: Any) -> set[str]:
+    """A template that yields the whole dictionary is not rendered here."""
+    return set(defaults) if isinstance(defaults, dict) else set()

@@ -16,6 +16,7 @@ from .manifests import (
     secret,
     service,
     widget,
+    workload,
 )
 from .peer_tasks import (
     ABSENT,
@@ -347,6 +348,30 @@ DIFFERENCES = [
         ),
         "failed",
         "changed",
+    ),
+    setup(idle_pod("logger", owner="DaemonSet", volumes=[{"name": "a", "emptyDir": {}}])),
+    differs(
+        "A DaemonSet's pod",
+        drain(
+            "agent",
+            pod_selectors=["app=logger"],
+            delete_options={"delete_emptydir_data": True, "ignore_daemonsets": True},
+        ),
+        "ok",
+        "changed",
+        only_the_peer_writes,
+    ),
+    differs(
+        "`wait` on a ReplicaSet",
+        k8s("set", workload("ReplicaSet", "set", container(image="a:unreachable")), **BRIEF),
+        "failed",
+        "changed",
+    ),
+    differs(
+        "`k8s_info`, in check mode",
+        info("no wait", kind="Deployment", name="stuck", keywords=CHECK, **BRIEF),
+        "ok",
+        "failed",
     ),
     setup(*GUARDED),
     info("running", "ok", kind="Pod", name="guarded", **WAIT),

@@ -95,6 +95,14 @@ def test_scaling_down_warns_of_the_claims_that_go_with_the_pods(objects):
     assert "warnings" not in objects.run("k8s_scale", replicas=3, **task)
 
 
+def test_a_released_volume_warns_when_it_is_no_longer_retained(objects):
+    objects.add_released_volume("old")
+    volume = manifest(
+        "v1", "PersistentVolume", "old", spec={"persistentVolumeReclaimPolicy": "Delete"}
+    )
+    assert "erases its data: it is Released" in warnings(objects, volume, state="present")
+
+
 def test_an_account_that_may_not_read_volumes_is_warned_that_data_may_go(objects):
     add_claim(objects, "data")
     tenant = objects.grant(("persistentvolumeclaims", ["get", "delete"]))

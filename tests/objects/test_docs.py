@@ -49,8 +49,10 @@ def test_a_renamed_play_is_refused_until_its_defaults_follow(objects, ansible_fr
 
     (new,) = yaml.safe_load(playbook.read_text())
     assert new == old | {"tasks": [{"slipway.infra.k8s": task}, tasks[1]]}
-    (refusal,) = ansible_from("peers").play(playbook).results
-    assert "Set the same for group/slipway.infra.k8s" in refusal["msg"]
+    for for_storage in ({}, {"group/slipway.infra.k8s": {"validate_certs": True}}):
+        playbook.write_text(yaml.safe_dump([new | {"module_defaults": defaults | for_storage}]))
+        (refusal,) = ansible_from("peers").play(playbook).results
+        assert "Set the same for group/slipway.infra.k8s" in refusal["msg"]
     new["module_defaults"]["group/slipway.infra.k8s"] = defaults["group/kubernetes.core.k8s"]
     playbook.write_text(yaml.safe_dump([new]))
     assert results(ansible_from("peers").play(playbook))[0]["changed"]

@@ -5,6 +5,7 @@ import pytest
 from ..bed.interceptor import Interceptor
 from ..bed.processes import until
 from .manifests import (
+    conditions,
     config_map,
     container,
     crd,
@@ -108,9 +109,12 @@ def test_with_wait_a_workload_that_fails_keeps_the_later_objects_back(objects):
     assert objects.config_maps.get("later")
 
 
-def test_with_wait_an_operator_can_install_the_kind_of_a_later_object(objects):
+@pytest.mark.parametrize("continues", [False, True])
+def test_with_wait_an_operator_can_install_the_kind_of_a_later_object(objects, continues):
     definitions = [deployment("operator"), widget(objects.group, "w")]
-    run = objects.start_waiting("k8s", **objects.task(*definitions, wait=True))
+    run = objects.start_waiting(
+        "k8s", **objects.task(*definitions, wait=True, continue_on_error=continues)
+    )
     objects.serve_widgets()
     objects.start_node()
     assert changes(run.succeeds()) == [True, True]
@@ -132,6 +136,28 @@ def test_continue_on_error_gives_up_on_one_object_at_its_timeout(objects):
     first, second = objects.apply(deployment("a"), config_map("b"), **task)["result"]["results"]
     assert "Stopped waiting after 10 s" in first["error"]["msg"]
     assert (first["changed"], second["changed"], "error" in second) == (True, True, False)
+
+
+def test_continue_on_error_gives_up_on_an_object_that_never_goes(objects):
+    objects.config_maps.create("a", {"finalizers": ["example.com/hold"]})
+    objects.config_maps.delete("a")
+    result = objects.apply(config_map("a"), config_map("b"), continue_on_error=True, clock_speed=60)
+    assert changes(result) == [False, True]
+    assert "example.com/hold" in result["result"]["results"][0]["error"]["msg"]
+
+
+def test_any_number_of_objects_can_each_be_waited_for(objects):
+    ready = {"conditions": conditions(Ready=True)}
+    kinds = ["Left", "Right"]
+    objects.apply(*(crd(objects.group, it) for it in kinds))
+    many = [widget(objects.group, f"w{it}", kind=kinds[it % 2], status=ready) for it in range(102)]
+    assert all(changes(objects.apply(*many, wait=True, wait_condition={"type": "Ready"})))
+
+
+def test_a_volume_can_be_listed_before_its_claim_for_deletion(objects):
+    objects.add_bound_claim("data")
+    both = [manifest("v1", it, "data") for it in ("PersistentVolume", "PersistentVolumeClaim")]
+    assert changes(objects.apply(*both, state="absent", wait=True)) == [True, True]
 
 
 def test_validate_fails_the_task_despite_continue_on_error(objects):

@@ -103,7 +103,7 @@ def test_a_large_and_deep_definition_of_a_kind_is_taken_as_text(objects):
     schema = {"type": "string", "description": "A field. " * 10}
     for _ in range(20):
         schema = {"type": "object", "properties": {"inner": schema}}
-    schema = {"type": "object", "properties": {f"field{it}": schema for it in range(250)}}
+    schema = {"type": "object", "properties": {f"field{it}": schema for it in range(300)}}
     text = json.dumps(crd(objects.group, schema={"openAPIV3Schema": schema}), indent=2)
     assert text.count(" ") > 1_000_000
     assert objects.apply(text, check=True)["changed"]

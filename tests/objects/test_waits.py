@@ -2,7 +2,19 @@
 
 import pytest
 
-from .manifests import claim, conditions, container, crd, deployment, job, pod, widget, workload
+from ..bed.processes import until
+from .manifests import (
+    claim,
+    conditions,
+    config_map,
+    container,
+    crd,
+    deployment,
+    job,
+    pod,
+    widget,
+    workload,
+)
 
 PRIVILEGED = container(securityContext={"privileged": True})
 MISSING, FAILING = container(image="a:missing"), container(image="a:failing")
@@ -38,6 +50,38 @@ def test_rejected_pods_and_a_missing_image_fail_early_and_the_fix_works(objects,
     fails_early(objects, WORKLOADS[kind](MISSING), "cannot get image a:missing")
     if kind in ("Deployment", "DaemonSet"):
         assert objects.apply(WORKLOADS[kind](container()), wait=True)["changed"]
+
+
+def test_the_rejection_of_an_old_template_does_not_fail_the_fix(objects):
+    objects.start_node()
+    fails_early(objects, deployment("a", PRIVILEGED), "violates PodSecurity")
+    slow = deployment("a", container(image="a:unreachable", securityContext=None))
+    task = SOON | {"wait_timeout": 30}
+    objects.applying(slow, **task).fails("Stopped waiting", "a:unreachable", changed=True)
+
+
+def test_a_pods_former_image_does_not_fail_the_fix(objects):
+    node = objects.start_node()
+    fails_early(objects, pod("a", MISSING), "cannot get image")
+    node.seconds_between_turns = 1
+    assert objects.apply(pod("a"), wait=True)["changed"]
+
+
+def test_a_claim_that_cannot_bind_is_named_although_a_workload_holds_the_list(objects):
+    definitions = [claim("a", volumeName="none"), deployment("a"), config_map("later")]
+    objects.applying(*definitions, wait=True).fails("its volume, none, does not", changed=True)
+
+
+def test_a_jobs_outcome_stands_after_its_time_to_live(objects):
+    objects.start_node()
+    fails_early(objects, job("a", FAILING, ttlSecondsAfterFinished=0), "Job ")
+    brief = job("b", container(image="a:succeeding"), ttlSecondsAfterFinished=1)
+    objects.serve_widgets()
+    slow = widget(objects.group, "w", status={"conditions": conditions(Ready=False)})
+    run = objects.start_waiting("k8s", **objects.task(brief, slow, wait=True))
+    until(lambda: not objects.objects("jobs").get("b"), "the Job's end")
+    objects.widgets.patch("w", status={"conditions": conditions(Ready=True)})
+    run.succeeds()
 
 
 def test_a_statefulset_names_the_old_pod_that_blocks_its_fix(objects):

@@ -7,7 +7,7 @@ import pytest
 from ..bed.custom_resources import serving
 from ..bed.interceptor import Interceptor
 from ..bed.webhook import mutating
-from .manifests import claim, config_map, deployment, manifest, widget
+from .manifests import claim, config_map, deployment, manifest, pod, widget
 
 APPEND = [{"op": "add", "path": "/spec/list/-", "value": 1}]
 
@@ -55,6 +55,12 @@ def test_a_create_with_a_generated_name_is_never_sent_twice(objects):
     assert (result["failed"], result["changed"], len(writes)) == (True, True, 1)
     assert "check before you run again" in result["msg"]
     assert sum(it.startswith("run-") for it in objects.config_maps.names()) == 1
+
+
+def test_each_of_several_equal_definitions_gets_its_own_generated_name(objects):
+    objects.start_node()
+    result = objects.apply(*[pod(None)] * 5, generate_name="run-", wait=True)
+    assert len(result["diff"]) == len(objects.pods.names()) == 5
 
 
 def test_a_json_patch_whose_reply_is_lost_is_applied_once(objects):
@@ -171,3 +177,9 @@ def test_no_dry_run_is_sent_to_an_api_that_would_carry_it_out(objects):
                 "create",
                 "delete",
             ]
+
+
+def test_a_kind_without_the_scale_subresource_is_refused(objects):
+    objects.serve_widgets()
+    objects.apply(widget(objects.group, "w", spec={"replicas": 1}))
+    objects.refuses("k8s_scale", "no scale subresource", **widget_task(objects, replicas=2))

@@ -14,6 +14,7 @@ use crate::{edit::content_hash, manifest::filled, options::ApiVersion};
 pub(crate) const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
 /// OpenShift's view of a namespace.
 pub(crate) const PROJECT: (&str, &str) = ("project.openshift.io", "Project");
+pub(crate) const JOB: (&str, &str) = ("batch", "Job");
 pub(crate) const NAMESPACE: (&str, &str) = ("", "Namespace");
 
 #[derive(Clone)]

@@ -54,6 +54,7 @@ impl Reader {
                 is_create_only: allows("create") && !allows("get"),
                 has_status: has("status"),
                 has_log: has("log"),
+                has_scale: has("scale"),
                 ..Kind::namespaced(listing["groupVersion"].as_str()?, name, plural)
             })
         }))

@@ -28,6 +28,7 @@ pub struct Kind {
     /// Whether discovery lists these subresources. They are false for a constant.
     pub has_status: bool,
     pub has_log: bool,
+    pub has_scale: bool,
 }
 
 impl Kind {
@@ -46,6 +47,7 @@ impl Kind {
             is_create_only: false,
             has_status: false,
             has_log: false,
+            has_scale: false,
         }
     }
 

@@ -74,7 +74,9 @@ impl Advice for AnyWorkload {
     }
 
     fn on_image(&self) -> String {
-        "Check the image's name and tag, and imagePullSecrets".to_owned()
+        "Check the image's name and tag, and imagePullSecrets. If it has been pushed since, delete \
+         the pod to retry immediately"
+            .to_owned()
     }
 
     fn on_mount(&self, _: Option<&str>) -> MountAdvice {

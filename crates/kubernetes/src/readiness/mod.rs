@@ -53,14 +53,18 @@ pub fn assess(
             return Ok(of_claims.next().unwrap_or(Verdict::Done));
         }
         let verdict = assess_one(reader, object, unready < MAX_DIAGNOSED)?;
-        unready += usize::from(!verdict.is_done() && object.kind().name != "Pod");
+        unready +=
+            usize::from(!verdict.is_done() && matches!(object.kind().group(), "apps" | "batch"));
         Ok(verdict)
     });
     verdicts.collect()
 }
 
 fn assess_one(reader: &Reader, object: &Document, diagnoses: bool) -> Result<Verdict, Failure> {
-    if object.is_terminating() {
+    // A Job with a time to live is deleted right after its end, which is still its outcome.
+    let has_ended = object.kind().id() == ("batch", "Job")
+        && ["Complete", "Failed"].iter().any(|it| Condition::if_true(object.json(), it).is_some());
+    if object.is_terminating() && !has_ended {
         return Ok(terminating(object));
     }
     let details = diagnoses.then_some(reader);

@@ -101,6 +101,9 @@ fn not_running(
             let failures = events.messages(pod, "Failed");
             let cause = failures.into_iter().find(|said| said.starts_with("Failed to pull image"));
             let cause = cause.unwrap_or(message);
+            if is_of_former_image(pod, container, cause) {
+                return None;
+            }
             let is_final = !matches!(reason, "ErrImagePull" | "ImagePullBackOff")
                 || FINAL_PULL_ERRORS.iter().any(|error| cause.to_lowercase().contains(error));
             let image = &container.image;
@@ -113,6 +116,16 @@ fn not_running(
         ),
         _ => crashing(pod, container, reason, advice),
     }
+}
+
+/// Right after a pod's image is changed, its status and events still describe the former one.
+fn is_of_former_image(pod: &Pod, status: &ContainerStatus, cause: &str) -> bool {
+    let mut specs = pod
+        .spec
+        .iter()
+        .flat_map(|it| it.containers.iter().chain(it.init_containers.iter().flatten()));
+    let wanted = specs.find(|it| it.name == status.name).and_then(|it| it.image.as_deref());
+    wanted.is_some_and(|image| image != status.image && !cause.contains(&format!("\"{image}\"")))
 }
 
 /// A crash loop passes through several container states, and must be reported as the same problem

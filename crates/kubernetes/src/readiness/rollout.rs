@@ -28,7 +28,7 @@ pub(super) struct Counts {
     pub(super) wanted: i64,
     pub(super) existing: i64,
     ready: i64,
-    updated: i64,
+    pub(super) updated: i64,
     /// Fewer than `wanted` if the update strategy leaves some pods alone.
     to_update: i64,
 }

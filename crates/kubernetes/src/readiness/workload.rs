@@ -1,10 +1,12 @@
 //! Reads what is needed to explain the rollout of any workload.
 
+use std::rc::Rc;
+
 use k8s_openapi::api::{apps::v1::ReplicaSet, core::v1::Pod};
 use slipway_module::{Failure, Verdict};
 
 use super::{
-    Pods, Rollout,
+    Condition, Pods, Rollout,
     advice::AnyWorkload,
     pods::{last_rejection, selected_by},
 };
@@ -22,13 +24,19 @@ pub(super) fn assess(reader: Option<&Reader>, workload: &Document) -> Result<Ver
         body: workload.json(),
     };
     let (mut pods, mut revision) = (Pods::default(), None);
-    let mut rejection = rollout.rejection().map(str::to_owned);
+    let counts = rollout.counts();
+    // A Deployment also repeats the rejection of an old template, until its new pods are available.
+    let is_of_old_template = workload.kind().name == "Deployment" && counts.updated > 0;
+    let mut rejection = rollout.rejection().filter(|_| !is_of_old_template).map(str::to_owned);
     if let Some(reader) = reader.filter(|_| !rollout.is_finished()) {
         pods = Pods::read(reader, selected_by(workload))?;
-        revision = current_revision(reader, workload)?;
-        let counts = rollout.counts();
+        let replica_set = current_replica_set(reader, workload)?;
+        revision = current_revision(workload, replica_set.as_deref());
         let reports_in_events = matches!(workload.kind().name, "DaemonSet" | "StatefulSet");
-        if reports_in_events && counts.existing < counts.wanted {
+        if let Some(set) = replica_set {
+            rejection =
+                Condition::if_true(set.json(), "ReplicaFailure").map(|it| it.message().to_owned());
+        } else if reports_in_events && counts.existing < counts.wanted {
             rejection = last_rejection(reader, workload)?;
         }
     }
@@ -41,29 +49,34 @@ pub(super) fn assess(reader: Option<&Reader>, workload: &Document) -> Result<Ver
     Ok(rollout.assess(rejection.as_deref(), &unfinished, is_current, &pods.events, &AnyWorkload))
 }
 
+fn current_replica_set(
+    reader: &Reader,
+    workload: &Document,
+) -> Result<Option<Rc<Document>>, Failure> {
+    if workload.kind().name != "Deployment" {
+        return Ok(None);
+    }
+    let sets: Objects<Document> =
+        reader.list_of(Kind::of::<ReplicaSet>(), selected_by(workload)).if_permitted()?;
+    Ok(sets.shared().find(|it| it.annotation(REVISION) == workload.annotation(REVISION)).cloned())
+}
+
 /// The label that marks the pods of the latest template, and its value if that is known. `None` for
 /// a kind that has no revisions.
 fn current_revision(
-    reader: &Reader,
     workload: &Document,
-) -> Result<Option<(&'static str, Option<String>)>, Failure> {
-    let labelled = |label, value: Option<&str>| Some((label, value.map(str::to_owned)));
-    Ok(match workload.kind().name {
-        "StatefulSet" => labelled(
-            "controller-revision-hash",
-            workload.json()["status"]["updateRevision"].as_str(),
-        ),
-        "DaemonSet" => labelled(
+    replica_set: Option<&Document>,
+) -> Option<(&'static str, Option<String>)> {
+    let (label, value) = match workload.kind().name {
+        "StatefulSet" => {
+            ("controller-revision-hash", workload.json()["status"]["updateRevision"].as_str())
+        }
+        "DaemonSet" => (
             "pod-template-generation",
             workload.annotation("deprecated.daemonset.template.generation"),
         ),
-        "Deployment" => {
-            let sets: Objects<Document> =
-                reader.list_of(Kind::of::<ReplicaSet>(), selected_by(workload)).if_permitted()?;
-            let current =
-                sets.iter().find(|it| it.annotation(REVISION) == workload.annotation(REVISION));
-            labelled(TEMPLATE_HASH, current.and_then(|it| it.label(TEMPLATE_HASH)))
-        }
-        _ => None,
-    })
+        "Deployment" => (TEMPLATE_HASH, replica_set.and_then(|it| it.label(TEMPLATE_HASH))),
+        _ => return None,
+    };
+    Some((label, value.map(str::to_owned)))
 }

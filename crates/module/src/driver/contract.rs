@@ -45,7 +45,8 @@ pub trait Resource {
     const REPORTS_WHAT_IS_STORED: bool = false;
     /// False for a module that never plans a step, and is a resource only in order to wait.
     const WRITES: bool = true;
-    /// Whether the timeout starts again after each round of writes.
+    /// Whether the timeout and the limit on rounds start again after each round of writes. It suits
+    /// a module that has any number of stages, and never plans a step again once it is taken.
     const TIMES_EACH_STAGE: bool = false;
 
     fn observe(&self, reader: &<Self::Api as Api>::Reader) -> Result<Self::Observed, Failure>;

@@ -136,7 +136,7 @@ impl<R: Resource> Run<'_, R> {
                 Ok(next) => observed = next,
                 Err(failure) => break (Err(failure), has_steps_left),
             }
-            self.writer.note_wait();
+            self.writer.reset_rounds();
             self.session.ledger.end_expired_pauses();
         };
         if R::REPORTS_WHAT_IS_STORED || !has_steps_left {
@@ -155,6 +155,7 @@ impl<R: Resource> Run<'_, R> {
             self.waiter.reset_poll_interval();
             if R::TIMES_EACH_STAGE {
                 self.waiter = Waiter::new(self.resource.wait_policy().timeout);
+                self.writer.reset_rounds();
             }
         }
         self.observe()

@@ -19,7 +19,7 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn note_wait(&mut self) {
+    pub(super) fn reset_rounds(&mut self) {
         self.rounds = 0;
     }
 
@@ -30,8 +30,8 @@ impl Writer {
         Session { api, ledger }: &mut Session<A>,
         journal: &mut Journal,
     ) -> Result<bool, Failure> {
+        self.check_bounds(steps.iter().map(|step| &step.change))?;
         let (steps, actions): (Vec<_>, Vec<_>) = steps.into_iter().map(Step::split).unzip();
-        self.check_bounds(&steps)?;
         // Print warnings before the write too, because a killed run returns no result.
         for step in &steps {
             if let Verdict::DoneWithWarning(warning) = &step.consequence {
@@ -49,7 +49,7 @@ impl Writer {
                 }
                 Outcome::Deferred { verdict, may_have_applied } => {
                     ledger.defer(step.id(), verdict);
-                    may_have_applied && self.times_made(&step) == 0
+                    may_have_applied && self.times_made(&step.change) == 0
                 }
                 Outcome::Unchanged(receipt) => {
                     ledger.accept(step.id(), Some(receipt), None);
@@ -77,11 +77,14 @@ impl Writer {
         Failure::if_any(failures).map(|()| any_taken)
     }
 
-    fn check_bounds(&mut self, steps: &[Step<()>]) -> Result<(), Failure> {
+    fn check_bounds<'a>(
+        &mut self,
+        mut changes: impl Iterator<Item = &'a Change>,
+    ) -> Result<(), Failure> {
         self.rounds += 1;
-        let undone =
-            steps.iter().find(|it| self.rounds > MAX_ROUNDS || self.times_made(it) >= MAX_REPEATS);
-        undone.map(|step| &step.change).map_or(Ok(()), |Change { subject, after, .. }| {
+        let undone = changes
+            .find(|change| self.rounds > MAX_ROUNDS || self.times_made(change) >= MAX_REPEATS);
+        undone.map_or(Ok(()), |Change { subject, after, .. }| {
             Err(Failure::new(format!(
                 "The change to {subject} ({}) does not persist: something else keeps changing it. \
                  Look for a controller, a policy or another run that manages the same object.",
@@ -90,17 +93,13 @@ impl Writer {
         })
     }
 
-    fn hash_of(&self, step: &Step<()>) -> u64 {
-        self.times_made.hasher().hash_one((step.id(), &step.change))
-    }
-
-    fn times_made(&self, step: &Step<()>) -> usize {
-        self.times_made.get(&self.hash_of(step)).copied().unwrap_or(0)
+    fn times_made(&self, change: &Change) -> usize {
+        self.times_made.get(&self.times_made.hasher().hash_one(change)).copied().unwrap_or(0)
     }
 
     fn record(&mut self, step: Step<()>, journal: &mut Journal) {
-        let times = self.times_made(&step) + 1;
-        self.times_made.insert(self.hash_of(&step), times);
+        let times = self.times_made(&step.change) + 1;
+        self.times_made.insert(self.times_made.hasher().hash_one(&step.change), times);
         journal.may_hold_a_lock |= step.is_bookkeeping;
         if times == 1 {
             journal.record(step);

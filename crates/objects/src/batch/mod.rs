@@ -23,7 +23,7 @@ use slipway_kubernetes::{
     client::{Document, Reader, Receipt},
     readiness::AssessClaims,
 };
-use slipway_module::{Failure, clock};
+use slipway_module::{Failure, Verdict, clock};
 
 pub(crate) use self::{
     entry::{Entry, Progress},
@@ -49,12 +49,16 @@ pub(crate) struct Memory {
     /// The entries that needed no write. They get none later, so that a Job that is deleted while
     /// the task waits for it does not run again. Each has its object as it was then.
     settled: RefCell<HashMap<usize, Option<Rc<Document>>>>,
+    /// The entries whose dry run was left until after the earlier ones.
+    postponed: RefCell<HashSet<usize>>,
+    /// How each Job ended.
+    outcomes: RefCell<HashMap<usize, Verdict>>,
 }
 
 impl Default for Memory {
     fn default() -> Self {
-        let (targets, doomed, settled) = Default::default();
-        Self { started: clock::now(), targets, doomed, settled }
+        let (targets, doomed, settled, postponed, outcomes) = Default::default();
+        Self { started: clock::now(), targets, doomed, settled, postponed, outcomes }
     }
 }
 

@@ -34,9 +34,9 @@ impl Batch<'_> {
         if self.intent.removes() {
             let has_finalizers =
                 entry.stored.as_ref().is_some_and(|it| it.metadata().finalizers.is_some());
-            // A claim's finalizer waits for its pods, which may be later in the list.
-            let lingers = has_finalizers && kind != ("", "PersistentVolumeClaim")
-                || [NAMESPACE, CRD].contains(&kind);
+            // A volume waits for its claim, and a claim for its pods, which may be later in the list.
+            let is_storage = matches!(kind, ("", "PersistentVolume" | "PersistentVolumeClaim"));
+            let lingers = has_finalizers && !is_storage || [NAMESPACE, CRD].contains(&kind);
             return self.wait.wait && lingers;
         }
         kind == CRD || self.wait.has_condition() || self.wait.wait && is_rolled_out(entry)

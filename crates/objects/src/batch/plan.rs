@@ -1,10 +1,7 @@
 //! The steps and verdicts that the driver gets from a batch's entries.
 
 use serde_json::{Value, json};
-use slipway_kubernetes::{
-    client::{Object, Reason, Refusal, Submission},
-    manage::still_terminating,
-};
+use slipway_kubernetes::client::{Reason, Refusal, Submission};
 use slipway_module::{Change, Plan, Step, Verdict};
 
 use super::{
@@ -16,12 +13,19 @@ use crate::{display, intent::Skip};
 impl Batch<'_> {
     pub(crate) fn plan(&self, entries: &[Entry]) -> Plan<Submission> {
         let mut plan = Plan::default();
+        let mut failures = Vec::new();
         for group in self.groups(entries, &self.write_order(entries)) {
             let group = group.iter().map(|index| &entries[*index]);
             group.clone().for_each(|entry| self.plan_entry(entry, &mut plan));
+            let verdicts = group.clone().map(|entry| entry.verdict.clone());
+            failures.extend(verdicts.filter(|it| matches!(it, Verdict::Failed { .. })));
             let gates = group.filter(|entry| self.is_gate(entry));
             if gates.clone().any(|entry| entry.due().is_some()) {
                 plan.next_stage();
+            }
+            // An earlier failure, such as a claim that cannot bind, is often why a gate stays shut.
+            if gates.clone().any(|entry| !entry.verdict.is_done()) {
+                plan.hold_for(failures.drain(..));
             }
             plan.hold_for(gates.map(|entry| entry.verdict.clone()));
         }
@@ -64,16 +68,8 @@ impl Batch<'_> {
         if due.is_postponed {
             plan.next_stage();
         }
-        if let Some(old) = entry
-            .stored
-            .as_deref()
-            .filter(|it| it.is_terminating() && due.submission.base.is_none())
-        {
-            plan.hold_for([Verdict::Pending(format!(
-                "{} It is created again once it is gone. To change it instead, set state: patched.",
-                still_terminating(old),
-            ))]);
-        }
+        // It is pending while an object of that name is still being deleted.
+        plan.hold_for([entry.verdict.clone()]);
         let submission = Submission {
             may_be_refused: self.tolerance != Tolerance::None,
             ..due.submission.clone()
@@ -85,7 +81,11 @@ impl Batch<'_> {
 
     /// A new object is shown as it is sent, because the server's additions differ at each try.
     pub(super) fn change(&self, submission: &Submission, after: &Value) -> Change {
-        let subject = submission.kind.subject(&submission.key);
+        let mut subject = submission.kind.subject(&submission.key);
+        if submission.generates_name() {
+            // Otherwise equal definitions would count as one change that keeps being undone.
+            subject = format!("{subject} (object {})", submission.tag + 1);
+        }
         let (before, after) = match &submission.base {
             _ if submission.is_deletion() => return Change::deletion(subject),
             Some(base) => display::difference(base.json(), after, submission.kind, self.hidden),

@@ -40,7 +40,10 @@ impl Batch<'_> {
             if let Some(due) = entry.due_mut().filter(|due| earlier.may_change_outcome(target, due))
             {
                 (due.obstacle, due.is_postponed) = (None, true);
-            } else if let Some(symptom) = written.unnoticed_by_server(entry) {
+                self.memory.postponed.borrow_mut().insert(entry.tag);
+            } else if let Some(symptom) =
+                self.cached_obstacle(entry).or_else(|| written.unnoticed_by_server(entry))
+            {
                 reader.forget();
                 return Err(Failure::unsettled(symptom, SETTLING_TIME));
             } else if let Some(obstacle) = entry.due().and_then(|due| due.obstacle.clone())
@@ -58,6 +61,12 @@ impl Batch<'_> {
             }
         }
         Ok(())
+    }
+
+    /// When a postponed entry's turn comes, its obstacle may still be the one from before the wait.
+    fn cached_obstacle(&self, entry: &Entry) -> Option<String> {
+        let obstacle = entry.due()?.obstacle.as_ref()?;
+        self.memory.postponed.borrow_mut().remove(&entry.tag).then(|| obstacle.message.clone())
     }
 }
 

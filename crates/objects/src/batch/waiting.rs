@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use slipway_kubernetes::{
     client::{Document, Object, Reader},
+    manage::still_terminating,
     readiness,
 };
 use slipway_module::{Failure, Verdict, WaitPolicy, clock};
 
 use super::{Batch, Entry, Progress, Tolerance};
-use crate::target::CRD;
+use crate::target::{CRD, JOB};
 
 /// Even without `wait`, a task waits for a new kind to be served, and for an old object to go.
 const MIN_TIMEOUT_WITHOUT_WAIT: Duration = Duration::from_mins(1);
@@ -57,12 +58,42 @@ impl Batch<'_> {
                     Verdict::Pending(format!("The {} still exists.", entry.target.subject()))
                 }
                 (None, true) => Verdict::Done,
-                (Some(verdict), false) => verdict,
-                (None, false) => vanished(entry),
+                (verdict, false) => self.remembered(entry, verdict),
             };
+        }
+        for entry in &mut *entries {
+            let is_recreation = entry.due().is_some_and(|due| due.submission.base.is_none());
+            if let Some(old) =
+                entry.stored.as_deref().filter(|it| is_recreation && it.is_terminating())
+            {
+                entry.verdict = Verdict::Pending(format!(
+                    "{} It is created again once it is gone. To change it instead, set state: patched.",
+                    still_terminating(old),
+                ));
+            }
         }
         self.give_up_on_overdue(reader, entries);
         Ok(())
+    }
+
+    /// A Job's outcome stands after `ttlSecondsAfterFinished` has deleted the Job.
+    fn remembered(&self, entry: &Entry, current: Option<Verdict>) -> Verdict {
+        let mut outcomes = self.memory.outcomes.borrow_mut();
+        let is_job = entry.target.kind.id() == JOB;
+        if let Some(verdict) = current {
+            if is_job && !matches!(verdict, Verdict::Pending(_)) {
+                outcomes.insert(entry.tag, verdict.clone());
+            }
+            return verdict;
+        }
+        outcomes.get(&entry.tag).cloned().unwrap_or_else(|| {
+            let advice =
+                if is_job { " If it has ttlSecondsAfterFinished, raise that." } else { "" };
+            let subject = entry.target.subject();
+            Verdict::failed(format!(
+                "The {subject} was deleted while the task waited for it.{advice}"
+            ))
+        })
     }
 
     fn was_terminating(&self, entry: &Entry) -> bool {
@@ -83,7 +114,7 @@ impl Batch<'_> {
             let Some(why) = entry.verdict.reason().filter(|_| tolerated).map(str::to_owned) else {
                 continue;
             };
-            if entry.verdict == Verdict::failed(why.clone()) {
+            if matches!(entry.verdict, Verdict::Failed { grace, .. } if entry.waited >= grace) {
                 entry.refuse(why);
                 entry.verdict = Verdict::Done;
             } else if entry.waited >= self.timeout() {
@@ -98,14 +129,4 @@ impl Batch<'_> {
             }
         }
     }
-}
-
-fn vanished(entry: &Entry) -> Verdict {
-    let subject = entry.target.subject();
-    if entry.target.definition["spec"]["ttlSecondsAfterFinished"].is_null() {
-        return Verdict::failed(format!("The {subject} was deleted while the task waited for it."));
-    }
-    Verdict::DoneWithWarning(format!(
-        "The {subject} was deleted before its outcome was seen. Raise its ttlSecondsAfterFinished."
-    ))
 }

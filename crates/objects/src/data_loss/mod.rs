@@ -27,12 +27,16 @@ pub(crate) fn warnings(
         .collect::<Result<_, _>>()?;
     let keys = doomed.iter().flatten().flatten().map(|claim| &claim.volume);
     let volumes: Objects<Dynamic> = reader.get_all_of(VOLUME, keys).if_permitted()?;
-    let each = writes.iter().zip(&doomed).map(|((submission, _), claims)| {
+    let each = writes.iter().zip(&doomed).map(|((submission, after), claims)| {
         let Some(object) = submission.base.as_deref() else { return Ok(None) };
-        let of_object = if submission.is_deletion() { lost_with(reader, object)? } else { None };
+        let of_object = if submission.is_deletion() {
+            lost_with(reader, object)?
+        } else {
+            reclaimed(object, after)
+        };
         let losses: Vec<String> =
             of_object.into_iter().chain(describe(claims.as_deref(), &volumes)).collect();
-        let verb = if submission.is_deletion() { "Deleting" } else { "Scaling down" };
+        let verb = if submission.is_deletion() { "Deleting" } else { "Changing" };
         Ok((!losses.is_empty())
             .then(|| format!("{verb} {} {}.", object.subject(), losses.join(". It also "))))
     });
@@ -62,6 +66,15 @@ fn erases_data(volume: &Value) -> bool {
     volume["spec"]["persistentVolumeReclaimPolicy"] != "Retain"
 }
 
+/// The controller acts on a new reclaim policy as soon as the volume has no claim.
+fn reclaimed(object: &Document, after: &Value) -> Option<String> {
+    let is_released = object.kind().id() == VOLUME.id()
+        && matches!(object.json()["status"]["phase"].as_str(), Some("Released" | "Failed"));
+    (is_released && erases_data(after) && !erases_data(object.json())).then(|| {
+        "erases its data: it is Released, and its reclaim policy is no longer Retain".to_owned()
+    })
+}
+
 /// What a deletion loses besides claims.
 fn lost_with(reader: &Reader, object: &Document) -> Result<Option<String>, Failure> {
     let spec = &object.json()["spec"];
@@ -71,13 +84,17 @@ fn lost_with(reader: &Reader, object: &Document) -> Result<Option<String>, Failu
             "erases its data once no claim uses it: its reclaim policy is not Retain".to_owned()
         }));
     }
-    let version = items(&spec["versions"]).iter().find(|it| it["served"] == true);
+    // Any other version needs the conversion webhook, which may have gone with its operator.
+    let served = items(&spec["versions"]).iter().filter(|it| it["served"] == true);
+    let version = served.max_by_key(|it| it["storage"] == true);
     let Some(version) = version.filter(|_| object.kind().id() == CRD) else { return Ok(None) };
     let api_version = format!("{}/{}", text::plain(&spec["group"]), text::plain(&version["name"]));
     let Some(kind) = reader.discover(&api_version, &text::plain(&spec["names"]["kind"]))? else {
         return Ok(None);
     };
-    let all: Objects<Document> = reader.list_of(kind, Filter::default()).if_permitted()?;
+    let Ok(all) = reader.list_of::<Document>(kind, Filter::default()) else {
+        return Ok(Some(format!("deletes every {}, if there are any", kind.name)));
+    };
     let names = text::all_of(all.iter().map(Object::key));
     Ok((!names.is_empty()).then(|| format!("deletes every {}: {names}", kind.name)))
 }

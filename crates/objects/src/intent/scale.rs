@@ -8,9 +8,7 @@ use serde_json::json;
 use slipway_kubernetes::client::{Document, PatchType, Submission, Verb};
 
 use super::{Decision, Intent, Skip, not_found};
-use crate::target::Target;
-
-const JOB: (&str, &str) = ("batch", "Job");
+use crate::target::{JOB, Target};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub(crate) struct Scaling {
@@ -33,6 +31,11 @@ impl Intent for Scaling {
         let Some(current) = stored.json()["spec"][field].as_u64() else {
             return Decision::Refuse(format!("Cannot scale {subject}: it has no spec.{field}."));
         };
+        if verb == Verb::Scale && !target.kind.has_scale {
+            return Decision::Refuse(format!(
+                "Cannot scale {subject}: its kind has no scale subresource. Set the field with k8s."
+            ));
+        }
         let mismatch = |option, expected: &str, actual: &str| {
             let why = format!(
                 "The {subject} is not scaled: {option} is {expected}, but it has {actual}."
