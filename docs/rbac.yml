@@ -20,6 +20,36 @@ metadata: {name: slipway-pvc-reclaim-policy}
 rules:
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch, patch]}
 ---
+# Bind this with slipway-pvc in each namespace concerned, for pvc_copy and statefulset_storage, and for pvc's migrate,
+# restore, recover and moved_from.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-transfer}
+rules:
+  # The record of a transfer.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
+  # The mover. Its log, which shows the progress, is optional.
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  # For stop_workloads.
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [patch]}
+---
+# Bind this in the cluster, for migrate, restore, recover and moved_from, and for a pvc_copy to another namespace.
+# Whoever may patch volumes can give anyone's data to a claim of their own.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-swap-volumes}
+rules:
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch, patch]}
+  - {apiGroups: [storage.k8s.io], resources: [csidrivers, csinodes, storageclasses], verbs: [list, watch]}
+---
+# Bind this with slipway-transfer, for statefulset_storage.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-statefulset-storage}
+rules:
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, create, patch, delete]}
+---
 # Bind this in a namespace, or in the cluster for all_namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -15,6 +15,7 @@ from .bed.cluster import Cluster
 from .bed.openstack.cloud import Cloud
 from .bed.programs import TOOLS
 from .binaries import built
+from .data.site import DataSite
 from .gke.site import GoogleSite
 from .kubernetes.site import Site
 from .magnum.project import Project
@@ -26,6 +27,7 @@ from .powervs.site import Workspace
 # Each kind of site, and the fixture of the server that such sites share, if they do.
 SITES = {
     "k8s": (Site, "cluster"),
+    "data": (DataSite, "cluster"),
     "nfs": (NfsSite, "cluster"),
     "objects": (ObjectsSite, "cluster"),
     "openshift": (OpenShift, "cluster"),
@@ -92,6 +94,13 @@ def k8s(new_site):
 def nfs(new_site):
     """As `k8s`, with a simulated node."""
     with new_site("nfs") as site:
+        yield site
+
+
+@pytest.fixture
+def data(new_site):
+    """As `k8s`, with a simulated node whose volumes hold files."""
+    with new_site("data") as site:
         yield site
 
 

@@ -89,7 +89,10 @@ class Node:
                 self._tend_pod(pod, pods)
         running = [pod for pod in pods if is_ready(pod)]
         with losing_races():
-            provisioners.serve(self, running)
+            self._serve(running)
+
+    def _serve(self, running):
+        provisioners.serve(self, running)
 
     def _tend_pod(self, pod, pods):
         name, here = pod["metadata"]["name"], self.api.beside("pods", pod)

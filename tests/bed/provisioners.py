@@ -78,6 +78,7 @@ def provision(api, provisioner, source_for):
             volume = source | {
                 "capacity": spec["resources"]["requests"],
                 "accessModes": spec["accessModes"],
+                "volumeMode": spec["volumeMode"],
                 "storageClassName": spec["storageClassName"],
                 "mountOptions": of_class.get("mountOptions"),
                 "persistentVolumeReclaimPolicy": of_class["reclaimPolicy"],
@@ -96,10 +97,13 @@ def grow_disks(api):
                 resizer.controller_expands(needs_node=False)
 
 
-def dispose(api, provisioner):
-    volumes = api.objects("persistentvolumes")
+def dispose(api, *provisioners):
+    """Returns the volumes that it deleted."""
+    volumes, deleted = api.objects("persistentvolumes"), []
     for volume in volumes.list():
-        is_own = volume["metadata"].get("annotations", {}).get(PROVISIONED_BY) == provisioner
+        is_own = volume["metadata"].get("annotations", {}).get(PROVISIONED_BY) in provisioners
         deletes = volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
         if is_own and deletes and volume["status"]["phase"] == "Released":
             volumes.delete(volume["metadata"]["name"])
+            deleted += [volume] if "deletionTimestamp" not in volume["metadata"] else []
+    return deleted

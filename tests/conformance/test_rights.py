@@ -7,6 +7,8 @@ from .test_conformance import run_role
 
 ROLES = {
     "pvc": ["pvc"],
+    "pvc_copy": ["pvc", "transfer"],
+    "statefulset_storage": ["pvc", "transfer", "statefulset-storage"],
     "pvc_info": ["pvc-info"],
     "persistent_volume": ["persistent-volume"],
     "storage_class": ["storage-class"],
@@ -28,7 +30,9 @@ def test_the_documented_rights_are_enough(case, new_site, request):
     with new_site(case.site) as site:
         args = case.prepared(site)
         roles = ROLES[case.name] + ["create-namespace"] * bool(args.get("create_namespace"))
-        is_confined = roles in (["pvc"], ["pvc-info"])
+        if {"migrate", "recover", "moved_from"} & args.keys():
+            roles += ["transfer", "swap-volumes"]
+        is_confined = set(roles) <= {"pvc", "pvc-info", "transfer", "statefulset-storage"}
         if case.name == "pvc" and "reclaim_policy" in args:
             site.become_tenant("pvc-reclaim-policy")
         site.become_tenant(*roles, namespace=site.namespace if is_confined else None)

@@ -73,7 +73,7 @@ pub fn after_writes<'a, K: Object + Serialize + DeserializeOwned + Clone>(
             Operation::Patch(patch) | Operation::Approve(patch) => {
                 written(json!(old.unwrap()), patch)
             }
-            Operation::Delete(_) => continue,
+            Operation::Delete(_) | Operation::Orphan(_) => continue,
         };
         stored.push(parse(new));
     }

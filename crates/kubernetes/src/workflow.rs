@@ -19,6 +19,9 @@ use crate::client::{Object, Write};
 
 /// This annotation is stored in users' clusters: never change it.
 const HOLDER: &str = "slipway.infra/held-by";
+/// Its value means nothing: any change to the lock restarts the lease.
+const RENEWAL: &str = "slipway.infra/renewed";
+const RENEWALS_PER_LEASE: u32 = 4;
 
 static THIS_RUN: LazyLock<String> = LazyLock::new(|| {
     let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -73,13 +76,35 @@ impl<Record: Serialize + DeserializeOwned> Workflow<Record> {
         work: &str,
     ) -> Step<Write> {
         let why = format!("Another run is working on the {work} of {subject}.");
-        let patch =
-            json!({"metadata": {"annotations": Value::from_iter(self.annotations(record))}});
-        let version = lock.metadata().resource_version.clone().unwrap_or_default();
-        Step::new(resumption(subject, work), Write::patch(lock, patch))
-            .for_part(version)
+        Step::new(resumption(subject, work), self.store(lock, record).then_read_afresh())
+            .for_part(version(lock))
             .delayed(self.lease, why)
     }
+
+    /// Stores the record, unless another run has taken the lock over.
+    pub fn store(&self, lock: &impl Object, record: &Record) -> Write {
+        let annotations = Value::from_iter(self.annotations(record));
+        Write::patch(lock, json!({"metadata": {"annotations": annotations}}))
+    }
+
+    /// Keeps the lock during a wait that may outlast the lease. `why` is the reason for the wait.
+    pub fn renew(&self, lock: &impl Object, why: String) -> Step<Write> {
+        let patch = json!({"metadata": {"annotations": {RENEWAL: version(lock)}}});
+        Step::new(revision(lock), Write::patch(lock, patch))
+            .for_part(version(lock))
+            .delayed(self.lease / RENEWALS_PER_LEASE, why)
+            .as_preparation()
+    }
+}
+
+/// Identifies one write to the lock, so that many of them do not count as a repeated change.
+pub fn revision(lock: &impl Object) -> Change {
+    let after = View::from_iter([("record".to_owned(), version(lock).into())]);
+    Change { subject: lock.subject(), before: View::new(), after }
+}
+
+fn version(lock: &impl Object) -> String {
+    lock.metadata().resource_version.clone().unwrap_or_default()
 }
 
 /// The diff entry for finishing the work of an interrupted run.

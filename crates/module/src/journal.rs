@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Change, Failure, Step, Verdict, secret, text, warnings};
+use crate::{Change, Failure, Step, Verdict, secret, step::Visibility, text, warnings};
 
 /// The changes that were made or, in check mode, that would be made.
 #[derive(Debug, Default)]
@@ -51,12 +51,15 @@ impl Changes {
 
 /// Lives outside the code that can fail or panic, so that a failure still reports what was written.
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts about the run")]
 pub(crate) struct Journal {
     pub(crate) changes: Changes,
     /// A step failed after it wrote something, or after it may have.
     pub(crate) failed_partway: bool,
     /// The latest writes included bookkeeping, so a failure at this point leaves a lock behind.
     pub(crate) may_hold_a_lock: bool,
+    /// A step of [preparation](Step::as_preparation) was taken.
+    pub(crate) has_prepared: bool,
     pub(crate) warnings: BTreeSet<String>,
     notes: Vec<String>,
     pub(crate) output_is_unmasked: bool,
@@ -65,7 +68,7 @@ pub(crate) struct Journal {
 
 impl Journal {
     pub(crate) fn record<A>(&mut self, step: Step<A>) {
-        if !step.is_bookkeeping {
+        if step.visibility == Visibility::Reported {
             self.changes.record(step.change);
             self.note(step.consequence);
         }
@@ -81,6 +84,11 @@ impl Journal {
         }
     }
 
+    /// Whether the run may have left anything different, if it stops here.
+    pub(crate) fn has_written(&self) -> bool {
+        self.failed_partway || self.may_hold_a_lock || self.has_prepared || !self.changes.is_empty()
+    }
+
     pub(crate) fn set_output(&mut self, output: impl Serialize) {
         if let Value::Object(output) = json!(output) {
             self.output = output;
@@ -88,8 +96,8 @@ impl Journal {
     }
 
     pub(crate) fn into_result(mut self, ending: Result<(), Failure>) -> Value {
-        let failed_partway = self.failed_partway || self.may_hold_a_lock && ending.is_err();
-        let mut result = json!({"changed": failed_partway || !self.changes.is_empty()});
+        let changed = if ending.is_err() { self.has_written() } else { !self.changes.is_empty() };
+        let mut result = json!({"changed": changed});
         if let Err(failure) = ending {
             result["failed"] = true.into();
             result["msg"] = shortened(printable(&failure.to_string())).into();

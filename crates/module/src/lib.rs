@@ -42,7 +42,7 @@ pub use api::{Action, Api, Outcome, Watch};
 pub use args::{boolean, read_as};
 pub use checked::StringMap;
 pub use cli::dispatch;
-pub use driver::{Module, Query, Resource, Verifier, WaitPolicy};
+pub use driver::{Aside, Module, Query, Resource, WaitPolicy};
 pub use failure::Failure;
 pub use fields::View;
 pub use journal::Changes;

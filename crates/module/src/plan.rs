@@ -11,6 +11,7 @@ pub struct Plan<A> {
     pub protections: Vec<Step<A>>,
     stages: Vec<Vec<Step<A>>>,
     awaited: Vec<Verdict>,
+    pub(crate) foreseen: Vec<Step<()>>,
     pub(crate) temporary_refusals: Vec<Verdict>,
     pub refusals: Vec<String>,
     pub missing: Vec<String>,
@@ -23,6 +24,7 @@ impl<A> Default for Plan<A> {
             protections: vec![],
             stages: vec![],
             awaited: vec![],
+            foreseen: vec![],
             temporary_refusals: vec![],
             refusals: vec![],
             missing: vec![],
@@ -55,6 +57,12 @@ impl<A> Plan<A> {
             step.is_queued = place > 0;
             self.push(step);
         }
+    }
+
+    /// Adds a step that check mode reports after all the others, and whose write only a later plan
+    /// can make.
+    pub fn foresee(&mut self, step: Step<()>) {
+        self.foreseen.push(step);
     }
 
     /// Makes the steps pushed from here on depend on those pushed so far.

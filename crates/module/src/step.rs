@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{State, Verdict, View, fields::Difference};
 
 /// The placeholder in check mode's diff or result for a value that only the server can supply.
 pub const NOT_YET_KNOWN: &str = "(not yet known)";
 
 /// One entry of `--diff`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Change {
     /// The object, as messages name it: `claim shop/uploads`.
     pub subject: String,
@@ -58,6 +60,14 @@ pub(crate) struct Delay {
     pub(crate) why: String,
 }
 
+/// How a step that was taken shows in the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visibility {
+    Reported,
+    Bookkeeping,
+    Preparation,
+}
+
 #[derive(Clone, Debug)]
 pub struct Step<A> {
     pub change: Change,
@@ -67,7 +77,7 @@ pub struct Step<A> {
     /// Whether the step waits for an earlier step in its queue.
     pub(crate) is_queued: bool,
     pub(crate) delay: Option<Box<Delay>>,
-    pub(crate) is_bookkeeping: bool,
+    pub(crate) visibility: Visibility,
     pub(crate) is_clean_up: bool,
     /// What to tell the user if the step is taken: a note or a warning.
     pub(crate) consequence: Verdict,
@@ -82,7 +92,7 @@ impl<A> Step<A> {
             held_by: Vec::new(),
             is_queued: false,
             delay: None,
-            is_bookkeeping: false,
+            visibility: Visibility::Reported,
             is_clean_up: false,
             consequence: Verdict::Done,
             part: None,
@@ -135,11 +145,17 @@ impl<A> Step<A> {
     /// Leaves the step out of the diff and out of `changed`, because it only takes or
     /// releases a lock.
     pub fn as_bookkeeping(self) -> Self {
-        Self { is_bookkeeping: true, ..self }
+        Self { visibility: Visibility::Bookkeeping, ..self }
+    }
+
+    /// Leaves the step out of the diff, because a later step reports its effect or undoes it. If
+    /// the run fails, it counts as a change.
+    pub fn as_preparation(self) -> Self {
+        Self { visibility: Visibility::Preparation, ..self }
     }
 
     pub(crate) fn split(self) -> (Step<()>, A) {
-        let Self { change, action, is_bookkeeping, consequence, part, .. } = self;
-        (Step { is_bookkeeping, consequence, part, ..Step::new(change, ()) }, action)
+        let Self { change, action, visibility, consequence, part, .. } = self;
+        (Step { visibility, consequence, part, ..Step::new(change, ()) }, action)
     }
 }

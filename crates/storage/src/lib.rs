@@ -1,7 +1,7 @@
 //! The modules for claims, volumes, classes and NFS.
 //!
 //! `modules` holds each module's options. The planners are in `volume`, `class`, `claim`,
-//! `static_volumes` and `nfs`. Each planner may use only the ones earlier in that list.
+//! `transfer`, `static_volumes` and `nfs`. Each planner may use only the ones earlier in that list.
 
 mod claim;
 mod class;
@@ -9,6 +9,7 @@ mod modules;
 mod nfs;
 mod roles;
 mod static_volumes;
+mod transfer;
 mod volume;
 mod workloads;
 

@@ -17,7 +17,7 @@ use crate::values::fingerprint;
 
 /// The annotation that maps each field to a fingerprint of the value sent and the value stored. It
 /// is stored in users' clusters: never change its name or format.
-const RECORD: &str = "slipway.infra/admitted";
+pub const RECORD: &str = "slipway.infra/admitted";
 
 /// A field whose stored value differs from the requested one.
 pub struct Mutation {

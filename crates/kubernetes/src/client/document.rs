@@ -32,10 +32,6 @@ impl Document {
     pub fn version(&self) -> Option<&str> {
         self.metadata.resource_version.as_deref()
     }
-
-    pub fn uid(&self) -> &str {
-        self.metadata.uid.as_deref().unwrap_or_default()
-    }
 }
 
 impl Object for Document {

@@ -2,7 +2,7 @@
 
 use k8s_openapi::{
     api::{
-        core::v1::{Event, Namespace, PersistentVolumeClaim, Pod},
+        core::v1::{ConfigMap, Event, Namespace, PersistentVolumeClaim, Pod},
         storage::v1::{CSIDriver, CSINode, StorageClass},
     },
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
@@ -28,6 +28,10 @@ pub trait Object: Sized + 'static {
 
     fn name(&self) -> &str {
         self.metadata().name.as_deref().unwrap_or_default()
+    }
+
+    fn uid(&self) -> &str {
+        self.metadata().uid.as_deref().unwrap_or_default()
     }
 
     /// The object's name in messages, such as `claim shop/uploads`.
@@ -89,6 +93,7 @@ macro_rules! typed_view {
     };
 }
 
+typed_view!(ConfigMap: Kind::of::<Self>());
 typed_view!(CSIDriver: Kind::of::<Self>().called("CSI driver").inert());
 typed_view!(CSINode: Kind::of::<Self>().called("CSI node").inert());
 typed_view!(Event: Kind::of::<Self>().called("event"));

@@ -1,7 +1,7 @@
 //! Deletes and recreates an object, which is the only way to change an immutable field.
 
 use http::StatusCode;
-use kube::core::params::Preconditions;
+use kube::core::params::{DeleteParams, Preconditions};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_http::Error;
@@ -37,7 +37,7 @@ impl Sender<'_> {
         old: &Preconditions,
         replacement: &Replacement,
     ) -> Result<Written, Unfinished> {
-        let error = match self.delete(old).await {
+        let error = match self.delete(DeleteParams::background(), old).await {
             // If it is already gone, the run that deleted it may have died before creating it again.
             Err(error) if !error.is(StatusCode::NOT_FOUND) => error,
             _ => return self.recreate(replacement).await,

@@ -40,11 +40,10 @@ impl Action<Cluster> for Write {
 
         let outcomes = batch.iter().zip(results).map(|(write, written)| {
             match &written {
-                Ok(now) if write.release.is_none() => {
+                Ok(now) if !write.clears_cache => {
                     fetcher.cache.record(write.object_type, &write.key, now.as_ref());
                 }
-                // A lock was deleted too, or the write failed or lost a race: the
-                // cache may be stale.
+                // After a write that failed or lost a race, the cache may be stale.
                 _ => fetcher.cache.clear_objects(),
             }
             written.err().unwrap_or(Outcome::Applied)
@@ -70,12 +69,12 @@ impl Sender<'_> {
             }
             Operation::Patch(patch) => Ok(self.stored(self.patch(patch).await, outcome)),
             Operation::Approve(patch) => Ok(self.stored(self.approve(patch).await, outcome)),
-            // The reply is a status or the object. The object is gone unless it has a finalizer.
-            Operation::Delete(preconditions) => Ok((self.delete(preconditions).await)
-                .map(|reply| {
-                    self.object_type.decode(&reply).ok().filter(|left| left.has_finalizers)
-                })
-                .map_err(outcome)),
+            Operation::Delete(preconditions) => {
+                Ok(self.left(self.delete(DeleteParams::background(), preconditions).await))
+            }
+            Operation::Orphan(preconditions) => {
+                Ok(self.left(self.delete(DeleteParams::orphan(), preconditions).await))
+            }
             Operation::Replace(old, replacement) => self.replace(old, replacement).await,
             Operation::Recreate(replacement) => self.recreate(replacement).await,
         };
@@ -113,6 +112,12 @@ impl Sender<'_> {
         self.decoded(&reply.map_err(outcome)?).map(Some)
     }
 
+    /// A deletion's reply is a status or the object. The object is gone unless it has a finalizer.
+    fn left(&self, reply: Result<Vec<u8>, Error>) -> Written {
+        let reply = reply.map_err(outcome)?;
+        Ok(self.object_type.decode(&reply).ok().filter(|left| left.has_finalizers))
+    }
+
     pub(super) async fn create(
         &self,
         manifest: impl Display,
@@ -128,8 +133,12 @@ impl Sender<'_> {
         self.transport.send(&self.action("change"), request).await
     }
 
-    pub(super) async fn delete(&self, preconditions: &Preconditions) -> Result<Vec<u8>, Error> {
-        let params = DeleteParams::background().preconditions(preconditions.clone());
+    pub(super) async fn delete(
+        &self,
+        params: DeleteParams,
+        preconditions: &Preconditions,
+    ) -> Result<Vec<u8>, Error> {
+        let params = params.preconditions(preconditions.clone());
         let request = self.requests().delete(&self.key.name, &params);
         self.transport.send(&self.action("delete"), request).await
     }

@@ -22,6 +22,7 @@ pub struct Write {
     pub(super) dry_run: Option<Box<(Key, Value)>>,
     /// The deletion of a workflow's lock, which is sent after this write.
     pub release: Option<Box<Self>>,
+    pub(super) clears_cache: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +33,8 @@ pub enum Operation {
     /// A patch of a CertificateSigningRequest's `approval` subresource.
     Approve(Value),
     Delete(Preconditions),
+    /// Deletes the object, and keeps the objects that it owns.
+    Orphan(Preconditions),
     /// Deletes the object, and then continues like `Recreate`.
     Replace(Preconditions, Box<Replacement>),
     /// Creates the new object, or restores the old one if the new one is rejected. If the object
@@ -42,7 +45,15 @@ pub enum Operation {
 impl Write {
     fn new<K: Object>(kind: Kind, key: Key, operation: Operation) -> Self {
         let (object_type, comparisons) = (ObjectType::new::<K>(kind), Comparisons::default());
-        Self { object_type, key, operation, comparisons, dry_run: None, release: None }
+        Self {
+            object_type,
+            key,
+            operation,
+            comparisons,
+            dry_run: None,
+            release: None,
+            clears_cache: false,
+        }
     }
 
     fn on<K: Object>(object: &K, operation: Operation) -> Self {
@@ -71,6 +82,10 @@ impl Write {
         Self::on(object, Operation::Delete(preconditions(object)))
     }
 
+    pub fn orphan<K: Object>(object: &K) -> Self {
+        Self::on(object, Operation::Orphan(preconditions(object)))
+    }
+
     pub fn replace<K: Object>(object: &K, replacement: Replacement) -> Self {
         Self::on(object, Operation::Replace(preconditions(object), replacement.into()))
     }
@@ -87,7 +102,12 @@ impl Write {
     /// Deletes the lock after the write, even if the write failed. A replacement that
     /// stops partway keeps the lock.
     pub fn then_release(self, lock: &impl Object) -> Self {
-        Self { release: Some(Box::new(Self::delete(lock))), ..self }
+        Self { release: Some(Box::new(Self::delete(lock))), ..self }.then_read_afresh()
+    }
+
+    /// Makes the next observation read every object from the server.
+    pub fn then_read_afresh(self) -> Self {
+        Self { clears_cache: true, ..self }
     }
 
     /// After the write, `compare` finds what admission changed, and that is recorded on the object.

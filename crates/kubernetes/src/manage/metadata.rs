@@ -64,7 +64,7 @@ impl Metadata {
         filled.map(|(map, pairs)| (map.to_owned(), Value::from_iter(pairs))).collect()
     }
 
-    pub(super) fn manifest(&self) -> Value {
+    pub fn manifest(&self) -> Value {
         MAPS.into_iter().map(|map| (map, Value::from_iter(self.wanted(map)))).collect()
     }
 

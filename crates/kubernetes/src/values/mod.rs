@@ -19,7 +19,7 @@ pub use self::{
         AbsolutePath, Annotations, ClassName, Host, Image, IpAddress, LabelKey, LabelValue, Labels,
         MountOption, Name, NamespaceName, Provisioner, Release,
     },
-    pod::{Affinity, PullPolicy, Resources, Toleration},
+    pod::{Affinity, PullPolicy, Resources, Toleration, escape_variables},
     selector::{NodeAffinity, Selector, TopologyTerm},
     size::Size,
 };

@@ -11,6 +11,11 @@ use slipway_module::text;
 use super::{LabelKey, quantity::Quantity};
 use crate::json::{mismatches, to_api};
 
+/// The kubelet expands `$(NAME)` in a container's variables and arguments, and reads `$$` as `$`.
+pub fn escape_variables(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum PullPolicy {
     Always,

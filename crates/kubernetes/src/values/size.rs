@@ -31,6 +31,10 @@ impl Size {
         let (number, suffix) = split(&quantity.0);
         Some(Self { millibytes: thousandths(number, suffix)?, text: quantity.0.clone() })
     }
+
+    pub fn bytes(&self) -> u64 {
+        (self.millibytes / 1000).try_into().unwrap_or(u64::MAX)
+    }
 }
 
 /// Parses a size that a user typed.

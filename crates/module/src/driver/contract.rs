@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::Verifier;
+use super::Aside;
 use crate::{Action, Api, Changes, Failure, Plan, Verdict};
 
 /// A module's arguments, without the connection options. The struct's doc comment documents the
@@ -64,8 +64,14 @@ pub trait Resource {
     fn wait_policy(&self) -> WaitPolicy;
 
     /// Tests the result by using it, once it is usable. Check mode skips this.
-    fn verify(&self, _: &Self::Observed, _: &mut Verifier<'_, Self::Api>) -> Result<(), Failure> {
+    fn verify(&self, _: &Self::Observed, _: &mut Aside<'_, Self::Api>) -> Result<(), Failure> {
         Ok(())
+    }
+
+    /// Undoes what must not outlast a failed run, such as a stopped workload. It is called only if
+    /// the run wrote something. Returns sentences that say how things were left.
+    fn wind_back(&self, _: &mut Aside<'_, Self::Api>) -> Vec<String> {
+        Vec::new()
     }
 }
 

@@ -44,14 +44,24 @@ impl<A: Api> Session<A> {
     ) -> Result<(), Failure> {
         let waiter = Waiter::new(resource.wait_policy().timeout);
         let run = Run { resource, session: self, journal, waiter, writer: Writer::default() };
-        if check_mode { run.predict() } else { run.converge() }
+        if check_mode {
+            return run.predict();
+        }
+        run.converge().map_err(|failure| {
+            if !journal.has_written() {
+                return failure;
+            }
+            self.api.clear_cache();
+            let aftermath = resource.wind_back(&mut Aside(self));
+            Failure::new([vec![failure.to_string()], aftermath].concat().join("\n"))
+        })
     }
 }
 
-/// Creates and deletes temporary objects for a verification. They do not count as changes.
-pub struct Verifier<'a, A: Api>(&'a mut Session<A>);
+/// Drives other resources, for a verification or after a failure. Their steps are not reported.
+pub struct Aside<'a, A: Api>(&'a mut Session<A>);
 
-impl<A: Api> Verifier<'_, A> {
+impl<A: Api> Aside<'_, A> {
     pub fn reader(&self) -> &A::Reader {
         self.0.api.reader()
     }
@@ -83,7 +93,11 @@ impl<R: Resource> Run<'_, R> {
             (assumed.iter())
                 .map(|it| format!("{it} Check mode assumes an earlier task will fix this.")),
         );
+        let foreseen = mem::take(&mut plan.foreseen);
         plan.into_stages().flatten().for_each(|step| self.journal.record(step));
+        for step in foreseen {
+            self.journal.record(step);
+        }
 
         if self.journal.changes.is_empty() && self.resource.wait_policy().until_usable {
             // Only warn, because an earlier task that check mode skipped may make the
@@ -129,7 +143,7 @@ impl<R: Resource> Run<'_, R> {
                 for verdict in verdicts {
                     self.journal.note(verdict);
                 }
-                break (resource.verify(&observed, &mut Verifier(self.session)), false);
+                break (resource.verify(&observed, &mut Aside(self.session)), false);
             }
             let (api, observe) = (&mut self.session.api, |reader: &_| resource.observe(reader));
             match self.waiter.next_observation(api, &observe, &verdicts, wake_at, is_cleaning_up) {

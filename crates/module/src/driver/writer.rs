@@ -3,7 +3,9 @@
 use std::{collections::HashMap, hash::BuildHasher};
 
 use super::Session;
-use crate::{Action, Api, Change, Failure, Outcome, Step, Verdict, journal::Journal, text};
+use crate::{
+    Action, Api, Change, Failure, Outcome, Step, Verdict, journal::Journal, step::Visibility, text,
+};
 
 /// The limit on rounds of writes with no wait between them. It is far above any module's number of
 /// stages, to leave room for retries after lost races.
@@ -100,7 +102,8 @@ impl Writer {
     fn record(&mut self, step: Step<()>, journal: &mut Journal) {
         let times = self.times_made(&step.change) + 1;
         self.times_made.insert(self.times_made.hasher().hash_one(&step.change), times);
-        journal.may_hold_a_lock |= step.is_bookkeeping;
+        journal.may_hold_a_lock |= step.visibility == Visibility::Bookkeeping;
+        journal.has_prepared |= step.visibility == Visibility::Preparation;
         if times == 1 {
             journal.record(step);
         }

@@ -296,8 +296,8 @@ impl<'a> Diagnosis<'a, '_> {
             }
             Ownership::Bound(key) if key != self.key => Some(format!("it is bound to claim {key}")),
             Ownership::Bound(key) | Ownership::Released(key) => Some(format!(
-                "it is Released, with the data of an earlier claim {key}; persistent_volume with \
-                 rebind makes it available again"
+                "it is Released, with the data of an earlier claim {key}; pvc with recover gives \
+                 it back to that claim, and persistent_volume with rebind to any"
             )),
             // If the server has assigned no class, the claim only matches volumes without a class.
             Ownership::Free

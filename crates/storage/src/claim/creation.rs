@@ -10,7 +10,10 @@ use super::{
     Claim, ClaimSettings, binding, mismatch,
     plan::{Planned, Planner},
 };
-use crate::{volume::Ownership, workloads::pod_names};
+use crate::{
+    volume::{Ownership, REPLACED_BY},
+    workloads::pod_names,
+};
 
 impl Planner<'_> {
     pub(super) fn creation(&self, plan: &mut Plan) -> Result<Step<Write>, String> {
@@ -22,7 +25,28 @@ impl Planner<'_> {
         if !self.options.context.volume_is_planned {
             self.check_can_bind(&settings, plan);
         }
-        Ok(manage::create(key, &settings, &self.options.metadata))
+        let creation = manage::create(key, &settings, &self.options.metadata);
+        Ok(creation.with_consequence(self.forgotten_data(&settings)))
+    }
+
+    /// Warns if the new claim starts empty, although a claim of its name has left data.
+    fn forgotten_data(&self, settings: &ClaimSettings) -> Verdict {
+        if !self.options.starts_empty() || !self.related.class_retains(settings) {
+            return Verdict::Done;
+        }
+        let left = self.related.volume_index().referring_to(self.key).filter(|volume| {
+            matches!(volume.ownership(), Ownership::Released(_))
+                && volume.annotation(REPLACED_BY).is_none()
+        });
+        match left.map(Object::name).collect::<Vec<_>>()[..] {
+            [] => Verdict::Done,
+            ref names => Verdict::DoneWithWarning(format!(
+                "The new claim {} is empty. The data of a deleted claim of that name is still in \
+                 the Released {}. To take it back, run pvc with recover: true.",
+                self.key,
+                text::named("volume", names),
+            )),
+        }
     }
 
     /// If the task does not wait, the volume may be missing: a later task can create it.

@@ -67,6 +67,10 @@ impl DataSource {
         matches!(self.qualified_kind(), (kind, None) if kind != CLAIM)
     }
 
+    pub(crate) fn is_claim(&self) -> bool {
+        self.qualified_kind().0 == CLAIM
+    }
+
     pub(super) fn is_same(&self, other: &Self) -> bool {
         self.name == other.name && self.qualified_kind() == other.qualified_kind()
     }
@@ -193,7 +197,7 @@ impl Planner<'_> {
         let empty = |why: &str| {
             cannot(format!(
                 "{why}, so the claim would bind to a volume without the source's data. Use a class \
-                 whose CSI driver can clone, or create the claim without data_source and copy the files"
+                 whose CSI driver can clone, or copy the files with pvc_copy"
             ))
         };
         let unknown = |kinds: &str| {
@@ -265,7 +269,7 @@ impl Planner<'_> {
         if is_copy && !is_csi && stored::is_bound(claim) {
             return Err(format!(
                 "The claim {} was not filled from its data_source: its provisioner cannot clone, \
-                 and created an empty volume. Copy the files yourself, and omit data_source.",
+                 and created an empty volume. Copy the files with pvc_copy, and omit data_source.",
                 self.key,
             ));
         }

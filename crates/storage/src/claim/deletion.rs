@@ -140,7 +140,8 @@ impl Planner<'_> {
         let Some(name) = volume_key(terminating) else {
             return "Remove the pods, and run again.".to_owned();
         };
-        let rebinding = "Once the pods are gone, persistent_volume with claim and rebind: true gives it to a new claim.";
+        let rebinding =
+            "Or run pvc with recover: true, which keeps the volume and gives it to a new claim.";
         if self.related.volume_of(terminating).is_none_or(|volume| self.will_erase(volume)) {
             let data_outcome =
                 match self.related.layout_of(terminating).map(|layout| layout.on_delete) {

@@ -8,13 +8,11 @@ use slipway_kubernetes::{
 };
 
 use super::{
-    Claim, RelatedObjects,
+    Claim, MIGRATE_OPTION, RelatedObjects,
     plan::Planner,
     stored::{self, allocation, capacity, class_name, condition, resize_status},
 };
 use crate::class;
-
-const COPY: &str = "copy the data to a larger claim";
 
 impl RelatedObjects {
     /// Why the claim's volume cannot be expanded to `size`, even if its class allows expansion.
@@ -35,7 +33,8 @@ impl RelatedObjects {
             capacity(claim).zip(stored::request(claim)).filter(|(has, wants)| has < wants)?;
         Some(format!(
             "The {} has {has} of the {wants} that it requests, and will not get more: {}. It works \
-             as it is, but Kubernetes does not allow the request to be reverted.",
+             as it is, but Kubernetes does not allow the request to be reverted. \
+             To get that size, copy the data with {MIGRATE_OPTION}.",
             claim.subject(),
             self.why_not_expandable(claim, &wants)?,
         ))
@@ -79,7 +78,7 @@ impl Planner<'_> {
         if *size <= capacity {
             return Err(format!(
                 "Cannot shrink {change}: a claim can only grow. Set size to {requested}, or set \
-                 size_is_minimum, or create a smaller claim and copy the data to it."
+                 size_is_minimum, or copy the data to a smaller volume with {MIGRATE_OPTION}."
             ));
         }
         match self.obstacle_to_lowering(claim, size, requested) {
@@ -88,30 +87,42 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether the claim's own volume will never have this size, or the claim never request it.
+    pub(super) fn cannot_reach(&self, claim: &Claim, size: &Size) -> bool {
+        let Some(requested) = stored::request(claim) else { return false };
+        if *size == requested {
+            return self.related.unsatisfiable_warning(claim).is_some()
+                || resize_status(claim).is_some_and(|status| status.ends_with("Infeasible"));
+        }
+        let mut trial = Plan::default();
+        self.should_resize(claim, &requested, size, &mut trial).is_err()
+            || !trial.missing.is_empty()
+    }
+
     fn obstacle_to_growth(&self, claim: &Claim, size: &Size) -> Option<Obstacle> {
         let related = self.related;
         let name = class_name(claim).unwrap_or_default();
         if name.is_empty() {
             let why = format!(
-                "it has no storage class, so nothing can expand its volume. Keep its size, or {COPY}"
+                "it has no storage class, so nothing can expand its volume. Keep its size, or copy the data with {MIGRATE_OPTION}"
             );
             return Some(Obstacle::Other(why));
         }
         if let Some(why) = related.why_not_expandable(claim, size) {
             return Some(Obstacle::Other(format!(
-                "{why}. Keep its size, which NFS and host paths do not enforce, or {COPY}"
+                "{why}. Keep its size, which NFS and host paths do not enforce, or copy the data with {MIGRATE_OPTION}"
             )));
         }
         let is_unknown = !related.volumes.is_known() && stored::provisioner(claim).is_none();
         match related.class_of(claim) {
             None if related.classes.is_known() => Some(Obstacle::Class(format!(
                 "its storage class, {name}, does not exist. Create it again with \
-                 allow_volume_expansion if its driver can expand a volume, or {COPY}"
+                 allow_volume_expansion if its driver can expand a volume, or copy the data with {MIGRATE_OPTION}"
             ))),
             Some(class) if class.allow_volume_expansion != Some(true) => {
                 Some(Obstacle::Class(format!(
                     "its storage class, {name}, does not have allow_volume_expansion. Set that if its \
-                 driver can expand a volume, or {COPY}"
+                 driver can expand a volume, or copy the data with {MIGRATE_OPTION}"
                 )))
             }
             _ if is_unknown && !self.options.force => Some(Obstacle::Other(

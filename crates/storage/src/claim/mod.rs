@@ -28,13 +28,17 @@ use slipway_module::{Failure, State, Verdict};
 use crate::{class::ClassReclaimPolicy, volume::Volume};
 
 pub(crate) use self::{
+    data_source::DataSource,
     readiness::readiness,
     related::{RelatedObjects, RequiredReads},
     settings::ClaimSettings,
-    stored::{Claim, is_bound, volume_key},
+    stored::{Claim, FORMER_VOLUME, capacity, class_name, is_bound, volume_key},
     summary::{ClaimResult, ClaimSummary},
     volume_index::mismatch,
 };
+
+/// How refusals name the way out. A module that has the option itself rewords this.
+pub(crate) const MIGRATE_OPTION: &str = "pvc's migrate: true";
 
 /// The task's options for one claim.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -109,11 +113,19 @@ impl Claims {
     }
 
     pub(crate) fn plan(&self, key: &Key, options: &ClaimOptions, plan: &mut Plan) {
-        let planner =
-            plan::Planner { key, options, related: &self.related, must_bind: self.must_bind };
-        if let Err(refusal) = planner.plan(self.existing.get(key), plan) {
+        if let Err(refusal) = self.planner(key, options).plan(self.existing.get(key), plan) {
             plan.refuse(refusal);
         }
+    }
+
+    /// Whether the claim has a volume, and can become what the task wants only with another.
+    pub(crate) fn needs_new_volume(&self, key: &Key, options: &ClaimOptions) -> bool {
+        let claim = self.existing.get(key).filter(|it| is_bound(it) && !it.is_terminating());
+        claim.is_some_and(|claim| self.planner(key, options).needs_new_volume(claim))
+    }
+
+    fn planner<'a>(&'a self, key: &'a Key, options: &'a ClaimOptions) -> plan::Planner<'a> {
+        plan::Planner { key, options, related: &self.related, must_bind: self.must_bind }
     }
 
     pub(crate) fn assess(&self, key: &Key) -> Verdict {

@@ -3,6 +3,7 @@
 use slipway_kubernetes::{
     client::{Key, Object},
     manage::{self, Edit, ObjectSettings, Plan},
+    values::VolumeMode,
 };
 use slipway_module::{
     State,
@@ -10,7 +11,7 @@ use slipway_module::{
 };
 
 use super::{
-    Claim, ClaimOptions, ClaimSettings, RelatedObjects, RequiredReads,
+    Claim, ClaimOptions, ClaimSettings, Context, MIGRATE_OPTION, RelatedObjects, RequiredReads,
     stored::{capacity, is_bound, is_disposable, request, volume_key},
 };
 
@@ -71,15 +72,23 @@ pub(super) fn add_required_reads<'a>(
         if sets_policy {
             reads.add_users_of(key);
         }
+        reads.to_start_empty.extend(options.starts_empty().then_some(settings));
         reads.to_fill.extend(settings.data_source.as_ref().map(|_| (key, settings)));
         reads.features |= settings.has_attributes_class();
     }
 }
 
 impl ClaimOptions {
+    /// Whether a new claim is meant to get a new, empty volume.
+    pub(super) fn starts_empty(&self) -> bool {
+        let Context { volume_is_planned, replaces_existing, .. } = self.context;
+        let has_origin = self.settings.volume_name.is_some() || self.settings.data_source.is_some();
+        !has_origin && !volume_is_planned && !replaces_existing
+    }
+
     /// The task's settings. With `size_is_minimum`, `size` is dropped if the claim is already large
     /// enough.
-    pub(super) fn settings_for(&self, claim: &Claim) -> ClaimSettings {
+    pub(crate) fn settings_for(&self, claim: &Claim) -> ClaimSettings {
         let current = ClaimSettings::of(claim);
         let mut wanted = manage::as_admitted(claim, &current, &self.settings);
         let met = [current.size, capacity(claim)];
@@ -162,16 +171,34 @@ impl Planner<'_> {
                 Ok(())
             }
             Some(changes) if is_disposable(claim) => self.recreate(claim, &changes, plan),
-            Some(changes) if is_bound => Err(format!(
-                "Cannot change claim {key}, {changes}: that is fixed when a claim is created. \
-                 Create a new claim and copy the data to it, or omit the option."
-            )),
+            Some(changes) if is_bound => {
+                let remedy = if edit.difference("data_source").is_some() {
+                    "Replace its data with pvc's restore: true".to_owned()
+                } else if edit.current.volume_mode == Some(VolumeMode::Block)
+                    || edit.difference("volume_mode").is_some()
+                {
+                    "Create another claim".to_owned()
+                } else {
+                    format!("Copy the data to a new volume with {MIGRATE_OPTION}")
+                };
+                Err(format!(
+                    "Cannot change claim {key}, {changes}: that is fixed when a claim is created. \
+                     {remedy}, or omit the option."
+                ))
+            }
             Some(changes) => Err(format!(
                 "Cannot change claim {key}, {changes}: only a bound claim can change, and only its \
                  size and volume_attributes_class. Wait until it is bound, or remove it with \
                  state: absent and create it again."
             )),
         }
+    }
+
+    pub(super) fn needs_new_volume(&self, claim: &Claim) -> bool {
+        let wanted = self.options.settings_for(claim);
+        let differences = ClaimSettings::of(claim).differences(&wanted);
+        Difference::immutable(&differences).is_some()
+            || wanted.size.is_some_and(|size| self.cannot_reach(claim, &size))
     }
 
     pub(super) fn check_attributes_class(&self) -> Planned {

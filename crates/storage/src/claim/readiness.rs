@@ -7,7 +7,7 @@ use slipway_kubernetes::{client::Object, manage, values::Size};
 use slipway_module::Verdict;
 
 use super::{
-    Claim, RelatedObjects, binding,
+    Claim, MIGRATE_OPTION, RelatedObjects, binding,
     stored::{
         allocation, capacity, condition, is_bound, phase, request, resize_status, volume_key,
     },
@@ -114,7 +114,7 @@ fn node_resize(
     if is_final {
         return Verdict::failed(format!(
             "{short}. The volume has grown, but the node cannot grow its file system: {}. Fix \
-             that, or copy the data to a larger claim.",
+             that, or copy the data to a new volume with {MIGRATE_OPTION}.",
             error.unwrap_or("it gives no reason"),
         ));
     }

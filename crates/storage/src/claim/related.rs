@@ -41,6 +41,8 @@ pub(crate) struct RequiredReads<'a> {
     pub(crate) to_explain: Vec<&'a Claim>,
     /// New claims that will be passed to [`forecast`](super::binding::forecast).
     pub(super) to_forecast: Vec<&'a ClaimSettings>,
+    /// New claims that will get an empty volume.
+    pub(super) to_start_empty: Vec<&'a ClaimSettings>,
     /// New claims that have a data source.
     pub(super) to_fill: Vec<(&'a Key, &'a ClaimSettings)>,
 }
@@ -97,6 +99,7 @@ impl RelatedObjects {
         let mut related = Self::default();
         if reads.classes
             || !reads.to_fill.is_empty()
+            || !reads.to_start_empty.is_empty()
             || reads
                 .to_forecast
                 .iter()
@@ -106,6 +109,7 @@ impl RelatedObjects {
             related.classes = reader.list(Filter::default()).if_permitted()?;
         }
         let mut all_volumes = !reads.to_fill.is_empty()
+            || reads.to_start_empty.iter().any(|settings| related.class_retains(settings))
             || reads.to_forecast.iter().filter(|it| it.volume_name.is_none()).any(|settings| {
                 BindingRoute::of(&settings.as_created(&related.classes), &related).looks_at_volumes
             });
@@ -167,6 +171,12 @@ impl RelatedObjects {
 
     pub(super) fn class_of(&self, claim: &Claim) -> Option<&Class> {
         self.classes.get(&Key::global(class_name(claim)?))
+    }
+
+    /// Whether a new claim's class keeps the volumes of deleted claims.
+    pub(super) fn class_retains(&self, new: &ClaimSettings) -> bool {
+        let class = BindingRoute::of(&new.as_created(&self.classes), self).class;
+        class.is_some_and(|class| class.reclaim_policy.as_deref() == Some("Retain"))
     }
 
     /// The directory layout, if the claim's class belongs to the NFS provisioner.

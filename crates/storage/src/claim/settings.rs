@@ -24,7 +24,7 @@ use crate::class::{self, Class};
 pub(crate) struct ClaimSettings {
     /// The storage to request, such as `10Gi`. Required to create the claim.
     ///
-    /// A larger size expands the claim in place. A smaller size is refused.
+    /// A larger size expands the claim in place. A smaller size needs a new volume.
     pub(crate) size: Option<Size>,
     /// How the volume can be mounted. A new claim gets `ReadWriteOnce` if this is omitted.
     #[schemars(length(min = 1))]
@@ -61,7 +61,7 @@ fields!(ClaimSettings {
 });
 
 impl ClaimSettings {
-    pub(super) fn for_creation(&self) -> Self {
+    pub(crate) fn for_creation(&self) -> Self {
         let mut settings = self.clone();
         settings.access_modes.get_or_insert_with(|| [AccessMode::ReadWriteOnce].into());
         settings
@@ -69,7 +69,7 @@ impl ClaimSettings {
 
     /// These settings with the default class filled in, as the server does for a new claim without
     /// a class.
-    pub(super) fn as_created(&self, classes: &Objects<Class>) -> Self {
+    pub(crate) fn as_created(&self, classes: &Objects<Class>) -> Self {
         let storage_class = self.storage_class.clone().or_else(|| class::assigned(classes));
         Self { storage_class, ..self.clone() }
     }

@@ -16,6 +16,10 @@ use crate::volume::LEGACY_CLASS_ANNOTATION;
 
 pub(crate) type Claim = PersistentVolumeClaim;
 
+/// The annotation that names the volume which the claim had before its latest migration, restore
+/// or recovery. It is stored in users' clusters: never change it.
+pub(crate) const FORMER_VOLUME: &str = "slipway.infra/former-volume";
+
 pub(super) fn phase(claim: &Claim) -> &str {
     claim.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending")
 }
@@ -41,7 +45,7 @@ pub(super) fn request(claim: &Claim) -> Option<Size> {
     storage(claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref())
 }
 
-pub(super) fn capacity(claim: &Claim) -> Option<Size> {
+pub(crate) fn capacity(claim: &Claim) -> Option<Size> {
     storage(claim.status.as_ref()?.capacity.as_ref())
 }
 
@@ -68,7 +72,7 @@ pub(crate) fn volume_key(claim: &Claim) -> Option<Key> {
 }
 
 /// `None` until a default class is assigned; `""` for no class.
-pub(super) fn class_name(claim: &Claim) -> Option<&str> {
+pub(crate) fn class_name(claim: &Claim) -> Option<&str> {
     let legacy = claim.annotation(LEGACY_CLASS_ANNOTATION);
     legacy.or(claim.spec.as_ref()?.storage_class_name.as_deref())
 }

@@ -9,7 +9,7 @@ use slipway_module::{Changes, State, fields::Settings};
 
 use super::{
     Claim, ClaimOptions, ClaimSettings, Claims,
-    stored::{capacity, phase},
+    stored::{FORMER_VOLUME, capacity, phase},
 };
 use crate::volume::{ReclaimPolicy, Volume};
 
@@ -47,6 +47,10 @@ pub(crate) struct ClaimResult {
     /// has a volume.
     #[serde(skip_serializing_if = "Option::is_none")]
     reclaim_policy: Option<ReclaimPolicy>,
+    /// The volume that the claim had before its latest `migrate`, `restore` or `recover`. It is
+    /// kept with its data, as Released and `Retain`, until you delete it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    former_volume: Option<String>,
     /// Whether this claim was changed.
     changed: bool,
 }
@@ -84,7 +88,27 @@ impl Claims {
             State::Absent if is_predicted => None,
             _ => self.volume_of(key).map(Volume::reclaim_policy),
         });
-        ClaimResult { summary, reclaim_policy, changed: changes.touch(&subject) }
+        let former_volume = staying.and_then(|it| it.annotation(FORMER_VOLUME)).map(str::to_owned);
+        ClaimResult { summary, reclaim_policy, former_volume, changed: changes.touch(&subject) }
+    }
+
+    /// Like `result`. `is_replaced` says whether the claim has yet to be given another volume.
+    pub(crate) fn result_of_transfer(
+        &self,
+        key: &Key,
+        options: &ClaimOptions,
+        is_replaced: bool,
+        changes: &Changes,
+    ) -> ClaimResult {
+        let mut result = self.result(key, options, changes);
+        let is_predicted = is_replaced && changes.predict(&key.subject::<Claim>());
+        if let Some(claim) = self.existing.get(key).filter(|_| is_predicted) {
+            let mut settings = ClaimSettings::of(claim);
+            result.former_volume = settings.volume_name.take().map(|name| name.to_string());
+            let settings = settings.updated(&options.settings_for(claim));
+            result.summary = ClaimSummary::from_settings(key, settings);
+        }
+        result
     }
 }
 

@@ -4,7 +4,9 @@ slipway_module::modules! {
     resource nfs_provisioner::NfsProvisioner;
     resource persistent_volume::PersistentVolume;
     resource pvc::Pvc;
+    resource pvc_copy::PvcCopy;
     query pvc_info::PvcInfo;
+    resource statefulset_storage::StatefulsetStorage;
     resource static_volumes::StaticVolumes;
     resource storage_class::StorageClass;
 }

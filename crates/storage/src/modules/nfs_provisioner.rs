@@ -5,7 +5,7 @@ use slipway_kubernetes::{
     manage::{Plan, Wait},
     values::Name,
 };
-use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, Verifier, WaitPolicy};
+use slipway_module::{Aside, Changes, Failure, Module, Resource, State, Verdict, WaitPolicy};
 
 use crate::nfs::{self, Installation, Member, Mode, NfsOptions, Removal};
 
@@ -103,14 +103,10 @@ impl Resource for NfsProvisioner {
         }
     }
 
-    fn verify(
-        &self,
-        observed: &Observed,
-        verifier: &mut Verifier<'_, Cluster>,
-    ) -> Result<(), Failure> {
+    fn verify(&self, observed: &Observed, aside: &mut Aside<'_, Cluster>) -> Result<(), Failure> {
         match observed {
             Observed::Present(installation) if self.verify => {
-                nfs::verify::run(installation, self.wait_policy().timeout, verifier)
+                nfs::verify::run(installation, self.wait_policy().timeout, aside)
             }
             _ => Ok(()),
         }

@@ -48,3 +48,31 @@
     namespace: shop
     reclaim_policy: Retain
     state: absent
+
+- name: Move a claim's data to another class, stopping its app meanwhile
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    storage_class: fast
+    migrate: true
+    stop_workloads: true
+
+- name: Put a claim back to a snapshot
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    data_source: {kind: VolumeSnapshot, name: uploads-monday}
+    restore: true
+    stop_workloads: true
+
+- name: Move a claim to another namespace
+  slipway.infra.pvc:
+    name: uploads
+    namespace: storefront
+    moved_from: {name: uploads, namespace: shop}
+
+- name: Take back a claim that was deleted by mistake
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    recover: true

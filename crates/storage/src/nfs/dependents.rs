@@ -76,7 +76,7 @@ impl Dependents {
         };
         if !staying.is_empty() {
             plan.needs(format!(
-                "{}. Copy the data elsewhere and then delete them, or set force.",
+                "{}. Move their claims to another class with pvc's migrate: true, and then delete the volumes. Or set force.",
                 refusal(&staying, "that would strand"),
             ));
         } else if !leaving.is_empty() {

@@ -1,7 +1,7 @@
 //! The manifests of the Deployments and the Service. A null marks a field that must not be set.
 
 use serde_json::{Value, json};
-use slipway_kubernetes::{json::without_nulls, manage::Slot};
+use slipway_kubernetes::{json::without_nulls, manage::Slot, values::escape_variables};
 use slipway_module::merge;
 
 use super::{
@@ -10,7 +10,7 @@ use super::{
     observed::ObservedProvisioner,
     share::Server,
     target::Target,
-    workload::{Workload, escaped},
+    workload::Workload,
 };
 
 const NFS_PORT: u16 = 2049;
@@ -30,7 +30,8 @@ pub(super) fn provisioner(
     target: &Target,
     settings: &Workload,
 ) -> Value {
-    let variable = |name, value: Option<&str>| json!({"name": name, "value": value.map(escaped)});
+    let variable =
+        |name, value: Option<&str>| json!({"name": name, "value": value.map(escape_variables)});
     // Leader election leaves claims unserved for 18 s after each restart, so it is off for a single
     // replica.
     let elects = settings.replicas > Some(1);

@@ -12,7 +12,7 @@ use slipway_kubernetes::{
     manage::{self, Metadata, Plan},
     workflow::{Lock, Workflow},
 };
-use slipway_module::{Changes, Failure, Resource, Verdict, Verifier, WaitPolicy, warn};
+use slipway_module::{Aside, Changes, Failure, Resource, Verdict, WaitPolicy, warn};
 
 use super::{
     Installation,
@@ -42,20 +42,20 @@ enum Stage {
 pub(crate) fn run(
     installation: &Installation,
     timeout: Duration,
-    verifier: &mut Verifier<'_, Cluster>,
+    aside: &mut Aside<'_, Cluster>,
 ) -> Result<(), Failure> {
     let names = &installation.observed.names;
     let binding = Binding::new(installation, timeout);
     let acquire = AcquireLock { class: &binding.class, timeout };
     loop {
-        verifier.converge(&acquire)?;
-        if acquire.is_fresh(&acquire.observe(verifier.reader())?) {
+        aside.converge(&acquire)?;
+        if acquire.is_fresh(&acquire.observe(aside.reader())?) {
             break;
         }
-        clear(names, verifier)?;
+        clear(names, aside)?;
     }
-    let bound = verifier.converge(&binding);
-    let cleared = clear(names, verifier);
+    let bound = aside.converge(&binding);
+    let cleared = clear(names, aside);
     let name = &names.provisioner;
     bound.map_err(|failure| {
         Failure::new(format!("The provisioner {name} failed verify. {failure}"))
@@ -63,11 +63,11 @@ pub(crate) fn run(
     cleared
 }
 
-fn clear(names: &Names, verifier: &mut Verifier<'_, Cluster>) -> Result<(), Failure> {
-    if let Err(failure) = verifier.converge(&Clearing { names, by_force: false }) {
+fn clear(names: &Names, aside: &mut Aside<'_, Cluster>) -> Result<(), Failure> {
+    if let Err(failure) = aside.converge(&Clearing { names, by_force: false }) {
         warn(failure.to_string());
     }
-    verifier.converge(&Clearing { names, by_force: true })
+    aside.converge(&Clearing { names, by_force: true })
 }
 
 /// The scratch objects that exist.

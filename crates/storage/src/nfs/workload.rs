@@ -54,11 +54,6 @@ fields!(Workload {
     image_pull_secrets: InPlace by same_members,
 });
 
-/// The kubelet expands `$(NAME)` in a variable's value, and reads `$$` as `$`.
-pub(super) fn escaped(text: &str) -> String {
-    text.replace('$', "$$")
-}
-
 /// Finds the main container by name, since a webhook may inject a sidecar before it. Falls back to
 /// the first container, since an adopted Deployment uses another name.
 pub(super) fn own_container(pod: &Value) -> &Value {

@@ -22,7 +22,7 @@ use slipway_module::{Failure, State, Verdict, fields::Settings};
 pub(crate) use self::{
     plan::{policy_change, protection},
     settings::{ClaimReference, ReclaimPolicy, VolumeSettings},
-    stored::{LEGACY_CLASS_ANNOTATION, Ownership, Volume},
+    stored::{LEGACY_CLASS_ANNOTATION, Ownership, REPLACED_BY, Volume},
     summary::VolumeSummary,
 };
 

@@ -20,6 +20,10 @@ use super::ReclaimPolicy;
 /// On old claims and volumes, this names the class and overrides the field.
 pub(crate) const LEGACY_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
+/// On a claim's former volume, this names the volume that replaced it. It is stored in users'
+/// clusters: never change it.
+pub(crate) const REPLACED_BY: &str = "slipway.infra/replaced-by";
+
 /// A PersistentVolume with only the fields that are used. A cluster can have thousands of volumes,
 /// and the full type is large.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

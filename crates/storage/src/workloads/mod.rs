@@ -6,6 +6,7 @@ mod pods;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, de::IgnoredAny};
+use slipway_kubernetes::client::Key;
 
 pub(crate) use self::{
     controllers::Controllers,
@@ -70,4 +71,13 @@ pub(crate) fn is_of_deployment(kind: &str, name: &str, deployment: &str) -> bool
         "ReplicaSet" => name.rsplit_once('-').is_some_and(|(stem, _)| stem == deployment),
         _ => kind == "Deployment" && name == deployment,
     }
+}
+
+/// The number of the replica for which a StatefulSet's template made the claim, if it did.
+pub(crate) fn ordinal_in(set: &Key, template: &str, claim: &Key) -> Option<u64> {
+    let ordinal = claim.name.strip_prefix(&format!("{template}-{}-", set.name))?;
+    ordinal
+        .parse()
+        .ok()
+        .filter(|it: &u64| set.namespace == claim.namespace && it.to_string() == ordinal)
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::message;
 use crate::{
-    Action, Api, Change, Changes, Failure, Ledger, Module, Outcome, Plan, Resource, Step, Verdict,
-    Verifier, View, WaitPolicy, Watch, clock, schema::Format,
+    Action, Api, Aside, Change, Changes, Failure, Ledger, Module, Outcome, Plan, Resource, Step,
+    Verdict, View, WaitPolicy, Watch, clock, schema::Format,
 };
 
 /// The connection options script the counter's behaviour.
@@ -177,8 +177,8 @@ impl Resource for Raise {
         WaitPolicy { until_usable: !self.no_wait, timeout }
     }
 
-    fn verify(&self, _: &(u32, bool), verifier: &mut Verifier<'_, Counter>) -> Result<(), Failure> {
-        self.try_to.map_or(Ok(()), |to| verifier.converge(&Self { to, ..Self::default() }))
+    fn verify(&self, _: &(u32, bool), aside: &mut Aside<'_, Counter>) -> Result<(), Failure> {
+        self.try_to.map_or(Ok(()), |to| aside.converge(&Self { to, ..Self::default() }))
     }
 }
 

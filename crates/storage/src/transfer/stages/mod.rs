@@ -1,0 +1,320 @@
+//! Carries out a transfer's stages. Each looks at the cluster and names the one thing to do next,
+//! so it can be interrupted after any write.
+
+mod copying;
+mod scaling;
+mod scratch;
+mod successor;
+mod swap;
+mod template;
+
+use std::rc::Rc;
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slipway_kubernetes::{
+    client::{Document, Key, Object, Objects, Reader, Typed, Write},
+    manage::{self, Plan},
+    readiness::ClaimReadiness,
+};
+use slipway_module::{Failure, Step, Verdict, text};
+
+pub(super) use self::{
+    copying::{Copying, Source, Survey},
+    scratch::Scratch,
+    successor::inherited_labels,
+    swap::{Incoming, Swap},
+    template::TemplateChange,
+};
+use super::{
+    Held, Target,
+    mover::{self, Mover},
+    record::{Record, Stage, WORKFLOW, change},
+    scene::Scene,
+    users::Workload,
+};
+use crate::{
+    claim::{Claim, ClaimDiagnosis, is_bound},
+    volume::{self, ReclaimPolicy, Volume},
+    workloads::{PodView, pod_names},
+};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Work {
+    Create(Scratch),
+    Discard(Key),
+    /// Waits for a scratch claim's volume, which is placed near the pods of `heir`.
+    Bind {
+        claim: Key,
+        heir: Key,
+    },
+    Survey(Survey),
+    Stop(Workload),
+    Copy(Copying),
+    /// Records on the claim that it holds a copy of `source`.
+    Mark {
+        claim: Key,
+        source: Key,
+    },
+    Swap(Box<Swap>),
+    ChangeTemplate(Box<TemplateChange>),
+    Start(Workload),
+    AwaitReady(Workload),
+}
+
+impl Work {
+    /// Whether the stage has begun a deletion, after which the only way out is forward.
+    pub(super) fn is_past_undoing(&self, scene: &Scene) -> bool {
+        match self {
+            Self::Swap(swap) => swap.is_past_undoing(scene),
+            Self::ChangeTemplate(change) => change.is_past_undoing(scene),
+            _ => false,
+        }
+    }
+
+    /// The claims that must be bound for the stage to end. A mover runs beside the first.
+    fn claims(&self) -> Vec<&Key> {
+        match self {
+            Self::Bind { claim, .. } => vec![claim],
+            Self::Survey(survey) => survey.claims(),
+            Self::Copy(copy) => copy.claims(),
+            Self::Swap(swap) => vec![&swap.claim],
+            _ => Vec::new(),
+        }
+    }
+
+    fn has_mover(&self) -> bool {
+        matches!(self, Self::Bind { .. } | Self::Survey(_) | Self::Copy(_))
+    }
+}
+
+/// What only the current stage needs to know.
+#[derive(Default)]
+pub(super) struct Details {
+    /// The readiness of each of the stage's claims.
+    verdicts: Vec<(Key, Verdict)>,
+    mover_key: Option<Key>,
+    mover: Option<Mover>,
+    /// The claim that is about to be replaced, with the fields that others manage.
+    whole_claims: Objects<Document>,
+}
+
+impl Details {
+    pub(super) fn read(
+        reader: &Reader,
+        lock: &ConfigMap,
+        record: &Record,
+    ) -> Result<Self, Failure> {
+        let Some(Stage { work, .. }) = record.stages.front() else { return Ok(Self::default()) };
+        let claims: Vec<Key> = work.claims().into_iter().cloned().collect();
+        let name = mover::name(lock.uid(), record.serial);
+        let mover_key =
+            claims.first().filter(|_| work.has_mover()).map(|it| Key { name, ..it.clone() });
+        let to_replace =
+            claims.iter().filter(|_| matches!(work, Work::Swap(it) if !it.is_prepared()));
+        Ok(Self {
+            verdicts: claims
+                .iter()
+                .cloned()
+                .zip(ClaimDiagnosis::assess(reader, &claims)?)
+                .collect(),
+            mover: mover_key.as_ref().map(|key| Mover::read(reader, key)).transpose()?.flatten(),
+            mover_key,
+            whole_claims: reader.get_all_of(Claim::KIND, to_replace)?,
+        })
+    }
+}
+
+/// Why a stage is not done yet.
+enum Next {
+    Write(Box<Step<Write>>),
+    Wait(Verdict),
+    /// The record or the stage was changed, and must be stored before anything relies on that.
+    Save,
+}
+
+type Progress<T = ()> = Result<T, Next>;
+
+fn write<T>(step: Step<Write>) -> Progress<T> {
+    Err(Next::Write(step.as_preparation().into()))
+}
+
+fn wait<T>(why: String) -> Progress<T> {
+    Err(Next::Wait(Verdict::Pending(why)))
+}
+
+fn failure(why: String) -> Next {
+    Next::Wait(Verdict::failed(why))
+}
+
+/// One look at the current stage.
+struct Turn<'a> {
+    target: &'a Target,
+    lock: &'a ConfigMap,
+    scene: &'a Scene,
+    details: &'a Details,
+    /// Without the current stage.
+    record: Record,
+    warnings: Vec<String>,
+}
+
+pub(super) fn plan(held: &Held, target: &Target, plan: &mut Plan) {
+    let Held { lock, scene, details, .. } = held;
+    let lock = &**lock;
+    let mut turn =
+        Turn { target, lock, scene, details, record: held.record.clone(), warnings: Vec::new() };
+    let mut stage = turn.record.stages.pop_front();
+    let progress = turn.end_former_movers().and_then(|()| match &mut stage {
+        Some(stage) => turn.take(&mut stage.work),
+        None => turn.finish(),
+    });
+    let Turn { mut record, warnings, .. } = turn;
+    plan.warnings.extend(warnings);
+    match (progress, stage) {
+        (Ok(()), None) => {
+            let mut release = manage::delete(lock).as_preparation();
+            release.action = release.action.then_read_afresh();
+            plan.push(release);
+        }
+        (Ok(()), Some(Stage { work, mut report })) => {
+            if let (Work::Swap(swap), Some(report)) = (work, &mut report) {
+                swap.name_volume(&mut report.change);
+            }
+            // Only one run can make this write, so the stage is reported once.
+            record.serial += 1;
+            let saving = record.saving(lock);
+            plan.push(report.map_or(saving.clone(), |report| report.step(saving.action)));
+        }
+        (Err(Next::Save), stage) => {
+            if let Some(stage) = stage {
+                record.stages.push_front(stage);
+            }
+            plan.push(record.saving(lock));
+        }
+        (Err(Next::Write(step)), _) => plan.push(*step),
+        (Err(Next::Wait(verdict)), _) => {
+            plan.push(WORKFLOW.renew(lock, verdict.reason().unwrap_or_default().to_owned()));
+            plan.queue(&[verdict], [held.record.saving(lock)]);
+        }
+    }
+}
+
+impl<'a> Turn<'a> {
+    fn take(&mut self, work: &mut Work) -> Progress {
+        match work {
+            Work::Create(scratch) => self.create(scratch),
+            Work::Discard(claim) => self.discard(claim),
+            Work::Bind { claim, heir } => self.bind(claim, heir),
+            Work::Survey(survey) => self.survey(survey),
+            Work::Stop(workload) => self.stop(workload),
+            Work::Copy(copy) => self.copy(copy),
+            Work::Mark { claim, source } => self.mark(claim, source),
+            Work::Swap(swap) => self.swap(swap),
+            Work::ChangeTemplate(change) => self.change_template(change),
+            Work::Start(workload) => self.start(workload),
+            Work::AwaitReady(workload) => self.await_ready(workload),
+        }
+    }
+
+    /// What every transfer ends with, however it went.
+    fn finish(&mut self) -> Progress {
+        if !self.record.stopped.is_empty() {
+            self.record.stages.extend(self.record.stopped.iter().map(Stage::starting));
+            return Err(Next::Save);
+        }
+        for (name, policy) in &self.record.policies {
+            // A volume without a claim keeps `Retain`, since any other policy would erase it.
+            if let Some(volume) = self.scene.volume(name)
+                && volume.reclaim_policy() != *policy
+                && self.scene.claim_of(volume).is_some()
+            {
+                return write(volume::policy_change(volume, *policy, volume.subject()));
+            }
+        }
+        self.await_former_movers()
+    }
+
+    fn former_movers(&self) -> impl Iterator<Item = &'a Rc<PodView>> {
+        let current = self.details.mover_key.as_ref();
+        self.scene.movers().filter(move |pod| Some(&pod.key()) != current)
+    }
+
+    fn end_former_movers(&self) -> Progress {
+        match self.former_movers().find(|pod| !pod.is_terminating()) {
+            Some(pod) => write(manage::delete(&**pod)),
+            None => Ok(()),
+        }
+    }
+
+    fn await_former_movers(&self) -> Progress {
+        match self.former_movers().next() {
+            Some(pod) => wait(format!("The {} has not stopped yet.", pod.subject())),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails for a claim that someone has deleted.
+    fn claim(&self, key: &Key) -> Progress<&'a Claim> {
+        self.scene.claims.get(key).filter(|claim| !claim.is_terminating()).ok_or_else(|| {
+            failure(format!("The claim {key} was deleted during the {}.", self.target.purpose))
+        })
+    }
+
+    /// Why one of the stage's claims is not bound, unless it only waits for a pod.
+    fn binding_obstacle(&self) -> Option<&'a Verdict> {
+        let verdicts = self.details.verdicts.iter();
+        let unbound = verdicts.filter(|(key, _)| !self.scene.claims.get(key).is_some_and(is_bound));
+        unbound.map(|(_, verdict)| verdict).find(|verdict| !verdict.is_done())
+    }
+
+    /// Waits until no pod uses the claim, and fails if something keeps using it.
+    fn await_unused(&self, claim: &Key) -> Progress {
+        let users = self.scene.users(claim);
+        if !users.active().is_empty() {
+            return Err(self.disturbed(claim, &text::all_of(users.active())));
+        }
+        if !users.pods.is_empty() {
+            return wait(format!(
+                "The claim {claim} is in use until {} stops.",
+                pod_names(users.pods)
+            ));
+        }
+        Ok(())
+    }
+
+    fn disturbed(&self, claim: &Key, user: &str) -> Next {
+        failure(format!(
+            "During the {}, {user} began to use claim {claim}. Pause whatever started it, such as \
+             an autoscaler, an operator or a GitOps tool, and run again.",
+            self.target.purpose,
+        ))
+    }
+
+    /// Gives the volume the policy `Retain` until the transfer ends.
+    fn retain(&mut self, volume: &Volume) -> Progress {
+        if !volume.erases_data() {
+            return Ok(());
+        }
+        if !self.record.policies.contains_key(volume.name()) {
+            self.record.policies.insert(volume.name().to_owned(), volume.reclaim_policy());
+            return Err(Next::Save);
+        }
+        write(volume::policy_change(volume, ReclaimPolicy::Retain, volume.subject()))
+    }
+}
+
+/// Sets an annotation, unless the object has it.
+fn annotate(object: &impl Object, key: &str, value: &str) -> Progress {
+    if object.annotation(key) == Some(value) {
+        return Ok(());
+    }
+    patch(object, key, json!({"metadata": {"annotations": {key: value}}}))
+}
+
+/// `field` names the change, in case something keeps reverting it.
+fn patch<T>(object: &impl Object, field: &str, patch: Value) -> Progress<T> {
+    let change = change(object.subject(), field, Value::Null, patch.clone());
+    write(Step::new(change, Write::patch(object, patch)))
+}

@@ -1,0 +1,83 @@
+//! Stopping a workload, and starting it again.
+
+use std::time::Duration;
+
+use serde_json::json;
+use slipway_kubernetes::client::Object;
+use slipway_module::Verdict;
+
+use super::{Next, Progress, Turn, Work, patch};
+use crate::transfer::{
+    record::{Stage, change},
+    users::{Workload, is_made_by},
+};
+
+const STARTUP_GRACE: Duration = Duration::from_mins(10);
+
+impl Stage {
+    pub(in crate::transfer) fn starting(workload: &Workload) -> Self {
+        let (subject, replicas) = (workload.subject(), workload.replicas);
+        let sentence = format!("Start {subject} again.");
+        let change = change(subject, "replicas", 0.into(), replicas.into());
+        Self::reported(Work::Start(workload.clone()), change, sentence)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn stop(&mut self, workload: &Workload) -> Progress {
+        let Some(object) = self.scene.workload(workload) else { return Ok(()) };
+        let now = Workload::of(object);
+        if now.replicas == 0 {
+            return Ok(());
+        }
+        if !self.record.stopped.iter().any(|it| it.is(workload)) {
+            self.record.stopped.push(now);
+            return Err(Next::Save);
+        }
+        let mut spec = json!({"replicas": 0});
+        if now.deletes_claims {
+            // A GitOps tool may put the policy back while the pods stop.
+            let claims = self.scene.claims.iter().filter(|it| is_made_by(object, &it.key()));
+            for volume in claims.filter_map(|claim| self.scene.volume_of(claim)) {
+                self.retain(volume)?;
+            }
+            spec["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Retain"});
+        }
+        patch(object, "replicas", json!({"spec": spec}))
+    }
+
+    pub(super) fn start(&mut self, workload: &Workload) -> Progress {
+        let stopped = self.record.stopped.iter().find(|it| it.is(workload));
+        if let Some((before, object)) = stopped.zip(self.scene.workload(workload)) {
+            let now = Workload::of(object);
+            // If someone has scaled it meanwhile, their number stands.
+            let mut spec =
+                json!({"replicas": if now.replicas == 0 { before.replicas } else { now.replicas }});
+            let lacks_policy = before.deletes_claims && !now.deletes_claims;
+            if lacks_policy {
+                spec["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
+            }
+            if now.replicas == 0 || lacks_policy {
+                return patch(object, "replicas", json!({"spec": spec}));
+            }
+        }
+        self.record.stopped.retain(|it| !it.is(workload));
+        Ok(())
+    }
+
+    /// Waits for as many ready pods as it had, so an app that was already broken is not awaited.
+    pub(super) fn await_ready(&self, before: &Workload) -> Progress {
+        let Some(now) = self.scene.workload(before).map(Workload::of) else { return Ok(()) };
+        let expected = before.ready.min(now.replicas);
+        if now.ready >= expected {
+            return Ok(());
+        }
+        let why = format!(
+            "The data is in place and the {} was started again, but {} of its {expected} pods are \
+             ready. See its pods' events and logs.",
+            now.subject(),
+            now.ready,
+        );
+        Err(Next::Wait(Verdict::Failed { why, grace: STARTUP_GRACE }))
+    }
+}

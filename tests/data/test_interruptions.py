@@ -1,0 +1,69 @@
+import itertools
+
+import pytest
+
+from ..bed.processes import until
+from . import interruptions
+from .site import CLAIM, HURRIED, MIGRATION, deletes_claim
+
+SHARES = 4
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_migration_that_is_killed_after_any_write_is_finished_by_the_next_run(data, share):
+    tree = data.add_app(persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})
+    assert interruptions.kill_after_writes(data, tree, itertools.count(share, SHARES)) >= 6
+
+
+def test_a_claim_that_is_recreated_during_the_swap_loses_nothing(data):
+    interruptions.recreate_the_claim_during_the_swap(data, data.add_app())
+
+
+def test_a_plain_task_that_meets_the_free_name_gets_the_data(data):
+    tree = data.add_app()
+    reserves = lambda it: b"claimRef" in it.body  # noqa: E731
+    assert data.run_until_killed(reserves, "pvc", **MIGRATION)
+    data.run("pvc", name=CLAIM, size="1Gi", storage_class="slow")
+    assert data.tree() == tree
+    data.run("pvc", **MIGRATION, **HURRIED)
+    interruptions.assert_migrated(data, tree, "fast")
+
+
+def test_a_swap_that_cannot_end_leaves_the_app_stopped_and_says_so(data):
+    """Started without its claim, a StatefulSet would make an empty one."""
+    tree, is_gone = data.add_app(), []
+
+    def treat(exchange, _):
+        is_gone.extend([True] if deletes_claim(exchange) else [])
+        if is_gone and exchange.command == "POST":
+            return exchange.answer(403)
+        return exchange.forward()
+
+    result = data.run_with(treat, "pvc", **MIGRATION)
+    assert (result["failed"], result["changed"]) == (True, True)
+    assert f"StatefulSet {data.namespace}/db stays stopped" in result["msg"]
+    assert data.workload()["spec"]["replicas"] == 0
+    data.run("pvc", **MIGRATION, **HURRIED)
+    interruptions.assert_migrated(data, tree, "fast")
+
+
+def test_a_policy_that_is_put_back_while_the_pods_stop_erases_nothing(data):
+    """A GitOps tool that ignores `replicas` does so, and the controller deletes the claim."""
+    deletes = {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}
+    tree, volume = data.add_app(**deletes), data.volume_of()["metadata"]["name"]
+
+    def treat(exchange, _):
+        if "/statefulsets/" in exchange.path and b'"replicas":0' in exchange.body:
+            exchange.body = exchange.body.replace(b"Retain", b"Delete")
+            exchange.carry_out()
+            until(lambda: not data.claims.get(CLAIM), "the controller to delete the claim")
+            return exchange.reset()
+        return exchange.forward()
+
+    assert "was deleted during the migration" in data.run_with(treat, "pvc", **MIGRATION)["msg"]
+    data.await_ready()
+    assert (
+        data.run("pvc", name=CLAIM, recover=True, stop_workloads=True)["pvc"]["volume_name"]
+        == volume
+    )
+    assert data.tree() == tree

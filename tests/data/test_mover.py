@@ -1,0 +1,196 @@
+"""The mover's program, on folders."""
+
+import itertools
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from ..bed.programs import program
+from . import trees
+
+MOVER = Path(__file__).parents[2] / "crates/storage/src/transfer/mover/mover.py"
+
+
+class Folders:
+    def __init__(self, folder):
+        self.source, self.destination, self.report = (folder / it for it in ("a", "b", "report"))
+        self.source.mkdir()
+        self.destination.mkdir()
+        self.python = sys.executable
+
+    def start(self, action, *flags, **options):
+        paths = ["--source", self.source, "--destination", self.destination]
+        command = [self.python, MOVER, action, *paths, "--report", self.report, *flags]
+        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+    def run(self, action, *flags):
+        done = self.start(action, *flags)
+        assert done.returncode == 0, done.stderr
+        return json.loads(self.report.read_text())
+
+    def refusal(self, action, *flags, **options):
+        done = self.start(action, *flags, **options)
+        assert done.returncode == 1
+        return done.stderr
+
+    def assert_equal(self):
+        assert trees.describe(self.destination) == trees.describe(self.source)
+
+
+@pytest.fixture
+def folders(tmp_path):
+    folders = Folders(tmp_path)
+    trees.grow(folders.source, has_owners=os.geteuid() == 0)
+    return folders
+
+
+def test_everything_is_kept_and_the_source_is_not_touched(folders):
+    # The version in the default image.
+    folders.python = program("python3.13", "programs")
+    changed = {path: path.lstat().st_ctime_ns for path in folders.source.rglob("*")}
+    assert folders.run("survey")["is_empty"]
+    assert not any(folders.destination.iterdir())
+    report = folders.run("copy")
+    folders.assert_equal()
+    assert changed == {path: path.lstat().st_ctime_ns for path in changed}
+    assert (report["files"], report["is_equal"]) == (len(changed), False)
+    assert 2 * trees.MEBIBYTE < report["bytes"] < 3 * trees.MEBIBYTE
+    assert folders.run("survey")["is_equal"]
+    assert folders.run("copy")["is_equal"]
+
+
+def keeping_times(damage):
+    def quietly(root):
+        before = {path: path.lstat() for path in root.rglob("*")}
+        damage(root)
+        for path, status in before.items():
+            if os.path.lexists(path):
+                os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=False)
+
+    return quietly
+
+
+def write_at(path, offset):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"!")
+
+
+def replace(path, make):
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    make(path)
+
+
+DAMAGES = {
+    "one byte": lambda root: write_at(root / "same rows", trees.MEBIBYTE),
+    "a byte in a hole": lambda root: write_at(root / "sparse", 900 * trees.MEBIBYTE),
+    "mode": lambda root: (root / "tool").chmod(0o750),
+    "attribute": lambda root: os.setxattr(root / "tool", "user.a", b"other"),
+    "extra attribute": lambda root: os.setxattr(root / "empty", "user.c", b""),
+    "extra file": lambda root: (root / "empty/extra").touch(),
+    "missing file": lambda root: (root / "-rf").unlink(),
+    "target": lambda root: replace(root / "relative", lambda it: it.symlink_to("tool")),
+    "split link": lambda root: shutil.copy2(root / "same rows", root / "x").rename(
+        root / "same rows"
+    ),
+    "joined files": lambda root: replace(root / "a b", lambda it: os.link(root / "-rf", it)),
+    "folder for file": lambda root: replace(root / "tool", Path.mkdir),
+    "link for folder": lambda root: replace(root / "empty", lambda it: it.symlink_to(root.parent)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_damage_is_found_even_with_the_times_kept_and_overwrite_repairs_it(folders, damage):
+    folders.run("copy")
+    keeping_times(DAMAGES[damage])(folders.destination)
+    assert not folders.run("survey", "--overwrite").get("is_equal")
+    assert not folders.run("copy", "--overwrite")["is_equal"]
+    folders.assert_equal()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_overwrite_makes_any_two_trees_equal(tmp_path, seed):
+    folders, chance = Folders(tmp_path), random.Random(seed)
+
+    def scatter(folder, files, depth):
+        for name in chance.sample("abcde", 4):
+            path, kind = folder / name, chance.choice(["file", "file", "hard", "soft", "folder"])
+            if kind == "folder" and depth:
+                path.mkdir()
+                scatter(path, files, depth - 1)
+            elif kind == "hard" and files:
+                os.link(chance.choice(files), path)
+            elif kind == "soft":
+                path.symlink_to(chance.choice("abc"))
+            else:
+                path.write_text(chance.choice("xy"))
+                os.utime(path, (0, 0))
+                files.append(path)
+
+    for root in (folders.source, folders.destination):
+        scatter(root, [], depth=3)
+    folders.run("copy", "--overwrite")
+    folders.assert_equal()
+
+
+def test_other_files_are_kept_without_overwrite(folders):
+    (folders.destination / "lost+found").mkdir()
+    assert folders.run("survey")["foreign_file"] is None
+    (folders.destination / "a b").write_text("theirs")
+    assert folders.run("survey")["foreign_file"] == "'/a b'"
+    assert "holds other files, such as '/a b'" in folders.refusal("copy")
+    assert sorted(it.name for it in folders.destination.iterdir()) == ["a b", "lost+found"]
+
+
+def test_an_unfinished_copy_is_continued_unless_someone_has_written_since(folders):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (trees.MEBIBYTE,) * 2)
+
+    for name in "0123456789":
+        (folders.source / name).write_text("before")
+    assert "File too large" in folders.refusal("copy", preexec_fn=little_room)
+    for name in "0123456789":
+        (folders.source / name).write_text("after")
+    assert folders.run("survey")["foreign_file"] is None
+    (folders.destination / "theirs").touch()
+    assert "'/theirs'" in folders.refusal("copy")
+    (folders.destination / "theirs").unlink()
+    folders.run("copy")
+    folders.assert_equal()
+
+
+def test_volumes_that_overlap_are_refused(folders):
+    whole, before = folders.source, trees.describe(folders.source)
+    for pair in [(whole, whole), (whole, whole / "a"), (whole / "a", whole)]:
+        folders.source, folders.destination = pair
+        assert "directory" in folders.refusal("copy", "--overwrite")
+    assert trees.describe(whole) == before
+
+
+def test_a_source_that_changes_fails_the_copy_unless_that_is_allowed(folders):
+    is_over = threading.Event()
+
+    def keep_writing():
+        for number in itertools.takewhile(lambda _: not is_over.is_set(), itertools.count()):
+            (folders.source / f"log {number}").write_text("entry")
+            (folders.source / f"log {number - 5}").unlink(missing_ok=True)
+
+    # Enough to keep the mover busy for many of the writer's turns, however loaded the machine is.
+    (folders.source / "bulk").write_bytes(b"x" * 100 * trees.MEBIBYTE)
+    writer = threading.Thread(target=keep_writing)
+    writer.start()
+    try:
+        assert "Something wrote to the source" in folders.refusal("copy")
+        assert folders.run("copy", "--overwrite", "--live")["files_in_flux"]
+    finally:
+        is_over.set()
+        writer.join()
+    assert trees.describe(folders.destination / "a") == trees.describe(folders.source / "a")
