@@ -25,41 +25,23 @@ def run(*words, check=True, **options):
     return done
 
 
-class Lab(contextlib.ExitStack):
-    """Two networks, `private` and `public`. All that it makes goes at the end of a `with`."""
+@contextlib.contextmanager
+def on_network(namespace):
+    """A socket that this thread makes meanwhile stays in that network namespace."""
 
-    def __init__(self, folder):
-        super().__init__()
-        assert (ROOT / "etc").exists(), "run these tests with `make test-bastion`"
-        self.folder, self.prefix = folder, f"slipway-{secrets.token_hex(3)}"
+    def enter(opened):
+        assert ctypes.CDLL(None).setns(opened.fileno(), CLONE_NEWNET) == 0
 
-    def __enter__(self):
-        super().__enter__()
-        self.switch = self.host("switch")
-        for network in ("private", "public"):
-            self.switch.ip("link", "add", network, "up", "type", "bridge")
-        return self
+    with Path("/proc/thread-self/ns/net").open() as home, namespace.open() as there:
+        enter(there)
+        try:
+            yield
+        finally:
+            enter(home)
 
-    def host(self, name, **addresses):
-        """With a link to each network that is named, and those addresses on it."""
-        host = Host(self, name)
-        run("ip", "netns", "add", host.namespace)
-        self.callback(run, "ip", "netns", "delete", host.namespace)
-        host.ip("link", "set", "lo", "up")
-        for network, own in addresses.items():
-            port, peer = f"port{secrets.token_hex(4)}", ["peer", network, "netns", host.namespace]
-            self.switch.ip("link", "add", port, "up", "master", network, "type", "veth", *peer)
-            host.ip("link", "set", network, "up")
-            for address in own:
-                host.ip("address", "add", address, "dev", network)
-        return host
 
-    def disk(self):
-        image = self.folder / f"{secrets.token_hex(4)}.img"
-        run("truncate", "--size=64M", image)
-        device = run("losetup", "--find", "--show", image).stdout.strip()
-        self.callback(run, "losetup", "--detach", device)
-        return device
+class Listeners(contextlib.ExitStack):
+    """Serves sockets until the end of a `with`."""
 
     def serve(self, listener, handle):
         """Gives each connection to `handle`, in a thread of its own."""
@@ -95,6 +77,43 @@ class Lab(contextlib.ExitStack):
         self.serve(listener, handle)
 
 
+class Lab(Listeners):
+    """Two networks, `private` and `public`. All that it makes goes at the end of a `with`."""
+
+    def __init__(self, folder):
+        super().__init__()
+        assert (ROOT / "etc").exists(), "run these tests with `make test-root`"
+        self.folder, self.prefix = folder, f"slipway-{secrets.token_hex(3)}"
+
+    def __enter__(self):
+        super().__enter__()
+        self.switch = self.host("switch")
+        for network in ("private", "public"):
+            self.switch.ip("link", "add", network, "up", "type", "bridge")
+        return self
+
+    def host(self, name, **addresses):
+        """With a link to each network that is named, and those addresses on it."""
+        host = Host(self, name)
+        run("ip", "netns", "add", host.namespace)
+        self.callback(run, "ip", "netns", "delete", host.namespace)
+        host.ip("link", "set", "lo", "up")
+        for network, own in addresses.items():
+            port, peer = f"port{secrets.token_hex(4)}", ["peer", network, "netns", host.namespace]
+            self.switch.ip("link", "add", port, "up", "master", network, "type", "veth", *peer)
+            host.ip("link", "set", network, "up")
+            for address in own:
+                host.ip("address", "add", address, "dev", network)
+        return host
+
+    def disk(self):
+        image = self.folder / f"{secrets.token_hex(4)}.img"
+        run("truncate", "--size=64M", image)
+        device = run("losetup", "--find", "--show", image).stdout.strip()
+        self.callback(run, "losetup", "--detach", device)
+        return device
+
+
 class Host:
     def __init__(self, lab, name):
         self.lab, self.name, self.namespace = lab, name, f"{lab.prefix}-{name}"
@@ -102,20 +121,8 @@ class Host:
     def ip(self, *words):
         return run("ip", "-netns", self.namespace, *words).stdout
 
-    @contextlib.contextmanager
     def inside(self):
-        """A socket that this thread makes meanwhile stays on this host."""
-
-        def enter(namespace):
-            assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
-
-        home, there = Path("/proc/thread-self/ns/net"), Path("/run/netns", self.namespace)
-        with home.open() as home, there.open() as there:
-            enter(there)
-            try:
-                yield
-            finally:
-                enter(home)
+        return on_network(Path("/run/netns", self.namespace))
 
     def listen(self, address, port):
         with self.inside():

@@ -1,0 +1,1 @@
+"""A cluster with one real node, sealed in its own namespaces. It needs root."""
