@@ -18,6 +18,7 @@ BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
 # These start first, so that the two workers end together.
 LONGEST_IN_LAB := tests/bastion/test_playbook.py tests/bastion/test_services.py
+NODE_SOURCES := $(wildcard $(addprefix tests/bed/real_node/,install.sh *.c inside/*.*))
 NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 # Else it would share the two jobs of `make test`, however many cores there are.
 CARGO := MAKEFLAGS= MFLAGS= cargo
@@ -36,7 +37,7 @@ ifneq ($(HOST),powerpc64le-unknown-linux-gnu)
 export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gnu-gcc
 endif
 
-.PHONY: test check lint lint-code format test-rust test-binaries test-servers test-bastion
+.PHONY: test check lint lint-code format test-rust test-binaries test-servers test-root
 .PHONY: demo bench dist combined pack modules generate clean
 
 # The first steps run side by side, since a download leaves the processors to cargo.
@@ -76,9 +77,9 @@ test-servers: $(TEST_TOOLS) test-binaries
 	$(PYTEST) $(ONLY)
 
 # It needs root, and changes only machines that it boots and throws away.
-test-bastion: .tools/bastion/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
+test-root: .tools/node/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
 	$(PYTEST) --numprocesses=2 --dist=loadfile --no-loadscope-reorder \
-		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py)) $(ONLY)
+		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py)) tests/node $(ONLY)
 
 demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)
@@ -129,6 +130,11 @@ clean:
 # or from conda-forge.
 .tools/%/.done: tests/requirements/%.conda | $(VENV)/.done
 	$(VENV)/bin/python -m tests.bed.programs $< $(@D)
+	touch $@
+
+# The real node is a layer over the bastion's root.
+.tools/node/.done: tests/requirements/node.layer .tools/bastion/.done $(NODE_SOURCES)
+	sh tests/bed/real_node/install.sh $< .tools/bastion/root $(@D)
 	touch $@
 
 # Most of what these hold is never imported.

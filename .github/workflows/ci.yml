@@ -23,7 +23,7 @@ jobs:
       - name: Allow user namespaces, in which the tests mount files
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
-      - run: sudo --preserve-env env "PATH=$PATH" make test-bastion
+      - run: sudo --preserve-env env "PATH=$PATH" make test-root
 
   build:
     if: github.ref_type == 'tag'
