@@ -20,7 +20,8 @@ def test_a_pod_writes_through_the_server_to_its_backing_volume(node):
     [backing] = node.api.objects("persistentvolumeclaims", node.new_namespace).names()
     share = node.files_of(backing, node.new_namespace)
     assert (share / name / "greeting").read_text() == "hello\n"
-    assert (share / name).stat().st_mode & 0o777 == 0o777
+    made = [share / name, share / name / "greeting"]
+    assert [it.stat().st_mode & 0o777 for it in made] == [0o777, 0o644]
 
     node.claims.delete("shared")
     until(lambda: not node.volumes.get(volume), "the volume to go")

@@ -92,8 +92,11 @@ static int on_open(const char *path, file_info *file) {
 
 static int on_create(const char *path, mode_t mode, file_info *file) {
     int status = nfs_create(share(), path, O_RDWR, mode & ALLPERMS, (struct nfsfh **)&file->fh);
-    open_files += status == 0;
-    return status;
+    if (status < 0)
+        return status;
+    open_files++;
+    /* The mode that libnfs was given does not reach the new file. */
+    return nfs_fchmod(nfs, handle(file), mode & ALLPERMS);
 }
 
 static int on_release(const char *path, file_info *file) {
