@@ -13,6 +13,7 @@ mod fetcher;
 mod key;
 mod kind;
 mod log;
+mod node_stats;
 mod object;
 mod object_type;
 mod objects;

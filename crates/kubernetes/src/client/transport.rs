@@ -72,10 +72,27 @@ impl Transport {
         repetition: Repetition,
     ) -> Result<Response<Vec<u8>>, Error> {
         let request = request.map_err(|error| Error::invalid(action, error))?;
-        retry::on_tokio(action, repetition, async || self.attempt(&request).await).await
+        retry::on_tokio(action, repetition, async || self.attempt(&request, REQUEST_TIMEOUT).await)
+            .await
     }
 
-    async fn attempt(&self, request: &http::Request<Vec<u8>>) -> Result<Response<Vec<u8>>, Cause> {
+    /// Reads without retries, for information that is not worth waiting for.
+    pub(super) async fn send_once(
+        &self,
+        action: &str,
+        request: Request,
+        limit: Duration,
+    ) -> Result<Vec<u8>, Error> {
+        let request = request.map_err(|error| Error::invalid(action, error))?;
+        let reply = self.attempt(&request, limit).await.map(Response::into_body);
+        reply.map_err(|cause| Error { action: action.to_owned(), cause, in_doubt: false })
+    }
+
+    async fn attempt(
+        &self,
+        request: &http::Request<Vec<u8>>,
+        limit: Duration,
+    ) -> Result<Response<Vec<u8>>, Cause> {
         let whole = async {
             let (head, body) = self.open(request).await?.into_parts();
             Ok(Response::from_parts(head, self.read(body).await?))
@@ -84,8 +101,8 @@ impl Transport {
         // it would hold on to its slot.
         let is_read = request.method().is_safe();
         let whole = async { if is_read { whole.await } else { self.throttle.admit(whole).await } };
-        timeout(clock::in_real_time(REQUEST_TIMEOUT), whole).await.unwrap_or_else(|_| {
-            let why = format!("{} s passed", REQUEST_TIMEOUT.as_secs());
+        timeout(clock::in_real_time(limit), whole).await.unwrap_or_else(|_| {
+            let why = format!("{} s passed", limit.as_secs());
             Err(Cause::Interrupted { server: self.server.clone(), why })
         })
     }
