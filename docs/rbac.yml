@@ -25,7 +25,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: slipway-pvc-info}
 rules:
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list]}
 ---
 # For create_namespace, and for static_volumes and nfs_provisioner.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -171,3 +171,51 @@ rules:
   - {apiGroups: [""], resources: [pods, pods/log], verbs: [get, list]}
   # For a `kind` other than Pod.
   - {apiGroups: [apps, batch], resources: [daemonsets, deployments, jobs, statefulsets], verbs: [get]}
+---
+# Bind this in a namespace. It is enough to manage the snapshots there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-volume-snapshot}
+rules:
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list, watch, create, patch, delete]}
+  # To check the claim, and to be sure that none is being restored from a snapshot that is to be deleted.
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
+  # Optional, and effective only if bound in the cluster. With these, a wrong class is refused before
+  # the snapshot is created, and a deletion says whether it erases the data.
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch]}
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses, volumesnapshotcontents]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-volume-snapshot-class}
+rules:
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses], verbs: [list, watch, create, patch, delete]}
+  # Optional: to warn about unfinished snapshots of a class that is to be deleted.
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [list, watch]}
+---
+# Bind this in the cluster, or in a namespace for a report on that one. Only the first rule is required.
+# It also gives pvc_info its used_by, workloads and reclaim_policy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-storage-info}
+rules:
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses, volumesnapshots], verbs: [list]}
+  # To find unused claims, and why a claim is Pending.
+  - {apiGroups: [""], resources: [events, pods, replicationcontrollers], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+  # To find interrupted transfers. This right shows the contents of every ConfigMap.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list]}
+---
+# Bind this in the cluster, for storage_info's `usage`. It opens the kubelet's whole API, through which
+# its holder can run commands in any pod.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: slipway-storage-usage}
+rules:
+  - {apiGroups: [""], resources: [nodes/proxy], verbs: [get]}

@@ -15,6 +15,9 @@ action_groups:
     - pvc_info
     - static_volumes
     - storage_class
+    - storage_info
+    - volume_snapshot
+    - volume_snapshot_class
     - k8s
     - k8s_drain
     - k8s_info

@@ -22,11 +22,13 @@ from .nfs.site import NfsSite
 from .objects.site import ObjectsSite
 from .openshift.site import OpenShift
 from .powervs.site import Workspace
+from .snapshots.site import SnapshotSite
 
 # Each kind of site, and the fixture of the server that such sites share, if they do.
 SITES = {
     "k8s": (Site, "cluster"),
     "nfs": (NfsSite, "cluster"),
+    "snapshots": (SnapshotSite, "cluster"),
     "objects": (ObjectsSite, "cluster"),
     "openshift": (OpenShift, "cluster"),
     "magnum": (Project, "cloud"),
@@ -92,6 +94,13 @@ def k8s(new_site):
 def nfs(new_site):
     """As `k8s`, with a simulated node."""
     with new_site("nfs") as site:
+        yield site
+
+
+@pytest.fixture
+def snapshots(new_site):
+    """As `k8s`, with the snapshot kinds and a stand-in for their controller."""
+    with new_site("snapshots") as site:
         yield site
 
 

@@ -8,8 +8,8 @@ module: pvc_info
 short_description: Read PersistentVolumeClaims
 description:
   - >-
-    Returns claims and the pods that use them. For a claim that is not bound, also
-    returns the reason.
+    Returns claims, with their reclaim policies and the pods and workloads that use
+    them. For a claim that is not bound, also returns the reason.
 author:
   - Slipway contributors (!UNKNOWN)
 options:
@@ -136,10 +136,48 @@ claims:
         - The claim's labels.
       type: dict
       returned: success
+    reclaim_policy:
+      description:
+        - >-
+          What happens to the data when the claim is deleted. Null if the claim has no
+          volume, or the account may not read it.
+      type: str
+      returned: success
     used_by:
       description:
         - The names of the pods that use the claim. Null if the account may not list pods.
       type: list
       elements: str
       returned: success
+    workloads:
+      description:
+        - >-
+          The workloads that refer to the claim, including those that are scaled down or
+          suspended. Null if the account may not list every kind of workload.
+      type: list
+      elements: dict
+      returned: success
+      contains:
+        kind:
+          description:
+            - The workload's kind, such as C(StatefulSet).
+          type: str
+          returned: success
+        name:
+          description:
+            - The workload's name.
+          type: str
+          returned: success
+        active:
+          description:
+            - >-
+              Whether it runs a pod with the claim, or will start one. False if it is scaled
+              down or suspended.
+          type: bool
+          returned: success
+        from_template:
+          description:
+            - Whether the claim comes from one of this StatefulSet's C(volumeClaimTemplates).
+          type: bool
+          returned: success
 """

@@ -32,6 +32,11 @@ GROUPS = {
     "operator.openshift.io/v1": ["ingresscontrollers"],
     "imageregistry.operator.openshift.io/v1": ["configs"],
     "flowcontrol.apiserver.k8s.io/v1": ["flowschemas", "prioritylevelconfigurations"],
+    "snapshot.storage.k8s.io/v1": [
+        "volumesnapshotclasses",
+        "volumesnapshotcontents",
+        "volumesnapshots",
+    ],
     "storage.k8s.io/v1": ["csidrivers", "storageclasses"],
 }
 

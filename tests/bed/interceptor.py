@@ -55,7 +55,7 @@ class Exchange(BaseHTTPRequestHandler):
 
     def answer(self, status, body=PAGE, **headers):
         self.send_response_only(status)
-        headers |= {"Content-Type": "text/html", "Content-Length": len(body)}
+        headers = {"Content-Type": "text/html", "Content-Length": len(body)} | headers
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()

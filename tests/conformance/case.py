@@ -21,7 +21,7 @@ class Case:
 
     @property
     def is_on_kubernetes(self):
-        return self.site in ("k8s", "nfs", "objects", "openshift")
+        return self.site in ("k8s", "nfs", "snapshots", "objects", "openshift")
 
     def prepared(self, site):
         """Sets the site up, and returns the task's arguments."""

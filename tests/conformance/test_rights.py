@@ -20,6 +20,9 @@ ROLES = {
     "openshift_nodes": ["openshift-nodes"],
     "openshift_version": ["openshift-version"],
     "static_volumes": ["pvc", "persistent-volume", "create-namespace"],
+    "volume_snapshot": ["volume-snapshot"],
+    "volume_snapshot_class": ["volume-snapshot-class"],
+    "storage_info": ["storage-info"],
 }
 
 
@@ -28,7 +31,7 @@ def test_the_documented_rights_are_enough(case, new_site, request):
     with new_site(case.site) as site:
         args = case.prepared(site)
         roles = ROLES[case.name] + ["create-namespace"] * bool(args.get("create_namespace"))
-        is_confined = roles in (["pvc"], ["pvc-info"])
+        is_confined = roles in (["pvc"], ["pvc-info"], ["volume-snapshot"])
         if case.name == "pvc" and "reclaim_policy" in args:
             site.become_tenant("pvc-reclaim-policy")
         site.become_tenant(*roles, namespace=site.namespace if is_confined else None)

@@ -59,7 +59,8 @@ def job(ansible, folder, role, credential, answers, inventory=None, flags=""):
         (folder / part).mkdir(exist_ok=True)
     playbook = [{"ansible.builtin.import_playbook": f"slipway.infra.{role}"}]
     (folder / "project/site.yml").write_text(json.dumps(playbook))
-    (folder / "env/extravars").write_text(extra_variables(role, answers))
+    if answers is not None:
+        (folder / "env/extravars").write_text(extra_variables(role, answers))
     settings = {"folder": str(folder), "playbook": "site.yml", "cmdline": flags}
     settings["inventory"] = {"all": {"vars": inventory or {}}}
     path = {"PATH": f"{ansible.programs}:{ansible.environment['PATH']}"}
@@ -145,6 +146,19 @@ def test_static_volumes_takes_answers_as_text_and_publishes_its_claims(each_ansi
     assert k8s.volumes.get("disk")["metadata"]["annotations"]["note"] == "{{ 6 * 7 }}"
     gone = launch(*template, answers | {"state": "absent"})
     assert (gone, k8s.volumes.names()) == ({"slipway_static_volumes": {"claims": []}}, [])
+
+
+def test_storage_report_prints_and_publishes_its_findings(ansible, k8s):
+    k8s.add_class("usual", default=True)
+    k8s.add_bound_claim("forgotten")
+    inventory = {"storage_report_namespace": k8s.namespace}
+    with job(ansible, k8s.folder, "storage_report", bearer_token(k8s), None, inventory) as stream:
+        events = list(stream)
+    report = artifacts(events)["slipway_storage_report"]
+    (finding,) = report["findings"]
+    assert (finding["kind"], finding["name"]) == ("unused_claim", "forgotten")
+    assert report["not_checked"] == []
+    assert finding["advice"] in "".join(it["stdout"] for it in events)
 
 
 def test_a_blank_answer_leaves_the_inventory_and_a_given_one_beats_it(each_ansible, nfs):

@@ -2,12 +2,11 @@
 
 import pytest
 
-from ..bed.custom_resources import serving
+from ..bed import snapshots
 from .site import DRIVER, PROVISIONED_THROUGH
 
 CLONE = {"name": "copy", "size": "1Gi", "wait": False}
 CLONE["data_source"] = {"kind": "PersistentVolumeClaim", "name": "data"}
-SNAPSHOTS = "snapshot.storage.k8s.io/v1"
 
 
 @pytest.fixture
@@ -38,12 +37,10 @@ def test_a_source_that_is_missing_or_larger_is_refused(k8s):
 def test_a_snapshot_must_exist_and_fit(k8s):
     task = CLONE | {"storage_class": "disks"}
     task["data_source"] = {"kind": "VolumeSnapshot", "name": "monday"}
-    k8s.objects_to("pvc", "monday does not exist", **task)
-    with serving(k8s.api, SNAPSHOTS, "volumesnapshots", "VolumeSnapshot"):
+    with snapshots.serving(k8s.api) as controller, controller.paused():
         k8s.objects_to("pvc", "monday does not exist", **task)
-        snapshots = k8s.api.objects("volumesnapshots", k8s.namespace, SNAPSHOTS)
-        kind = {"apiVersion": SNAPSHOTS, "kind": "VolumeSnapshot"}
-        snapshots.create("monday", **kind, status={"restoreSize": "2Gi"})
+        snapshots.add_snapshot(k8s.api, k8s.namespace, "monday", "data")
+        k8s.objects("volumesnapshots").set_status("monday", restoreSize="2Gi")
         k8s.refuses("pvc", "Set size to at least 2Gi", **task)
         assert k8s.run("pvc", **task | {"size": "2Gi"})["changed"]
     source = {"apiGroup": "snapshot.storage.k8s.io", "kind": "VolumeSnapshot", "name": "monday"}

@@ -31,8 +31,8 @@ pub(crate) use self::{
     readiness::readiness,
     related::{RelatedObjects, RequiredReads},
     settings::ClaimSettings,
-    stored::{Claim, is_bound, volume_key},
-    summary::{ClaimResult, ClaimSummary},
+    stored::{Claim, is_bound, provisioner, volume_key},
+    summary::{ClaimInfo, ClaimResult},
     volume_index::mismatch,
 };
 

@@ -45,7 +45,19 @@ pub(crate) struct RequiredReads<'a> {
     pub(super) to_fill: Vec<(&'a Key, &'a ClaimSettings)>,
 }
 
-impl RequiredReads<'_> {
+impl<'a> RequiredReads<'a> {
+    /// Everything that [`ClaimInfo`](super::ClaimInfo) says about these claims.
+    pub(crate) fn to_describe(claims: impl Iterator<Item = &'a Claim>) -> Self {
+        let mut reads = Self::default();
+        for claim in claims {
+            reads.add_users_of(&claim.key());
+            reads.controllers_in.extend(claim.metadata.namespace.clone());
+            reads.volumes.extend(volume_key(claim));
+            reads.to_explain.push(claim);
+        }
+        reads
+    }
+
     pub(crate) fn add_users_of(&mut self, claim: &Key) {
         self.pods_in.extend(claim.namespace.clone());
     }
@@ -175,7 +187,7 @@ impl RelatedObjects {
     }
 
     /// The volume that is bound to the claim, or is being bound.
-    pub(super) fn volume_of(&self, claim: &Claim) -> Option<&Volume> {
+    pub(crate) fn volume_of(&self, claim: &Claim) -> Option<&Volume> {
         let belongs_to_claim = |it: &&Volume| {
             it.claim_uid().is_some() && it.claim_uid() == claim.metadata.uid.as_deref()
         };
@@ -183,6 +195,14 @@ impl RelatedObjects {
             Some(key) => self.volumes.get(&key).filter(belongs_to_claim),
             None => self.volume_index().referring_to(&claim.key()).find(belongs_to_claim),
         }
+    }
+
+    pub(crate) fn knows_pods(&self) -> bool {
+        self.users.is_some()
+    }
+
+    pub(crate) fn knows_workloads(&self) -> bool {
+        self.controllers.is_some()
     }
 
     /// The pods that refer to the claim, or `None` if pods could not be listed. Finished pods are

@@ -74,7 +74,7 @@ pub(super) fn class_name(claim: &Claim) -> Option<&str> {
 }
 
 /// The claim's provisioner, from its annotations. This works without permission to read classes.
-pub(super) fn provisioner(claim: &Claim) -> Option<&str> {
+pub(crate) fn provisioner(claim: &Claim) -> Option<&str> {
     let beta = claim.annotation("volume.beta.kubernetes.io/storage-provisioner");
     claim.annotation("volume.kubernetes.io/storage-provisioner").or(beta)
 }

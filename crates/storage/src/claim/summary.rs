@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use slipway_kubernetes::{
@@ -8,10 +10,13 @@ use slipway_kubernetes::{
 use slipway_module::{Changes, State, fields::Settings};
 
 use super::{
-    Claim, ClaimOptions, ClaimSettings, Claims,
+    Claim, ClaimOptions, ClaimSettings, Claims, RelatedObjects, readiness,
     stored::{capacity, phase},
 };
-use crate::volume::{ReclaimPolicy, Volume};
+use crate::{
+    volume::{ReclaimPolicy, Volume},
+    workloads::Workload,
+};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct ClaimSummary {
@@ -49,6 +54,39 @@ pub(crate) struct ClaimResult {
     reclaim_policy: Option<ReclaimPolicy>,
     /// Whether this claim was changed.
     changed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ClaimInfo {
+    #[serde(flatten)]
+    summary: ClaimSummary,
+    /// The claim's labels.
+    labels: BTreeMap<String, String>,
+    /// What happens to the data when the claim is deleted. Null if the claim has no volume, or the
+    /// account may not read it.
+    reclaim_policy: Option<ReclaimPolicy>,
+    /// The names of the pods that use the claim. Null if the account may not list pods.
+    pub(crate) used_by: Option<Vec<String>>,
+    /// The workloads that refer to the claim, including those that are scaled down or suspended.
+    /// Null if the account may not list every kind of workload.
+    pub(crate) workloads: Option<Vec<Workload>>,
+}
+
+impl ClaimInfo {
+    pub(crate) fn of(claim: &Claim, related: &RelatedObjects) -> Self {
+        let key = claim.key();
+        Self {
+            summary: ClaimSummary {
+                reason: readiness(claim, related).reason().map(str::to_owned),
+                ..ClaimSummary::of(claim, &ClaimSettings::default())
+            },
+            labels: claim.metadata.labels.clone().unwrap_or_default(),
+            reclaim_policy: related.volume_of(claim).map(Volume::reclaim_policy),
+            used_by: (related.users(&key))
+                .map(|pods| pods.iter().map(|pod| pod.name().to_owned()).collect()),
+            workloads: related.controllers.as_ref().map(|all| all.referring_to(&key)),
+        }
+    }
 }
 
 impl Claims {

@@ -5,6 +5,7 @@ mod layout;
 mod plan;
 mod replacement;
 mod settings;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub(crate) use self::{
     plan::plan,
     replacement::backup_key,
     settings::{BindingMode, ClassReclaimPolicy, ClassSettings},
+    summary::ClassSummary,
 };
 
 pub(crate) type Class = StorageClass;

@@ -7,4 +7,7 @@ slipway_module::modules! {
     query pvc_info::PvcInfo;
     resource static_volumes::StaticVolumes;
     resource storage_class::StorageClass;
+    query storage_info::StorageInfo;
+    resource volume_snapshot::VolumeSnapshot;
+    resource volume_snapshot_class::VolumeSnapshotClass;
 }

@@ -1,19 +1,17 @@
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_kubernetes::{
-    client::{Cluster, Filter, Object, Objects, Reader},
+    client::{Cluster, Filter, Objects, Reader},
     values::{Name, NamespaceName},
 };
 use slipway_module::{Failure, Module, Query};
 
-use crate::claim::{self, Claim, ClaimSettings, ClaimSummary, RelatedObjects, RequiredReads};
+use crate::claim::{Claim, ClaimInfo, RelatedObjects, RequiredReads};
 
 /// Read PersistentVolumeClaims
 ///
-/// Returns claims and the pods that use them. For a claim that is not bound, also returns the
-/// reason.
+/// Returns claims, with their reclaim policies and the pods and workloads that use them. For a
+/// claim that is not bound, also returns the reason.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PvcInfo {
     /// Return only the claim with this name. The list is empty if it does not exist.
@@ -35,16 +33,6 @@ pub(super) struct Output {
     claims: Vec<ClaimInfo>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct ClaimInfo {
-    #[serde(flatten)]
-    summary: ClaimSummary,
-    /// The claim's labels.
-    labels: BTreeMap<String, String>,
-    /// The names of the pods that use the claim. Null if the account may not list pods.
-    used_by: Option<Vec<String>>,
-}
-
 impl Module for PvcInfo {
     const NAME: &'static str = "pvc_info";
     const EXAMPLES: &'static str = include_str!("pvc_info.yml");
@@ -62,23 +50,7 @@ impl Query for PvcInfo {
             labels: self.label_selector.as_ref().map(|terms| terms.join(",")),
             fields: None,
         })?;
-        let mut reads = RequiredReads::default();
-        for claim in claims.iter() {
-            reads.add_users_of(&claim.key());
-            reads.to_explain.push(claim);
-        }
-        let related = RelatedObjects::read(reader, reads)?;
-
-        let infos = claims.iter().map(|claim| {
-            let mut summary = ClaimSummary::of(claim, &ClaimSettings::default());
-            summary.reason = claim::readiness(claim, &related).reason().map(str::to_owned);
-            let users = related.users(&claim.key());
-            ClaimInfo {
-                summary,
-                labels: claim.metadata.labels.clone().unwrap_or_default(),
-                used_by: users.map(|pods| pods.iter().map(|pod| pod.name().to_owned()).collect()),
-            }
-        });
-        Ok(Output { claims: infos.collect() })
+        let related = RelatedObjects::read(reader, RequiredReads::to_describe(claims.iter()))?;
+        Ok(Output { claims: claims.iter().map(|claim| ClaimInfo::of(claim, &related)).collect() })
     }
 }

@@ -2,14 +2,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_kubernetes::{
     client::{Cluster, Filter, Key, Objects, Reader, Write},
-    manage::{self, ObjectSettings, Plan, Wait},
+    manage::{self, Plan, Wait},
     values::Name,
 };
-use slipway_module::{
-    Changes, Failure, Module, Resource, State, Verdict, WaitPolicy, fields::Settings,
-};
+use slipway_module::{Changes, Failure, Module, Resource, State, Verdict, WaitPolicy};
 
-use crate::class::{self, Class, ClassOptions, ClassSettings, Guard};
+use crate::class::{self, Class, ClassOptions, ClassSettings, ClassSummary, Guard};
 
 /// Manage a StorageClass
 ///
@@ -35,15 +33,7 @@ pub(super) struct StorageClass {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Output {
     /// The class. If it does not exist, every field except `name` is null.
-    storage_class: Reported,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Reported {
-    /// The class's name.
-    name: Name,
-    #[serde(flatten)]
-    settings: ClassSettings,
+    storage_class: ClassSummary<ClassSettings>,
 }
 
 impl StorageClass {
@@ -83,15 +73,10 @@ impl Resource for StorageClass {
     }
 
     fn report(&self, (classes, _): &Self::Observed, changes: &Changes) -> Output {
-        let (stored, blank) = (classes.get(&self.key()), Class::default());
-        let settings = match (changes.predict(&self.key().subject::<Class>()), self.options.state) {
-            (false, _) => stored.map(ClassSettings::of).unwrap_or_default(),
-            (true, State::Present) => {
-                ClassSettings::of(stored.unwrap_or(&blank)).updated(&self.options.settings)
-            }
-            (true, State::Absent) => ClassSettings::default(),
-        };
-        Output { storage_class: Reported { name: self.name.clone(), settings } }
+        let ClassOptions { state, settings, .. } = &self.options;
+        Output {
+            storage_class: ClassSummary::after(&self.key(), classes, *state, settings, changes),
+        }
     }
 
     fn wait_policy(&self) -> WaitPolicy {

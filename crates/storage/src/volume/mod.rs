@@ -23,7 +23,7 @@ pub(crate) use self::{
     plan::{policy_change, protection},
     settings::{ClaimReference, ReclaimPolicy, VolumeSettings},
     stored::{LEGACY_CLASS_ANNOTATION, Ownership, Volume},
-    summary::VolumeSummary,
+    summary::{VolumeInfo, VolumeSummary},
 };
 
 /// The task's options for one volume.

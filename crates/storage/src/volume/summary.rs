@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use slipway_kubernetes::{
-    client::Key,
+    client::{Key, Object},
     manage::ObjectSettings,
     values::{AccessModes, ClassName, Size, VolumeMode},
 };
@@ -10,7 +10,7 @@ use slipway_module::{Changes, State};
 use super::{ClaimReference, ReclaimPolicy, Volume, VolumeOptions, VolumeSettings, Volumes};
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct VolumeSummary {
+pub(crate) struct VolumeInfo {
     /// The volume's name.
     name: String,
     /// `Pending`, `Available`, `Bound`, `Released` or `Failed`. Null if the volume does not exist,
@@ -28,6 +28,12 @@ pub(crate) struct VolumeSummary {
     reclaim_policy: Option<ReclaimPolicy>,
     /// The claim that the volume is reserved for, is bound to, or was last bound to.
     claim: Option<ClaimReference>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct VolumeSummary {
+    #[serde(flatten)]
+    info: VolumeInfo,
     /// Whether this volume was changed.
     changed: bool,
 }
@@ -47,6 +53,19 @@ impl Volumes {
             (true, State::Absent) => (None, VolumeSettings::default()),
         };
         VolumeSummary {
+            info: VolumeInfo::new(key, volume, settings),
+            changed: changes.touch(&subject),
+        }
+    }
+}
+
+impl VolumeInfo {
+    pub(crate) fn of(volume: &Volume) -> Self {
+        Self::new(&volume.key(), Some(volume), VolumeSettings::of(volume))
+    }
+
+    fn new(key: &Key, volume: Option<&Volume>, settings: VolumeSettings) -> Self {
+        Self {
             name: key.name.clone(),
             phase: volume.map(|volume| volume.phase().to_owned()),
             capacity: settings.size,
@@ -55,7 +74,6 @@ impl Volumes {
             volume_mode: settings.volume_mode,
             reclaim_policy: settings.reclaim_policy,
             claim: settings.claim,
-            changed: changes.touch(&subject),
         }
     }
 }

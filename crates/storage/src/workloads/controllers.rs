@@ -1,5 +1,5 @@
-//! The controllers that will start pods. While a controller has no pod, only its template shows
-//! that a claim is in use.
+//! The controllers that can start pods. While a controller has no pod, only its template shows
+//! that it needs a claim.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
@@ -15,7 +15,8 @@ use k8s_openapi::{
     },
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use slipway_kubernetes::client::{
     Filter, IfPermitted, Key, Kind, Object, ObjectMeta, Objects, Reader,
 };
@@ -124,7 +125,20 @@ fn read(reader: &Reader, kind: Kind, scope: Scope<'_>) -> Result<Option<Vec<Cont
     Ok(listed.is_known().then(|| listed.iter().filter_map(Controller::of).collect()))
 }
 
-/// A controller that has pods, or will start some.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Workload {
+    /// The workload's kind, such as `StatefulSet`.
+    kind: &'static str,
+    /// The workload's name.
+    name: String,
+    /// Whether it runs a pod with the claim, or will start one. False if it is scaled down or
+    /// suspended.
+    active: bool,
+    /// Whether the claim comes from one of this StatefulSet's `volumeClaimTemplates`.
+    pub(crate) from_template: bool,
+}
+
+/// A controller that has pods, will start some, or is stopped and can be started again.
 #[derive(Debug)]
 pub(crate) struct Controller {
     pub(crate) kind: &'static str,
@@ -132,6 +146,7 @@ pub(crate) struct Controller {
     pub(crate) pod: PodSpec,
     /// Whether scaling it down, or deleting it, deletes claims.
     pub(crate) deletes_claims: bool,
+    is_stopped: bool,
     uid: Option<String>,
     owner_uid: Option<String>,
     claim_templates: Vec<String>,
@@ -145,9 +160,12 @@ impl Controller {
             matches!(&*condition.r#type, "Complete" | "Failed") && condition.status == "True"
         });
         let mut owners = object.metadata.owner_references.iter().flatten();
+        let owner = owners.find(|it| it.controller == Some(true));
         // A suspended CronJob counts as stopped. A suspended Job does not: it may just be queued.
         let is_stopped = *replicas == Some(0) || job_template.is_some() && object.spec.suspend;
-        (!is_stopped && !has_ended && !view.is_terminating()).then(|| Self {
+        // A Deployment keeps the ReplicaSets of its earlier revisions.
+        let is_history = is_stopped && owner.is_some_and(Controllers::covers);
+        (!is_history && !has_ended && !view.is_terminating()).then(|| Self {
             kind: kind.name,
             key: view.key(),
             pod: job_template.as_ref().map_or(&object.spec, |job| &job.spec).template.spec.clone(),
@@ -156,8 +174,9 @@ impl Controller {
                 .persistent_volume_claim_retention_policy
                 .values()
                 .any(|it| it == "Delete"),
+            is_stopped,
             uid: object.metadata.uid.clone(),
-            owner_uid: owners.find(|it| it.controller == Some(true)).map(|it| it.uid.clone()),
+            owner_uid: owner.map(|it| it.uid.clone()),
             claim_templates: volume_claim_templates
                 .iter()
                 .map(|it| it.metadata.name.clone())
@@ -207,20 +226,40 @@ impl Controllers {
         KINDS.iter().any(|kind| kind.api_version == owner.api_version && kind.name == owner.kind)
     }
 
+    /// The controllers that have a pod with the claim, or will start one.
     pub(crate) fn of_claim(&self, claim: &Key) -> Vec<&Controller> {
+        topmost(self.references(claim).filter_map(|(it, is_active)| is_active.then_some(it)))
+    }
+
+    /// Like `of_claim`, plus the controllers that would use the claim if they were scaled up or
+    /// resumed.
+    pub(crate) fn referring_to(&self, claim: &Key) -> Vec<Workload> {
+        let active = self.of_claim(claim);
+        let workloads =
+            topmost(self.references(claim).map(|(it, _)| it)).into_iter().map(|it| Workload {
+                kind: it.kind,
+                name: it.key.name.clone(),
+                active: active.iter().any(|other| other.uid == it.uid),
+                from_template: !it.pod.claim_names().contains(claim.name.as_str()),
+            });
+        workloads.collect()
+    }
+
+    /// Each controller that refers to the claim, and whether it wants a pod with the claim now.
+    fn references(&self, claim: &Key) -> impl Iterator<Item = (&Rc<Controller>, bool)> {
         let numbered = claim.name.rsplit_once('-').and_then(|(prefix, ordinal)| {
             let sets =
                 self.by_claim_prefix.get(&Key { name: prefix.to_owned(), ..claim.clone() })?;
             let ordinal: u64 = ordinal.parse().ok()?;
-            Some(sets.iter().filter(move |set| set.ordinals.contains(&ordinal)))
+            Some(sets.iter().map(move |set| (set, set.ordinals.contains(&ordinal))))
         });
-        topmost(
-            self.by_claim.get(claim).into_iter().flatten().chain(numbered.into_iter().flatten()),
-        )
+        let named = self.by_claim.get(claim).into_iter().flatten().map(|it| (it, !it.is_stopped));
+        named.chain(numbered.into_iter().flatten())
     }
 
+    /// Leaves out stopped controllers.
     pub(crate) fn whose_pods(&self, test: impl Fn(&PodSpec) -> bool) -> Vec<&Controller> {
-        topmost(self.all.iter().filter(|controller| test(&controller.pod)))
+        topmost(self.all.iter().filter(|it| !it.is_stopped && test(&it.pod)))
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, de::IgnoredAny};
 
 pub(crate) use self::{
-    controllers::Controllers,
+    controllers::{Controllers, Workload},
     pods::{PodView, pod_names},
 };
 

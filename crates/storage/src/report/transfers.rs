@@ -1,0 +1,49 @@
+//! Copies and migrations that have not finished.
+
+use slipway_kubernetes::client::{Key, Object};
+
+use super::{
+    Finding, FindingKind, Inventory,
+    inventory::{TRANSFER_LABEL, TransferRecord},
+};
+use crate::claim::Claim;
+
+/// A phrase such as `migration of claim shop/data`.
+const TRANSFER_OF: &str = "slipway.infra/transfer-of";
+
+pub(super) fn findings(inventory: &Inventory) -> impl Iterator<Item = Finding> {
+    let records = inventory.transfers.iter().map(|record| {
+        let advice = format!(
+            "The {} is running, or was interrupted. If no task is running, run the same task \
+             again, since workloads may still be stopped. Do not delete this record.",
+            description(record),
+        );
+        FindingKind::InterruptedTransfer.about(record, &advice)
+    });
+    let scratch_claims = inventory.claims.iter().filter(|it| is_scratch(it)).map(|claim| {
+        let advice = "This is a scratch claim of a copy or migration that has not finished. If no \
+            task is running, run the same task again. Do not delete the claim yourself.";
+        FindingKind::InterruptedTransfer.about(claim, advice)
+    });
+    records.chain(scratch_claims)
+}
+
+pub(super) fn is_scratch(claim: &Claim) -> bool {
+    claim.label(TRANSFER_LABEL).is_some()
+}
+
+/// An unfinished transfer that may involve the claim. Halfway through one, a claim can look unused
+/// and a volume can be Released. Its description need not name every claim, so any transfer in the
+/// claim's namespace counts.
+pub(super) fn near<'a>(inventory: &'a Inventory, claim: &Key) -> Option<&'a str> {
+    let name = claim.to_string();
+    let is_near = |record: &&TransferRecord| {
+        record.metadata().namespace == claim.namespace
+            || description(record).split(' ').any(|word| word == name)
+    };
+    inventory.transfers.iter().find(is_near).map(description)
+}
+
+fn description(record: &TransferRecord) -> &str {
+    record.annotation(TRANSFER_OF).unwrap_or("transfer")
+}
