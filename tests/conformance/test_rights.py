@@ -22,7 +22,11 @@ ROLES = {
     "openshift_nodes": ["openshift-nodes"],
     "openshift_version": ["openshift-version"],
     "static_volumes": ["pvc", "persistent-volume", "create-namespace"],
+    "volume_snapshot": ["volume-snapshot"],
+    "volume_snapshot_class": ["volume-snapshot-class"],
+    "storage_info": ["storage-info"],
 }
+BOUND_IN_A_NAMESPACE = {"pvc", "pvc-info", "transfer", "statefulset-storage", "volume-snapshot"}
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case.is_on_kubernetes], ids=str)
@@ -32,7 +36,7 @@ def test_the_documented_rights_are_enough(case, new_site, request):
         roles = ROLES[case.name] + ["create-namespace"] * bool(args.get("create_namespace"))
         if {"migrate", "recover", "moved_from"} & args.keys():
             roles += ["transfer", "swap-volumes"]
-        is_confined = set(roles) <= {"pvc", "pvc-info", "transfer", "statefulset-storage"}
+        is_confined = set(roles) <= BOUND_IN_A_NAMESPACE
         if case.name == "pvc" and "reclaim_policy" in args:
             site.become_tenant("pvc-reclaim-policy")
         site.become_tenant(*roles, namespace=site.namespace if is_confined else None)

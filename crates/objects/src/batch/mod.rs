@@ -20,7 +20,7 @@ use std::{
 };
 
 use slipway_kubernetes::{
-    client::{Document, Reader, Receipt},
+    client::{Document, Object, Reader, Receipt},
     readiness::AssessClaims,
 };
 use slipway_module::{Failure, Verdict, clock};

@@ -8,7 +8,7 @@ mod scale;
 use std::rc::Rc;
 
 use serde_json::Value;
-use slipway_kubernetes::client::{Document, Submission};
+use slipway_kubernetes::client::{Document, Object, Submission};
 
 pub(crate) use self::{
     deletion::{DeleteOptions, Deletion},

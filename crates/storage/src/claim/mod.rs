@@ -32,8 +32,8 @@ pub(crate) use self::{
     readiness::readiness,
     related::{RelatedObjects, RequiredReads},
     settings::ClaimSettings,
-    stored::{Claim, FORMER_VOLUME, capacity, class_name, is_bound, volume_key},
-    summary::{ClaimResult, ClaimSummary},
+    stored::{Claim, FORMER_VOLUME, capacity, class_name, is_bound, provisioner, volume_key},
+    summary::{ClaimInfo, ClaimResult},
     volume_index::mismatch,
 };
 

@@ -9,4 +9,7 @@ slipway_module::modules! {
     resource statefulset_storage::StatefulsetStorage;
     resource static_volumes::StaticVolumes;
     resource storage_class::StorageClass;
+    query storage_info::StorageInfo;
+    resource volume_snapshot::VolumeSnapshot;
+    resource volume_snapshot_class::VolumeSnapshotClass;
 }

@@ -19,11 +19,12 @@ use super::{
     mover,
     record::{Stage, change, stem},
     scene::Scene,
-    stages::{Scratch, Work, inherited_labels},
+    stages::{Scratch, Work, inherited_labels, lack_of_space},
     users::Workload,
 };
 use crate::{
-    claim::{Claim, ClaimOptions, ClaimSettings, Claims, Context},
+    claim::{Claim, ClaimOptions, ClaimSettings, Claims, Context, capacity},
+    usage,
     workloads::pod_names,
 };
 
@@ -91,6 +92,8 @@ struct Checks {
     dry_runs: Vec<Submission>,
     /// For each namespace that needs a mover, the pod spec of the workload that it stands in for.
     movers: BTreeMap<String, Value>,
+    /// Claims that no mover can measure yet, each with the size that its data must fit.
+    sizes: Vec<(Key, u64)>,
     /// Namespaces that must not exist, with the refusal if one does.
     absent_namespaces: Vec<(Key, String)>,
 }
@@ -149,6 +152,11 @@ impl Designer<'_> {
 
     pub(super) fn require_absent(&mut self, namespace: &str, why: String) {
         self.checks.absent_namespaces.push((Key::global(namespace), why));
+    }
+
+    /// Asks the kubelet, if the account may, about a claim that admits no pod but its own.
+    pub(super) fn require_fit(&mut self, claim: &Key, bytes: u64) {
+        self.checks.sizes.push((claim.clone(), bytes));
     }
 
     pub(super) fn try_creation(&mut self, kind: Kind, key: &Key, mut manifest: Value) {
@@ -265,7 +273,7 @@ impl Designer<'_> {
     }
 
     fn check(&mut self, reader: &Reader) -> Result<(), Failure> {
-        let Checks { new_claims, dry_runs, movers, absent_namespaces } =
+        let Checks { new_claims, dry_runs, movers, sizes, absent_namespaces } =
             std::mem::take(&mut self.checks);
         let lead = format!("Cannot make the {}.", self.target.purpose);
 
@@ -290,6 +298,16 @@ impl Designer<'_> {
             match mover::admitted(reader, &namespace, &template, self.options)? {
                 Ok(spec) => drop(self.design.movers.insert(namespace, spec)),
                 Err(why) => self.objections().needs(format!("{lead} {why}")),
+            }
+        }
+        let usages =
+            usage::read(reader, self.scene.nodes_holding(sizes.iter().map(|(key, _)| key)));
+        for (key, room) in sizes {
+            let size = self.scene.claims.get(&key).and_then(capacity).map(|size| size.bytes());
+            // On a share, the figures are not the claim's own.
+            let usage = usages.by_claim.get(&key).filter(|it| Some(it.capacity_bytes) <= size);
+            if let Some(shortage) = usage.and_then(|it| lack_of_space(it.used_bytes, room)) {
+                self.design.objections.refuse(self.cannot(&shortage));
             }
         }
         let existing: Objects<Namespace> =

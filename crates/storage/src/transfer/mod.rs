@@ -38,7 +38,7 @@ use self::{
 pub(crate) use self::{
     design::Goal,
     goals::{ClaimCopy, ClaimTransferOptions, Migration, NamedClaim, SetChange},
-    marks::CopyMark,
+    marks::{CopyMark, TRANSFER, TRANSFER_OF},
     record::Target,
     wait::Wait,
     wind_back::wind_back,

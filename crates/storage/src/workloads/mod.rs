@@ -9,7 +9,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use slipway_kubernetes::client::Key;
 
 pub(crate) use self::{
-    controllers::Controllers,
+    controllers::{Controllers, Workload},
     pods::{PodView, pod_names},
 };
 

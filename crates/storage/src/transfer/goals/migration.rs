@@ -135,6 +135,11 @@ impl Migration<'_> {
         let source = Source::Claim(key.clone());
         if !self.is_restore && new.size < capacity(self.claim) {
             let most_bytes = new.size.as_ref().map(Size::bytes);
+            if let Some(bytes) =
+                most_bytes.filter(|_| !designer.scene.can_mount_while_in_use(&[&key]))
+            {
+                designer.require_fit(&key, bytes);
+            }
             let survey = Survey { source: Some(source.clone()), most_bytes, ..Survey::default() };
             designer.add_unreported(Work::Survey(survey));
         }

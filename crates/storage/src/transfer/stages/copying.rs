@@ -145,18 +145,13 @@ impl Turn<'_> {
 
     fn check_room(&self, room_for_bytes: Option<u64>, room_for_files: Option<u64>) -> Progress {
         let Amount { bytes, files } = self.record.amount;
-        let mebibytes = |bytes: u64| bytes.div_ceil(1 << 20);
-        let shortage = match (room_for_bytes, room_for_files) {
-            (Some(room), _) if room < bytes => {
-                format!("{} MiB, and there is room for {} MiB", mebibytes(bytes), room >> 20)
-            }
-            (_, Some(room)) if room < files => format!("{files} inodes, and there are {room}"),
-            _ => return Ok(()),
-        };
-        Err(failure(format!(
-            "Cannot make the {}: the data does not fit. It needs {shortage}. Give a larger size.",
-            self.target.purpose,
-        )))
+        let of_inodes = room_for_files.filter(|room| *room < files).map(|room| {
+            format!("the data has {files} files, and there are {room} inodes. Give a larger size")
+        });
+        match room_for_bytes.and_then(|room| lack_of_space(bytes, room)).or(of_inodes) {
+            Some(why) => Err(failure(format!("Cannot make the {}: {why}.", self.target.purpose))),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn copy(&mut self, copy: &Copying) -> Progress {
@@ -276,4 +271,11 @@ impl Turn<'_> {
         let creation = Write::create::<Pod>(Pod::KIND, key, without_nulls(pod));
         write(Step::new(Change::creation(key.subject::<Pod>(), View::new()), creation))
     }
+}
+
+pub(in crate::transfer) fn lack_of_space(bytes: u64, room: u64) -> Option<String> {
+    (room < bytes).then(|| {
+        let (needed, room) = (bytes.div_ceil(1 << 20), room >> 20);
+        format!("the data needs {needed} MiB, and there is room for {room} MiB. Give a larger size")
+    })
 }

@@ -21,7 +21,7 @@ use slipway_kubernetes::{
 use slipway_module::{Failure, Step, Verdict, text};
 
 pub(super) use self::{
-    copying::{Copying, Source, Survey},
+    copying::{Copying, Source, Survey, lack_of_space},
     scratch::Scratch,
     successor::inherited_labels,
     swap::{Incoming, Swap},
