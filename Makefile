@@ -38,7 +38,7 @@ export CARGO_TARGET_POWERPC64LE_UNKNOWN_LINUX_GNU_LINKER ?= powerpc64le-linux-gn
 endif
 
 .PHONY: test check lint lint-code format test-rust test-binaries test-servers test-root
-.PHONY: demo bench dist combined pack modules generate clean
+.PHONY: demo bench bench-copy dist combined pack modules generate clean
 
 # The first steps run side by side, since a download leaves the processors to cargo.
 test:
@@ -87,6 +87,10 @@ demo: dist $(SERVERS)
 # For some of the races: make bench ONLY='--only nfs --rounds 3'
 bench: dist $(SERVERS) $(PEERS) .tools/gnu-time/.done
 	$(VENV)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
+
+# It needs root, for the real node.
+bench-copy: dist .tools/node/.done .tools/kubernetes/.done $(PEERS) .tools/gnu-time/.done
+	$(VENV)/bin/python -m tests.bench.copying $(NEWEST_TARBALL) $(ONLY)
 
 dist: combined
 	$(MAKE) --no-print-directory pack

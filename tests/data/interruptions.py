@@ -59,9 +59,9 @@ def recreate_the_claim_during_the_swap(site, tree):
     assert_migrated(site, tree, "fast")
 
 
-def run_twice_at_once(site, tree):
+def run_twice_at_once(site, tree, new_volumes):
     volumes = len(site.volumes.names())
     runs = [site.start("pvc", **MIGRATION) for _ in range(2)]
     assert sorted(run.succeeds()["changed"] for run in runs) == [False, True]
-    assert len(site.volumes.names()) == volumes + 1
+    assert len(site.volumes.names()) == volumes + new_volumes
     assert_migrated(site, tree, "fast")

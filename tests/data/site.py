@@ -140,13 +140,6 @@ class DataSite(Apps, Site):
         self.node.__exit__(*ending)
         self.clear()
 
-    def clear(self):
-        super().clear()
-        for namespace in (self.namespace, self.new_namespace):
-            records = self.api.objects("configmaps", namespace)
-            for name in records.names():
-                records.delete(name)
-
     def files_of(self, claim, namespace=None):
         return self.node.files_of_claim(namespace or self.namespace, claim)
 
@@ -166,11 +159,6 @@ class DataSite(Apps, Site):
         self.add_claim(name, storageClassName=storage_class, **spec)
         self.await_phase(self.claims, name, "Bound")
         return self.fill(name)
-
-    def add_user(self, name, claim):
-        """A bare pod that runs on the node."""
-        volume = {"name": "data", "persistentVolumeClaim": {"claimName": claim}}
-        self.pods.create(name, spec={"containers": [self.app_container], "volumes": [volume]})
 
     def contents(self):
         """With the StatefulSets, what a transfer may leave, and each volume's files."""

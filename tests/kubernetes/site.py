@@ -63,6 +63,9 @@ class Site(ModuleRunner):
         ]:
             for found in self.api.objects(plural).list():
                 self.api.beside(plural, found).purge(found["metadata"]["name"])
+        records = f"{self.api.objects('configmaps').path}?labelSelector=slipway.infra/transfer"
+        for record in self.api.request("GET", records)["items"]:
+            self.api.beside("configmaps", record).delete(record["metadata"]["name"])
         # The simulated node lists them all at each turn.
         for service in self.api.objects("services").list(managed_by="slipway"):
             self.api.beside("services", service).delete(service["metadata"]["name"])

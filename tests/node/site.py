@@ -5,12 +5,13 @@ import secrets
 from ..bed.processes import until
 from ..bed.real_node.cluster import NODE
 from ..bed.real_node.disks import PROVISIONER, Disks, Provisioner
+from ..data.site import Apps
 from ..kubernetes.site import Site
 
 APP = "localhost/app:1"
 
 
-class NodeSite(Site):
+class NodeSite(Apps, Site):
     def __init__(self, cluster, folder):
         super().__init__(cluster, folder)
         self.box, self.runtime, self.disks = cluster.box, cluster.runtime, Disks(cluster.box)
@@ -40,6 +41,11 @@ class NodeSite(Site):
         until(is_idle, "the node to end its pods")
         for name in self.disks.names():
             self.disks.erase(name)
+
+    def move_to(self, namespace):
+        self.namespace = namespace
+        self.claims, self.pods = self.objects("persistentvolumeclaims"), self.objects("pods")
+        self.cluster.write_kubeconfig(self.kubeconfig, namespace=namespace)
 
     def add_disk_class(self, name, fs="ext4", **fields):
         """It waits for a pod, unless told otherwise. xfs needs claims of at least 300Mi."""
