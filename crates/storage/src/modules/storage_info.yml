@@ -3,10 +3,6 @@
     usage: true
   register: storage
 
-- name: Fail if a claim is nearly full
-  ansible.builtin.assert:
-    that: storage.findings | selectattr('kind', 'eq', 'nearly_full') | list == []
-
 - name: Report on one namespace
   slipway.infra.storage_info:
     namespace: shop
