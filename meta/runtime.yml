@@ -12,7 +12,9 @@ action_groups:
     - nfs_provisioner
     - persistent_volume
     - pvc
+    - pvc_copy
     - pvc_info
+    - statefulset_storage
     - static_volumes
     - storage_class
     - storage_info

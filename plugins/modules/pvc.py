@@ -13,8 +13,12 @@ description:
     module reports the cause.
   - >-
     A change that cannot be made in place, such as a smaller size, is refused
-    before anything is written. The exception is a claim that this module created and that
-    never bound, which is recreated.
+    before anything is written, unless C(migrate) allows the module to copy the data to a
+    new volume. A claim that this module created and that never bound is recreated.
+  - >-
+    C(migrate), C(restore), C(recover) and C(moved_from) never delete a volume. If
+    a run is interrupted, the next run of the task finishes the work and starts the
+    workloads that were stopped.
   - >-
     A claim of a C(WaitForFirstConsumer) class stays Pending until a pod uses it.
     The task succeeds, and its message explains this.
@@ -125,6 +129,30 @@ options:
         description:
           - The same as O(force), but for this entry only.
         type: bool
+      migrate:
+        description:
+          - The same as O(migrate), but for this entry only.
+        type: bool
+      restore:
+        description:
+          - The same as O(restore), but for this entry only.
+        type: bool
+      recover:
+        description:
+          - The same as O(recover), but for this entry only.
+        type: bool
+      moved_from:
+        description:
+          - The same as O(moved_from), but for this entry only.
+        type: dict
+      stop_workloads:
+        description:
+          - The same as O(stop_workloads), but for this entry only.
+        type: bool
+      image:
+        description:
+          - The same as O(image), but for this entry only.
+        type: str
   namespace:
     description:
       - The claim's namespace. Defaults to the namespace of the kubeconfig's context.
@@ -149,7 +177,7 @@ options:
   size:
     description:
       - The storage to request, such as C(10Gi). Required to create the claim.
-      - A larger size expands the claim in place. A smaller size is refused.
+      - A larger size expands the claim in place. A smaller size needs a new volume.
     type: str
   access_modes:
     description:
@@ -290,18 +318,80 @@ options:
       - "Also skip two checks if the account lacks permission to make them: that the class can populate a volume from C(data_source), and that a manually created volume can be expanded."
     type: bool
     default: false
+  migrate:
+    description:
+      - "Make a change that is otherwise refused by copying the data to a new volume: another class, other access modes, another C(volume_name), a smaller size, or a larger size where the volume cannot grow."
+      - >-
+        The copy is verified by checksums, and the claim keeps its name. The former
+        volume is kept, and returned as C(former_volume).
+    type: bool
+    default: false
+  restore:
+    description:
+      - >-
+        If C(data_source) is not the one that the claim was made from, give the claim a
+        new volume made from it. The former volume is kept, and returned as
+        C(former_volume).
+    type: bool
+    default: false
+  recover:
+    description:
+      - "Take back the data of a deleted claim of this name: its Released volume, or its archived directory on the share of an NFS provisioner. If there are several, C(volume_name) chooses."
+      - >-
+        If a new claim has the name by now, it is replaced, and its volume is kept as
+        C(former_volume). If there is neither a claim nor anything to recover, the task
+        fails.
+    type: bool
+    default: false
+  moved_from:
+    description:
+      - >-
+        Take over the volume of this claim, which is deleted. No data is copied. Use it
+        to rename a claim, or to move it to another namespace.
+      - >-
+        Workloads that C(stop_workloads) stops for this stay at zero, because their
+        claim is gone.
+    type: dict
+    suboptions:
+      name:
+        description:
+          - The claim's name.
+        type: str
+        required: true
+      namespace:
+        description:
+          - >-
+            The claim's namespace. Defaults to the task's C(namespace), and otherwise to
+            that of the kubeconfig's context.
+        type: str
+  stop_workloads:
+    description:
+      - >-
+        Allow the module to scale the Deployments and StatefulSets that use the data to
+        zero while it is moved. They are started again afterwards, also if the task
+        fails or times out. Without this, a claim that is in use is refused.
+    type: bool
+    default: false
+  image:
+    description:
+      - >-
+        The image of the pod that copies the files. It needs C(python3), version 3.9 or
+        later. Defaults to C(docker.io/library/python:3.13.7-slim-bookworm).
+    type: str
   wait:
     description:
       - >-
         Whether to wait until the result is usable or deleted, even if nothing was
-        changed. A permanent failure ends the wait immediately.
+        changed. A permanent failure ends the wait immediately. Work that moves data is
+        always awaited.
     type: bool
     default: true
   wait_timeout:
     description:
-      - The maximum time to wait, in seconds.
+      - >-
+        The maximum time to wait, in seconds. Defaults to 3600 if the task may move
+        data, and otherwise to 300.
     type: int
-    default: 300
 attributes:
   check_mode:
     description: Predicts the result, and writes nothing.
@@ -372,6 +462,34 @@ EXAMPLES = r"""
     namespace: shop
     reclaim_policy: Retain
     state: absent
+
+- name: Move a claim's data to another class, stopping its app meanwhile
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    storage_class: fast
+    migrate: true
+    stop_workloads: true
+
+- name: Put a claim back to a snapshot
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    data_source: {kind: VolumeSnapshot, name: uploads-monday}
+    restore: true
+    stop_workloads: true
+
+- name: Move a claim to another namespace
+  slipway.infra.pvc:
+    name: uploads
+    namespace: storefront
+    moved_from: {name: uploads, namespace: shop}
+
+- name: Take back a claim that was deleted by mistake
+  slipway.infra.pvc:
+    name: uploads
+    namespace: shop
+    recover: true
 """
 
 RETURN = r"""
@@ -443,6 +561,13 @@ pvc:
         - >-
           The reclaim policy of the claim's volume, if the task sets C(reclaim_policy)
           and the claim has a volume.
+      type: str
+      returned: success
+    former_volume:
+      description:
+        - >-
+          The volume that the claim had before its latest C(migrate), C(restore) or
+          C(recover). It is kept with its data, as Released and C(Retain), until you delete it.
       type: str
       returned: success
     changed:
@@ -519,6 +644,13 @@ claims:
         - >-
           The reclaim policy of the claim's volume, if the task sets C(reclaim_policy)
           and the claim has a volume.
+      type: str
+      returned: success
+    former_volume:
+      description:
+        - >-
+          The volume that the claim had before its latest C(migrate), C(restore) or
+          C(recover). It is kept with its data, as Released and C(Retain), until you delete it.
       type: str
       returned: success
     changed:

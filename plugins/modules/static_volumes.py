@@ -183,6 +183,13 @@ claims:
           and the claim has a volume.
       type: str
       returned: success
+    former_volume:
+      description:
+        - >-
+          The volume that the claim had before its latest C(migrate), C(restore) or
+          C(recover). It is kept with its data, as Released and C(Retain), until you delete it.
+      type: str
+      returned: success
     changed:
       description:
         - Whether this claim was changed.

@@ -1,8 +1,11 @@
 """Apps with data, for the modules that move it."""
 
+import contextlib
 import os
+import subprocess
 import threading
 
+from ..bed import snapshots
 from ..bed.file_node import SHARES, FileNode, is_copying, is_mover
 from ..bed.interceptor import Interceptor
 from ..bed.processes import until
@@ -159,6 +162,21 @@ class DataSite(Apps, Site):
         self.add_claim(name, storageClassName=storage_class, **spec)
         self.await_phase(self.claims, name, "Bound")
         return self.fill(name)
+
+    @contextlib.contextmanager
+    def taking_snapshots(self):
+        def cut(volume, handle):
+            files = self.node.files_of(volume["spec"])
+            subprocess.run(["cp", "-a", files, self.folder / handle], check=True)
+
+        def files_of_snapshot(namespace, source):
+            return self.folder / controller.handle_of(namespace, source["name"])
+
+        self.api.objects("csidrivers").create(DISKS, spec={"attachRequired": False})
+        with snapshots.serving(self.api, cut) as controller:
+            snapshots.add_class(self.api, "disks", DISKS, default=True)
+            self.node.files_of_source = files_of_snapshot
+            yield
 
     def contents(self):
         """With the StatefulSets, what a transfer may leave, and each volume's files."""

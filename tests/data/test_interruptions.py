@@ -21,8 +21,14 @@ def test_a_claim_that_is_recreated_during_the_swap_loses_nothing(data):
 
 def test_a_plain_task_that_meets_the_free_name_gets_the_data(data):
     tree = data.add_app()
-    reserves = lambda it: b"claimRef" in it.body  # noqa: E731
-    assert data.run_until_killed(reserves, "pvc", **MIGRATION)
+
+    def kill_before_the_creation(exchange, run):
+        is_creation = exchange.command == "POST" and "/persistentvolumeclaims" in exchange.path
+        return (
+            run.process.kill() if is_creation and not data.claims.get(CLAIM) else exchange.forward()
+        )
+
+    assert data.run_with(kill_before_the_creation, "pvc", **MIGRATION) is None
     data.run("pvc", name=CLAIM, size="1Gi", storage_class="slow")
     assert data.tree() == tree
     data.run("pvc", **MIGRATION, **HURRIED)
@@ -53,17 +59,39 @@ def test_a_policy_that_is_put_back_while_the_pods_stop_erases_nothing(data):
     tree, volume = data.add_app(**deletes), data.volume_of()["metadata"]["name"]
 
     def treat(exchange, _):
-        if "/statefulsets/" in exchange.path and b'"replicas":0' in exchange.body:
+        if (
+            "/statefulsets/" in exchange.path
+            and b'"replicas":0' in exchange.body
+            and data.claims.get(CLAIM)
+        ):
             exchange.body = exchange.body.replace(b"Retain", b"Delete")
             exchange.carry_out()
             until(lambda: not data.claims.get(CLAIM), "the controller to delete the claim")
             return exchange.reset()
         return exchange.forward()
 
-    assert "was deleted during the migration" in data.run_with(treat, "pvc", **MIGRATION)["msg"]
-    data.await_ready()
-    assert (
-        data.run("pvc", name=CLAIM, recover=True, stop_workloads=True)["pvc"]["volume_name"]
-        == volume
-    )
+    message = data.run_with(treat, "pvc", **MIGRATION)["msg"]
+    assert "was deleted during the migration" in message
+    assert "stays stopped" in message
+    assert data.run("pvc", name=CLAIM, recover=True)["pvc"]["volume_name"] == volume
     assert data.tree() == tree
+
+
+def test_a_claim_that_is_used_between_its_copy_and_its_swap_is_copied_again(data):
+    data.add_set(replicas=2, podManagementPolicy="Parallel")
+    written = []
+
+    def scale_up_during_the_first_swap(exchange, _):
+        if deletes_claim(exchange) and not written:
+            exchange.carry_out()
+            until(lambda: not data.claims.get(CLAIM), "the claim to go")
+            data.objects("statefulsets").patch("db", spec={"replicas": 2})
+            data.await_ready(2)
+            written.append((data.files_of("data-db-1") / "late").write_text("an order"))
+            return exchange.reset()
+        return exchange.forward()
+
+    task = MIGRATION | {"name": "db"}
+    result = data.run_with(scale_up_during_the_first_swap, "statefulset_storage", **task)
+    assert [claim["storage_class"] for claim in result["claims"]] == ["fast"] * 2, result["msg"]
+    assert list(data.tree("data-db-1")) == ["late"]

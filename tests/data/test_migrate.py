@@ -74,6 +74,7 @@ def test_a_volume_that_was_made_by_hand_is_used_only_if_it_is_empty(data):
     data.add_volume("by-hand", persistentVolumeReclaimPolicy="Delete", **source, **reserved)
     task = {"name": "files", "volume_name": "by-hand", "storage_class": "", "migrate": True}
     data.start("pvc", **task).fails("already holds files", "is kept", changed=True)
+    assert data.policy_and_phase("by-hand") == ("Retain", "Bound")
     (disk / "precious").unlink()
     assert data.converges("pvc", **task)["pvc"]["volume_name"] == "by-hand"
     assert trees.describe(disk) == tree
@@ -180,16 +181,35 @@ def test_a_task_that_no_longer_wants_the_change_starts_the_workload_of_a_killed_
     data.await_ready()
 
 
-def test_a_deployment_with_two_claims_gets_both(data):
-    trees_before = [data.add_filled_claim(name) for name in ("a", "b")]
-    volumes = [{"name": it, "persistentVolumeClaim": {"claimName": it}} for it in ("a", "b")]
+def test_a_deployment_with_many_claims_gets_them_all(data):
+    names = list("abcd")
+    trees_before = [data.add_filled_claim(name) for name in names]
+    volumes = [{"name": it, "persistentVolumeClaim": {"claimName": it}} for it in names]
     pod = {"containers": [data.app_container], "volumes": volumes}
     data.add_controller("deployments", "web", pod, replicas=2)
     data.await_ready(2, "deployments", "web")
     task = {"storage_class": "fast", "migrate": True, "stop_workloads": True}
-    data.converges("pvc", claims=[{"name": "a"}, {"name": "b"}], **task)
-    assert [data.tree("a"), data.tree("b")] == trees_before
+    data.converges("pvc", claims=[{"name": name} for name in names], **task)
+    assert list(map(data.tree, names)) == trees_before
     assert data.workload("deployments", "web")["status"]["readyReplicas"] == 2
+
+
+def test_a_statefulset_whose_pods_all_crash_can_be_stopped(data):
+    data.add_set(replicas=2)
+    tree = data.fill()
+    for name in data.pods.names():
+        data.pods.patch(
+            name,
+            spec={
+                "containers": [
+                    data.pods.get(name)["spec"]["containers"][0] | {"image": "app:crashing"}
+                ]
+            },
+        )
+        data.pods.set_status(name, conditions=[{"type": "Ready", "status": "False"}])
+    until(lambda: not data.workload()["status"].get("readyReplicas"), "no pod to be ready")
+    data.run("pvc", **MIGRATION, wait_timeout=60)
+    assert data.tree() == tree
 
 
 def test_the_mover_runs_where_and_as_whom_the_namespace_and_the_workload_allow(data):

@@ -194,3 +194,11 @@ def test_a_source_that_changes_fails_the_copy_unless_that_is_allowed(folders):
         is_over.set()
         writer.join()
     assert trees.describe(folders.destination / "a") == trees.describe(folders.source / "a")
+
+
+def test_an_unfinished_backup_is_not_restored_over_the_original(folders):
+    (folders.destination / ".slipway-partial").mkdir()
+    before = trees.describe(folders.source)
+    folders.source, folders.destination = folders.destination, folders.source
+    assert "unfinished copy" in folders.refusal("copy", "--overwrite")
+    assert trees.describe(folders.destination) == before

@@ -42,7 +42,9 @@ def test_among_several_volumes_the_task_must_choose(data):
     task = {"name": "files", "recover": True, "volume_name": volumes[0]}
     data.refuses("pvc", "asks for size 2Gi", size="2Gi", **task)
     assert data.converges("pvc", **task)["pvc"]["volume_name"] == volumes[0]
-    assert not data.run("pvc", name="files", recover=True)["changed"]
+    later = data.run("pvc", name="files", recover=True)
+    assert not later["changed"]
+    assert volumes[1] in later["warnings"][0]
 
 
 def test_a_claim_that_only_its_pod_still_holds_is_saved(data):
@@ -134,3 +136,30 @@ def test_a_move_that_could_not_end_is_not_begun(data):
     limit = {"type": "PersistentVolumeClaim", "max": {"storage": "500Mi"}}
     data.api.objects("limitranges", data.new_namespace).create("small", spec={"limits": [limit]})
     data.objects_to("pvc", "maximum storage usage", **moving(data) | {"name": "other"})
+
+
+def test_stopping_a_workload_does_not_erase_its_other_deleted_claims(data):
+    data.add_set(replicas=3, podManagementPolicy="Parallel")
+    deleted = [CLAIM, "data-db-1"]
+    for claim in deleted:
+        (data.files_of(claim) / claim).touch()
+        data.claims.delete(claim)
+    data.objects_to("pvc", "recover: true", **MIGRATION | {"name": "data-db-2"})
+    data.refuses("pvc", "is being deleted", stop_workloads=True, **moving(data))
+    data.run("pvc", claims=[{"name": it} for it in deleted], recover=True, stop_workloads=True)
+    assert [list(data.tree(claim)) for claim in deleted] == [[claim] for claim in deleted]
+    data.await_ready(3)
+
+
+def test_a_copy_that_went_to_another_namespace_is_not_the_sources_archive(data):
+    tree = data.add_filled_claim("files", "shared")
+    there = {"name": "files", "namespace": data.new_namespace}
+    destination = there | {"create_namespace": True}
+    volume = data.run("pvc_copy", source={"name": "files"}, destination=destination)["pvc"][
+        "volume_name"
+    ]
+    data.run("pvc", state="absent", **there)
+    until(lambda: not data.volumes.get(volume), "the archive")
+    data.start("pvc", name="files", recover=True).fails("no archive", changed=True)
+    data.run("pvc", recover=True, volume_name=volume, **FILES | there | {"storage_class": "shared"})
+    assert data.tree("files", data.new_namespace) == tree

@@ -24,7 +24,9 @@ def test_growth_reaches_every_claim_and_the_template_and_restarts_no_pod(data):
     pods, before = data.pod_uids(), data.workload()
     task = {"name": "db", "size": "2Gi"}
 
-    deletes_it = lambda it: it.command == "DELETE" and "/statefulsets/" in it.path  # noqa: E731
+    def deletes_it(exchange):
+        return exchange.command == "DELETE" and "/statefulsets/" in exchange.path
+
     assert data.run_until_killed(deletes_it, "statefulset_storage", **task)
     until(lambda: not data.workload(), "the StatefulSet to go")
     result = data.converges("statefulset_storage", **task, **HURRIED)

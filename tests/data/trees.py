@@ -55,6 +55,8 @@ def describe(root):
 
 def entry(path, first_names):
     status, names = path.lstat(), os.listxattr(path, follow_symlinks=False)
+    # XFS shows its access control lists once more under such a name.
+    names = [name for name in names if not name.startswith("trusted.SGI_")]
     facts = {
         "mode": stat.filemode(status.st_mode),
         "owner": [status.st_uid, status.st_gid],

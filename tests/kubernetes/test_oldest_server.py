@@ -5,6 +5,7 @@ It is one test, because each worker that got a part would start a control plane 
 
 from ..bed.cluster import Cluster
 from ..bed.csi import OlderResizer
+from ..data.site import MIGRATION, DataSite
 from ..nfs.site import EXTERNAL, IN_CLUSTER, NfsSite
 from ..objects.manifests import deployment
 from ..objects.site import ObjectsSite
@@ -17,6 +18,7 @@ def test_the_oldest_server(tmp_path_factory):
         (NfsSite, an_external_share_is_served),
         (NfsSite, a_server_in_the_cluster_is_deployed),
         (ObjectsSite, any_object_is_managed),
+        (DataSite, a_statefulset_is_migrated),
         (Site, a_claim_grows),
         (Site, a_pending_growth_cannot_be_lowered),
         (Site, an_attributes_class_is_refused),
@@ -65,6 +67,12 @@ def any_object_is_managed(site):
     site.add("pods", site.idle_pod("lone", owner=None))
     changes_once(site, "k8s_drain", name=site.idle_node, delete_options={"force": True})
     changes_once(site, "k8s", state="absent", wait=True, **app)
+
+
+def a_statefulset_is_migrated(data):
+    tree = data.add_app(persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})
+    changes_once(data, "statefulset_storage", **MIGRATION | {"name": "db"})
+    assert data.tree() == tree
 
 
 def a_claim_grows(k8s):

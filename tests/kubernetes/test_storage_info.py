@@ -92,7 +92,7 @@ def test_the_advice_on_a_released_volume_loses_no_other_data(k8s):
     erasable = [name for name, it in released.items() if "Policy to Delete" in it]
     assert erasable == ["dynamic", "former"]
     assert "recover: true and volume_name: dynamic" in released["dynamic"]
-    assert "A new claim has that name" in released["manual"]
+    assert "which replaces the new claim" in released["manual"]
     assert "replaced with volume live" in released["former"]
     assert "recover" not in released["former"] + released["manual"]
     assert "Do not erase its data, which includes that of volume live" in released["parent"]

@@ -6,16 +6,12 @@ an interrupted one is run again. `--model-steps` sets the length, as for the oth
 
 import itertools
 import math
-import shutil
 from random import Random
 
 import pytest
 
-from ..bed import snapshots
 from ..bed.file_node import is_mover
 from ..bed.node import is_ready, losing_races
-from ..bed.processes import until
-from ..bed.provisioners import DISKS
 from ..data.site import CLAIM, HURRIED
 
 STEPS_IN_A_SEQUENCE = 10
@@ -131,15 +127,7 @@ def is_doomed(volume):
 
 @pytest.fixture
 def site(data):
-    def cut(volume, handle):
-        shutil.copytree(data.node.files_of(volume["spec"]), data.folder / handle)
-
-    data.api.objects("csidrivers").create(DISKS, spec={"attachRequired": False})
-    with snapshots.serving(data.api, cut) as controller:
-        snapshots.add_class(data.api, "disks", DISKS, default=True)
-        data.node.files_of_source = lambda namespace, source: (
-            data.folder / controller.handle_of(namespace, source["name"])
-        )
+    with data.taking_snapshots():
         yield data
 
 
@@ -176,4 +164,4 @@ def test_no_sequence_of_transfers_loses_a_file(site, seed):
             assert site.workload()["spec"]["replicas"] == 1
         while postponed:
             run(*postponed.pop())
-        until(lambda: not site.objects("configmaps").names(), "every transfer to end", seconds=5)
+        assert [name for name in site.leftovers() if "-slipway-" not in name] == []

@@ -19,21 +19,19 @@ def first_block(page, language):
     )
 
 
-def test_the_readmes_first_example_runs_an_app_on_a_claim(objects, ansible):
-    objects.start_node()
-    objects.add_class(
+def test_the_readmes_first_example_runs_an_app_on_a_claim_and_backs_it_up(data, ansible):
+    data.add_class(
         "disks", default=True, provisioner=DISKS, volumeBindingMode="WaitForFirstConsumer"
     )
-    example = first_block("README.md", "yaml").replace(
-        "namespace: shop", f"namespace: {objects.new_namespace}"
-    )
-    playbook = play(objects.folder, tasks=yaml.safe_load(example))
+    example = first_block("README.md", "yaml")
+    tasks = yaml.safe_load(example.replace("namespace: shop", f"namespace: {data.new_namespace}"))
+    playbook = play(data.folder, tasks=tasks)
     runs = [
-        results(ansible.play(playbook, *flags, **objects.connection))
+        results(ansible.play(playbook, *flags, **data.connection))
         for flags in (["--check"], [], [])
     ]
-    assert [[it["changed"] for it in run] for run in runs] == [[True] * 2, [True] * 2, [False] * 2]
-    assert runs[2][0]["pvc"]["phase"] == "Bound"
+    assert [[it["changed"] for it in run] for run in runs] == [[True] * 3, [True] * 3, [False] * 3]
+    assert runs[2][0]["pvc"]["phase"] == runs[2][2]["pvc"]["phase"] == "Bound"
     assert runs[2][1]["result"]["status"]["availableReplicas"] == 1
 
 

@@ -82,6 +82,7 @@ pub struct Step<A> {
     /// What to tell the user if the step is taken: a note or a warning.
     pub(crate) consequence: Verdict,
     part: Option<String>,
+    pub(crate) scope: Option<Box<str>>,
 }
 
 impl<A> Step<A> {
@@ -96,6 +97,7 @@ impl<A> Step<A> {
             is_clean_up: false,
             consequence: Verdict::Done,
             part: None,
+            scope: None,
         }
     }
 
@@ -123,6 +125,12 @@ impl<A> Step<A> {
     /// are ambiguous: for example, two attachments both change `volumes`.
     pub fn for_part(self, part: impl Into<String>) -> Self {
         Self { part: Some(part.into()), ..self }
+    }
+
+    /// Names the piece of work that the step belongs to. The same change in another scope is not a
+    /// repetition: for example, one workload is stopped for each of its claims.
+    pub fn within(self, scope: &str) -> Self {
+        Self { scope: Some(scope.into()), ..self }
     }
 
     pub fn held(mut self, why: String) -> Self {
@@ -155,7 +163,7 @@ impl<A> Step<A> {
     }
 
     pub(crate) fn split(self) -> (Step<()>, A) {
-        let Self { change, action, visibility, consequence, part, .. } = self;
-        (Step { visibility, consequence, part, ..Step::new(change, ()) }, action)
+        let Self { change, action, visibility, consequence, part, scope, .. } = self;
+        (Step { visibility, consequence, part, scope, ..Step::new(change, ()) }, action)
     }
 }

@@ -32,7 +32,7 @@ impl Writer {
         Session { api, ledger }: &mut Session<A>,
         journal: &mut Journal,
     ) -> Result<bool, Failure> {
-        self.check_bounds(steps.iter().map(|step| &step.change))?;
+        self.check_bounds(&steps)?;
         let (steps, actions): (Vec<_>, Vec<_>) = steps.into_iter().map(Step::split).unzip();
         // Print warnings before the write too, because a killed run returns no result.
         for step in &steps {
@@ -51,7 +51,7 @@ impl Writer {
                 }
                 Outcome::Deferred { verdict, may_have_applied } => {
                     ledger.defer(step.id(), verdict);
-                    may_have_applied && self.times_made(&step.change) == 0
+                    may_have_applied && self.times_made(&step) == 0
                 }
                 Outcome::Unchanged(receipt) => {
                     ledger.accept(step.id(), Some(receipt), None);
@@ -79,13 +79,11 @@ impl Writer {
         Failure::if_any(failures).map(|()| any_taken)
     }
 
-    fn check_bounds<'a>(
-        &mut self,
-        mut changes: impl Iterator<Item = &'a Change>,
-    ) -> Result<(), Failure> {
+    fn check_bounds<W>(&mut self, steps: &[Step<W>]) -> Result<(), Failure> {
         self.rounds += 1;
-        let undone = changes
-            .find(|change| self.rounds > MAX_ROUNDS || self.times_made(change) >= MAX_REPEATS);
+        let is_undone =
+            |step: &&Step<W>| self.rounds > MAX_ROUNDS || self.times_made(step) >= MAX_REPEATS;
+        let undone = steps.iter().find(is_undone).map(|step| &step.change);
         undone.map_or(Ok(()), |Change { subject, after, .. }| {
             Err(Failure::new(format!(
                 "The change to {subject} ({}) does not persist: something else keeps changing it. \
@@ -95,13 +93,17 @@ impl Writer {
         })
     }
 
-    fn times_made(&self, change: &Change) -> usize {
-        self.times_made.get(&self.times_made.hasher().hash_one(change)).copied().unwrap_or(0)
+    fn times_made<W>(&self, step: &Step<W>) -> usize {
+        self.times_made.get(&self.hash_of(step)).copied().unwrap_or(0)
+    }
+
+    fn hash_of<W>(&self, step: &Step<W>) -> u64 {
+        self.times_made.hasher().hash_one((&step.change, &step.scope))
     }
 
     fn record(&mut self, step: Step<()>, journal: &mut Journal) {
-        let times = self.times_made(&step.change) + 1;
-        self.times_made.insert(self.times_made.hasher().hash_one(&step.change), times);
+        let times = self.times_made(&step) + 1;
+        self.times_made.insert(self.hash_of(&step), times);
         journal.may_hold_a_lock |= step.visibility == Visibility::Bookkeeping;
         journal.has_prepared |= step.visibility == Visibility::Preparation;
         if times == 1 {

@@ -67,10 +67,6 @@ impl DataSource {
         matches!(self.qualified_kind(), (kind, None) if kind != CLAIM)
     }
 
-    pub(crate) fn is_claim(&self) -> bool {
-        self.qualified_kind().0 == CLAIM
-    }
-
     pub(super) fn is_same(&self, other: &Self) -> bool {
         self.name == other.name && self.qualified_kind() == other.qualified_kind()
     }

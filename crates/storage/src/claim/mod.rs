@@ -28,7 +28,6 @@ use slipway_module::{Failure, State, Verdict};
 use crate::{class::ClassReclaimPolicy, volume::Volume};
 
 pub(crate) use self::{
-    data_source::DataSource,
     readiness::readiness,
     related::{RelatedObjects, RequiredReads},
     settings::ClaimSettings,

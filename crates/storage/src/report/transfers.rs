@@ -5,7 +5,7 @@ use slipway_kubernetes::client::{Key, Object};
 use super::{Finding, FindingKind, Inventory, inventory::TransferRecord};
 use crate::{
     claim::Claim,
-    transfer::{TRANSFER, TRANSFER_OF},
+    transfer::{TRANSFER, TRANSFER_OF, advice_to_remove},
 };
 
 pub(super) fn findings(inventory: &Inventory) -> impl Iterator<Item = Finding> {
@@ -18,9 +18,20 @@ pub(super) fn findings(inventory: &Inventory) -> impl Iterator<Item = Finding> {
         FindingKind::InterruptedTransfer.about(record, &advice)
     });
     let scratch_claims = inventory.claims.iter().filter(|it| is_scratch(it)).map(|claim| {
-        let advice = "This is a scratch claim of a copy or migration that has not finished. If no \
-            task is running, run the same task again. Do not delete the claim yourself.";
-        FindingKind::InterruptedTransfer.about(claim, advice)
+        let advice = if !inventory.transfers.is_known()
+            || inventory.transfers.iter().any(|it| it.label(TRANSFER) == claim.label(TRANSFER))
+        {
+            "This is a scratch claim of a copy or migration that has not finished. If no task is \
+             running, run the same task again. Do not delete the claim yourself."
+                .to_owned()
+        } else {
+            format!(
+                "This is a scratch claim of a copy or migration that failed. Run the same task \
+                 again to continue from it, or {}.",
+                advice_to_remove(claim)
+            )
+        };
+        FindingKind::InterruptedTransfer.about(claim, &advice)
     });
     records.chain(scratch_claims)
 }

@@ -45,17 +45,12 @@ fn advice(
              volume {successor}. Once it is no longer needed, {disposal}."
         );
     }
-    let recovery = if inventory.claims.get(claim).is_some() {
-        "A new claim has that name, so to take the data back, give the volume to a claim of \
-         another name with persistent_volume, claim and rebind: true"
-            .to_owned()
-    } else {
-        format!(
-            "To take it back, run pvc for that claim with recover: true and volume_name: {name}"
-        )
-    };
+    let replacing =
+        inventory.claims.get(claim).map(|_| ", which replaces the new claim of that name");
     format!(
-        "It holds the data of the deleted claim {claim}. {recovery}. If it is not needed, {disposal}."
+        "It holds the data of the deleted claim {claim}. To take it back, run pvc for that claim \
+         with recover: true and volume_name: {name}{}. If it is not needed, {disposal}.",
+        replacing.unwrap_or_default(),
     )
 }
 

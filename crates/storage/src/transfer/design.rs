@@ -15,7 +15,7 @@ use slipway_module::{Change, Failure, fields::Settings, text};
 
 use super::{
     Target, TransferOptions,
-    marks::TRANSFER,
+    marks::{SCRATCH_INFIX, TRANSFER, TRANSIT_INFIX},
     mover,
     record::{Stage, change, stem},
     scene::Scene,
@@ -181,8 +181,15 @@ impl Designer<'_> {
         let NewVolume { heir, beside, settings, may_reuse } = new;
         let model = self.scene.claims.get(beside);
         // An NFS directory is named after its claim, so the name must differ for each volume.
-        let identity = json!([heir, model.map(Object::uid), settings.view()]);
-        let name = format!("{}-slipway-{}", stem(&heir.name), fingerprint(&identity.to_string()));
+        let identity = json!([heir, model.map(Object::uid), settings.view()]).to_string();
+        let suffix = if heir.namespace == beside.namespace {
+            format!("{SCRATCH_INFIX}{}", fingerprint(&identity))
+        } else {
+            // Each copy to an existing claim changes that claim's version.
+            let version = self.scene.claims.get(heir).map(|it| &it.metadata.resource_version);
+            format!("{TRANSIT_INFIX}{}", fingerprint(&json!([identity, version]).to_string()))
+        };
+        let name = format!("{}{suffix}", stem(&heir.name));
         let key = Key { name, ..beside.clone() };
         let exists = self.scene.claims.get(&key).is_some_and(|it| !it.is_terminating());
         if exists && may_reuse {
@@ -246,7 +253,20 @@ impl Designer<'_> {
         }
     }
 
+    /// Refuses if a workload's pods are all that keeps a deleted claim, and its data, from going.
     pub(super) fn add_stops(&mut self, workloads: &[Workload]) {
+        let held = self.scene.deleted_claims_of(workloads);
+        if !held.is_empty() {
+            self.needs(&format!(
+                "{} is being deleted, and would go when its pods stop. Take it back first, with \
+                 pvc and recover: true",
+                text::named("claim", held.iter().map(|claim| claim.key())),
+            ));
+        }
+        self.add_stops_regardless(workloads);
+    }
+
+    pub(super) fn add_stops_regardless(&mut self, workloads: &[Workload]) {
         for workload in workloads {
             let (subject, replicas) = (workload.subject(), workload.replicas);
             if workload.deletes_claims && !self.scene.volumes.is_known() {

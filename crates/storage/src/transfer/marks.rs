@@ -10,6 +10,11 @@ use crate::claim::Claim;
 pub(crate) const TRANSFER: &str = "slipway.infra/transfer";
 /// On the record: what the transfer does, in words.
 pub(crate) const TRANSFER_OF: &str = "slipway.infra/transfer-of";
+/// In the name of a scratch claim, after that of its heir. An NFS directory keeps the name, so
+/// `recover` looks for it too.
+pub(super) const SCRATCH_INFIX: &str = "-slipway-";
+/// The same for a volume that leaves the namespace, which `recover` must not find there.
+pub(super) const TRANSIT_INFIX: &str = "-transit-";
 /// On a scratch claim: its volume was seen to be empty, so all that it holds now is a copy.
 pub(super) const WAS_EMPTY: &str = "slipway.infra/was-empty";
 /// On a recreated object, until its fields have their former managers again.
@@ -30,5 +35,13 @@ pub(crate) struct CopyMark {
 impl CopyMark {
     pub(crate) fn of(claim: &Claim) -> Option<Self> {
         serde_json::from_str(claim.annotation(COPY)?).ok()
+    }
+}
+
+/// A scratch claim that was never looked at may be bound to a volume with someone's files.
+pub(crate) fn advice_to_remove(scratch: &Claim) -> &'static str {
+    match scratch.annotation(WAS_EMPTY) {
+        Some(_) => "remove it with pvc and state: absent",
+        None => "remove it with pvc, state: absent and reclaim_policy: Retain",
     }
 }

@@ -38,7 +38,7 @@ use self::{
 pub(crate) use self::{
     design::Goal,
     goals::{ClaimCopy, ClaimTransferOptions, Migration, NamedClaim, SetChange},
-    marks::{CopyMark, TRANSFER, TRANSFER_OF},
+    marks::{CopyMark, TRANSFER, TRANSFER_OF, advice_to_remove},
     record::Target,
     wait::Wait,
     wind_back::wind_back,

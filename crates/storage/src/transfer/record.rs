@@ -91,6 +91,8 @@ pub(super) struct Record {
     pub(super) movers: BTreeMap<String, Value>,
     /// The workloads to start again. Each is listed before it is stopped.
     pub(super) stopped: Vec<Workload>,
+    /// The uids of the claims that have been copied, and are yet to get their new volumes.
+    pub(super) copied: BTreeSet<String>,
     /// The policy that each volume gets at the end, if a claim is then bound to it.
     pub(super) policies: BTreeMap<String, ReclaimPolicy>,
     /// The size of the data, as a mover last measured it.
@@ -118,6 +120,7 @@ impl Record {
             stages: design.stages.iter().cloned().collect(),
             serial: self.serial + 1,
             movers: design.movers.clone(),
+            copied: BTreeSet::new(),
             ..self.clone()
         }
     }

@@ -14,7 +14,7 @@ use slipway_kubernetes::{
 
 use super::scene::Scene;
 use crate::{
-    claim::ClaimSettings,
+    claim::{Claim, ClaimSettings},
     workloads::{PodView, is_of_deployment, ordinal_in},
 };
 
@@ -42,6 +42,8 @@ pub(super) struct Workload {
     pub(super) ready: u64,
     /// Whether it has `whenScaled: Delete`.
     pub(super) deletes_claims: bool,
+    /// The claims that its templates made for those replicas. They are listed when it is stopped.
+    pub(super) own_claims: Vec<Key>,
 }
 
 impl Workload {
@@ -56,6 +58,7 @@ impl Workload {
             replicas: spec["replicas"].as_u64().unwrap_or(1),
             ready: status["readyReplicas"].as_u64().unwrap_or(0),
             deletes_claims: spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete",
+            own_claims: Vec::new(),
         }
     }
 
@@ -153,6 +156,32 @@ impl Scene {
         let exclusive = claims.into_iter().filter(|key| !self.has_mode(key, &shared));
         let pods = exclusive.flat_map(|key| self.users(key).pods);
         pods.filter_map(|pod| pod.spec.node_name.as_deref()).collect()
+    }
+
+    /// A node on which one of the claim's pods runs.
+    pub(super) fn node_of(&self, claim: &Key) -> Option<&str> {
+        self.users(claim).pods.into_iter().find_map(|pod| pod.spec.node_name.as_deref())
+    }
+
+    /// The claims with which the workload has pods, or will start some.
+    pub(super) fn claims_of(&self, workload: &Workload) -> impl Iterator<Item = &Claim> {
+        self.claims.iter().filter(|claim| {
+            let mut controllers = self.controllers.of_claim(&claim.key()).into_iter();
+            controllers.any(|it| it.kind == workload.kind.kind().name && it.key == workload.key)
+        })
+    }
+
+    pub(super) fn deleted_claims_of(&self, workloads: &[Workload]) -> Vec<&Claim> {
+        let claims = workloads.iter().flat_map(|workload| self.claims_of(workload));
+        claims.filter(|claim| claim.is_terminating()).collect()
+    }
+
+    /// A claim that was deleted while the workload was stopped, and that it would create empty.
+    pub(super) fn lost_claim<'a>(&self, stopped: &'a Workload) -> Option<&'a Key> {
+        stopped
+            .own_claims
+            .iter()
+            .find(|key| self.claims.get(key).is_none_or(Object::is_terminating))
     }
 
     /// Whether one pod can mount all of these claims while their own pods run.

@@ -9,7 +9,8 @@ use slipway_kubernetes::{
 use slipway_module::{Aside, Changes, Failure, Resource, Verdict, WaitPolicy, text};
 
 use super::{
-    Held, Target, design::Design, is_ours, read_lock, record::Phase, stages::Work, users::Workload,
+    Held, Target, advice_to_remove, design::Design, is_ours, read_lock, record::Phase,
+    stages::Work, users::Workload,
 };
 
 const TIMEOUT: Duration = Duration::from_mins(1);
@@ -46,9 +47,16 @@ fn aftermath(held: &Held) -> Vec<String> {
                 .to_owned(),
         ];
     }
-    let stopped = held.record.stopped.iter();
-    let mut sentences: Vec<String> =
-        stopped.map(|it| format!("The {} was started again.", it.subject())).collect();
+    let restart = |workload: &Workload| match held.scene.lost_claim(workload) {
+        None => format!("The {} was started again.", workload.subject()),
+        Some(claim) => format!(
+            "The {} stays stopped, since it would create claim {claim} anew, and empty. If that \
+             claim's volume is left, take it back with pvc and recover: true. Then set replicas to {}.",
+            workload.subject(),
+            workload.replicas,
+        ),
+    };
+    let mut sentences: Vec<String> = held.record.stopped.iter().map(restart).collect();
     if let Some(Work::Copy(copy)) = held.record.stages.front().map(|stage| &stage.work)
         && let Some(claim) = held.scene.claims.get(&copy.destination)
         && !held.scene.is_ours(claim)
@@ -59,11 +67,8 @@ fn aftermath(held: &Held) -> Vec<String> {
         ));
     }
     sentences.extend(held.scene.scratch_claims().map(|claim| {
-        format!(
-            "The scratch {} is kept for the next run. If there will be none, remove it with \
-             state: absent.",
-            claim.subject(),
-        )
+        let (subject, removal) = (claim.subject(), advice_to_remove(claim));
+        format!("The scratch {subject} is kept for the next run. If there will be none, {removal}.")
     }));
     sentences
 }

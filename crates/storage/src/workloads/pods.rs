@@ -35,6 +35,7 @@ pub(crate) struct PodStatus {
 #[serde(default)]
 struct Condition {
     r#type: String,
+    status: String,
     message: Option<String>,
 }
 
@@ -49,6 +50,10 @@ impl PodView {
 
     pub(crate) fn has_finished(&self) -> bool {
         matches!(&*self.status.phase, "Succeeded" | "Failed")
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.status.conditions.iter().any(|it| it.r#type == "Ready" && it.status == "True")
     }
 
     /// Only a scheduled pod blocks the deletion of a claim.

@@ -121,15 +121,16 @@ impl ClaimTransferOptions {
             }
         }
         let goal = Recovery { key, wanted, options };
-        if self.recover && !goal.is_done(claim) {
+        let wants_migration =
+            || self.migrate && claims.needs_new_volume(key, &self.rest(key, wanted, claims));
+        let has_recovered = claim.is_some_and(|it| goal.keeps_its_volume(it)) && wants_migration();
+        if self.recover && !goal.is_done(claim) && !has_recovered {
             return Some(Box::new(goal));
         }
         let claim = claim.filter(|claim| is_bound(claim) && !claim.is_terminating())?;
         let changes = ClaimSettings::of(claim).changes(&wanted.settings);
         let is_restore = self.restore && changes.data_source.is_some();
-        let migrates =
-            self.migrate && claims.needs_new_volume(key, &self.rest(key, wanted, claims));
-        (is_restore || migrates)
+        (is_restore || wants_migration())
             .then(|| Box::new(Migration { claim, wanted, is_restore, options }) as _)
     }
 

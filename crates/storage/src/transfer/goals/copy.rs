@@ -138,7 +138,7 @@ impl ClaimCopy<'_> {
     fn copy_twice(&self, source: &Claim, designer: &mut Designer<'_>) -> Result<(), String> {
         let (key, settings) = (self.destination, self.in_between(source, designer)?);
         let new = NewVolume {
-            heir: self.source,
+            heir: key,
             beside: self.source,
             settings: settings.clone(),
             may_reuse: true,

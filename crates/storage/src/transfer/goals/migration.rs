@@ -14,7 +14,7 @@ use slipway_module::{
 };
 
 use crate::{
-    claim::{Claim, ClaimOptions, ClaimSettings, DataSource, capacity, volume_key},
+    claim::{Claim, ClaimOptions, ClaimSettings, capacity, volume_key},
     transfer::{
         Goal, TransferOptions,
         design::{Designer, NewVolume, namespaces_of, require_files},
@@ -143,8 +143,8 @@ impl Migration<'_> {
             let survey = Survey { source: Some(source.clone()), most_bytes, ..Survey::default() };
             designer.add_unreported(Work::Survey(survey));
         }
-        // A clone from an earlier attempt is out of date by now.
-        let may_reuse = !changes.data_source.as_ref().is_some_and(DataSource::is_claim);
+        // The source may have changed since an earlier attempt: a snapshot can be taken again.
+        let may_reuse = !self.is_restore;
         let settings = ClaimSettings {
             selector: self.wanted.settings.selector.clone(),
             data_source: changes.data_source,

@@ -35,17 +35,19 @@ pub(super) struct Recovery<'a> {
 }
 
 impl Recovery<'_> {
-    /// A claim that a transfer has given its volume keeps it, unless the task names another.
+    /// Whether the claim has what `volume_name` chose.
     pub(super) fn is_done(&self, claim: Option<&Claim>) -> bool {
-        let Some(claim) = claim.filter(|claim| !claim.is_terminating()) else { return false };
-        match self.named_volume() {
-            Some(name) => {
-                self.names_archive_of(claim) || volume_key(claim) == Some(Key::global(name))
-            }
-            None => [RECOVERED_FROM, FORMER_VOLUME, MOVED_FROM]
-                .iter()
-                .any(|it| claim.annotation(it).is_some()),
-        }
+        let staying = claim.filter(|claim| !claim.is_terminating());
+        staying.zip(self.named_volume()).is_some_and(|(claim, name)| {
+            self.names_archive_of(claim) || volume_key(claim) == Some(Key::global(name))
+        })
+    }
+
+    /// A claim that a transfer has given its volume keeps it, unless the task names another.
+    pub(super) fn keeps_its_volume(&self, claim: &Claim) -> bool {
+        let marks = [RECOVERED_FROM, FORMER_VOLUME, MOVED_FROM];
+        let is_marked = marks.iter().any(|mark| claim.annotation(mark).is_some());
+        is_marked && !claim.is_terminating() && self.named_volume().is_none()
     }
 
     /// Whether `volume_name` chose what the claim was recovered from, and so need not be its volume.
@@ -130,7 +132,7 @@ impl Recovery<'_> {
             let (other, name) = (&joined[..at], &joined[at + 1..]);
             let why = format!(
                 "its archive has the same name as that of a claim {other}/{name} would. Set \
-                 volume_name to the end of the archive's name, from pvc- on"
+                 volume_name to the name of the deleted claim's volume, with which the archive's name ends"
             );
             designer.require_absent(other, why);
         }
@@ -141,7 +143,21 @@ impl Recovery<'_> {
         let Some(claim) = designer.scene.claims.get(self.key) else { return Vec::new() };
         designer.require_deletable(claim);
         let workloads = designer.users_to_stop(&[self.key], "");
-        designer.add_stops(&workloads);
+        let scene = designer.scene;
+        let others =
+            scene.deleted_claims_of(&workloads).into_iter().filter(|it| it.key() != *self.key);
+        for (claim, volume) in others.filter_map(|it| Some((it, scene.volume_of(it)?))) {
+            if volume.erases_data() {
+                designer.objections().protect(volume::protection(volume, volume.subject()));
+            }
+            designer.objections().warn(format!(
+                "The {} was deleted too, and goes when its pods stop. Its data is kept in {}. \
+                 Recover that claim as well.",
+                claim.subject(),
+                volume.subject(),
+            ));
+        }
+        designer.add_stops_regardless(&workloads);
         workloads
     }
 
@@ -173,6 +189,18 @@ impl Goal for Recovery<'_> {
     fn design(&self, designer: &mut Designer<'_>) -> Result<(), String> {
         designer.require_volumes()?;
         let (scene, key) = (designer.scene, self.key);
+        if scene.claims.get(key).is_some_and(|claim| self.keeps_its_volume(claim)) {
+            let mut left = self.left_behind(scene);
+            left.retain(|volume| volume.annotation(REPLACED_BY).is_none());
+            if !left.is_empty() {
+                designer.objections().warn(format!(
+                    "The claim {key} keeps the volume that an earlier task gave it. To replace \
+                     that with the Released {}, set volume_name.",
+                    text::named("volume", left.into_iter().map(with_age)),
+                ));
+            }
+            return Ok(());
+        }
         let endangered = self.left_behind(scene).into_iter().filter(|it| it.erases_data());
         let is_wanted = |it: &&Volume| self.named_volume().is_none_or(|name| name == it.name());
         for volume in endangered.filter(is_wanted) {

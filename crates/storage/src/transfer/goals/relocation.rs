@@ -71,6 +71,11 @@ impl Goal for Move<'_> {
             ));
             return Ok(());
         };
+        if source.is_terminating() {
+            return Err(format!(
+                "claim {from} is being deleted. Take it back first, with recover: true"
+            ));
+        }
         let current = ClaimSettings::of(source);
         let differences = current.differences(&self.wanted.settings_for(source));
         if !differences.is_empty() {

@@ -32,7 +32,14 @@ ZEROS = bytes(CHUNK)
 WORK = "/.slipway-partial"
 DRAFT = f"{WORK}/file"
 # These describe the mount or the file system, and differ from one volume to the next.
-LOCAL_ATTRIBUTES = ("security.selinux", "security.ima", "security.evm", "system.nfs4_", "btrfs.")
+LOCAL_ATTRIBUTES = (
+    "security.selinux",
+    "security.ima",
+    "security.evm",
+    "system.nfs4_",
+    "btrfs.",
+    "trusted.SGI_",
+)
 IS_ROOT = os.geteuid() == 0
 
 
@@ -45,6 +52,7 @@ class Tree:
 
     def __init__(self, root: str) -> None:
         self.root = root
+        self.rereads_storage = False
 
     def status(self, path: str) -> Status | None:
         try:
@@ -83,6 +91,9 @@ class Tree:
     def chunks(self, path: str, status: Status) -> Iterator[tuple[int, bytes]]:
         """Yields each chunk with its offset, but may skip those that lie in a hole."""
         with open(self.root + path, "rb") as file:
+            # For small files, that would take several times as long as the copy.
+            if self.rereads_storage and status.st_size > CHUNK:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             offset = 0
             while offset < status.st_size:
                 if is_sparse(status) and status.st_size > CHUNK:
@@ -426,7 +437,7 @@ def flush(volume: int) -> None:
 
 def verify(source: Tree, destination: Tree, before: Census, is_live: bool) -> int:
     """Returns the number of files that differ because the source changed during the copy."""
-    in_flux = 0
+    in_flux, destination.rereads_storage = 0, True
     comparison = Comparison(source, destination, Progress("Verified", before.space))
     for path, difference in comparison.differences():
         now = source.status(path)
@@ -447,12 +458,15 @@ def find_archive(share: Tree, pattern: str) -> Tree:
     archives = [Tree(share.root + path) for path in sorted(matching)]
     archives = [it for it in archives if any(it.children("")) and not it.status(WORK)]
     if not archives:
-        raise Refusal("The share has no archive of this claim that holds files. Omit recover.")
+        raise Refusal(
+            "The share has no archive of this claim that holds files. If the claim was moved or "
+            "renamed, set volume_name to the name of its deleted volume. Otherwise omit recover."
+        )
     if len(archives) > 1:
         names = ", ".join(os.path.basename(it.root) for it in archives)
         raise Refusal(
             f"The share has several archives of this claim: {names}. To choose one, set "
-            "volume_name to the end of its name, from pvc- on."
+            "volume_name to the end of its name, such as the part from pvc- on."
         )
     return archives[0]
 
@@ -474,6 +488,11 @@ def main() -> None:
         source = options.source
         if options.archive:
             source = find_archive(source, options.archive)
+        if source and source.status(WORK):
+            raise Refusal(
+                "The source is itself an unfinished copy. Finish that copy. Or, to take the files "
+                f"as they are, remove the directory {WORK} from it."
+            )
         if options.action == "survey":
             report = survey(source, options.destination, options.overwrite)
         else:

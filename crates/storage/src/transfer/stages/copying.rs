@@ -11,13 +11,14 @@ use slipway_kubernetes::{
 };
 use slipway_module::{Change, Step, Verdict, View, text};
 
-use super::{Next, Progress, Turn, Work, annotate, failure, wait, write};
+use super::{Next, Progress, Turn, Work, annotate, failure, patch, wait, write};
 use crate::{
     claim::{Claim, is_bound},
     transfer::{
-        marks::{COPY, CopyMark, WAS_EMPTY},
+        marks::{COPY, CopyMark, SCRATCH_INFIX, WAS_EMPTY},
         mover::{Amount, Findings, Job, claim_source},
     },
+    volume,
     workloads::pod_names,
 };
 
@@ -88,7 +89,7 @@ impl Turn<'_> {
         if is_bound(self.claim(key)?) {
             return Ok(());
         }
-        let node = self.scene.nodes_holding([heir]).pop_first();
+        let node = self.scene.node_of(heir);
         let arguments = vec!["survey".to_owned()];
         let job = Job { arguments, to_bind: Some(key), node, ..Job::default() };
         self.run(&job, &format!("places the volume of claim {key}"))?;
@@ -105,6 +106,10 @@ impl Turn<'_> {
         let key = destination.map(Object::key);
         let mut job = self.job("survey", source.as_ref(), key.as_ref(), *overwrite)?;
         job.node = self.scene.nodes_holding(claims.iter().copied()).pop_first();
+        if !destination.is_none_or(is_bound) {
+            // A volume that waits for a pod is made where this one runs.
+            job.node = job.node.or_else(|| self.scene.node_of(claims[0]));
+        }
         let names = text::named("claim", &claims);
         let findings = self.run(&job, &format!("checks {names}"))?;
         if source.is_some() {
@@ -125,6 +130,10 @@ impl Turn<'_> {
         let (subject, purpose) = (claim.subject(), &self.target.purpose);
         if self.scene.is_ours(claim) {
             if !findings.is_empty && claim.annotation(WAS_EMPTY).is_none() {
+                // They are someone's, and would go with the scratch claim.
+                if let Some(volume) = self.scene.volume_of(claim).filter(|it| it.erases_data()) {
+                    return write(volume::protection(volume, volume.subject()));
+                }
                 return Err(failure(format!(
                     "Cannot make the {purpose}: the new volume, of {subject}, already holds files. \
                      Use an empty one."
@@ -165,12 +174,24 @@ impl Turn<'_> {
                 if has_begun { self.disturbed(claim, &pod_names(pods)) } else { next }
             })?;
         }
+        let claim = self.claim(destination)?;
+        if claim.annotation(COPY).is_some() {
+            // From here on, it is no longer the copy that was verified.
+            return patch(claim, COPY, json!({"metadata": {"annotations": {COPY: null}}}));
+        }
         let mut job = self.job("copy", Some(source), Some(destination), *overwrite)?;
         job.arguments.extend(allow_in_use.then(|| "--live".to_owned()));
         job.node = self.scene.nodes_holding(source.claim()).pop_first();
         let doing = format!("copies {} to claim {destination}", source.subject());
         let findings = self.run(&job, &doing)?;
         self.record.amount = findings.amount;
+        for stage in &self.record.stages {
+            if let Work::Swap(swap) = &stage.work
+                && Some(&swap.claim) == source.claim()
+            {
+                self.record.copied.extend(swap.replaces.clone());
+            }
+        }
         if findings.files_in_flux > 0 {
             self.warnings.push(format!(
                 "While {} was copied, {} of its files changed, so the copy is not of one moment. \
@@ -179,7 +200,7 @@ impl Turn<'_> {
                 findings.files_in_flux,
             ));
         }
-        if findings.is_equal && !self.scene.is_ours(self.claim(destination)?) {
+        if findings.is_equal && !self.scene.is_ours(claim) {
             self.note_equal(*overwrite);
         }
         Ok(())
@@ -236,14 +257,16 @@ impl Turn<'_> {
                 .collect()
         };
         let path = Path::new(&nfs.path);
-        let suffix = scratch.name().rfind("-slipway-").map_or("", |at| &scratch.name()[at..]);
-        let pattern =
-            escaped(&format!("archived-{}", path.file_name().unwrap_or_default().display()))
-                .replace(&escaped(suffix), "(-slipway-[0-9a-f]{8})?")
-                .replace(
-                    &escaped(volume.name()),
-                    &of_volume.map_or("pvc-[0-9a-f-]{36}".to_owned(), escaped),
-                );
+        let suffix = scratch.name().rfind(SCRATCH_INFIX).map_or("", |at| &scratch.name()[at..]);
+        let own = escaped(&format!("archived-{}", path.file_name().unwrap_or_default().display()))
+            .replace(&escaped(suffix), &format!("({SCRATCH_INFIX}[0-9a-f]{{8}})?"))
+            .replace(&escaped(volume.name()), "pvc-[0-9a-f-]{36}");
+        let pattern = match of_volume {
+            // A volume's name is unique, so it also finds the archive of a claim that was moved.
+            Some(name) if name.starts_with("pvc-") => format!("archived-.*{}", escaped(name)),
+            Some(ending) => format!("(?=.*{}$){own}", escaped(ending)),
+            None => own,
+        };
         let share = json!({"server": nfs.server, "path": path.parent(), "readOnly": true});
         Ok((json!({"nfs": share}), pattern))
     }

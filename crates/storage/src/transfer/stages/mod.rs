@@ -8,17 +8,17 @@ mod successor;
 mod swap;
 mod template;
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_kubernetes::{
     client::{Document, Key, Object, Objects, Reader, Typed, Write},
-    manage::{self, Plan},
+    manage::Plan,
     readiness::ClaimReadiness,
 };
-use slipway_module::{Failure, Step, Verdict, text};
+use slipway_module::{Change, Failure, Step, Verdict, text};
 
 pub(super) use self::{
     copying::{Copying, Source, Survey, lack_of_space},
@@ -30,7 +30,7 @@ pub(super) use self::{
 use super::{
     Held, Target,
     mover::{self, Mover},
-    record::{Record, Stage, WORKFLOW, change},
+    record::{Phase, Record, Stage, WORKFLOW, change},
     scene::Scene,
     users::Workload,
 };
@@ -166,18 +166,17 @@ pub(super) fn plan(held: &Held, target: &Target, plan: &mut Plan) {
     let mut turn =
         Turn { target, lock, scene, details, record: held.record.clone(), warnings: Vec::new() };
     let mut stage = turn.record.stages.pop_front();
-    let progress = turn.end_former_movers().and_then(|()| match &mut stage {
-        Some(stage) => turn.take(&mut stage.work),
-        None => turn.finish(),
-    });
+    let progress =
+        turn.end_former_movers().and_then(|()| turn.check_copies()).and_then(
+            |()| match &mut stage {
+                Some(stage) => turn.take(&mut stage.work),
+                None => turn.finish(),
+            },
+        );
     let Turn { mut record, warnings, .. } = turn;
     plan.warnings.extend(warnings);
     match (progress, stage) {
-        (Ok(()), None) => {
-            let mut release = manage::delete(lock).as_preparation();
-            release.action = release.action.then_read_afresh();
-            plan.push(release);
-        }
+        (Ok(()), None) => plan.push(deletion(lock).as_preparation()),
         (Ok(()), Some(Stage { work, mut report })) => {
             if let (Work::Swap(swap), Some(report)) = (work, &mut report) {
                 swap.name_volume(&mut report.change);
@@ -185,7 +184,11 @@ pub(super) fn plan(held: &Held, target: &Target, plan: &mut Plan) {
             // Only one run can make this write, so the stage is reported once.
             record.serial += 1;
             let saving = record.saving(lock);
-            plan.push(report.map_or(saving.clone(), |report| report.step(saving.action)));
+            plan.push(
+                report
+                    .map_or(saving.clone(), |report| report.step(saving.action))
+                    .within(&scene.id),
+            );
         }
         (Err(Next::Save), stage) => {
             if let Some(stage) = stage {
@@ -193,7 +196,7 @@ pub(super) fn plan(held: &Held, target: &Target, plan: &mut Plan) {
             }
             plan.push(record.saving(lock));
         }
-        (Err(Next::Write(step)), _) => plan.push(*step),
+        (Err(Next::Write(step)), _) => plan.push(step.within(&scene.id)),
         (Err(Next::Wait(verdict)), _) => {
             plan.push(WORKFLOW.renew(lock, verdict.reason().unwrap_or_default().to_owned()));
             plan.queue(&[verdict], [held.record.saving(lock)]);
@@ -216,6 +219,18 @@ impl<'a> Turn<'a> {
             Work::Start(workload) => self.start(workload),
             Work::AwaitReady(workload) => self.await_ready(workload),
         }
+    }
+
+    /// If a pod uses a claim between its copy and its swap, the copy is out of date, and the rest
+    /// is designed again.
+    fn check_copies(&mut self) -> Progress {
+        let copied = self.scene.claims.iter().filter(|it| self.record.copied.contains(it.uid()));
+        let mut unswapped = copied.filter(|claim| !claim.is_terminating());
+        if unswapped.any(|claim| !self.scene.users(&claim.key()).pods.is_empty()) {
+            (self.record.phase, self.record.copied) = (Phase::Designing, BTreeSet::new());
+            return Err(Next::Save);
+        }
+        Ok(())
     }
 
     /// What every transfer ends with, however it went.
@@ -243,7 +258,7 @@ impl<'a> Turn<'a> {
 
     fn end_former_movers(&self) -> Progress {
         match self.former_movers().find(|pod| !pod.is_terminating()) {
-            Some(pod) => write(manage::delete(&**pod)),
+            Some(pod) => write(deletion(&**pod)),
             None => Ok(()),
         }
     }
@@ -257,9 +272,12 @@ impl<'a> Turn<'a> {
 
     /// Fails for a claim that someone has deleted.
     fn claim(&self, key: &Key) -> Progress<&'a Claim> {
-        self.scene.claims.get(key).filter(|claim| !claim.is_terminating()).ok_or_else(|| {
-            failure(format!("The claim {key} was deleted during the {}.", self.target.purpose))
-        })
+        let claim = self.scene.claims.get(key).filter(|claim| !claim.is_terminating());
+        claim.ok_or_else(|| self.deleted(key))
+    }
+
+    fn deleted(&self, claim: &Key) -> Next {
+        failure(format!("The claim {claim} was deleted during the {}.", self.target.purpose))
     }
 
     /// Why one of the stage's claims is not bound, unless it only waits for a pod.
@@ -276,6 +294,7 @@ impl<'a> Turn<'a> {
             return Err(self.disturbed(claim, &text::all_of(users.active())));
         }
         if !users.pods.is_empty() {
+            self.end_stuck_pod()?;
             return wait(format!(
                 "The claim {claim} is in use until {} stops.",
                 pod_names(users.pods)
@@ -303,6 +322,11 @@ impl<'a> Turn<'a> {
         }
         write(volume::policy_change(volume, ReclaimPolicy::Retain, volume.subject()))
     }
+}
+
+/// The cache would take a pod for gone while it is still stopping.
+fn deletion(object: &impl Object) -> Step<Write> {
+    Step::new(Change::deletion(object.subject()), Write::delete(object).then_read_afresh())
 }
 
 /// Sets an annotation, unless the object has it.

@@ -1,14 +1,14 @@
 //! Stopping a workload, and starting it again.
 
-use std::time::Duration;
+use std::{slice, time::Duration};
 
 use serde_json::json;
 use slipway_kubernetes::client::Object;
 use slipway_module::Verdict;
 
-use super::{Next, Progress, Turn, Work, patch};
+use super::{Next, Progress, Turn, Work, deletion, patch, write};
 use crate::transfer::{
-    record::{Stage, change},
+    record::{Phase, Stage, change},
     users::{Workload, is_made_by},
 };
 
@@ -31,8 +31,14 @@ impl Turn<'_> {
             return Ok(());
         }
         if !self.record.stopped.iter().any(|it| it.is(workload)) {
-            self.record.stopped.push(now);
+            let staying = self.scene.claims_of(workload).filter(|claim| !claim.is_terminating());
+            let own_claims = staying.map(Object::key).filter(|it| is_made_by(object, it)).collect();
+            self.record.stopped.push(Workload { own_claims, ..now });
             return Err(Next::Save);
+        }
+        let scene = self.scene;
+        for claim in scene.deleted_claims_of(slice::from_ref(workload)) {
+            scene.volume_of(claim).map_or(Ok(()), |volume| self.retain(volume))?;
         }
         let mut spec = json!({"replicas": 0});
         if now.deletes_claims {
@@ -50,6 +56,13 @@ impl Turn<'_> {
         let stopped = self.record.stopped.iter().find(|it| it.is(workload));
         if let Some((before, object)) = stopped.zip(self.scene.workload(workload)) {
             let now = Workload::of(object);
+            if let Some(claim) = self.scene.lost_claim(before).filter(|_| now.replicas == 0) {
+                if self.record.phase != Phase::WindingBack {
+                    return Err(self.deleted(claim));
+                }
+                self.record.stopped.retain(|it| !it.is(workload));
+                return Ok(());
+            }
             // If someone has scaled it meanwhile, their number stands.
             let mut spec =
                 json!({"replicas": if now.replicas == 0 { before.replicas } else { now.replicas }});
@@ -62,6 +75,25 @@ impl Turn<'_> {
             }
         }
         self.record.stopped.retain(|it| !it.is(workload));
+        Ok(())
+    }
+
+    /// A StatefulSet stops its last pod first, but not if that and another are not ready.
+    pub(super) fn end_stuck_pod(&self) -> Progress {
+        for set in self.record.stopped.iter().filter_map(|it| self.scene.sets.get(&it.key)) {
+            let has_seen_it =
+                set.json()["status"]["observedGeneration"].as_i64() >= set.metadata().generation;
+            let pods = self.scene.pods.iter();
+            let own = pods.filter(|pod| pod.controller().is_some_and(|it| it.uid == set.uid()));
+            if let Some(last) = own.max_by_key(|pod| (pod.name().len(), pod.name()))
+                && Workload::of(set).replicas == 0
+                && has_seen_it
+                && !last.is_ready()
+                && !last.is_terminating()
+            {
+                return write(deletion(last));
+            }
+        }
         Ok(())
     }
 
