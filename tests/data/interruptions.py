@@ -5,6 +5,9 @@ import itertools
 from ..bed.processes import until
 from .site import CLAIM, HURRIED, MIGRATION, deletes_claim
 
+# That a migration makes.
+FEWEST_WRITES = 28
+
 
 def assert_migrated(site, tree, storage_class):
     assert site.tree() == tree

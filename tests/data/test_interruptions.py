@@ -1,18 +1,16 @@
 import itertools
 
-import pytest
-
 from ..bed.processes import until
 from . import interruptions
 from .site import CLAIM, HURRIED, MIGRATION, deletes_claim
 
-SHARES = 4
 
-
-@pytest.mark.parametrize("share", range(SHARES))
-def test_a_migration_that_is_killed_after_any_write_is_finished_by_the_next_run(data, share):
+def test_a_migration_that_is_killed_after_any_write_is_finished_by_the_next_run(data, request):
+    """Every fifth write is tried, and with `--all-faults` each."""
+    stride = 1 if request.config.getoption("all_faults") else 5
     tree = data.add_app(persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})
-    assert interruptions.kill_after_writes(data, tree, itertools.count(share, SHARES)) >= 6
+    kills = interruptions.kill_after_writes(data, tree, itertools.count(0, stride))
+    assert kills >= interruptions.FEWEST_WRITES // stride
 
 
 def test_a_claim_that_is_recreated_during_the_swap_loses_nothing(data):

@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import itertools
 import os
-import random
 import signal
 import time
 from pathlib import Path
@@ -23,7 +22,6 @@ APP_SCRIPT = """
     touch /dev/shm/started
     sleep infinity & wait
 """
-MOST_WRITES = 30
 
 
 def start_app(site, size="512Mi", **settings):
@@ -89,15 +87,11 @@ def test_an_app_is_migrated_shrunk_moved_backed_up_damaged_and_restored(site):
 
 
 def test_a_migration_that_is_killed_is_finished_by_the_next_run(site, request):
-    """The simulated node tries every write. Here that takes a quarter of an hour."""
-    is_full = request.config.getoption("all_faults")
-    numbers = (
-        itertools.count()
-        if is_full
-        else [random.Random(1).randrange(MOST_WRITES // 2, MOST_WRITES)]
-    )
+    """It is killed in the middle of the swap, and with `--all-faults` after each write."""
+    is_full, writes = request.config.getoption("all_faults"), interruptions.FEWEST_WRITES
+    numbers = itertools.count() if is_full else [writes - 8]
     kills = interruptions.kill_after_writes(site, start_app(site), numbers)
-    assert kills >= (MOST_WRITES if is_full else 1)
+    assert kills >= (writes if is_full else 1)
 
 
 @contextlib.contextmanager

@@ -23,7 +23,8 @@ pub(super) type ObjectTypeId = (&'static str, &'static str, TypeId);
 pub(super) struct Decoded {
     pub(super) key: Key,
     pub(super) version: Option<String>,
-    pub(super) has_finalizers: bool,
+    /// Whether it stays for a while when it is deleted.
+    pub(super) lingers: bool,
     pub(super) object: Rc<dyn Any>,
 }
 
@@ -61,7 +62,8 @@ fn decode<K: Object>(kind: Kind, json: &[u8]) -> serde_json::Result<Decoded> {
     metadata.annotations.take_if(|_| !K::KEEPS_ANNOTATIONS);
     Ok(Decoded {
         version: metadata.resource_version.clone(),
-        has_finalizers: metadata.finalizers.as_ref().is_some_and(|all| !all.is_empty()),
+        lingers: metadata.finalizers.as_ref().is_some_and(|all| !all.is_empty())
+            || metadata.deletion_grace_period_seconds > Some(0),
         key: object.key(),
         object: Rc::new(object),
     })

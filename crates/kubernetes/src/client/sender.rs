@@ -112,10 +112,10 @@ impl Sender<'_> {
         self.decoded(&reply.map_err(outcome)?).map(Some)
     }
 
-    /// A deletion's reply is a status or the object. The object is gone unless it has a finalizer.
+    /// A deletion's reply is a status or the object.
     fn left(&self, reply: Result<Vec<u8>, Error>) -> Written {
         let reply = reply.map_err(outcome)?;
-        Ok(self.object_type.decode(&reply).ok().filter(|left| left.has_finalizers))
+        Ok(self.object_type.decode(&reply).ok().filter(|left| left.lingers))
     }
 
     pub(super) async fn create(

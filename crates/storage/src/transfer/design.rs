@@ -17,7 +17,7 @@ use super::{
     Target, TransferOptions,
     marks::{SCRATCH_INFIX, TRANSFER, TRANSIT_INFIX},
     mover,
-    record::{Stage, change, stem},
+    record::{Report, Stage, change, stem},
     scene::Scene,
     stages::{Scratch, Work, inherited_labels, lack_of_space},
     users::Workload,
@@ -42,6 +42,7 @@ pub(super) struct Design {
     pub(super) movers: BTreeMap<String, Value>,
     /// It has no steps other than protections.
     objections: Plan,
+    assumed: Option<Report>,
 }
 
 impl Design {
@@ -81,6 +82,9 @@ impl Design {
         plan.refusals.extend_from_slice(&self.objections.refusals);
         plan.missing.extend_from_slice(&self.objections.missing);
         plan.warnings.extend_from_slice(&self.objections.warnings);
+        if let Some(outcome) = &self.assumed {
+            plan.foresee(outcome.step(()));
+        }
     }
 }
 
@@ -135,6 +139,12 @@ impl Designer<'_> {
     /// Records an obstacle that an earlier task could remove.
     pub(super) fn needs(&mut self, why: &str) {
         self.design.objections.needs(self.cannot(why));
+    }
+
+    /// Like `needs`, for an obstacle that leaves no stages to design. Check mode reports `outcome`.
+    pub(super) fn needs_before(&mut self, why: &str, outcome: Report) {
+        self.needs(why);
+        self.design.assumed = Some(outcome);
     }
 
     fn cannot(&self, why: &str) -> String {

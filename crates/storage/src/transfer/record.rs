@@ -126,7 +126,10 @@ impl Record {
     }
 
     pub(super) fn saving(&self, lock: &ConfigMap) -> Step<Write> {
-        let write = WORKFLOW.store(lock, self).then_read_afresh();
+        let write = WORKFLOW.store(lock, self);
+        // A deletion must not rest on a watch that lags.
+        let deletes = self.stages.front().is_some_and(|stage| stage.work.is_about_to_delete());
+        let write = if deletes { write.then_read_afresh() } else { write };
         Step::new(workflow::revision(lock), write).as_preparation()
     }
 }

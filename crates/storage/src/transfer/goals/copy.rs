@@ -23,7 +23,7 @@ use crate::{
         Goal, TransferOptions,
         design::{Designer, NewVolume, namespaces_of, require_files},
         marks::{CopyMark, TRANSFER, WAS_EMPTY},
-        record::{Stage, change},
+        record::{Report, Stage, change},
         stages::{Copying, Incoming, Source, Survey, Swap, Work},
         users::Workload,
     },
@@ -52,7 +52,8 @@ impl Goal for ClaimCopy<'_> {
         let (scene, from) = (designer.scene, self.source);
         let destination = scene.claims.get(self.destination);
         let Some(source) = scene.claims.get(from).filter(|it| is_bound(it)) else {
-            designer.needs(&format!("claim {from} does not exist, or has no volume yet"));
+            let why = format!("claim {from} does not exist, or has no volume yet");
+            designer.needs_before(&why, self.report(self.destination, designer));
             return Ok(());
         };
         if source.is_terminating() {
@@ -228,6 +229,11 @@ impl ClaimCopy<'_> {
     }
 
     fn marking(&self, claim: &Key, designer: &Designer<'_>) -> Stage {
+        let work = Work::Mark { claim: claim.clone(), source: self.source.clone() };
+        Stage { work, report: Some(self.report(claim, designer)) }
+    }
+
+    fn report(&self, claim: &Key, designer: &Designer<'_>) -> Report {
         let (source, destination) = (self.source, self.destination);
         let holds_files = designer.scene.claims.get(destination).is_some() && self.overwrite;
         let before = json!(holds_files.then_some("its own"));
@@ -236,11 +242,7 @@ impl ClaimCopy<'_> {
         let erasing = if holds_files { " All of its other files are removed." } else { "" };
         let sentence =
             format!("Copy the files of claim {source} to claim {claim}, and verify them.{erasing}");
-        Stage::reported(
-            Work::Mark { claim: claim.clone(), source: source.clone() },
-            change,
-            sentence,
-        )
+        Report { change, sentence }
     }
 }
 

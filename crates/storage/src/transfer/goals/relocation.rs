@@ -16,7 +16,7 @@ use crate::{
         Goal, TransferOptions,
         design::{Designer, namespaces_of},
         marks::MOVED_FROM,
-        record::Stage,
+        record::{Report, Stage},
         stages::{Incoming, Swap, Work, inherited_labels},
         users::Workload,
     },
@@ -32,6 +32,16 @@ pub(super) struct Move<'a> {
 impl Move<'_> {
     pub(super) fn is_done(&self, claim: Option<&Claim>) -> bool {
         claim.is_some_and(|it| it.annotation(MOVED_FROM) == Some(&self.source.to_string()))
+    }
+
+    fn report(&self, settings: &ClaimSettings) -> Report {
+        let (key, from) = (self.key, &self.source);
+        let mut change = Change::creation(key.subject::<Claim>(), settings.view());
+        change.after.insert("moved_from".to_owned(), from.to_string().into());
+        Report {
+            change,
+            sentence: format!("Delete claim {from}, and give its volume to claim {key}."),
+        }
     }
 }
 
@@ -65,10 +75,11 @@ impl Goal for Move<'_> {
             (None, _) => designer.require_volumes()?,
         }
         let Some((source, volume)) = source.and_then(|it| Some((it, scene.volume_of(it)?))) else {
-            designer.needs(&format!(
+            let why = format!(
                 "claim {from} does not exist, or has no volume. If it was deleted, take it back \
                  with recover: true first"
-            ));
+            );
+            designer.needs_before(&why, self.report(&self.wanted.settings));
             return Ok(());
         };
         if source.is_terminating() {
@@ -109,11 +120,7 @@ impl Goal for Move<'_> {
         swap.marks.insert(MOVED_FROM.to_owned(), from.to_string());
         swap.policy = self.wanted.reclaim_policy.map(Into::into);
         swap.strands_workloads = true;
-        let mut change = Change::creation(key.subject::<Claim>(), current.view());
-        change.after.insert("moved_from".to_owned(), from.to_string().into());
-        let sentence =
-            format!("Delete claim {from}, and give its {} to claim {key}.", volume.subject());
-        designer.add(Stage::reported(Work::Swap(swap.into()), change, sentence));
+        designer.add(Stage { work: Work::Swap(swap.into()), report: Some(self.report(&current)) });
         Ok(())
     }
 }

@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_kubernetes::{
     client::{Document, Key, Object, Objects, Reader, Typed, Write},
-    manage::Plan,
+    manage::{self, Plan},
     readiness::ClaimReadiness,
 };
-use slipway_module::{Change, Failure, Step, Verdict, text};
+use slipway_module::{Failure, Step, Verdict, text};
 
 pub(super) use self::{
     copying::{Copying, Source, Survey, lack_of_space},
@@ -72,6 +72,10 @@ impl Work {
             Self::ChangeTemplate(change) => change.is_past_undoing(scene),
             _ => false,
         }
+    }
+
+    pub(super) fn is_about_to_delete(&self) -> bool {
+        matches!(self, Self::Discard(_)) || matches!(self, Self::Swap(swap) if !swap.is_prepared())
     }
 
     /// The claims that must be bound for the stage to end. A mover runs beside the first.
@@ -176,7 +180,7 @@ pub(super) fn plan(held: &Held, target: &Target, plan: &mut Plan) {
     let Turn { mut record, warnings, .. } = turn;
     plan.warnings.extend(warnings);
     match (progress, stage) {
-        (Ok(()), None) => plan.push(deletion(lock).as_preparation()),
+        (Ok(()), None) => plan.push(afresh(manage::delete(lock)).as_preparation()),
         (Ok(()), Some(Stage { work, mut report })) => {
             if let (Work::Swap(swap), Some(report)) = (work, &mut report) {
                 swap.name_volume(&mut report.change);
@@ -258,7 +262,7 @@ impl<'a> Turn<'a> {
 
     fn end_former_movers(&self) -> Progress {
         match self.former_movers().find(|pod| !pod.is_terminating()) {
-            Some(pod) => write(deletion(&**pod)),
+            Some(pod) => write(manage::delete(&**pod)),
             None => Ok(()),
         }
     }
@@ -324,9 +328,10 @@ impl<'a> Turn<'a> {
     }
 }
 
-/// The cache would take a pod for gone while it is still stopping.
-fn deletion(object: &impl Object) -> Step<Write> {
-    Step::new(Change::deletion(object.subject()), Write::delete(object).then_read_afresh())
+/// For a write that changes what other reads return, which the cache cannot know.
+fn afresh(mut step: Step<Write>) -> Step<Write> {
+    step.action = step.action.then_read_afresh();
+    step
 }
 
 /// Sets an annotation, unless the object has it.
@@ -339,6 +344,10 @@ fn annotate(object: &impl Object, key: &str, value: &str) -> Progress {
 
 /// `field` names the change, in case something keeps reverting it.
 fn patch<T>(object: &impl Object, field: &str, patch: Value) -> Progress<T> {
+    write(patching(object, field, patch))
+}
+
+fn patching(object: &impl Object, field: &str, patch: Value) -> Step<Write> {
     let change = change(object.subject(), field, Value::Null, patch.clone());
-    write(Step::new(change, Write::patch(object, patch)))
+    Step::new(change, Write::patch(object, patch))
 }

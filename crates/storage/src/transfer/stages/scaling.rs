@@ -3,10 +3,10 @@
 use std::{slice, time::Duration};
 
 use serde_json::json;
-use slipway_kubernetes::client::Object;
+use slipway_kubernetes::{client::Object, manage};
 use slipway_module::Verdict;
 
-use super::{Next, Progress, Turn, Work, deletion, patch, write};
+use super::{Next, Progress, Turn, Work, afresh, patching, write};
 use crate::transfer::{
     record::{Phase, Stage, change},
     users::{Workload, is_made_by},
@@ -49,7 +49,7 @@ impl Turn<'_> {
             }
             spec["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Retain"});
         }
-        patch(object, "replicas", json!({"spec": spec}))
+        write(afresh(patching(object, "replicas", json!({"spec": spec}))))
     }
 
     pub(super) fn start(&mut self, workload: &Workload) -> Progress {
@@ -71,7 +71,7 @@ impl Turn<'_> {
                 spec["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
             }
             if now.replicas == 0 || lacks_policy {
-                return patch(object, "replicas", json!({"spec": spec}));
+                return write(afresh(patching(object, "replicas", json!({"spec": spec}))));
             }
         }
         self.record.stopped.retain(|it| !it.is(workload));
@@ -91,7 +91,7 @@ impl Turn<'_> {
                 && !last.is_ready()
                 && !last.is_terminating()
             {
-                return write(deletion(last));
+                return write(manage::delete(last));
             }
         }
         Ok(())
