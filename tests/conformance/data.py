@@ -5,6 +5,8 @@ from ..data.site import CLAIM, MIGRATION
 from .case import Case
 
 case = partial(Case, site="data")
+# Its class waits for a pod.
+BACKUP = {"name": "backup", "storage_class": "fast", "reclaim_policy": "Retain"}
 
 
 def app(data):
@@ -32,7 +34,7 @@ CASES = [
         "back-up",
         name="pvc_copy",
         prepare=app,
-        args={"source": {"name": CLAIM}, "destination": {"name": "backup"}, "stop_workloads": True},
+        args={"source": {"name": CLAIM}, "destination": BACKUP, "stop_workloads": True},
     ),
     case(
         "grow",

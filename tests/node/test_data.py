@@ -75,16 +75,6 @@ def test_an_app_is_migrated_shrunk_moved_backed_up_damaged_and_restored(site):
     assert site.tree() != tree
     does("pvc_copy", source={"name": "backup"}, destination={"name": CLAIM}, overwrite=True)
 
-    def usage():
-        claims = site.run("storage_info", namespace=site.namespace, usage=True)["claims"]
-        return next(it["usage"] for it in claims if it["name"] == CLAIM)
-
-    assert (
-        2 * trees.MEBIBYTE
-        < until(usage, "the kubelet's figures")["used_bytes"]
-        < 4 * trees.MEBIBYTE
-    )
-
 
 def test_a_migration_that_is_killed_is_finished_by_the_next_run(site, request):
     """It is killed in the middle of the swap, and with `--all-faults` after each write."""
@@ -146,6 +136,14 @@ def test_a_destination_that_fills_up_loses_nothing(site):
     assert "No space left on device" in message
     site.await_ready()
     assert (site.tree(), site.policy_and_phase(volume)) == (written[0], ("Delete", "Bound"))
+
+
+def test_the_kubelet_measures_a_claim_that_admits_no_mover(site):
+    start_app(site, modes=["ReadWriteOncePod"])
+    report = {"namespace": site.namespace, "usage": True}
+    usage = until(lambda: site.run("storage_info", **report)["claims"][0]["usage"], "the figures")
+    assert 2 * trees.MEBIBYTE < usage["used_bytes"] < 4 * trees.MEBIBYTE
+    site.refuses("pvc", "there is room for 1 MiB", **MIGRATION, size="1Mi")
 
 
 def test_a_claim_that_is_recreated_during_the_swap_loses_nothing(site):

@@ -8,11 +8,11 @@ use slipway_kubernetes::{
     values::NamespaceName,
 };
 use slipway_module::{
-    Aside, Changes, Failure, Module, Resource, Verdict, WaitPolicy, fields::Settings,
+    Aside, Changes, Failure, Module, Resource, Step, Verdict, WaitPolicy, fields::Settings,
 };
 
 use crate::{
-    claim::{Claim, ClaimOptions, ClaimResult, ClaimSettings, Claims},
+    claim::{Claim, ClaimOptions, ClaimResult, ClaimSettings, Claims, is_bound},
     class::ClassReclaimPolicy,
     transfer::{
         self, ClaimCopy, CopyMark, Goal, NamedClaim, Target, Transfer, TransferOptions, Wait,
@@ -186,13 +186,36 @@ impl Resource for PvcCopy {
     fn plan(&self, observed: &Observed) -> Plan {
         let Observed { key, wanted, claims, namespaces, transfer, .. } = observed;
         let mut plan = Plan::default();
-        if !transfer.is_under_way() {
-            namespaces.plan(&mut plan);
-            if !observed.transfer_creates_claim {
+        if transfer.is_under_way() {
+            transfer.plan(&mut plan);
+            return plan;
+        }
+        namespaces.plan(&mut plan);
+        let awaits_mover =
+            !transfer.is_settled() && !claims.existing.get(key).is_some_and(is_bound);
+        match (observed.transfer_creates_claim, awaits_mover) {
+            (true, _) => transfer.plan(&mut plan),
+            (false, false) => {
                 claims.plan(key, wanted, &mut plan);
+                transfer.plan(&mut plan);
+            }
+            // The claim may get its volume only from the mover, so the policy is set afterwards.
+            (false, true) => {
+                claims.plan(
+                    key,
+                    &ClaimOptions { reclaim_policy: None, ..wanted.clone() },
+                    &mut plan,
+                );
+                transfer.plan(&mut plan);
+                let mut whole = Plan::default();
+                claims.plan(key, wanted, &mut whole);
+                for step in
+                    whole.steps().filter(|it| it.change.after.contains_key("reclaim_policy"))
+                {
+                    plan.foresee(Step::new(step.change.clone(), ()));
+                }
             }
         }
-        transfer.plan(&mut plan);
         plan
     }
 

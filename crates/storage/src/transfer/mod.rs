@@ -65,7 +65,7 @@ pub(crate) struct Transfer {
 
 enum State {
     /// None is under way. The design has no stages if none is needed.
-    Idle(Design),
+    Idle(Box<Design>),
     Theirs(Rc<ConfigMap>, Record),
     Ours(Box<Held>),
 }
@@ -89,7 +89,7 @@ impl Transfer {
         goal: Option<&dyn Goal>,
     ) -> Result<Self, Failure> {
         let state = match read_lock(reader, &target.lock)? {
-            None => State::Idle(Design::read(reader, &target, goal, &[])?),
+            None => State::Idle(Design::read(reader, &target, goal, &[])?.into()),
             Some((lock, record)) if !is_ours(&lock) => State::Theirs(lock, record),
             Some((lock, record)) => {
                 let mut held = Held::read(reader, &target, lock, record)?;
