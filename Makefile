@@ -16,8 +16,8 @@ PEERS := .tools/peers/.done
 TEST_TOOLS := $(SERVERS) $(ANSIBLES) $(MITOGEN) $(PEERS) $(CLIENTS) .tools/oldest-kubernetes/.done .tools/other-glibc/.done
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(basename $(notdir $(wildcard plugins/modules/*.py)))
-# These start first, so that the two workers end together.
-LONGEST_IN_LAB := tests/bastion/test_playbook.py tests/bastion/test_services.py
+# These start first, so that the workers end together.
+LONGEST_IN_LAB := tests/bastion/test_playbook.py tests/bastion/test_services.py tests/node/test_data.py
 NODE_SOURCES := $(wildcard $(addprefix tests/bed/real_node/,install.sh *.c inside/*.*))
 NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 # Else it would share the two jobs of `make test`, however many cores there are.
@@ -78,8 +78,8 @@ test-servers: $(TEST_TOOLS) test-binaries
 
 # It needs root, and changes only machines that it boots and throws away.
 test-root: .tools/node/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
-	$(PYTEST) --numprocesses=2 --dist=loadfile --no-loadscope-reorder \
-		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py)) tests/node $(ONLY)
+	$(PYTEST) --numprocesses=3 --dist=loadfile --no-loadscope-reorder \
+		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py tests/node/test_*.py)) $(ONLY)
 
 demo: dist $(SERVERS)
 	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)

@@ -55,6 +55,7 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=scheduling.is_longest, reverse=True)
     for item in items:
         scheduling.mark(item, SITES)
 

@@ -30,10 +30,17 @@ def shares_a_fixture_with_its_file(item):
     return any(each[-1].scope == "module" for each in definitions)
 
 
+def is_longest(item):
+    """It starts a server of its own on the first worker that is free, so that all end together."""
+    return item.name == "test_every_task_ends_the_same_except_for_the_documented_differences"
+
+
 def mark(item, sites):
     server, case, file = server_of(item, sites), case_of(item), item.nodeid.partition("::")[0]
     together = file if shares_a_fixture_with_its_file(item) else case and str(case)
-    if server:
+    if is_longest(item):
+        item.add_marker(pytest.mark.xdist_group("longest"))
+    elif server:
         share = zlib.crc32((together or item.nodeid).encode()) % WORKERS[server]
         item.add_marker(pytest.mark.xdist_group(f"{server}-{share}"))
     elif together:

@@ -29,6 +29,7 @@ class Exchange(BaseHTTPRequestHandler):
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    idle_link = None
 
     def forward(self):
         with self._ask_the_server() as reply:
@@ -90,18 +91,28 @@ class Exchange(BaseHTTPRequestHandler):
             super().handle()
         self.finish()
         self.request.close()
+        if self.idle_link:
+            self.idle_link.close()
 
     @contextlib.contextmanager
     def _ask_the_server(self):
+        """A handshake costs more than most requests, so reads share a connection."""
+        is_read = self.command == "GET"
+        link = (is_read and vars(self).pop("idle_link", None)) or self._connect()
+        with contextlib.ExitStack() as closing:
+            closing.callback(link.close)
+            link.request(self.command, self.path, self.body or None, dict(self.headers))
+            yield (reply := link.getresponse())
+            if is_read and self.is_secure and reply.isclosed():
+                self.idle_link = link
+                closing.pop_all()
+
+    def _connect(self):
         if self.is_secure:
-            link = http.client.HTTPSConnection(
+            return http.client.HTTPSConnection(
                 "127.0.0.1", self.port, context=self.server.as_client
             )
-        else:
-            link = http.client.HTTPConnection("127.0.0.1", self.port)
-        with contextlib.closing(link):
-            link.request(self.command, self.path, self.body or None, dict(self.headers))
-            yield link.getresponse()
+        return http.client.HTTPConnection("127.0.0.1", self.port)
 
 
 class Interceptor(ThreadingHTTPServer):

@@ -82,7 +82,7 @@ def test_every_option_reaches_the_server(k8s):
         ({"size": "1Gi"}, ["Cannot shrink", "from 2Gi to 1Gi"]),
         ({"size": "3Gi"}, ["Cannot grow", "no storage class"]),
         ({"access_modes": ["RWX"]}, ["access_modes from [ReadWriteOnce] to [ReadWriteMany]"]),
-        ({"storage_class": "fast"}, ['storage_class from "" to fast', "copy the data"]),
+        ({"storage_class": "fast"}, ['storage_class from "" to fast', "migrate: true"]),
         ({"volume_name": "other"}, ["volume_name from data to other"]),
     ],
 )

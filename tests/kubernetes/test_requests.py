@@ -23,9 +23,11 @@ def requests(k8s, **args):
         return Counter(so_far())
 
 
-def test_a_new_claim_takes_two_reads_and_a_write(k8s):
+def test_a_new_claim_takes_three_reads_and_a_write(k8s):
+    """Its class shows whether a deleted claim of its name may have left a volume."""
     assert requests(k8s, name="data", **NEW) == {
         ("get", CLAIMS): 1,
+        ("list", "storageclasses"): 1,
         ("get", "namespaces"): 1,
         ("create", CLAIMS): 1,
     }
@@ -34,6 +36,7 @@ def test_a_new_claim_takes_two_reads_and_a_write(k8s):
 def test_a_list_is_read_at_once_unless_it_is_short(k8s):
     assert requests(k8s, **listed(20)) == {
         ("list", CLAIMS): 1,
+        ("list", "storageclasses"): 1,
         ("get", "namespaces"): 1,
         ("create", CLAIMS): 20,
     }

@@ -94,7 +94,7 @@ def test_the_advice_on_a_released_volume_loses_no_other_data(k8s):
     assert "recover: true and volume_name: dynamic" in released["dynamic"]
     assert "which replaces the new claim" in released["manual"]
     assert "replaced with volume live" in released["former"]
-    assert "recover" not in released["former"] + released["manual"]
+    assert "recover" not in released["former"]
     assert "Do not erase its data, which includes that of volume live" in released["parent"]
     assert "erase it on the storage system" in released["archived"]
     assert "due to be erased" in released["doomed"]
