@@ -6,9 +6,9 @@ import statistics
 import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 
+from ..bed.processes import until
 from ..bed.real_node.cluster import RealCluster
 from ..node.site import NodeSite
 from .arena import Arena
@@ -88,9 +88,8 @@ def bare(site):
 
 
 def discard_copy(site):
-    site.run("pvc", name="copy", state="absent")
-    while len(site.disks.names()) > 1:
-        time.sleep(0.1)
+    site.claims.delete("copy")
+    until(lambda: len(site.volumes.names()) == 1, "the copy to be erased")
 
 
 def race(arena, cluster, count, size):

@@ -105,8 +105,9 @@ def blocking(*paths):
 
 def test_a_mover_shows_its_progress_and_after_it_is_killed_two_runs_at_once_finish_once(site):
     tree, files = start_app(site), site.files_of(CLAIM)
-    with blocking(files / "-rf", files / "a b") as next_opened:
+    with blocking(files / "-rf", files / "a b", files / "tool") as next_opened:
         run = site.start("pvc", **MIGRATION)
+        next_opened().close()
         with next_opened():
             # The mover reports once a second.
             time.sleep(1.1)

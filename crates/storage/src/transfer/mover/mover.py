@@ -177,7 +177,7 @@ class Progress:
     def __init__(self, verb: str, total: int) -> None:
         self.verb, self.total = verb, total
         self.finished = self.of_file = 0
-        self.started = self.shown = time.monotonic()
+        self.started = self.shown = 0.0
 
     def within_file(self, size: int) -> None:
         self.of_file += size
@@ -189,6 +189,9 @@ class Progress:
 
     def show(self) -> None:
         now, done = time.monotonic(), min(self.finished + self.of_file, self.total)
+        # What comes before the first file says nothing about the speed.
+        if not self.started:
+            self.started = self.shown = now
         if done and now >= self.shown + self.INTERVAL:
             self.shown, left = now, (now - self.started) * (self.total - done) / done
             span = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
