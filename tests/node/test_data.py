@@ -141,9 +141,13 @@ def test_a_destination_that_fills_up_loses_nothing(site):
 
 def test_the_kubelet_measures_a_claim_that_admits_no_mover(site):
     start_app(site, modes=["ReadWriteOncePod"])
-    report = {"namespace": site.namespace, "usage": True}
-    usage = until(lambda: site.run("storage_info", **report)["claims"][0]["usage"], "the figures")
-    assert 2 * trees.MEBIBYTE < usage["used_bytes"] < 4 * trees.MEBIBYTE
+
+    def used_bytes():
+        (claim,) = site.run("storage_info", namespace=site.namespace, usage=True)["claims"]
+        return claim["usage"]["used_bytes"] if claim["usage"] else 0
+
+    # The kubelet's first measurement may come before the app has written.
+    until(lambda: 2 * trees.MEBIBYTE < used_bytes() < 4 * trees.MEBIBYTE, "the kubelet's figures")
     site.refuses("pvc", "there is room for 1 MiB", **MIGRATION, size="1Mi")
 
 
