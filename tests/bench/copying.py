@@ -120,7 +120,8 @@ def main():
                 theirs, seconds, module, mover = race(arena, cluster, *tree)
                 most = MOST_RATIO * theirs + ALLOWANCE
                 times = " | ".join(f"{it:.1f} s" for it in (seconds, theirs, most))
-                print(f"| {name} | {times} | {module:.0f} MB | {mover:.0f} MB |", flush=True)
+                of_mover = f"{mover:.0f} MB" if mover else "Too brief to sample"
+                print(f"| {name} | {times} | {module:.0f} MB | {of_mover} |", flush=True)
                 misses += [name] if seconds > most else []
     if misses:
         sys.exit(f"Missed: {'; '.join(misses)}.")

@@ -141,7 +141,7 @@ impl Planner<'_> {
             return "Remove the pods, and run again.".to_owned();
         };
         let rebinding =
-            "Or run pvc with recover: true, which keeps the volume and gives it to a new claim.";
+            "To keep the volume and give it to a new claim, run pvc with recover: true.";
         if self.related.volume_of(terminating).is_none_or(|volume| self.will_erase(volume)) {
             let data_outcome =
                 match self.related.layout_of(terminating).map(|layout| layout.on_delete) {
