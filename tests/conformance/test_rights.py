@@ -37,7 +37,7 @@ def test_the_documented_rights_are_enough(case, new_site, request):
         if {"migrate", "recover", "moved_from"} & args.keys():
             roles += ["transfer", "swap-volumes"]
         is_confined = set(roles) <= BOUND_IN_A_NAMESPACE
-        if case.name == "pvc" and "reclaim_policy" in args:
+        if case.name in ("pvc", "pvc_copy") and "reclaim_policy" in args.get("destination", args):
             site.become_tenant("pvc-reclaim-policy")
         site.become_tenant(*roles, namespace=site.namespace if is_confined else None)
         if case.is_role:
