@@ -29,10 +29,13 @@ def test_growth_reaches_every_claim_and_the_template_and_restarts_no_pod(data):
 
     assert data.run_until_killed(deletes_it, "statefulset_storage", **task)
     until(lambda: not data.workload(), "the StatefulSet to go")
+    volumes = [data.volume_of(claim)["metadata"]["name"] for claim in CLAIMS]
+    assert set(map(data.policy_and_phase, volumes)) == {("Retain", "Bound")}
     result = data.converges("statefulset_storage", **task, **HURRIED)
 
     assert [it["capacity"] for it in result["claims"]] == ["2Gi", "5Gi", "2Gi"]
     assert template(data) == ("2Gi", "fast")
+    assert set(map(data.policy_and_phase, volumes)) == {("Delete", "Bound")}
     data.await_ready(2)
     after = data.workload()
     assert (data.pod_uids(), after["status"]["updateRevision"]) == (

@@ -3,7 +3,10 @@
 use std::{slice, time::Duration};
 
 use serde_json::json;
-use slipway_kubernetes::{client::Object, manage};
+use slipway_kubernetes::{
+    client::{Document, Object},
+    manage,
+};
 use slipway_module::Verdict;
 
 use super::{Next, Progress, Turn, Work, afresh, patching, write};
@@ -43,13 +46,17 @@ impl Turn<'_> {
         let mut spec = json!({"replicas": 0});
         if now.deletes_claims {
             // A GitOps tool may put the policy back while the pods stop.
-            let claims = self.scene.claims.iter().filter(|it| is_made_by(object, &it.key()));
-            for volume in claims.filter_map(|claim| self.scene.volume_of(claim)) {
-                self.retain(volume)?;
-            }
+            self.retain_volumes_of(object)?;
             spec["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Retain"});
         }
         write(afresh(patching(object, "replicas", json!({"spec": spec}))))
+    }
+
+    /// Protects the data of all the claims that a StatefulSet's templates made.
+    pub(super) fn retain_volumes_of(&mut self, set: &Document) -> Progress {
+        let scene = self.scene;
+        let claims = scene.claims.iter().filter(|claim| is_made_by(set, &claim.key()));
+        claims.filter_map(|claim| scene.volume_of(claim)).try_for_each(|volume| self.retain(volume))
     }
 
     pub(super) fn start(&mut self, workload: &Workload) -> Progress {

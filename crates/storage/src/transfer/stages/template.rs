@@ -49,7 +49,7 @@ impl TemplateChange {
 }
 
 impl Turn<'_> {
-    pub(super) fn change_template(&self, change: &mut TemplateChange) -> Progress {
+    pub(super) fn change_template(&mut self, change: &mut TemplateChange) -> Progress {
         let set = self.scene.sets.get(&change.set);
         if let Some((_, successor)) =
             change.prepared.as_ref().filter(|_| change.is_past_undoing(self.scene))
@@ -65,6 +65,10 @@ impl Turn<'_> {
         let Some(set) = set.filter(|set| !set.is_terminating()) else {
             return Err(failure(format!("The StatefulSet {} was deleted meanwhile.", change.set)));
         };
+        if set.json()["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" {
+            // A sync in flight may give an orphaned claim its owner back, and so have it deleted.
+            self.retain_volumes_of(set)?;
+        }
         let prepared = Some((set.uid().to_owned(), change.successor(set)));
         if change.prepared != prepared {
             change.prepared = prepared;
