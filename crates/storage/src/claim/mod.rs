@@ -31,7 +31,9 @@ pub(crate) use self::{
     readiness::readiness,
     related::{RelatedObjects, RequiredReads},
     settings::ClaimSettings,
-    stored::{Claim, FORMER_VOLUME, capacity, class_name, is_bound, provisioner, volume_key},
+    stored::{
+        Claim, FORMER_VOLUME, capacity, class_name, is_bound, is_usable, provisioner, volume_key,
+    },
     summary::{ClaimInfo, ClaimResult},
     volume_index::mismatch,
 };
@@ -119,7 +121,7 @@ impl Claims {
 
     /// Whether the claim has a volume, and can become what the task wants only with another.
     pub(crate) fn needs_new_volume(&self, key: &Key, options: &ClaimOptions) -> bool {
-        let claim = self.existing.get(key).filter(|it| is_bound(it) && !it.is_terminating());
+        let claim = self.existing.get(key).filter(|it| is_usable(it));
         claim.is_some_and(|claim| self.planner(key, options).needs_new_volume(claim))
     }
 

@@ -9,7 +9,7 @@ use slipway_module::Verdict;
 use super::{
     Claim, MIGRATE_OPTION, RelatedObjects, binding,
     stored::{
-        allocation, capacity, condition, is_bound, phase, request, resize_status, volume_key,
+        allocation, capacity, condition, is_usable, phase, request, resize_status, volume_key,
     },
 };
 use crate::workloads::pod_names;
@@ -20,7 +20,7 @@ const FINAL_NODE_ERRORS: [&str; 3] =
 
 /// Whether the claim is bound at its full size, so that [`readiness`] needs no related objects.
 pub(super) fn is_settled(claim: &Claim) -> bool {
-    is_bound(claim) && !claim.is_terminating() && shortfall(claim).is_none()
+    is_usable(claim) && shortfall(claim).is_none()
 }
 
 pub(crate) fn readiness(claim: &Claim, related: &RelatedObjects) -> Verdict {

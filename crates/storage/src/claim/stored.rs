@@ -28,6 +28,11 @@ pub(crate) fn is_bound(claim: &Claim) -> bool {
     phase(claim) == "Bound"
 }
 
+/// Whether the claim has a volume, and is not being deleted.
+pub(crate) fn is_usable(claim: &Claim) -> bool {
+    is_bound(claim) && !claim.is_terminating()
+}
+
 /// Whether the claim is safe to recreate: this collection created it, and it has never been bound,
 /// so it has no data.
 pub(super) fn is_disposable(claim: &Claim) -> bool {

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slipway_kubernetes::{
-    client::{Cluster, Key, Object, Reader, Write},
+    client::{Cluster, Key, Reader, Write},
     manage::{Plan, namespace::Namespaces},
     values::{Name, NamespaceName},
 };
@@ -12,7 +12,7 @@ use slipway_module::{
 };
 
 use crate::{
-    claim::{Claim, ClaimOptions, ClaimResult, Claims, is_bound},
+    claim::{Claim, ClaimOptions, ClaimResult, Claims, is_usable},
     class::ClassReclaimPolicy,
     transfer::{self, ClaimTransferOptions, Transfer, Wait},
 };
@@ -105,8 +105,7 @@ impl Options {
     /// Plans all that needs no transfer.
     fn plan(&self, key: &Key, claims: &Claims, transfer: Option<&Transfer>, plan: &mut Plan) {
         let Some(transfer) = transfer else { return claims.plan(key, &self.claim, plan) };
-        let has_volume =
-            claims.existing.get(key).is_some_and(|it| is_bound(it) && !it.is_terminating());
+        let has_volume = claims.existing.get(key).is_some_and(is_usable);
         if transfer.is_settled() {
             claims.plan(key, &self.transfer.rest(key, &self.claim, claims), plan);
         } else if has_volume && !transfer.is_under_way() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use slipway_kubernetes::{
-    client::{Key, Object, Objects, Reader},
+    client::{Key, Objects, Reader},
     json::without_nulls,
     manage::{ObjectSettings, Plan, namespace::Namespaces},
     values::NamespaceName,
@@ -45,8 +45,7 @@ impl Pairs {
         {
             // A bound claim keeps its settings: it may have requested less than its volume
             // provides.
-            let is_staying =
-                stored.get(key).is_some_and(|it| claim::is_bound(it) && !it.is_terminating());
+            let is_staying = stored.get(key).is_some_and(claim::is_usable);
             if !is_staying || options.context.replaces_existing {
                 default_from_volume(&mut options.settings, volumes.predicted(&volume.0, &volume.1));
             }

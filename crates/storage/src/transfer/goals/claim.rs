@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use slipway_kubernetes::{
-    client::{Key, Object, Reader},
+    client::{Key, Reader},
     manage::ObjectSettings,
     values::{Name, NamespaceName},
 };
@@ -11,7 +11,7 @@ use slipway_module::{Failure, State, fields::Settings};
 
 use super::{Migration, recovery::Recovery, relocation::Move};
 use crate::{
-    claim::{ClaimOptions, ClaimSettings, Claims, is_bound},
+    claim::{ClaimOptions, ClaimSettings, Claims, is_usable},
     transfer::{Goal, Target, Transfer, TransferOptions},
 };
 
@@ -127,7 +127,7 @@ impl ClaimTransferOptions {
         if self.recover && !goal.is_done(claim) && !has_recovered {
             return Some(Box::new(goal));
         }
-        let claim = claim.filter(|claim| is_bound(claim) && !claim.is_terminating())?;
+        let claim = claim.filter(|claim| is_usable(claim))?;
         let changes = ClaimSettings::of(claim).changes(&wanted.settings);
         let is_restore = self.restore && changes.data_source.is_some();
         (is_restore || wants_migration())
