@@ -1,6 +1,6 @@
 """The mover's program, on folders."""
 
-import itertools
+import importlib.util
 import json
 import os
 import random
@@ -8,7 +8,7 @@ import resource
 import shutil
 import subprocess
 import sys
-import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -41,6 +41,10 @@ class Folders:
         assert done.returncode == 1
         return done.stderr
 
+    def copy_with(self, mover, is_live=False):
+        source, destination = mover.Tree(str(self.source)), mover.Tree(str(self.destination))
+        return mover.copy(source, destination, may_overwrite=False, is_live=is_live)
+
     def assert_equal(self):
         assert trees.describe(self.destination) == trees.describe(self.source)
 
@@ -50,6 +54,16 @@ def folders(tmp_path):
     folders = Folders(tmp_path)
     trees.grow(folders.source, has_owners=os.geteuid() == 0)
     return folders
+
+
+@pytest.fixture
+def mover(monkeypatch):
+    """A copy of the program in this process, which a test may change."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    spec = importlib.util.spec_from_file_location("mover", MOVER)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def test_everything_is_kept_and_the_source_is_not_touched(folders):
@@ -175,25 +189,41 @@ def test_volumes_that_overlap_are_refused(folders):
     assert trees.describe(whole) == before
 
 
-def test_a_source_that_changes_fails_the_copy_unless_that_is_allowed(folders):
-    is_over = threading.Event()
+def come_and_go(root):
+    (root / "journal").touch()
+    (root / "journal").unlink()
 
-    def keep_writing():
-        for number in itertools.takewhile(lambda _: not is_over.is_set(), itertools.count()):
-            (folders.source / f"log {number}").write_text("entry")
-            (folders.source / f"log {number - 5}").unlink(missing_ok=True)
 
-    # Enough to keep the mover busy for many of the writer's turns, however loaded the machine is.
-    (folders.source / "bulk").write_bytes(b"x" * 100 * trees.MEBIBYTE)
-    writer = threading.Thread(target=keep_writing)
-    writer.start()
-    try:
-        assert "Something wrote to the source" in folders.refusal("copy")
-        assert folders.run("copy", "--overwrite", "--live")["files_in_flux"]
-    finally:
-        is_over.set()
-        writer.join()
-    assert trees.describe(folders.destination / "a") == trees.describe(folders.source / "a")
+WRITES = {
+    "edit": lambda root: write_at(root / "same rows", 0),
+    "add": lambda root: (root / "empty/new").touch(),
+    "remove": lambda root: (root / "-rf").unlink(),
+    "rename": lambda root: (root / "a").rename(root / "z"),
+    "come and go": come_and_go,
+}
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+@pytest.mark.parametrize("write", WRITES)
+def test_a_write_to_the_source_fails_the_copy_or_is_reported(folders, mover, write, is_live):
+    def write_in_place_of_the_first_flush(_):
+        mover.flush = lambda _: None
+        # A file's times come from a clock that ticks every few milliseconds.
+        time.sleep(0.02)
+        WRITES[write](folders.source)
+
+    mover.flush, tree = write_in_place_of_the_first_flush, trees.describe(folders.source)
+    if is_live:
+        assert folders.copy_with(mover, is_live)["source_has_changed"]
+    else:
+        with pytest.raises(mover.Refusal, match="Something wrote to the source"):
+            folders.copy_with(mover)
+        (folders.destination / ".slipway-partial").rmdir()
+    assert trees.describe(folders.destination) == tree
+
+
+def test_a_live_source_that_stays_as_it_is_is_not_reported(folders):
+    assert not folders.run("copy", "--live")["source_has_changed"]
 
 
 def test_an_unfinished_backup_is_not_restored_over_the_original(folders):

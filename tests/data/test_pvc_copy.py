@@ -36,6 +36,18 @@ def test_overwrite_follows_the_source_and_stops_nothing_while_the_two_are_equal(
     assert data.tree() == tree
 
 
+def test_a_copy_of_a_source_that_changed_meanwhile_warns(data):
+    data.add_app()
+    task = BACKUP | {"overwrite": True, "allow_in_use": True}
+    assert not data.run("pvc_copy", **task).get("warnings")
+
+    # When the mover removes this second name, it changes a file of the source mid-copy.
+    (data.files_of("backup") / "extra").hardlink_to(data.files_of(CLAIM) / "tool")
+    (warning,) = data.run("pvc_copy", **task)["warnings"]
+    assert "may not be of one moment" in warning
+    assert data.tree("backup") == data.tree()
+
+
 @pytest.mark.parametrize("is_far", [False, True])
 def test_a_destination_with_other_files_is_refused_before_anything_stops(data, is_far):
     tree, namespace = data.add_app(), data.new_namespace if is_far else data.namespace

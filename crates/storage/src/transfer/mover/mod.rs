@@ -39,7 +39,8 @@ pub(super) struct Findings {
     pub(super) foreign_file: Option<String>,
     /// Whether the destination was equal to the source before the mover started.
     pub(super) is_equal: bool,
-    pub(super) files_in_flux: u64,
+    /// Whether something wrote to the source while it was copied.
+    pub(super) source_has_changed: bool,
 }
 
 /// One run of the mover.

@@ -414,7 +414,7 @@ def copy(source: Tree, destination: Tree, may_overwrite: bool, is_live: bool) ->
     copying.prune()
     copying.fill()
     flush(volume)
-    in_flux = verify(source, destination, before, is_live)
+    has_changed = verify(source, destination, before, is_live)
     clear_work(destination)
     # Often only root may change a volume's top directory.
     with contextlib.suppress(PermissionError):
@@ -424,7 +424,7 @@ def copy(source: Tree, destination: Tree, may_overwrite: bool, is_live: bool) ->
         "bytes": before.space,
         "files": before.entries,
         "is_equal": not copying.changes,
-        "files_in_flux": in_flux,
+        "source_has_changed": has_changed,
     }
 
 
@@ -438,22 +438,25 @@ def flush(volume: int) -> None:
         raise Refusal(f"The destination did not store the copy: {os.strerror(ctypes.get_errno())}.")
 
 
-def verify(source: Tree, destination: Tree, before: Census, is_live: bool) -> int:
-    """Returns the number of files that differ because the source changed during the copy."""
-    in_flux, destination.rereads_storage = 0, True
+def verify(source: Tree, destination: Tree, before: Census, is_live: bool) -> bool:
+    """Returns whether the source changed during the copy, which only a live one may."""
+    has_changed, destination.rereads_storage = False, True
     comparison = Comparison(source, destination, Progress("Verified", before.space))
     for path, difference in comparison.differences():
         now = source.status(path)
         has_moved = not now or not destination.status(path)
         if is_live and (has_moved or (now and now.st_ctime_ns >= before.last_change)):
-            in_flux += 1
+            has_changed = True
         elif is_live or census(source) == before:
             raise Refusal(f"The copy failed verification: {path!a} {difference}.")
         else:
+            has_changed = True
             break
-    if not is_live and census(source) != before:
+    # A file that came and went, or changed after it was compared, shows only in the census.
+    has_changed = has_changed or census(source) != before
+    if has_changed and not is_live:
         raise Refusal("Something wrote to the source during the copy.")
-    return in_flux
+    return has_changed
 
 
 def find_archive(share: Tree, pattern: str) -> Tree:

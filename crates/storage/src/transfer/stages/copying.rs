@@ -66,12 +66,11 @@ impl Turn<'_> {
                 self.record.copied.extend(swap.replaces.clone());
             }
         }
-        if findings.files_in_flux > 0 {
+        if findings.source_has_changed {
             self.warnings.push(format!(
-                "While {} was copied, {} of its files changed, so the copy is not of one moment. \
+                "Something wrote to {} while it was copied, so the copy may not be of one moment. \
                  For one that is, set stop_workloads in place of allow_in_use.",
                 source.subject(),
-                findings.files_in_flux,
             ));
         }
         if findings.is_equal && !self.scene.is_ours(claim) {
