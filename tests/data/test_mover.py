@@ -1,5 +1,6 @@
 """The mover's program, on folders."""
 
+import fcntl
 import importlib.util
 import json
 import os
@@ -60,6 +61,8 @@ def folders(tmp_path):
 def mover(monkeypatch):
     """A copy of the program in this process, which a test may change."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    # It keeps its lock until its process ends.
+    monkeypatch.setattr(fcntl, "flock", lambda *_: None)
     spec = importlib.util.spec_from_file_location("mover", MOVER)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -224,6 +227,54 @@ def test_a_write_to_the_source_fails_the_copy_or_is_reported(folders, mover, wri
 
 def test_a_live_source_that_stays_as_it_is_is_not_reported(folders):
     assert not folders.run("copy", "--live")["source_has_changed"]
+
+
+# As Linux 6.1 shows a file of mode 640 over NFSv4, without and with reading for user 1234.
+OWNER = "00000000 00000000 00160187 00000006 4f574e45 52400000"
+READER = "00000000 00000000 00120081 00000004 31323334"
+GROUP = "00000000 00000000 00120081 00000006 47524f55 50400000"
+EVERYONE = "00000000 00000000 00120080 00000009 45564552 594f4e45 40000000"
+PLAIN_ACL = bytes.fromhex(f"00000003 {OWNER} {GROUP} {EVERYONE}")
+NAMED_ACL = bytes.fromhex(f"00000004 {OWNER} {READER} {GROUP} {EVERYONE}")
+# The same entry in a directory's default ACL.
+HEIR = "00000000 0000000b 00120081 00000004 31323334"
+DEFAULT_ACL = bytes.fromhex(f"00000004 {OWNER} {GROUP} {EVERYONE} {HEIR}")
+
+
+@pytest.mark.parametrize(
+    ("of_source", "of_destination", "expected"),
+    [
+        pytest.param(NAMED_ACL, PLAIN_ACL, NAMED_ACL, id="copied"),
+        pytest.param(PLAIN_ACL, NAMED_ACL, PLAIN_ACL, id="an inherited one is replaced"),
+        pytest.param(DEFAULT_ACL, PLAIN_ACL, DEFAULT_ACL, id="a default is copied"),
+        pytest.param(PLAIN_ACL, DEFAULT_ACL, DEFAULT_ACL, id="the share's default stays"),
+        pytest.param(None, NAMED_ACL, NAMED_ACL, id="from a disk"),
+    ],
+)
+def test_an_nfs_acl_is_kept_between_shares(folders, mover, of_source, of_destination, expected):
+    # Any file system stores it under this name.
+    mover.NFS_ACL = "user.nfs4_acl"
+    (folders.destination / "empty").mkdir()
+    os.setxattr(folders.destination / "empty", mover.NFS_ACL, of_destination)
+    if of_source:
+        os.setxattr(folders.source / "empty", mover.NFS_ACL, of_source)
+    folders.copy_with(mover)
+    assert os.getxattr(folders.destination / "empty", mover.NFS_ACL) == expected
+
+
+def test_a_disk_takes_a_shares_files_unless_an_acl_names_someone(folders, mover):
+    acls, stored = {"/tool": NAMED_ACL}, mover.Tree.attributes
+
+    def attributes(tree, path):
+        shown = {"system.nfs4_acl": acls.get(path, PLAIN_ACL)}
+        return stored(tree, path) | (shown if tree.root == str(folders.source) else {})
+
+    mover.Tree.attributes = attributes
+    with pytest.raises(mover.Refusal, match=r"store the attribute 'system\.nfs4_acl' of '/tool'"):
+        folders.copy_with(mover)
+    acls.clear()
+    folders.copy_with(mover)
+    folders.assert_equal()
 
 
 def test_an_unfinished_backup_is_not_restored_over_the_original(folders):

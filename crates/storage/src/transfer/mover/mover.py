@@ -14,16 +14,19 @@ import errno
 import fcntl
 import hashlib
 import json
+import operator
 import os
 import re
 import signal
 import stat
+import struct
 import sys
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 Status = os.stat_result
+Attributes = dict[str, bytes]
 
 BLOCK, CHUNK = 1 << 12, 1 << 20
 ZEROS = bytes(CHUNK)
@@ -36,10 +39,12 @@ LOCAL_ATTRIBUTES = (
     "security.selinux",
     "security.ima",
     "security.evm",
-    "system.nfs4_",
+    "system.nfs4_dacl",
+    "system.nfs4_sacl",
     "btrfs.",
     "trusted.SGI_",
 )
+NFS_ACL, INHERIT_ONLY = "system.nfs4_acl", 8
 IS_ROOT = os.geteuid() == 0
 
 
@@ -78,7 +83,7 @@ class Tree:
             if is_folder(status):
                 yield from self.walk(path)
 
-    def attributes(self, path: str) -> dict[str, bytes]:
+    def attributes(self, path: str) -> Attributes:
         try:
             names = os.listxattr(self.root + path, follow_symlinks=False)
         except OSError as error:
@@ -149,6 +154,19 @@ def footprint(status: Status) -> int:
     return -(-size // BLOCK) * BLOCK // (1 if is_folder(status) else max(status.st_nlink, 1))
 
 
+def names_someone(acl: bytes, unless_flagged: int = 0) -> bool:
+    """NFSv4 shows an ACL on every file. One that names no user or group restates the mode."""
+    offset = 4
+    while offset < len(acl):
+        # After the count, each entry has a type, flags, rights and a padded name (RFC 7530).
+        flags, length = struct.unpack_from(">4xI4xI", acl, offset)
+        name = acl[offset + 16 : offset + 16 + length]
+        if name not in (b"OWNER@", b"GROUP@", b"EVERYONE@") and not flags & unless_flagged:
+            return True
+        offset += 16 + length + -length % 4
+    return False
+
+
 class Census(NamedTuple):
     space: int
     entries: int
@@ -217,6 +235,15 @@ class Comparison:
             self.links[inode] = (first, remaining - 1)
         return first
 
+    def attributes(self, path: str, target: str) -> tuple[Attributes, Attributes]:
+        """Those of the source's file and those of its copy, as far as they have to be equal."""
+        wanted, found = self.source.attributes(path), self.destination.attributes(target)
+        acl, acl_of_copy = wanted.pop(NFS_ACL, b""), found.pop(NFS_ACL, b"")
+        # An NFSv4 ACL can only be replaced, and Linux's server keeps what new files are to inherit.
+        if acl and (names_someone(acl) or names_someone(acl_of_copy, unless_flagged=INHERIT_ONLY)):
+            wanted[NFS_ACL], found[NFS_ACL] = acl, acl_of_copy
+        return wanted, found
+
     def difference(self, path: str, wanted: Status, first_name: str) -> str | None:
         found = self.destination.status(path)
         if not found:
@@ -231,7 +258,7 @@ class Comparison:
         # Some file systems store no fractions of a second.
         if path and found[stat.ST_MTIME] != wanted[stat.ST_MTIME]:
             return "has another time"
-        if self.destination.attributes(path) != self.source.attributes(path):
+        if operator.ne(*self.attributes(path, path)):
             return "has other extended attributes"
         if not is_folder(found) and found.st_nlink > wanted.st_nlink:
             return "has more hard links"
@@ -353,16 +380,31 @@ class Copy(Comparison):
                 file.truncate(status.st_size)
 
     def describe(self, target: str, path: str, status: Status) -> None:
-        """The order matters: a change of owner clears capabilities and the setuid bit."""
-        full, wanted = self.destination.root + target, self.source.attributes(path)
+        """A change of owner clears capabilities and setuid, and one of mode may clear an ACL."""
+        full = self.destination.root + target
         os.chown(full, status.st_uid, status.st_gid, follow_symlinks=False)
-        for name in self.destination.attributes(target).keys() - wanted.keys():
+        wanted, found = self.attributes(path, target)
+        for name in found.keys() - wanted.keys():
             os.removexattr(full, name, follow_symlinks=False)
-        for name, value in wanted.items():
-            os.setxattr(full, name, value, follow_symlinks=False)
+        for name in wanted:
+            if name != NFS_ACL:
+                self.set_attribute(target, path, name, wanted[name])
         if not stat.S_ISLNK(status.st_mode):
             os.chmod(full, status.st_mode)
+        if NFS_ACL in wanted:
+            self.set_attribute(target, path, NFS_ACL, wanted[NFS_ACL])
         os.utime(full, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=False)
+
+    def set_attribute(self, target: str, path: str, name: str, value: bytes) -> None:
+        try:
+            os.setxattr(self.destination.root + target, name, value, follow_symlinks=False)
+        except OSError as error:
+            if error.errno != errno.ENOTSUP:
+                raise
+            raise Refusal(
+                f"The destination cannot store the attribute {name!a} of {path or '/'!a}. "
+                "Choose storage that can, or remove the attribute from the source."
+            ) from error
 
 
 def check_permissions(source: Tree) -> None:
