@@ -5,10 +5,12 @@ HOST := $(shell rustc --print host-tuple)
 # What to build a release for, as Rust names it.
 TARGETS ?= $(HOST)
 
+# What lints and packs the collection, and what runs its tests.
 VENV := .tools/venv
+BED := .tools/bed
 PROGRAMS := .tools/programs
 COLLECTIONS := .tools/collections
-SERVERS := .tools/kubernetes/.done .tools/openstack/.done .tools/google/.done
+SERVERS := $(BED)/.done .tools/kubernetes/.done .tools/openstack/.done .tools/google/.done
 ANSIBLES := .tools/oldest-ansible/.done .tools/newest-ansible/.done .tools/ecosystem/.done
 MITOGEN := .tools/mitogen/.done
 CLIENTS := .tools/openshift/.done .tools/ignition/.done
@@ -24,7 +26,7 @@ NEWEST_TARBALL := $$(ls -t dist/slipway-infra-*.tar.gz | head -n 1)
 CARGO := MAKEFLAGS= MFLAGS= cargo
 # rustfmt does not find the files that the macro `modules!` declares.
 RUSTFMT := $(CARGO) fmt --all -- $(wildcard crates/*/src/modules/*.rs)
-PYTEST := SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(VENV)/bin/pytest
+PYTEST := SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(BED)/bin/pytest
 RELEASE := $(CARGO) build --locked --release $(addprefix --target ,$(TARGETS))
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
@@ -46,7 +48,7 @@ test:
 	$(MAKE) --no-print-directory test-servers
 
 # For everyday use: all that needs neither Ansible nor a server that takes long to start.
-check: lint-code test-rust test-binaries .tools/google/.done
+check: lint-code test-rust test-binaries $(BED)/.done .tools/google/.done
 	$(PYTEST) -m quick
 
 # Ansible's tools refuse to start on a non-blocking stream, which some CI runners hand out.
@@ -77,20 +79,20 @@ test-servers: $(TEST_TOOLS) test-binaries
 	$(PYTEST) $(ONLY)
 
 # It needs root, and changes only machines that it boots and throws away.
-test-root: .tools/node/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
+test-root: $(BED)/.done .tools/node/.done .tools/kubernetes/.done $(ANSIBLES) $(CLIENTS) test-binaries
 	$(PYTEST) --numprocesses=3 --dist=loadfile --no-loadscope-reorder \
 		$(LONGEST_IN_LAB) $(filter-out $(LONGEST_IN_LAB),$(wildcard tests/bastion/test_*.py tests/node/test_*.py)) $(ONLY)
 
 demo: dist $(SERVERS)
-	$(VENV)/bin/python -m tests.demo $(NEWEST_TARBALL)
+	$(BED)/bin/python -m tests.demo $(NEWEST_TARBALL)
 
 # For some of the races: make bench ONLY='--only nfs --rounds 3'
 bench: dist $(SERVERS) $(PEERS) .tools/gnu-time/.done
-	$(VENV)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
+	$(BED)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
 
 # It needs root, for the real node.
-bench-copy: dist .tools/node/.done .tools/kubernetes/.done $(PEERS) .tools/gnu-time/.done
-	$(VENV)/bin/python -m tests.bench.copying $(NEWEST_TARBALL) $(ONLY)
+bench-copy: dist $(BED)/.done .tools/node/.done .tools/kubernetes/.done $(PEERS) .tools/gnu-time/.done
+	$(BED)/bin/python -m tests.bench.copying $(NEWEST_TARBALL) $(ONLY)
 
 dist: combined
 	$(MAKE) --no-print-directory pack
@@ -117,7 +119,7 @@ clean:
 
 # An environment for each file of requirements: from PyPI,
 .tools/%/.done: tests/requirements/%.txt
-	$(or $(OWN_PYTHON),$(PYTHON)) -m venv $(@D)
+	$(or $(OWN_PYTHON),$(PYTHON)) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet $(PIP_FLAGS) --disable-pip-version-check --requirement $<
 	touch $@
 
@@ -133,7 +135,7 @@ clean:
 
 # or from conda-forge.
 .tools/%/.done: tests/requirements/%.conda | $(VENV)/.done
-	$(VENV)/bin/python -m tests.bed.programs $< $(@D)
+	$(VENV)/bin/python -P tests/bed/programs.py $< $(@D)
 	touch $@
 
 # The real node is a layer over the bastion's root.
@@ -143,6 +145,10 @@ clean:
 
 # Most of what these hold is never imported.
 .tools/openstack/.done .tools/ecosystem/.done .tools/google/.done $(PEERS): private PIP_FLAGS := --no-compile
+# Half of the tests' time goes to Python, and conda-forge's optimised build saves a quarter of it.
+ON_OWN_PYTHON := $(patsubst %,.tools/%/.done,bed openstack ecosystem mitogen oldest-ansible)
+$(ON_OWN_PYTHON): private OWN_PYTHON := .tools/python/bin/python
+$(ON_OWN_PYTHON): .tools/python/.done
 .tools/newest-ansible/.done: private OWN_PYTHON := $(PROGRAMS)/bin/python
 .tools/newest-ansible/.done: $(PROGRAMS)/.done
 

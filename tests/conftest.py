@@ -176,16 +176,21 @@ def tarball(made_once):
 
 
 @pytest.fixture(scope="session")
-def ansible_in(made_once, tarball):
-    """Ansible in a given home. Each version installs the tarball once, since that takes seconds."""
+def unpacked(made_once, tarball):
+    """What ansible-galaxy installs. It is slow, since it unpacks the binary again for each link."""
 
-    def provide(home, tools="venv"):
-        installer = tools if tools.endswith("-ansible") else "venv"
-        installed = made_once(
-            f"installed-by-{installer}",
-            lambda folder: Ansible(folder, TOOLS / installer / "bin").install(tarball),
-        )
-        ansible = Ansible(home, TOOLS / tools / "bin").copy_collections_from(installed)
+    def fill(folder):
+        subprocess.run(["tar", "--extract", "--file", tarball], cwd=folder, check=True)
+
+    return made_once("unpacked", fill)
+
+
+@pytest.fixture(scope="session")
+def ansible_in(unpacked):
+    """Ansible in a given home."""
+
+    def provide(home, tools="bed"):
+        ansible = Ansible(home, TOOLS / tools / "bin").install_copy_of(unpacked)
         ansible.environment["PYTHONPATH"] = str(Path(__file__).parent / "bed/start_up")
         return ansible
 
@@ -194,7 +199,7 @@ def ansible_in(made_once, tarball):
 
 @pytest.fixture(scope="session")
 def ansible(ansible_from):
-    return ansible_from("venv")
+    return ansible_from("bed")
 
 
 @pytest.fixture(scope="session")

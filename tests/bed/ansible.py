@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .processes import clean_environment
 
-COLLECTIONS = ".ansible/collections"
+COLLECTION = ".ansible/collections/ansible_collections/slipway/infra"
 
 
 class Ansible:
@@ -21,15 +21,15 @@ class Ansible:
             "ANSIBLE_LOCALHOST_WARNING": "false",
             "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         }
-        self.collection = home / COLLECTIONS / "ansible_collections/slipway/infra"
+        self.collection = home / COLLECTION
 
     def install(self, source):
         installed = self.run("ansible-galaxy", "collection", "install", "--offline", source)
         assert installed.returncode == 0, installed.stderr
         return self
 
-    def copy_collections_from(self, other_home):
-        shutil.copytree(other_home / COLLECTIONS, self.home / COLLECTIONS, symlinks=True)
+    def install_copy_of(self, unpacked):
+        shutil.copytree(unpacked, self.collection, symlinks=True)
         return self
 
     def run(self, program, *words, cwd=None, **environment):

@@ -38,6 +38,8 @@ ADMISSION = {
 }
 # For the controller manager, so that tests need not wait for it.
 HURRIED = {"pvclaimbinder-sync-period": "1s", "kube-api-qps": 200, "kube-api-burst": 400}
+# Go otherwise spends much of the processors on collecting garbage and on waking idle threads.
+THRIFTY = {"GOGC": "800", "GOMAXPROCS": "1"}
 
 
 class Request(NamedTuple):
@@ -70,9 +72,8 @@ class Cluster:
         self.controllers = self._controllers(client | (HURRIED if is_hurried else {}), key)
         self.scheduler = Server(program("kube-scheduler", self.environment), folder, client)
         if is_hurried:
-            for server in (self.etcd, self.api_server):
-                # Trades memory for the processor time that collecting garbage takes.
-                server.environment["GOGC"] = "400"
+            for server in (self.etcd, self.api_server, self.controllers, self.scheduler):
+                server.environment |= THRIFTY
 
     def __enter__(self):
         try:

@@ -62,9 +62,10 @@ class FileNode(Node):
         return self.files_of_claim(namespace, source["name"])
 
     def _serve(self, running):
-        provisioners.provision(self.api, DISKS, self._new_disk)
-        provisioners.provision(self.api, SHARES, self._new_directory)
-        provisioners.grow_disks(self.api)
+        claims = self.api.objects("persistentvolumeclaims").list()
+        provisioners.provision(self.api, claims, DISKS, self._new_disk)
+        provisioners.provision(self.api, claims, SHARES, self._new_directory)
+        provisioners.grow_disks(self.api, claims)
         for volume in provisioners.dispose(self.api, DISKS, SHARES):
             files = self.files_of(volume["spec"])
             if volume["metadata"]["annotations"][PROVISIONED_BY] == SHARES:

@@ -12,6 +12,7 @@ from pathlib import Path
 from .processes import die_with_parent, until
 from .programs import TOOLS
 
+BED = Path(__file__).parent
 ROOT = TOOLS / "bastion/root"
 PATH = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8"}
 CLONE_NEWNET = 0x40000000
@@ -151,7 +152,8 @@ class Host:
             mount --mkdir -t tmpfs tmpfs /run/systemd
             mount -t tmpfs tmpfs {layers} && cd {layers} && mkdir upper work root
             mount -t overlay overlay -o lowerdir={ROOT},upperdir=upper,workdir=work root
-            cp -r {Path(__file__).with_name("machine")}/. root
+            cp -r {BED}/machine/. root
+            cp {BED}/start_up/sitecustomize.py root/etc/python3.11
             echo 'nameserver 127.0.0.1' > root/etc/resolv.conf
             exec systemd-nspawn --boot --directory=root --register=no --keep-unit --quiet \
                 --resolv-conf=off --link-journal=no --console=passive --capability=CAP_NET_ADMIN \

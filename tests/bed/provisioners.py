@@ -37,8 +37,9 @@ def serve(node, running):
     def disk(claim):
         return {"csi": {"driver": DISKS, "volumeHandle": claim["metadata"]["uid"]}}
 
-    provision(node.api, DISKS, disk)
-    grow_disks(node.api)
+    claims = node.api.objects("persistentvolumeclaims").list()
+    provision(node.api, claims, DISKS, disk)
+    grow_disks(node.api, claims)
     dispose(node.api, DISKS)
     for pod in running:
         if "PROVISIONER_NAME" in variables(pod) and "deletionTimestamp" not in pod["metadata"]:
@@ -59,7 +60,8 @@ def serve_directories(node, pod):
         return {"nfs": {"server": settings["NFS_SERVER"], "path": path}}
 
     try:
-        provision(api, settings["PROVISIONER_NAME"], directory)
+        claims = api.objects("persistentvolumeclaims").list()
+        provision(api, claims, settings["PROVISIONER_NAME"], directory)
         if node.disposes:
             dispose(api, settings["PROVISIONER_NAME"])
     except ApiError as error:
@@ -68,8 +70,8 @@ def serve_directories(node, pod):
             raise
 
 
-def provision(api, provisioner, source_for):
-    for claim in api.objects("persistentvolumeclaims").list():
+def provision(api, claims, provisioner, source_for):
+    for claim in claims:
         metadata, spec = claim["metadata"], claim["spec"]
         if spec.get("volumeName") or metadata.get("annotations", {}).get(ASKED_OF) != provisioner:
             continue
@@ -88,8 +90,8 @@ def provision(api, provisioner, source_for):
             api.objects("persistentvolumes").create(f"pvc-{metadata['uid']}", mark, spec=volume)
 
 
-def grow_disks(api):
-    for claim in api.objects("persistentvolumeclaims").list():
+def grow_disks(api, claims):
+    for claim in claims:
         metadata = claim["metadata"]
         if metadata.get("annotations", {}).get(ASKED_OF) == DISKS and wants_more(claim):
             resizer = Resizer(api, metadata["namespace"], metadata["name"])

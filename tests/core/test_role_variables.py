@@ -20,7 +20,7 @@ OPTIONAL = {
 }
 
 
-@pytest.fixture(params=["oldest-ansible", "venv", "newest-ansible"], scope="module")
+@pytest.fixture(params=["oldest-ansible", "bed", "newest-ansible"], scope="module")
 def every_ansible(request, ansible_from):
     return ansible_from(request.param)
 

@@ -199,7 +199,7 @@ def core_version(ansible):
 
 
 @pytest.mark.parametrize(
-    ("tools", "answer"), [("venv", "0123"), ("newest-ansible", "1.30"), ("mitogen", "no")]
+    ("tools", "answer"), [("bed", "0123"), ("newest-ansible", "1.30"), ("mitogen", "no")]
 )
 def test_text_that_would_arrive_as_anything_else_is_refused(ansible_from, k8s, tools, answer):
     template = (ansible_from(tools), k8s.folder, "static_volumes", bearer_token(k8s))

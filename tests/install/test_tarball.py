@@ -1,5 +1,6 @@
 """What `make dist` packs. A file of any bytes serves for another platform's binary."""
 
+import os
 import random
 import tarfile
 import tempfile
@@ -8,6 +9,7 @@ import pytest
 
 from scripts.pack import ROOT, pack
 
+from ..bed.ansible import Ansible
 from ..core.test_command_line import MODULES
 
 PLATFORMS = {
@@ -23,6 +25,23 @@ def binary(folder, target, contents):
     path.parent.mkdir(parents=True)
     path.write_bytes(contents)
     return path
+
+
+def files_in(folder):
+    def facts(path):
+        is_program = os.access(path, os.X_OK)
+        return path.readlink() if path.is_symlink() else (is_program, path.read_bytes())
+
+    return {it.relative_to(folder): facts(it) for it in folder.rglob("*") if not it.is_dir()}
+
+
+def test_ansible_galaxy_installs_what_the_other_tests_unpack(
+    each_ansible, tarball, unpacked, tmp_path
+):
+    installed = files_in(Ansible(tmp_path, each_ansible.programs).install(tarball).collection)
+    wanted = files_in(unpacked)
+    assert installed.keys() == wanted.keys()
+    assert [path for path in wanted if installed[path] != wanted[path]] == []
 
 
 def test_each_target_gets_its_own_binary_behind_a_link_for_each_module(tmp_path):

@@ -71,7 +71,8 @@ class Provisioner:
 
     def _serve(self):
         while not self.stopping.wait(0.2):
-            provision(self.api, PROVISIONER, self._source_for)
+            claims = self.api.objects("persistentvolumeclaims").list()
+            provision(self.api, claims, PROVISIONER, self._source_for)
             self._reclaim()
 
     def _source_for(self, claim):
