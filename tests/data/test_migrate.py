@@ -5,6 +5,7 @@ import pytest
 from ..bed.file_node import is_mover
 from ..bed.processes import until
 from ..bed.provisioners import DISKS
+from ..bed.snapshots import CLAIM_AS_SOURCE
 from ..conformance.results import diffs
 from ..kubernetes.site import pod_spec
 from . import trees
@@ -101,6 +102,24 @@ def test_what_cannot_be_stopped_or_copied_is_refused(data):
     data.add_claim("raw", storageClassName="slow", volumeMode="Block")
     data.await_phase(data.claims, "raw", "Bound")
     data.refuses("pvc", "block volume", **MIGRATION | {"name": "raw"})
+
+
+@pytest.mark.parametrize(
+    "finalizer",
+    [CLAIM_AS_SOURCE, "provisioner.storage.kubernetes.io/cloning-protection"],
+    ids=["snapshot", "clone"],
+)
+def test_a_snapshot_or_a_clone_of_the_claim_is_awaited_before_anything_starts(data, finalizer):
+    tree, usual = data.add_app(), data.claims.get(CLAIM)["metadata"]["finalizers"]
+    data.claims.patch(CLAIM, metadata={"finalizers": [*usual, finalizer]})
+    with data.requests() as so_far:
+        assert data.run("pvc", check=True, **MIGRATION)["changed"]
+        data.start("pvc", wait_timeout=1, **MIGRATION).fails("is being made", finalizer)
+        run = data.start_waiting("pvc", wait=False, **MIGRATION)
+        assert [it for it in so_far() if it.is_write] == []
+    data.claims.patch(CLAIM, metadata={"finalizers": usual})
+    assert run.succeeds()["changed"]
+    assert (data.tree(), data.claims.get(CLAIM)["spec"]["storageClassName"]) == (tree, "fast")
 
 
 def test_data_that_does_not_fit_stops_nothing_and_leaves_nothing(data):

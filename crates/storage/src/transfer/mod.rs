@@ -27,7 +27,7 @@ use slipway_kubernetes::{
     values::Image,
     workflow::Lock,
 };
-use slipway_module::Failure;
+use slipway_module::{Failure, Verdict};
 
 use self::{
     design::Design,
@@ -127,7 +127,8 @@ impl Transfer {
             State::Idle(design) => {
                 design.object(plan);
                 if !design.stages.is_empty() {
-                    plan.push(self.target.locking());
+                    let delays = design.delays.iter().cloned().map(Verdict::Pending);
+                    plan.queue(&delays.collect::<Vec<_>>(), [self.target.locking()]);
                     design.stages.iter().for_each(|stage| stage.foresee(plan));
                 }
             }
@@ -161,6 +162,10 @@ impl Held {
         match &self.design {
             Some(design) => {
                 design.object(plan);
+                // A wait here could keep an interrupted run's workloads stopped.
+                for delay in &design.delays {
+                    plan.needs(format!("{delay} Run again once it is ready."));
+                }
                 let phase = if self.is_winding_back { Phase::WindingBack } else { Phase::Running };
                 plan.push(self.record.redesigned(design, phase).saving(&self.lock));
             }

@@ -14,6 +14,12 @@ use crate::{
     workloads::pod_names,
 };
 
+/// Controllers remove these soon after a snapshot or a clone of the claim is ready.
+const PASSING_FINALIZERS: [&str; 2] = [
+    "snapshot.storage.kubernetes.io/pvc-as-source-protection",
+    "provisioner.storage.kubernetes.io/cloning-protection",
+];
+
 impl Designer<'_> {
     /// Checks that the claims can be taken from their pods, and returns the workloads to stop.
     pub(in crate::transfer) fn users_to_stop(
@@ -49,9 +55,15 @@ impl Designer<'_> {
 
     /// Checks for what would keep the claim Terminating for good.
     pub(in crate::transfer) fn require_deletable(&mut self, claim: &Claim) {
-        let (key, mut finalizers) = (claim.key(), claim.metadata.finalizers.iter().flatten());
+        let (key, finalizers) = (claim.key(), claim.metadata.finalizers.iter().flatten());
+        let (passing, lasting): (Vec<_>, Vec<_>) = finalizers
+            .filter(|it| *it != "kubernetes.io/pvc-protection")
+            .partition(|it| PASSING_FINALIZERS.contains(&it.as_str()));
+        self.design.delays.extend(passing.iter().map(|finalizer| {
+            format!("A snapshot or a clone of claim {key} is being made ({finalizer}).")
+        }));
         let finished = self.scene.users(&key).finished;
-        if let Some(finalizer) = finalizers.find(|it| *it != "kubernetes.io/pvc-protection") {
+        if let Some(finalizer) = lasting.first() {
             self.needs(&format!(
                 "the finalizer {finalizer} would hold claim {key}. Run again once it is gone"
             ));
