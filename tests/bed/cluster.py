@@ -38,7 +38,7 @@ ADMISSION = {
 }
 # For the controller manager, so that tests need not wait for it.
 HURRIED = {"pvclaimbinder-sync-period": "1s", "kube-api-qps": 200, "kube-api-burst": 400}
-# Go otherwise spends much of the processors on collecting garbage and on waking idle threads.
+# Trades memory and parallelism for less garbage collection and fewer idle threads to wake.
 THRIFTY = {"GOGC": "800", "GOMAXPROCS": "1"}
 
 

@@ -11,7 +11,7 @@ compile_source = zipimport._compile_source
 
 
 def compile_once(name, source):
-    """A Python module arrives as a zip of sources, and compiling them is half of its run."""
+    """A Python module arrives as a zip of sources, and compiling them is a third of a task."""
     from importlib.util import source_hash
 
     folder = os.path.expanduser(f"~/.cache/{sys.implementation.cache_tag}")
@@ -28,5 +28,5 @@ def compile_once(name, source):
 
 
 zipimport._compile_source = compile_once
-# Collecting garbage is an eighth of their time.
+# Collecting garbage is an eighth of a process's time.
 gc.disable()

@@ -37,7 +37,7 @@ pub(super) struct Design {
     pub(super) stages: Vec<Stage>,
     pub(super) namespaces: BTreeSet<String>,
     pub(super) movers: BTreeMap<String, Value>,
-    /// Why the stages cannot start yet, though they will be able to without the user.
+    /// Why the stages cannot start yet. Each of these obstacles goes away by itself.
     pub(super) delays: Vec<String>,
     /// It has no steps other than protections.
     objections: Plan,

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Controllers remove these soon after a snapshot or a clone of the claim is ready.
-const PASSING_FINALIZERS: [&str; 2] = [
+const TEMPORARY_FINALIZERS: [&str; 2] = [
     "snapshot.storage.kubernetes.io/pvc-as-source-protection",
     "provisioner.storage.kubernetes.io/cloning-protection",
 ];
@@ -53,13 +53,13 @@ impl Designer<'_> {
         workloads
     }
 
-    /// Checks for what would keep the claim Terminating for good.
+    /// Objects to what would keep the claim Terminating for good, and waits for what is temporary.
     pub(in crate::transfer) fn require_deletable(&mut self, claim: &Claim) {
         let (key, finalizers) = (claim.key(), claim.metadata.finalizers.iter().flatten());
-        let (passing, lasting): (Vec<_>, Vec<_>) = finalizers
+        let (temporary, lasting): (Vec<_>, Vec<_>) = finalizers
             .filter(|it| *it != "kubernetes.io/pvc-protection")
-            .partition(|it| PASSING_FINALIZERS.contains(&it.as_str()));
-        self.design.delays.extend(passing.iter().map(|finalizer| {
+            .partition(|it| TEMPORARY_FINALIZERS.contains(&it.as_str()));
+        self.design.delays.extend(temporary.iter().map(|finalizer| {
             format!("A snapshot or a clone of claim {key} is being made ({finalizer}).")
         }));
         let finished = self.scene.users(&key).finished;

@@ -239,7 +239,8 @@ class Comparison:
         """Those of the source's file and those of its copy, as far as they have to be equal."""
         wanted, found = self.source.attributes(path), self.destination.attributes(target)
         acl, acl_of_copy = wanted.pop(NFS_ACL, b""), found.pop(NFS_ACL, b"")
-        # An NFSv4 ACL can only be replaced, and Linux's server keeps what new files are to inherit.
+        # An NFSv4 ACL cannot be removed, only replaced by the source's. Even then Linux's server
+        # keeps a directory's inherit-only entries, so those do not count as a difference.
         if acl and (names_someone(acl) or names_someone(acl_of_copy, unless_flagged=INHERIT_ONLY)):
             wanted[NFS_ACL], found[NFS_ACL] = acl, acl_of_copy
         return wanted, found
@@ -380,7 +381,7 @@ class Copy(Comparison):
                 file.truncate(status.st_size)
 
     def describe(self, target: str, path: str, status: Status) -> None:
-        """A change of owner clears capabilities and setuid, and one of mode may clear an ACL."""
+        """The order matters: chown clears capabilities and setuid, and chmod may clear an ACL."""
         full = self.destination.root + target
         os.chown(full, status.st_uid, status.st_gid, follow_symlinks=False)
         wanted, found = self.attributes(path, target)
