@@ -3,21 +3,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import subprocess
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import Any
 
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import binaries, core_versions, environment, peer_defaults, templates, worker
+from . import binaries, core_versions, environment, in_place, peer_defaults, templates, worker
 from .host_cache import HostCache
 from .host_shell import HostShell
 from .input_files import InputFiles
@@ -40,7 +36,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
     _supports_check_mode = True
 
     def run(self, tmp: None = None, task_vars: Variables | None = None) -> Variables:
-        worker.end_with_playbook()
+        worker.exit_if_orphaned()
         task_vars = task_vars or {}
         result: Variables = super().run(tmp, task_vars)
         args = dict(self._task.args)
@@ -50,45 +46,40 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         peer_defaults.check(self._task, self.MODULE, args)
         for option in filter(args.get, self.TEMPLATE_OPTIONS):
             args[option] = templates.render(self, args[option], task_vars)
-        if self._connection.transport == "local":
-            args |= InputFiles(self, self._working_folder()).resolve(args)
+        is_local = self._connection.transport == "local"
+        if is_local and args.keys() & {*self.FILE_OPTIONS, *self.FILE_LIST_OPTIONS}:
+            args |= InputFiles(self, Path(self._working_folder()).absolute()).resolve(args)
         if self._task.async_val:
             return result | self._start_job(args, task_vars)
-        self._update_module_args(self._task.action, args, task_vars)
-        binary = self._binary_in_place()
-        run = partial(self._run_in_place, binary) if binary else self._run_from_cache
-        return result | run(core_versions.to_json(args), task_vars.get("inventory_hostname", ""))
+        # Ansible's own method for this takes a millisecond, for settings that no binary reads.
+        args |= {
+            "_ansible_check_mode": self._task.check_mode,
+            "_ansible_diff": self._task.diff,
+            "_ansible_no_log": self._task.no_log,
+            "_ansible_verbosity": Display().verbosity,
+        }
+        host = task_vars.get("inventory_hostname", "")
+        if binary := self._binary_in_place():
+            return result | self._run_in_place(binary, args, host)
+        return result | self._run_from_cache(core_versions.to_json(args), host)
 
-    def _run_in_place(self, binary: binaries.Binary, args: str, host: str) -> Variables:
-        with (
-            subprocess.Popen(
-                [binary.path, *binary.args],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=self._working_folder(),
-                env=os.environ | environment.of_task(self),
-                encoding="utf-8",
-            ) as process,
-            ThreadPoolExecutor() as reader,
-        ):
-            try:
-                # The binary stops reading arguments that exceed its limit, and reports that itself.
-                with contextlib.suppress(BrokenPipeError), cast(TextIO, process.stdin) as stdin:
-                    stdin.write(args)
-                output = reader.submit(cast(TextIO, process.stdout).read)
-                show(cast(TextIO, process.stderr), host, partial(Display().display, stderr=True))
-                return parsed(output.result(), f"Status {process.wait()}")
-            finally:
-                # The task's `timeout` arrives as an exception, and must also stop the
-                # binary's writes.
-                process.kill()
+    def _run_in_place(self, binary: binaries.Binary, args: Variables, host: str) -> Variables:
+        def show_progress(lines: list[str]) -> None:
+            show(lines, host, lambda line: Display().display(line, stderr=True))
+
+        own = environment.of_task(self)
+        with in_place.started(binary, self._working_folder(), own) as process:
+            # The binary loads meanwhile.
+            text = core_versions.to_json(args | {"_play": worker.describe_play(self._task)})
+            output = in_place.converse(process, text.encode(), show_progress)
+            return parsed(output, f"Status {process.wait()}")
 
     def _run_from_cache(self, args: str, host: str) -> Variables:
+        worker.end_with_playbook()
         try:
             output, log = self._cache().run(args.encode())
         except BaseException:
-            # As in _run_in_place, the task's `timeout` must also stop the binary.
+            # The task's `timeout` must also stop the binary.
             worker.end_children()
             raise
         # The module has finished, so its progress lines are only useful as a log.
@@ -96,6 +87,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         return parsed(output, log.strip())
 
     def _start_job(self, args: Variables, task_vars: Variables) -> Variables:
+        worker.end_with_playbook()
         binary = self._binary_in_place() or self._cache().provide()
         plain_args = json.loads(core_versions.to_json(args))
         with launcher(binary, environment.withhold(self)) as module:
@@ -113,10 +105,10 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # The collection may be on a noexec file system.
         return binary if os.access(binary.path, os.X_OK) else None
 
-    def _working_folder(self) -> Path:
+    def _working_folder(self) -> str:
         """The playbook's folder, or the current one if the playbook is part of this collection."""
-        folder = Path(self._loader.get_basedir()).resolve()
-        return Path.cwd() if folder.is_relative_to(binaries.COLLECTION.resolve()) else folder
+        folder = os.path.realpath(self._loader.get_basedir())
+        return os.curdir if f"{folder}/".startswith(binaries.REAL_COLLECTION) else str(folder)
 
 
 def show(lines: Iterable[str], host: str, display: Callable[[str], None]) -> None:

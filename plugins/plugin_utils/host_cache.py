@@ -46,9 +46,9 @@ class HostCache:
             if lacks := LACKS.search(reply["stdout"]):
                 binary = binaries.provide(self._module, platform_name(*lacks.groups()))
                 name = binary.content_name
-                reply = self._call(f"store {name} && locate {name}", binary.path.read_bytes())
+                reply = self._call(f"store {name} && locate {name}", Path(binary.path).read_bytes())
         if has := HAS.search(reply["stdout"]):
-            return binaries.Binary(Path(has[1]), self._binary_args())
+            return binaries.Binary(has[1], self._binary_args())
         raise AnsibleActionFail(
             f"Cannot copy the module to the host: {(reply['stderr'] or reply['stdout']).strip()}. "
             "To keep it elsewhere, set SLIPWAY_CACHE in the task's environment."

@@ -19,7 +19,7 @@ from .environment import Environment, exports
 @contextlib.contextmanager
 def launcher(binary: Binary, environment: Environment) -> Iterator[str]:
     """Yields the name of a module that starts the binary in that environment."""
-    script = f'{exports(environment)}exec {shlex.join([str(binary.path), *binary.args])} "$1"'
+    script = f'{exports(environment)}exec {shlex.join([binary.path, *binary.args])} "$1"'
     # Ansible detects a module's type from phrases in its text. Encode the script, because a
     # variable's value could contain such a phrase.
     octal = "".join(f"\\{byte:03o}" for byte in script.encode(errors="surrogateescape"))

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Stops Ansible's worker process, which otherwise keeps running after a playbook is killed."""
+"""Ties processes to the playbook. Ansible's worker would keep running after it is killed."""
 
 from __future__ import annotations
 
@@ -11,16 +11,36 @@ import signal
 import threading
 import time
 from pathlib import Path
+from typing import Any
+
+from ansible import constants
 
 POLL_SECONDS = 0.05
 
 
+def exit_if_orphaned() -> None:
+    """A binary exits when nothing reads its result, so ending the worker ends the binary."""
+    playbook = multiprocessing.parent_process()
+    if playbook and os.getppid() != playbook.pid:
+        try:
+            end_children()
+        finally:
+            os._exit(1)
+
+
 @functools.cache
 def end_with_playbook() -> None:
-    """A binary exits when nothing reads its result, so ending the worker ends the binary."""
-    if playbook := multiprocessing.parent_process():
-        _exit_unless_child_of(playbook.pid)
-        threading.Thread(target=_watch, args=[playbook.pid], daemon=True).start()
+    """For a wait that cannot call `exit_if_orphaned` by itself."""
+    threading.Thread(target=_watch, daemon=True).start()
+
+
+def describe_play(task: Any) -> dict[str, Any] | None:
+    """What a binary needs to find the play's broker, and to end it with the playbook."""
+    playbook = multiprocessing.parent_process()
+    folder = constants.DEFAULT_LOCAL_TMP
+    return (
+        {"id": task.get_play()._uuid, "pid": playbook.pid, "folder": folder} if playbook else None
+    )
 
 
 def end_children() -> None:
@@ -32,16 +52,8 @@ def end_children() -> None:
                 os.kill(int(process.name), signal.SIGTERM)
 
 
-def _watch(playbook: int | None) -> None:
+def _watch() -> None:
     # Poll, because the parent's sentinel stays open in workers that are forked later.
     while True:
         time.sleep(POLL_SECONDS)
-        _exit_unless_child_of(playbook)
-
-
-def _exit_unless_child_of(playbook: int | None) -> None:
-    if os.getppid() != playbook:
-        try:
-            end_children()
-        finally:
-            os._exit(1)
+        exit_if_orphaned()

@@ -17,7 +17,7 @@ class Relay:
     def __init__(self, port=None, tls=None, onward_tls=None, login=None, round_trip=0):
         self.port, self.tls, self.onward_tls, self.login = port, tls, onward_tls, login
         self.round_trip = round_trip
-        self.tunnels, self.writers = [], []
+        self.tunnels, self.writers, self.connections = [], [], 0
         self.loop = asyncio.new_event_loop()
 
     def __enter__(self):
@@ -47,6 +47,7 @@ class Relay:
 
     async def _serve(self, reader, writer):
         self.writers.append(writer)
+        self.connections += 1
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
             port = self.port or await self._tunnel(reader, writer)
             await asyncio.sleep(self.round_trip)

@@ -67,6 +67,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.lock = f"http://127.0.0.1:{self.server_port}", threading.RLock()
         self.calls, self.breaches, self.operations = [], [], Operations()
+        self.token_seconds = 3600
         # Called with each Call that is about to be carried out.
         self.before = lambda call: None
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

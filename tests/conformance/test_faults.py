@@ -9,6 +9,7 @@ import threading
 from collections import defaultdict
 
 from ..bed.interceptor import Interceptor
+from ..bed.play import Play
 from .cases import WRITING
 
 # These say that the request had no effect, or can be sent again. So one run
@@ -21,6 +22,8 @@ AT_WRITES = ["lost", "outage"]
 # These test a module's own recovery. The others test its family's client.
 OF_MODULES = ["kill", "lost", "outage"]
 EVERY_READ = "every read"
+# Whether a run has a broker, and the streams that HTTP/2 allows it. With none it is HTTP/1.1.
+WAYS = [(True, 100), (True, 100), (False, 100), (False, 100), (True, 0), (False, 0)]
 
 
 class Saboteur:
@@ -44,6 +47,8 @@ class Saboteur:
         self.victim = exchange.seen
         if self.fault in ("429", "503", "page"):
             return exchange.answer(200 if self.fault == "page" else int(self.fault))
+        if self.nth == EVERY_READ:
+            return exchange.cut()
         if self.fault != "reset":
             exchange.carry_out()
         if self.fault == "kill":
@@ -56,8 +61,11 @@ def spoil(case, site, saboteur, wanted):
     """Returns what became of the spoilt run, or None if it made too few requests to be spoilt."""
     args = case.prepared(site)
     before = site.state()
-    with Interceptor(site.authority, saboteur) as proxy:
-        saboteur.run = site.start(case.name, environment=site.connection | proxy.variables, **args)
+    has_broker, max_streams = random.Random(f"{case} {saboteur.fault} {saboteur.nth}").choice(WAYS)
+    with Interceptor(site.authority, saboteur, max_streams) as proxy, Play() as play:
+        shared = play.args if has_broker else {}
+        environment = site.connection | proxy.variables
+        saboteur.run = site.start(case.name, environment=environment, **args, **shared)
         saboteur.started.set()
         result = saboteur.run.result(may_be_killed=saboteur.fault == "kill")
     if not saboteur.victim:

@@ -34,7 +34,6 @@ def test_a_float_in_a_label_is_warned_about():
 def test_a_panic_is_a_failed_result_without_the_secret():
     run = Run("examples/echo", {"password": "hunter2", "_ansible_verbosity": 4}, {})
     run.fails("a bug of its own", "the password is ********")
-    assert "the password is ********" in run.log
     assert "hunter2" not in run.log
 
 

@@ -102,11 +102,7 @@ class Gate:
 
 
 def relay(exchange, reply):
-    exchange.send_response_only(reply.status)
-    exchange.send_header("Content-Type", reply.headers["Content-Type"])
-    exchange.send_header("Content-Length", len(reply.data))
-    exchange.end_headers()
-    exchange.wfile.write(reply.data)
+    exchange.answer(reply.status, reply.data, **{"Content-Type": reply.headers["Content-Type"]})
 
 
 def run_task(site, outside, task, interruption):

@@ -9,5 +9,6 @@ pub use duplicate::{Duplicate, Ranking, SameNamed};
 pub use http::{Method, StatusCode};
 pub use lenient::Lenient;
 pub use lookup::only_one;
-pub use rest::{Client, Credentials, Reply, Request, Service, escaped};
+pub use rest::{Client, Credentials, Reply, Request, Service, Token, escaped};
+pub use slipway_broker::{Digest, Obtained};
 pub use slipway_http::{Error, Pem, Tls, crypto};

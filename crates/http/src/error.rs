@@ -27,6 +27,9 @@ pub enum Cause {
     Unreachable { server: String, why: String },
     #[error("no whole reply came from {server}: {why}")]
     Interrupted { server: String, why: String },
+    /// This is never retried as it is, so that no write is sent twice.
+    #[error("the broker ended before the reply came")]
+    BrokerLost,
     #[error(
         "TLS with {server} failed: {why}. Check the address, and ca_cert or the configured certificate authority"
     )]
@@ -99,7 +102,7 @@ impl Cause {
                 !it.is_permanent && matches!(it.code.as_u16(), 429 | 500 | 502..=504)
             }
             Self::Unreachable { .. } | Self::Interrupted { .. } => true,
-            Self::Untrusted { .. } | Self::Invalid(_) => false,
+            Self::BrokerLost | Self::Untrusted { .. } | Self::Invalid(_) => false,
         }
     }
 
@@ -107,7 +110,7 @@ impl Cause {
     pub(crate) fn may_have_applied(&self) -> bool {
         match self {
             Self::Rejected(it) => !it.is_permanent && it.code.is_server_error(),
-            other => matches!(other, Self::Interrupted { .. }),
+            other => matches!(other, Self::Interrupted { .. } | Self::BrokerLost),
         }
     }
 }

@@ -58,14 +58,9 @@ pub struct Renewal {
 }
 
 impl Renewal {
-    /// For credentials that have not been sent to the server yet.
-    pub fn untried() -> Self {
-        Self { have_worked: false.into() }
-    }
-
-    /// For a token that was just obtained by signing in.
-    pub fn signed_in() -> Self {
-        Self { have_worked: true.into() }
+    /// A token that was just issued, or that an earlier task used, counts as having worked.
+    pub fn new(have_worked: bool) -> Self {
+        Self { have_worked: have_worked.into() }
     }
 
     /// Records a reply's status code, and returns whether to renew the credentials.
@@ -115,6 +110,7 @@ mod tests {
             (answered(504), 6, 1, true),
             (Cause::Interrupted { server: server(), why: why() }, 6, 1, true),
             (answered(550), 1, 1, true),
+            (Cause::BrokerLost, 1, 1, true),
             (mistake.explained(None), 1, 1, false),
             (answered(409), 1, 1, false),
             (Cause::Untrusted { server: server(), why: why() }, 1, 1, false),
@@ -143,7 +139,7 @@ mod tests {
 
     #[test]
     fn only_credentials_that_have_worked_are_renewed() {
-        let renewal = Renewal::untried();
+        let renewal = Renewal::new(false);
         let codes = [401, 401, 404, 401].map(|code| StatusCode::from_u16(code).unwrap());
         assert_eq!(codes.map(|code| renewal.is_due_after(code)), [false, false, false, true]);
     }

@@ -3,6 +3,8 @@
 
 #![expect(clippy::disallowed_methods, reason = "a retry is the one wait outside the driver")]
 
+use std::time::Duration;
+
 use slipway_module::clock;
 
 use crate::{Cause, Error, Repetition, policy::Attempts};
@@ -19,6 +21,11 @@ pub fn blocking<T>(
             Err(cause) => clock::sleep(attempts.after(cause, clock::since(started))?),
         }
     }
+}
+
+/// Gives a write that may still be on its way time to take effect, before anything looks for it.
+pub async fn let_arrive() {
+    tokio::time::sleep(clock::in_real_time(Duration::from_secs(1))).await;
 }
 
 pub async fn on_tokio<T>(

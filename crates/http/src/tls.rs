@@ -8,6 +8,7 @@ use rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     sign::{CertifiedKey, SingleCertAndKey},
 };
+use serde::{Deserialize, Serialize};
 use slipway_module::{input, text};
 
 use crate::verifier::Verifier;
@@ -38,6 +39,22 @@ pub struct Tls {
     pub key: Option<Pem>,
 }
 
+/// The contents of a [`Tls`], which no longer depend on any file. The default trusts nothing.
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+pub struct LoadedTls {
+    skips_verification: bool,
+    authorities: Vec<Der>,
+    identity: Option<Identity>,
+}
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+struct Identity {
+    chain: Vec<Der>,
+    key: Der,
+}
+
+type Der = Vec<u8>;
+
 /// The only crypto provider that the binaries link.
 #[expect(
     deprecated,
@@ -61,20 +78,13 @@ impl Tls {
     }
 
     /// Reads the files on every call, so that renewed certificates are picked up.
-    pub fn config(&self) -> Result<ClientConfig, String> {
-        let crypto = Arc::new(crypto());
-        let authorities = if self.skips_verification { None } else { Some(self.trusted()?) };
-        let builder = ClientConfig::builder_with_provider(crypto.clone())
-            .with_safe_default_protocol_versions()
-            .map_err(|error| text::root_cause(&error))?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Verifier::new(authorities, &crypto)));
-        let Some(certificate) = &self.certificate else { return Ok(builder.with_no_client_auth()) };
-        let identity = identity(certificate, self.key.as_ref().unwrap_or(certificate), &crypto)?;
-        Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))))
+    pub fn load(&self) -> Result<LoadedTls, String> {
+        let authorities = if self.skips_verification { Vec::new() } else { self.trusted()? };
+        LoadedTls { skips_verification: self.skips_verification, authorities, identity: None }
+            .with_identity(self.certificate.as_ref(), self.key.as_ref())
     }
 
-    fn trusted(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+    fn trusted(&self) -> Result<Vec<Der>, String> {
         const WHAT: &str = "certificate authority";
         if let Some(pem) = &self.authorities {
             let text = pem.text(WHAT)?;
@@ -83,27 +93,63 @@ impl Tls {
                 return certificates_in(&text, &pem.name(WHAT));
             }
         }
-        Ok(rustls_native_certs::load_native_certs().certs)
+        Ok(rustls_native_certs::load_native_certs().certs.iter().map(|it| it.to_vec()).collect())
     }
 }
 
-fn identity(certificate: &Pem, key: &Pem, crypto: &CryptoProvider) -> Result<CertifiedKey, String> {
-    const WHAT: &str = "client certificate";
-    let chain = certificates_in(&certificate.text(WHAT)?, &certificate.name(WHAT))?;
-    let name = key.name("client key");
-    let der = PrivateKeyDer::from_pem_slice(key.text("client key")?.as_bytes())
-        .map_err(|_| format!("{name} holds no unencrypted key in PEM form"))?;
-    let signer = crypto.key_provider.load_private_key(der).map_err(|_| {
-        format!("{name} is not RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519")
-    })?;
-    let identity = CertifiedKey::new(chain, signer);
-    match identity.keys_match() {
-        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
-            Err(format!("{name} does not belong to the client certificate"))
-        }
-        // Leave other checks of the client certificate to the server: rustls cannot parse X.509 v1.
-        _ => Ok(identity),
+impl LoadedTls {
+    pub fn with_identity(
+        self,
+        certificate: Option<&Pem>,
+        key: Option<&Pem>,
+    ) -> Result<Self, String> {
+        let identity = certificate.map(|it| Identity::load(it, key.unwrap_or(it))).transpose()?;
+        Ok(Self { identity, ..self })
     }
+
+    pub fn config(&self) -> Result<ClientConfig, String> {
+        let crypto = Arc::new(crypto());
+        let authorities = (!self.skips_verification).then(|| certificates(&self.authorities));
+        let builder = ClientConfig::builder_with_provider(crypto.clone())
+            .with_safe_default_protocol_versions()
+            .map_err(|error| text::root_cause(&error))?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Verifier::new(authorities, &crypto)));
+        let Some(identity) = &self.identity else { return Ok(builder.with_no_client_auth()) };
+        let key = identity.certified_key().ok_or("the client key cannot be used")?;
+        Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key))))
+    }
+}
+
+impl Identity {
+    fn load(certificate: &Pem, key: &Pem) -> Result<Self, String> {
+        const WHAT: &str = "client certificate";
+        let chain = certificates_in(&certificate.text(WHAT)?, &certificate.name(WHAT))?;
+        let name = key.name("client key");
+        let der = PrivateKeyDer::from_pem_slice(key.text("client key")?.as_bytes())
+            .map_err(|_| format!("{name} holds no unencrypted key in PEM form"))?;
+        let identity = Self { chain, key: der.secret_der().to_vec() };
+        let certified = identity.certified_key().ok_or_else(|| {
+            format!("{name} is not RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519")
+        })?;
+        match certified.keys_match() {
+            Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
+                Err(format!("{name} does not belong to the client certificate"))
+            }
+            // Leave other checks of the certificate to the server: rustls cannot parse X.509 v1.
+            _ => Ok(identity),
+        }
+    }
+
+    fn certified_key(&self) -> Option<CertifiedKey> {
+        let key = PrivateKeyDer::try_from(self.key.clone()).ok()?;
+        let signer = crypto().key_provider.load_private_key(key).ok()?;
+        Some(CertifiedKey::new(certificates(&self.chain), signer))
+    }
+}
+
+fn certificates(all: &[Der]) -> Vec<CertificateDer<'static>> {
+    all.iter().cloned().map(CertificateDer::from).collect()
 }
 
 impl Pem {
@@ -124,8 +170,9 @@ impl Pem {
     }
 }
 
-fn certificates_in(text: &str, name: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    let found: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().collect();
+fn certificates_in(text: &str, name: &str) -> Result<Vec<Der>, String> {
+    let found = CertificateDer::pem_slice_iter(text.as_bytes()).flatten();
+    let found: Vec<Der> = found.map(|it| it.to_vec()).collect();
     if found.is_empty() {
         return Err(format!("{name} holds no certificate in PEM form"));
     }

@@ -92,5 +92,5 @@ impl Query for Echo {
 }
 
 fn main() -> ExitCode {
-    Program::query::<Echo>().main()
+    Program::query::<Echo>().to_executable().main()
 }

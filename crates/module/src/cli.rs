@@ -7,14 +7,14 @@ use std::{
     io::{self, IsTerminal, Write},
     panic,
     path::{Path, PathBuf},
-    process::ExitCode,
+    process::{self, ExitCode},
 };
 
 use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::{
-    Failure, Program, args::Invocation, caller, console, input, journal::Journal, resolver,
-    schema::Spec, text, vault,
+    Executable, Failure, args::Invocation, caller, console, crash, input, journal::Journal, play,
+    resolver, schema::Spec, text, vault,
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -39,7 +39,7 @@ struct Cli {
     schema: bool,
 }
 
-impl Program {
+impl Executable {
     /// The `main` of a module's own binary.
     pub fn main(&self) -> ExitCode {
         self.main_with(env::args_os())
@@ -56,7 +56,7 @@ impl Program {
             Err(error) => error.exit(),
         };
         if cli.schema {
-            return print(format_args!("{:#}", (self.args_schema)()), ExitCode::SUCCESS);
+            return print(format_args!("{:#}", self.args_schema()), ExitCode::SUCCESS);
         }
         if cli.file.is_none() && io::stdin().is_terminal() {
             return print(self.help(), ExitCode::FAILURE);
@@ -67,9 +67,11 @@ impl Program {
                 if !invocation.no_log {
                     console::start(invocation.verbosity);
                 }
-                // The default hook would print the message unredacted. The result
-                // includes it anyway.
-                panic::set_hook(Box::new(|panic| tracing::debug!("{panic}")));
+                let name = self.name;
+                panic::set_hook(Box::new(move |panic| {
+                    print(console::JsonLine(&crash::result(name, panic)), ExitCode::FAILURE);
+                    process::exit(1)
+                }));
                 caller::exit_when_gone();
                 self.run(invocation)
             }
@@ -83,9 +85,9 @@ impl Program {
         Cli::command().name(self.name).bin_name(self.name)
     }
 
-    /// Built only on request, because it has to generate the schema.
+    /// Built only on request, because it has to parse the schema.
     fn help(&self) -> String {
-        let schema = (self.args_schema)();
+        let schema = self.args_schema();
         let spec = Spec::new(&schema);
         let options: Vec<&str> = spec.options().map(|(name, _)| name).collect();
         let more = format!(
@@ -110,6 +112,7 @@ impl Cli {
         let text = text.map_err(|error| unreadable(error.to_string()))?;
         let mut invocation = Invocation::parse(&text).map_err(unreadable)?;
         vault::take_files_from(&mut invocation.options);
+        play::take_from(&mut invocation.options)?;
         invocation.check_mode |= self.check;
         invocation.diff |= self.diff;
         invocation.verbosity = invocation.verbosity.max(self.verbose.into());
@@ -119,20 +122,20 @@ impl Cli {
 
 /// The `main` of the combined binary. It picks the module from its own file name (`slipway_pvc`,
 /// after any prefix that Ansible adds to a copy), or otherwise from its first argument.
-pub fn dispatch(programs: impl Iterator<Item = &'static Program> + Clone) -> ExitCode {
+pub fn dispatch(modules: &[Executable]) -> ExitCode {
     let mut words = env::args_os().peekable();
     let own_path = PathBuf::from(words.peek().cloned().unwrap_or_default());
     let own_name = own_path.file_name().unwrap_or_default().to_string_lossy();
-    let find = |name: &str| programs.clone().find(|program| program.name == name);
+    let find = |name: &str| modules.iter().find(|module| module.name == name);
 
-    if let Some(program) = own_name.rsplit_once("slipway_").and_then(|(_, name)| find(name)) {
-        return program.main_with(words);
+    if let Some(module) = own_name.rsplit_once("slipway_").and_then(|(_, name)| find(name)) {
+        return module.main_with(words);
     }
     words.next();
-    if let Some(program) = words.peek().and_then(|word| find(word.to_str()?)) {
-        return program.main_with(words);
+    if let Some(module) = words.peek().and_then(|word| find(word.to_str()?)) {
+        return module.main_with(words);
     }
-    let names = text::one_of(programs.map(|program| program.name));
+    let names = text::one_of(modules.iter().map(|module| module.name));
     Command::new("slipway")
         .version(VERSION)
         .about(format!("Runs a module of slipway.infra: {names}"))

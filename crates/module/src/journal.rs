@@ -49,7 +49,7 @@ impl Changes {
     }
 }
 
-/// Lives outside the code that can fail or panic, so that a failure still reports what was written.
+/// Lives outside the code that can fail, so that a failure still reports what was written.
 #[derive(Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts about the run")]
 pub(crate) struct Journal {

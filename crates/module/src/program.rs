@@ -1,14 +1,12 @@
-//! A type-erased module or role, which can be run, listed or documented.
-
-use std::panic::{self, AssertUnwindSafe};
+//! A type-erased module or role, which can be listed, documented or made executable.
 
 use schemars::JsonSchema;
 use serde_json::Value;
 
 use crate::{
-    Api, Failure, Module, Query, Resource,
-    args::{self, Invocation},
+    Api, Failure, Module, Query, Resource, args,
     driver::Session,
+    executable::{Body, Executable},
     journal::Journal,
     schema,
 };
@@ -33,23 +31,21 @@ pub struct Program {
     /// The part of `args_schema` that every module of the group shares.
     pub connection_schema: fn() -> Value,
     pub output_schema: fn() -> Value,
-    check_args: fn(Value) -> Result<(), Failure>,
+    check_args: fn(Value, &Value) -> Result<(), Failure>,
     body: Body,
 }
 
-type Body = fn(Invocation, &mut Journal) -> Result<(), Failure>;
-
 impl Program {
     pub const fn resource<R: Module + Resource>() -> Self {
-        Self::new::<R, R::Api, R::Output>(R::WRITES, |invocation, journal| {
-            let (resource, mut session) = start::<R, R::Api>(invocation.options, journal)?;
+        Self::new::<R, R::Api, R::Output>(R::WRITES, |invocation, schema, journal| {
+            let (resource, mut session) = start::<R, R::Api>(invocation.options, schema, journal)?;
             session.drive(&resource, invocation.check_mode, journal)
         })
     }
 
     pub const fn query<Q: Module + Query>() -> Self {
-        Self::new::<Q, Q::Api, Q::Output>(false, |invocation, journal| {
-            let (query, mut session) = start::<Q, Q::Api>(invocation.options, journal)?;
+        Self::new::<Q, Q::Api, Q::Output>(false, |invocation, schema, journal| {
+            let (query, mut session) = start::<Q, Q::Api>(invocation.options, schema, journal)?;
             journal.set_output(session.answer(&query)?);
             Ok(())
         })
@@ -64,48 +60,27 @@ impl Program {
             args_schema: args_schema::<M, A>,
             connection_schema: schema::of_args::<A::Options>,
             output_schema: schema::of_output::<Output>,
-            check_args: |options| read_args::<M, A>(options, &mut Journal::default()).map(drop),
+            check_args: |options, schema| {
+                read_args::<M, A>(options, schema, &mut Journal::default()).map(drop)
+            },
             body,
         }
     }
 
     /// Validates the options as the module would, without connecting to anything.
     pub fn check_args(&self, options: Value) -> Result<(), Failure> {
-        (self.check_args)(options)
+        (self.check_args)(options, &(self.args_schema)())
     }
 
-    /// Runs the module and returns its result for Ansible, even if it fails or panics.
-    pub(crate) fn run(&self, invocation: Invocation) -> Value {
-        let role = invocation.role.clone();
-        let mut journal = Journal::default();
-        journal.changes.are_shown = invocation.diff;
-        let body = AssertUnwindSafe(|| (self.body)(invocation, &mut journal));
-        let ending = panic::catch_unwind(body).unwrap_or_else(|payload| {
-            let formatted = payload.downcast_ref::<String>().map(String::as_str);
-            let cause = formatted.or_else(|| payload.downcast_ref::<&str>().copied());
-            Err(Failure::new(format!(
-                "The {} module stopped on a bug of its own: {}. It is safe to run again. Please \
-                 report it, with the output of -vvv.",
-                self.name,
-                cause.unwrap_or("no cause was given"),
-            )))
-        });
-        let ending = ending.map_err(|failure| match role {
-            Some(role) => self.with_variable_names(&failure, &role),
-            None => failure,
-        });
-        journal.into_result(ending)
+    /// Takes `args_schema` as JSON. Call it in a constant: the binary then has none of the code
+    /// that makes schemas, which is large and slow.
+    pub const fn executable(&self, schema: &'static str) -> Executable {
+        Executable { name: self.name, schema, body: self.body }
     }
 
-    /// Adds the role's prefix to each line that starts with an option, so it names
-    /// the role variable.
-    fn with_variable_names(&self, failure: &Failure, role: &str) -> Failure {
-        let (schema, message) = ((self.args_schema)(), failure.to_string());
-        let lines = message.lines().map(|line| match line.split_once([':', '.', '[']) {
-            Some((word, _)) if schema["properties"].get(word).is_some() => format!("{role}_{line}"),
-            _ => line.to_owned(),
-        });
-        Failure::new(lines.collect::<Vec<_>>().join("\n"))
+    /// For a module that has no generated schema, as in an example or a test.
+    pub fn to_executable(&self) -> Executable {
+        self.executable((self.args_schema)().to_string().leak())
     }
 }
 
@@ -148,10 +123,10 @@ fn args_schema<Own: JsonSchema, A: Api>() -> Value {
 
 fn read_args<M: Module, A: Api>(
     options: Value,
+    schema: &Value,
     journal: &mut Journal,
 ) -> Result<(M, A::Options), Failure> {
-    let schema = args_schema::<M, A>();
-    let options = args::read(options, &schema, A::FORMATS, &mut journal.warnings)?;
+    let options = args::read(options, schema, A::FORMATS, &mut journal.warnings)?;
     let module: M = args::typed(&options)?;
     module.check()?;
     Ok((module, args::typed(&options)?))
@@ -159,9 +134,10 @@ fn read_args<M: Module, A: Api>(
 
 fn start<M: Module, A: Api>(
     options: Value,
+    schema: &Value,
     journal: &mut Journal,
 ) -> Result<(M, Session<A>), Failure> {
-    let (module, connection) = read_args::<M, A>(options, journal)?;
+    let (module, connection) = read_args::<M, A>(options, schema, journal)?;
     journal.output_is_unmasked = M::RETURNS_ARGUMENTS;
     Ok((module, Session::connect(connection)?))
 }

@@ -3,7 +3,7 @@
 /// were built for another glibc.
 #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
 #[expect(unsafe_code, reason = "glibc offers this only as a C function")]
-pub(crate) fn use_built_in_services() {
+pub fn use_built_in_services() {
     use std::ffi::{c_char, c_int};
 
     unsafe extern "C" {
@@ -14,4 +14,4 @@ pub(crate) fn use_built_in_services() {
 }
 
 #[cfg(not(all(target_env = "gnu", target_feature = "crt-static")))]
-pub(crate) fn use_built_in_services() {}
+pub fn use_built_in_services() {}

@@ -7,7 +7,7 @@ use std::{
     borrow::Cow,
     cmp::Reverse,
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{PoisonError, RwLock},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -24,11 +24,8 @@ pub const MASK: &str = "********";
 /// part of a longer one would leave the rest of the longer one visible.
 type Registry = BTreeMap<(Reverse<usize>, String), String>;
 
-static SECRETS: Mutex<Registry> = Mutex::new(Registry::new());
-
-fn secrets() -> MutexGuard<'static, Registry> {
-    SECRETS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// Not a mutex, because a panic during redaction must still be redacted.
+static SECRETS: RwLock<Registry> = RwLock::new(Registry::new());
 
 /// An option whose value is masked wherever it would be printed.
 #[derive(Clone, Debug, Deserialize)]
@@ -71,7 +68,8 @@ fn register(secret: &str, shown: &str) {
     let quoted = Value::from(secret).to_string();
     let spellings = [secret, &quoted[1..quoted.len() - 1], &text::one_line(secret)];
     let spellings = spellings.into_iter().filter(|text| !text.is_empty());
-    secrets().extend(spellings.map(|text| ((Reverse(text.len()), text.into()), shown.into())));
+    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    secrets.extend(spellings.map(|text| ((Reverse(text.len()), text.into()), shown.into())));
 }
 
 /// Masks the password in a URL, if there is one, and the `Basic` header that carries it.
@@ -87,7 +85,7 @@ pub fn conceal_password_in(url: &str) {
 
 /// Masks every secret in a text, the same way as in the module's output.
 pub fn redact(text: &mut String) {
-    for ((_, secret), shown) in secrets().iter() {
+    for ((_, secret), shown) in SECRETS.read().unwrap_or_else(PoisonError::into_inner).iter() {
         if text.contains(secret) {
             *text = text.replace(secret, shown);
         }

@@ -19,6 +19,19 @@ pub fn roles() -> impl Iterator<Item = &'static Role> {
     FAMILIES.iter().flat_map(|(_, roles)| *roles)
 }
 
+/// A module with its generated schema, for a binary's `main`.
+#[macro_export]
+macro_rules! executable {
+    ($name:literal) => {
+        $crate::module($name).executable(include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../slipway/schemas/",
+            $name,
+            ".json"
+        )))
+    };
+}
+
 /// Finds a module at compile time, so that its own binary does not link the other modules.
 pub const fn module(name: &str) -> Program {
     let mut families = FAMILIES;

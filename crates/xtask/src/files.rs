@@ -7,7 +7,7 @@ use slipway_module::{Program, Role};
 
 use crate::{
     awx,
-    formats::{json_file, yaml_file},
+    formats::{json_file, schema_file, yaml_file},
     modules, roles,
 };
 
@@ -15,6 +15,7 @@ pub(crate) fn all() -> Result<BTreeMap<String, String>> {
     let environment = yaml_file(&awx::execution_environment())?;
     let mut files = BTreeMap::from([
         ("meta/runtime.yml".to_owned(), yaml_file(&modules::runtime())?),
+        ("crates/slipway/src/main.rs".to_owned(), modules::combined_binary()),
         ("galaxy/execution-environment.yml".to_owned(), environment),
     ]);
     for module @ Program { name, .. } in slipway::modules() {
@@ -22,6 +23,7 @@ pub(crate) fn all() -> Result<BTreeMap<String, String>> {
             (format!("plugins/modules/{name}.py"), modules::documentation(module)?),
             (format!("plugins/action/{name}.py"), modules::action(module)),
             (format!("crates/binaries/src/bin/{name}.rs"), modules::binary(module)),
+            (format!("crates/slipway/schemas/{name}.json"), schema_file(&(module.args_schema)())),
         ]);
         if let Some(fragment) = modules::doc_fragment(module)? {
             files.insert(format!("plugins/doc_fragments/{}.py", module.group), fragment);

@@ -24,6 +24,16 @@ pub(crate) fn json_file(value: &Value) -> String {
     format!("{value:#}\n").replacen("\n ", "", 1)
 }
 
+/// Compact, because the binaries hold it, but with a line for each option, so that diffs are short.
+pub(crate) fn schema_file(schema: &Value) -> String {
+    let mut text = format!("{{\"$comment\":{},{}\n", Value::from(NOTICE), &schema.to_string()[1..]);
+    for (name, option) in schema["properties"].as_object().into_iter().flatten() {
+        let member = format!("{}:{option}", Value::from(name.as_str()));
+        text = text.replacen(&member, &format!("\n{member}"), 1);
+    }
+    text
+}
+
 pub(crate) fn yaml_file(value: &Value) -> Result<String> {
     Ok(format!("# {NOTICE}\n# yamllint disable rule:line-length\n---\n{}", yaml(value)?))
 }

@@ -79,9 +79,19 @@ pub(crate) fn doc_fragment(module: &Program) -> Result<Option<String>> {
 
 pub(crate) fn binary(module: &Program) -> String {
     rust_file(&format!(
-        "const MODULE: slipway_module::Program = slipway::module(\"{}\");\n\n\
-         fn main() -> std::process::ExitCode {{\n    MODULE.main()\n}}\n",
+        "const MODULE: slipway_module::Executable = slipway::executable!(\"{}\");\n\n\
+         fn main() -> std::process::ExitCode {{\n    slipway_broker::serve_or(|| MODULE.main())\n}}\n",
         module.name,
+    ))
+}
+
+pub(crate) fn combined_binary() -> String {
+    let modules = slipway::modules().map(|it| format!("    slipway::executable!({:?}),", it.name));
+    rust_file(&format!(
+        "const MODULES: &[slipway_module::Executable] = &[\n{}\n];\n\n\
+         fn main() -> std::process::ExitCode {{\n    \
+         slipway_broker::serve_or(|| slipway_module::dispatch(MODULES))\n}}\n",
+        modules.collect::<Vec<_>>().join("\n"),
     ))
 }
 

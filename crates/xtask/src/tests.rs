@@ -16,9 +16,13 @@ fn generated_files_are_current() {
 #[test]
 fn no_generated_file_outlives_its_module() {
     let generated = files::all().unwrap();
-    for folder in
-        ["plugins/modules", "plugins/action", "plugins/doc_fragments", "crates/binaries/src/bin"]
-    {
+    for folder in [
+        "plugins/modules",
+        "plugins/action",
+        "plugins/doc_fragments",
+        "crates/binaries/src/bin",
+        "crates/slipway/schemas",
+    ] {
         for entry in fs::read_dir(collection_root().join(folder)).unwrap() {
             let path = format!("{folder}/{}", entry.unwrap().file_name().display());
             assert!(

@@ -55,15 +55,19 @@ class ServiceAccount:
 
 
 class Accounts:
-    def __init__(self, service_account):
-        self.service_account = service_account
+    def __init__(self, service_account, server):
+        self.service_account, self.server = service_account, server
         # Each token that is valid, and whose it is.
         self.tokens = {}
 
     def issue(self, owner):
         token = f"ya29.{secrets.token_urlsafe()}"
         self.tokens[token] = owner
-        return {"access_token": token, "expires_in": 3599, "token_type": "Bearer"}
+        return {
+            "access_token": token,
+            "expires_in": self.server.token_seconds,
+            "token_type": "Bearer",
+        }
 
     def exchange(self, form, own_address):
         if form.get("grant_type") == "urn:ietf:params:oauth:grant-type:jwt-bearer":

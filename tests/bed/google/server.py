@@ -20,7 +20,7 @@ from .refusal import require
 class Google(StandIn):
     def __init__(self, service_account):
         super().__init__()
-        self.accounts, self.projects = Accounts(service_account), Projects(self.operations)
+        self.accounts, self.projects = Accounts(service_account, self), Projects(self.operations)
         self.container = Container(self.projects, self.operations)
         # By a method's name, replies to give before the true ones, as a stale replica does.
         self.stale = {}

@@ -45,7 +45,8 @@ class Ibm(StandIn):
             assert call.headers["Content-Type"] == "application/x-www-form-urlencoded"
             if dict(parse_qsl(text)) != GRANT:
                 return 400, {"errorCode": "BXNIM0415E", "errorMessage": "No such API key."}
-            return 200, {"access_token": self.issue(), "token_type": "Bearer", "expires_in": 3600}
+            grant = {"access_token": self.issue(), "token_type": "Bearer"}
+            return 200, grant | {"expires_in": self.token_seconds}
 
         token = call.headers.get("Authorization", "").removeprefix("Bearer ")
         require(token in self.tokens, "the token has expired", 401)

@@ -10,20 +10,20 @@ use std::{
     time::Duration,
 };
 
-use http::{Response, StatusCode, Uri, header, uri::Authority};
-use rustls::ClientConfig;
+use http::{Method, Response, StatusCode, Uri, header, uri::Authority};
 use serde_json::Value;
-use slipway_http::{Cause, Error, Rejection, Tls, USER_AGENT, retry};
+use slipway_broker::Link;
+use slipway_http::{Cause, Error, LoadedTls, Rejection, Route, SendError, Tls, USER_AGENT, retry};
 use slipway_module::{clock, secret};
 use ureq::{
-    Agent, Timeout,
+    Agent, Proxy, Timeout,
     unversioned::{
         resolver::DefaultResolver,
         transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector},
     },
 };
 
-use super::{Reply, Request, proxy, tls::Encrypt};
+use super::{Reply, Request, proxy, relay::Relay, tls::Encrypt};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 3;
@@ -34,18 +34,35 @@ pub struct Client {
     timeout: Duration,
     /// Extracts the API's message from the body of an error reply.
     explain: fn(&Value) -> Option<String>,
-    tls_config: OnceCell<Result<Arc<ClientConfig>, String>>,
+    loaded_tls: OnceCell<Result<LoadedTls, String>>,
     /// One agent per origin, with its proxy and its open connection.
     agents: RefCell<HashMap<(String, bool), Agent>>,
+    relay: Option<Relay>,
 }
 
 impl Client {
     pub fn new(tls: Tls, timeout: Duration, explain: fn(&Value) -> Option<String>) -> Self {
-        Self { tls, timeout, explain, tls_config: OnceCell::new(), agents: RefCell::default() }
+        let (loaded_tls, agents) = Default::default();
+        Self {
+            tls,
+            timeout,
+            explain,
+            loaded_tls,
+            agents,
+            relay: Relay::new(clock::in_real_time(timeout)),
+        }
     }
 
     pub fn send(&self, request: &Request) -> Result<Reply, Error> {
         retry::blocking(&request.action, request.repetition, || self.follow(request))
+    }
+
+    /// Starts a read that `work` is going to make, so that it overlaps with the reads before it.
+    pub(super) fn with_early_read<T>(&self, request: &Request, work: impl FnOnce() -> T) -> T {
+        self.start_relaying(request, &request.url);
+        let result = work();
+        self.relay.iter().for_each(|relay| relay.cancel(request));
+        result
     }
 
     /// Only a download is redirected to another origin, so credentials never reach another server.
@@ -55,7 +72,12 @@ impl Client {
             let origin = origin_of(&url)?;
             let agent =
                 self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
-            let (head, body) = exchange(&agent, request, &url, &origin)?.into_parts();
+            let reply = match self.relayed(request, &url.to_string()) {
+                Some(reply) => reply.map_err(|error| error.at(&origin)),
+                None => exchange(&agent, request, &url, &origin),
+            };
+            let (head, body) = reply?.into_parts();
+            tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
             let location = head.headers.get(header::LOCATION).and_then(|value| value.to_str().ok());
             let keeps_method =
                 request.method.is_safe() || matches!(head.status.as_u16(), 307 | 308);
@@ -87,6 +109,47 @@ impl Client {
         Err(Cause::Invalid(format!("{} redirects the request too many times", origin_of(&url)?)))
     }
 
+    fn relayed(
+        &self,
+        request: &Request,
+        url: &str,
+    ) -> Option<Result<Response<Vec<u8>>, SendError>> {
+        let relay = self.relay.as_ref()?;
+        if !relay.has_started(request, url) {
+            self.start_relaying(request, url)?;
+        }
+        relay.finish(request, url)
+    }
+
+    /// The broker does not support all that ureq does: SOCKS4, and a login in the URL.
+    fn start_relaying(&self, request: &Request, url: &str) -> Option<()> {
+        let (relay, identity) = self.relay.as_ref().zip(request.identity)?;
+        let route = self.route_to(url).filter(|it| it.proxy.is_none() && !url.contains('@'));
+        let route = route.filter(|_| request.method == Method::GET)?;
+        relay.start(Link::new(route, identity), request, url)
+    }
+
+    /// `None` if it has a fault, which the request itself then reports.
+    pub(super) fn route_to(&self, url: &str) -> Option<Route> {
+        let url = url.parse().ok()?;
+        let proxy = proxy::choose(&url, |name| env::var(name).ok()).ok()?;
+        Some(Route {
+            server: origin_of(&url).ok()?,
+            server_name: None,
+            tls: self.tls_for(&url, proxy.as_ref()).ok()?.cloned().unwrap_or_default(),
+            proxy: proxy.map(|it| it.uri().to_string()),
+            offers_http2: false,
+        })
+    }
+
+    /// The certificates are read only if an address needs them.
+    fn tls_for(&self, url: &Uri, proxy: Option<&Proxy>) -> Result<Option<&LoadedTls>, String> {
+        let mut hops = proxy.map(Proxy::uri).into_iter().chain([url]);
+        let load =
+            || self.loaded_tls.get_or_init(|| self.tls.load()).as_ref().map_err(Clone::clone);
+        hops.any(|hop| hop.scheme_str() == Some("https")).then(load).transpose()
+    }
+
     fn agent(&self, url: &Uri, origin: &str, is_direct: bool) -> Result<Agent, String> {
         let route = (origin.to_owned(), is_direct);
         if let Some(agent) = self.agents.borrow().get(&route) {
@@ -95,10 +158,7 @@ impl Client {
         secret::conceal_password_in(url.authority().map_or("", Authority::as_str));
         self.tls.warn_if_unverified(url);
         let proxy = proxy::choose(url, |name| env::var(name).ok().filter(|_| !is_direct))?;
-        // The certificates are read only if an address needs them.
-        let is_secure = |hop: &Uri| hop.scheme_str() == Some("https");
-        let tls = (is_secure(url) || proxy.as_ref().is_some_and(|proxy| is_secure(proxy.uri())))
-            .then(|| self.tls_config.get_or_init(|| self.tls.config().map(Arc::new)).clone());
+        let tls = self.tls_for(url, proxy.as_ref())?.map(LoadedTls::config).transpose()?;
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -111,7 +171,7 @@ impl Client {
             ().chain(SocksConnector::default())
                 .chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
-                .chain(Encrypt(tls.transpose()?));
+                .chain(Encrypt(tls.map(Arc::new)));
         let agent = Agent::with_parts(config.build(), connector, DefaultResolver::default());
         self.agents.borrow_mut().insert(route, agent.clone());
         Ok(agent)
@@ -136,13 +196,10 @@ fn exchange(
             agent.run(builder.body(body).map_err(unsendable)?)
         }
         // Without a length the body would be sent chunked, which not every server supports.
-        None if request.method == http::Method::POST => {
-            agent.run(builder.body("").map_err(unsendable)?)
-        }
+        None if request.method == Method::POST => agent.run(builder.body("").map_err(unsendable)?),
         None => agent.run(builder.body(()).map_err(unsendable)?),
     };
     let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();
-    tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
     let body = body.into_with_config().limit(MAX_REPLY_BYTES).read_to_vec();
     Ok(Response::from_parts(head, body.map_err(|error| cause_of(&error, origin))?))
 }

@@ -5,14 +5,17 @@
 
 mod client;
 mod proxy;
+mod relay;
 mod request;
 mod service;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod token;
 
 pub use self::{
     client::Client,
     request::{Reply, Request, escaped},
-    service::{Credentials, Service},
+    service::Service,
+    token::{Credentials, Token},
 };

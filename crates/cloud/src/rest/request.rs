@@ -1,6 +1,7 @@
 use http::{HeaderMap, Method};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use slipway_broker::Digest;
 use slipway_http::{Error, Repetition};
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub struct Request {
     pub(crate) avoids_proxies: bool,
     pub(crate) is_download: bool,
     pub(crate) repetition: Repetition,
+    /// Whose token it carries. Only such a request may use the broker's connections.
+    pub(crate) identity: Option<Digest>,
 }
 
 impl Request {
@@ -35,6 +38,7 @@ impl Request {
             avoids_proxies: false,
             is_download: false,
             repetition,
+            identity: None,
         }
     }
 
@@ -67,6 +71,11 @@ impl Request {
     /// Bypasses proxies, for a server that only this machine can reach.
     pub fn direct(self) -> Self {
         Self { avoids_proxies: true, ..self }
+    }
+
+    /// Of what is sent.
+    pub fn digest(&self) -> Digest {
+        Digest::of(&(&self.method, &self.url, &self.headers, &self.body))
     }
 
     /// The body's media type and text.

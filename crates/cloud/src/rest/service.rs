@@ -1,40 +1,52 @@
 //! An API that authenticates with a token.
 
-use std::cell::RefCell;
+use std::{
+    cell::{Cell, Ref, RefCell},
+    time::{Duration, SystemTime},
+};
 
+use serde::{Serialize, de::DeserializeOwned};
+use slipway_broker::Digest;
 use slipway_http::{Error, Renewal};
-use slipway_module::secret;
 
-use super::{Client, Reply, Request};
+use super::{Client, Credentials, Reply, Request, Token};
 
-pub trait Credentials {
-    const HEADER: &'static str;
-
-    /// Gets a new token, and returns the complete header value.
-    fn renew(&self, client: &Client) -> Result<String, Error>;
-}
+/// How long the tasks of a play rely on what a server has said about its API.
+const DISCOVERY_LIFE: Duration = Duration::from_mins(5);
 
 pub struct Service<C> {
     client: Client,
     address: String,
     credentials: C,
-    token: RefCell<String>,
+    token: RefCell<Token>,
+    token_check: Cell<Option<Request>>,
     renewal: Renewal,
     headers: Vec<(&'static str, String)>,
 }
 
 impl<C: Credentials> Service<C> {
-    pub fn new(client: Client, address: &str, credentials: C, token: String) -> Self {
-        secret::conceal(&token);
+    pub fn new(client: Client, address: &str, credentials: C, token: Token) -> Self {
         let address = address.trim_end_matches('/').to_owned();
         Self {
             client,
             address,
             credentials,
             token: token.into(),
-            renewal: Renewal::signed_in(),
+            token_check: Cell::default(),
+            renewal: Renewal::new(true),
             headers: Vec::new(),
         }
+    }
+
+    pub fn token(&self) -> Ref<'_, Token> {
+        self.token.borrow()
+    }
+
+    /// For a token that an earlier task obtained, where the API may accept one that was revoked.
+    /// This request goes beside the first read, and if it fails, that is made with a new token.
+    pub fn confirm_token_by(&mut self, check: Request) {
+        let identity = self.completed(&check).identity;
+        self.token_check.set(Some(Request { identity, ..check }));
     }
 
     /// Adds a header to every request.
@@ -44,17 +56,50 @@ impl<C: Credentials> Service<C> {
 
     /// Signs in again if the token has expired.
     pub fn call(&self, request: &Request) -> Result<Reply, Error> {
-        match self.call_once(request) {
-            Err(first) if first.cause.code().is_some_and(|it| self.renewal.is_due_after(it)) => {
-                let renewed = self.credentials.renew(&self.client).and_then(|token| {
-                    secret::conceal(&token);
-                    self.token.replace(token);
-                    self.call_once(request)
-                });
-                renewed.map_err(|last| Error { in_doubt: first.in_doubt || last.in_doubt, ..last })
+        let send = || self.client.send(&self.completed(request));
+        if let Some(check) = self.token_check.take() {
+            let read = || request.method.is_safe().then(send);
+            match self.client.with_early_read(&check, || (read(), self.client.send(&check))) {
+                (Some(Ok(reply)), Ok(_)) => return Ok(reply),
+                (Some(Err(error)), Ok(_)) if !self.is_refusal_of_token(&error) => {
+                    return Err(error);
+                }
+                (_, Ok(_)) => {}
+                (_, Err(_)) => self.renew()?,
             }
+        }
+        match send() {
+            Err(first) if self.is_refusal_of_token(&first) => (self.renew().and_then(|()| send()))
+                .map_err(|last| Error { in_doubt: first.in_doubt || last.in_doubt, ..last }),
             reply => reply,
         }
+    }
+
+    fn is_refusal_of_token(&self, error: &Error) -> bool {
+        error.cause.code().is_some_and(|code| self.renewal.is_due_after(code))
+    }
+
+    fn renew(&self) -> Result<(), Error> {
+        let renewed = self.client.token(&self.credentials, Some(&self.token()))?;
+        self.token.replace(renewed.value);
+        Ok(())
+    }
+
+    /// Reads something about the API itself, unless an earlier task of the play just has.
+    pub fn discover<T: Serialize + DeserializeOwned>(
+        &self,
+        request: &Request,
+        parse: impl FnOnce(&Reply) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let completed = self.completed(request);
+        let key = Digest::of(&(completed.digest(), self.client.route_to(&completed.url)));
+        let read = || Ok((parse(&self.call(request)?)?, Some(SystemTime::now() + DISCOVERY_LIFE)));
+        slipway_broker::obtain(key, |_| true, read).map(|it| it.value)
+    }
+
+    /// Starts a read that `work` is going to make, so that it overlaps with the reads before it.
+    pub fn with_early_read<T>(&self, request: &Request, work: impl FnOnce() -> T) -> T {
+        self.client.with_early_read(&self.completed(request), work)
     }
 
     /// Reads every page. Only the query string of a `next` link is used, so a link cannot send the
@@ -80,11 +125,12 @@ impl<C: Credentials> Service<C> {
         }
     }
 
-    fn call_once(&self, request: &Request) -> Result<Reply, Error> {
-        let mut request = request.clone().header(C::HEADER, &*self.token.borrow());
+    fn completed(&self, request: &Request) -> Request {
+        let token = format!("{}{}", C::PREFIX, self.token().value);
+        let mut request = request.clone().header(C::HEADER, &token);
         let address = request.address.as_ref().unwrap_or(&self.address);
         request.url = format!("{address}/{}", request.url);
         request.headers.extend_from_slice(&self.headers);
-        self.client.send(&request)
+        Request { identity: Some(Digest::of(&token)), ..request }
     }
 }

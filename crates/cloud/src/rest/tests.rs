@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use slipway_module::clock;
 
 use super::{client::MAX_REPLY_BYTES, proxy};
-use crate::{Client, Credentials, Error, Request, Service, StatusCode, Tls};
+use crate::{Client, Credentials, Digest, Error, Request, Service, StatusCode, Tls, Token};
 
 /// Closes the connection after reading the request.
 const LOST: &str = "";
@@ -85,14 +85,23 @@ struct Renewing;
 
 impl Credentials for Renewing {
     const HEADER: &'static str = "x-token";
+    const PREFIX: &'static str = "";
 
-    fn renew(&self, _: &Client) -> Result<String, Error> {
-        Ok("second-token".to_owned())
+    fn identity(&self) -> (&str, Digest) {
+        ("", Digest::default())
+    }
+
+    fn sign_in(&self, _: &Client) -> Result<Token, Error> {
+        Ok(token("second-token"))
     }
 }
 
+fn token(value: &str) -> Token {
+    Token { value: value.to_owned(), ..Token::default() }
+}
+
 fn service(server: &Server) -> Service<Renewing> {
-    Service::new(client(), &server.url, Renewing, "first-token".to_owned())
+    Service::new(client(), &server.url, Renewing, token("first-token"))
 }
 
 #[test]

@@ -11,6 +11,7 @@ use slipway_module::{Failure, input, secret, text};
 
 use super::options::{AuthKind, Connection, Contents, SECRETS};
 
+#[derive(Hash)]
 pub(crate) enum Identity {
     /// This variant and `User` each hold the parsed credentials file.
     ServiceAccount(Value),

@@ -8,7 +8,7 @@ use rustls::{
     pki_types::{PrivateKeyDer, pem::PemObject},
 };
 use serde_json::{Value, json};
-use slipway_cloud::{Client, Credentials, Error, Lenient, Request};
+use slipway_cloud::{Client, Credentials, Digest, Error, Lenient, Request, Token};
 use slipway_module::secret;
 
 use super::{Connection, Identity};
@@ -31,37 +31,23 @@ pub(crate) struct Account {
 impl Account {
     pub(crate) fn new(identity: Identity, options: &Connection) -> Self {
         let audience = identity.setting("token_uri").unwrap_or_else(|| TOKEN_URI.to_owned());
-        let token_url = match &*audience {
-            TOKEN_URI => format!("{}/token", options.endpoint().replace("{service}", "oauth2")),
-            own => own.to_owned(),
+        let token_url = match (&identity, &*audience) {
+            (Identity::Machine(account), _) => on_metadata_server(account),
+            (_, TOKEN_URI) => {
+                format!("{}/token", options.endpoint().replace("{service}", "oauth2"))
+            }
+            (_, own) => own.to_owned(),
         };
         let scopes = options.scopes.as_ref().filter(|scopes| !scopes.is_empty());
         let scope = scopes.map_or_else(|| DEFAULT_SCOPE.to_owned(), |scopes| scopes.join(" "));
         Self { identity, audience, token_url, scope }
     }
 
-    /// Returns the value of the `Authorization` header.
-    pub(crate) fn sign_in(&self, client: &Client) -> Result<String, Error> {
-        let grant = |fields| Request::post(SIGN_IN, &self.token_url, fields).form().repeatable();
-        let request = match &self.identity {
-            Identity::Token(token) => return Ok(format!("Bearer {token}")),
-            Identity::ServiceAccount(file) => grant(json!({
-                "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
-                "assertion": self.assertion(file)?,
-            })),
-            Identity::User(file) => grant(json!({
-                "grant_type": "refresh_token",
-                "client_id": file["client_id"],
-                "client_secret": file["client_secret"],
-                "refresh_token": file["refresh_token"],
-            })),
-            Identity::Machine(account) => from_metadata_server(account),
-        };
-        let reply = client.send(&request)?;
-        let token =
-            reply.json::<Value>()?["access_token"].if_set().ok_or_else(|| reply.garbled())?;
-        secret::conceal(&token);
-        Ok(format!("Bearer {token}"))
+    pub(crate) fn first_token(&self, client: &Client) -> Result<Token, Error> {
+        match &self.identity {
+            Identity::Token(given) => Ok(Token { value: given.clone(), ..Token::default() }),
+            _ => Ok(client.token(self, None)?.value),
+        }
     }
 
     fn assertion(&self, file: &Value) -> Result<String, Error> {
@@ -87,13 +73,36 @@ impl Account {
 
 impl Credentials for Account {
     const HEADER: &'static str = "Authorization";
+    const PREFIX: &'static str = "Bearer ";
 
-    fn renew(&self, client: &Client) -> Result<String, Error> {
-        if let Identity::Token(_) = self.identity {
-            let why = "access_token is not valid, or has expired. Run again with a new one";
-            return Err(Error::invalid(SIGN_IN, why));
-        }
-        self.sign_in(client)
+    fn identity(&self) -> (&str, Digest) {
+        (&self.token_url, Digest::of(&(&self.identity, &self.audience, &self.scope)))
+    }
+
+    fn sign_in(&self, client: &Client) -> Result<Token, Error> {
+        let grant = |fields| Request::post(SIGN_IN, &self.token_url, fields).form().repeatable();
+        let request = match &self.identity {
+            Identity::Token(_) => {
+                let why = "access_token is not valid, or has expired. Run again with a new one";
+                return Err(Error::invalid(SIGN_IN, why));
+            }
+            Identity::ServiceAccount(file) => grant(json!({
+                "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
+                "assertion": self.assertion(file)?,
+            })),
+            Identity::User(file) => grant(json!({
+                "grant_type": "refresh_token",
+                "client_id": file["client_id"],
+                "client_secret": file["client_secret"],
+                "refresh_token": file["refresh_token"],
+            })),
+            Identity::Machine(_) => {
+                Request::get("get a token from the metadata server", &self.token_url)
+                    .header("Metadata-Flavor", "Google")
+                    .direct()
+            }
+        };
+        Token::of_oauth(&client.send(&request)?)
     }
 }
 
@@ -104,14 +113,11 @@ fn sign(key: &str, text: &str) -> Option<Vec<u8>> {
     key.choose_scheme(&[SignatureScheme::RSA_PKCS1_SHA256])?.sign(text.as_bytes()).ok()
 }
 
-fn from_metadata_server(account: &str) -> Request {
+fn on_metadata_server(account: &str) -> String {
     let host = env::var("GCE_METADATA_HOST").ok().filter(|host| !host.is_empty());
-    let url = format!(
+    format!(
         "http://{}/computeMetadata/v1/instance/service-accounts/{}/token",
         host.as_deref().unwrap_or(METADATA_SERVER),
         slipway_cloud::escaped(account).replace("%40", "@"),
-    );
-    Request::get("get a token from the metadata server", url)
-        .header("Metadata-Flavor", "Google")
-        .direct()
+    )
 }

@@ -48,7 +48,7 @@ impl Reader {
         let tls = Tls { authorities: options.ca_cert.as_deref().map(Pem::from), ..Tls::default() };
         let client = Client::new(tls, TIMEOUT, error::explain);
         let account = Account::new(identity, options);
-        let token = account.sign_in(&client)?;
+        let token = account.first_token(&client)?;
         let endpoint = options.endpoint().to_owned();
         let mut service = Service::new(client, &endpoint, account, token);
         if let Some(project) = quota_project {

@@ -10,7 +10,6 @@ use std::{
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use http::StatusCode;
-use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use slipway_http::Error;
@@ -148,7 +147,7 @@ impl Watcher {
         let mut body = self.transport.open(&request).await.ok()?.into_body();
         let mut unread = Vec::new();
         loop {
-            unread.extend(body.frame().await?.ok()?.into_data().ok()?);
+            unread.extend(body.chunk().await.ok()??);
             let whole_lines = unread.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
             for line in unread[..whole_lines].split_inclusive(|byte| *byte == b'\n') {
                 self.take_event(line)?;

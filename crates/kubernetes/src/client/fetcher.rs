@@ -18,16 +18,18 @@ use slipway_module::{Failure, Watch, clock};
 use tokio::{runtime::Runtime, time::timeout};
 
 use super::{
-    CONCURRENCY, IfPermitted, cache::Cache, cache_entry::WatchStatus, discovery, query::Query,
-    transport::Transport,
+    CONCURRENCY, IfPermitted, cache::Cache, cache_entry::WatchStatus, discovery, prefetch::Guesses,
+    query::Query, transport::Transport,
 };
 
 /// Roughly the time that planning takes per object. Batching changes for that long keeps a wait on
 /// thousands of claims from replanning them all at every event.
 const BATCHING_PER_OBJECT: Duration = Duration::from_micros(20);
 
-enum Read {
+pub(super) enum Read {
     Objects(Query),
+    /// Objects that may not be needed, so an error is left for the real read to find.
+    Guess(Query),
     /// A discovery document, by its path.
     Document(String),
 }
@@ -38,6 +40,7 @@ pub(super) struct Fetcher {
     pub(super) cache: Cache,
     /// During the first pass of `together`, the reads that need a request.
     collected: RefCell<Option<Vec<Read>>>,
+    pub(super) guesses: Guesses,
     watch_status: Rc<WatchStatus>,
     /// Set when a read failed or the current time was used. No watch event follows from either, so
     /// a wait must observe again.
@@ -52,6 +55,7 @@ impl Fetcher {
         Ok(Self {
             cache: Cache::default(),
             collected: RefCell::default(),
+            guesses: Guesses::default(),
             watch_status: Rc::default(),
             must_observe_again: Cell::default(),
             transport: Rc::new(transport),
@@ -67,9 +71,7 @@ impl Fetcher {
         if self.collected.borrow().is_some() {
             return observe();
         }
-        self.collected.replace(Some(Vec::new()));
-        let first_pass = observe();
-        let reads = self.collected.take().unwrap_or_default();
+        let (first_pass, reads) = self.collect(&observe);
         if reads.is_empty() {
             return first_pass;
         }
@@ -78,11 +80,18 @@ impl Fetcher {
         observe()
     }
 
+    /// Returns the reads that need a request, and makes none of them.
+    pub(super) fn collect<T>(&self, observe: impl FnOnce() -> T) -> (T, Vec<Read>) {
+        self.collected.replace(Some(Vec::new()));
+        (observe(), self.collected.take().unwrap_or_default())
+    }
+
     pub(super) fn document(&self, path: &str) -> Result<&'static Value, Error> {
         if self.cache.document(path).is_none() {
             self.fetch_all(vec![Read::Document(path.to_owned())], identity)?;
         }
-        Ok(self.cache.document(path).unwrap_or(&Value::Null))
+        let known = self.cache.document(path).or_else(|| self.guesses.of(path, &self.transport));
+        Ok(known.unwrap_or(&Value::Null))
     }
 
     pub(super) fn objects(&self, queries: &[Query]) -> Result<Vec<Rc<dyn Any>>, Error> {
@@ -91,14 +100,14 @@ impl Fetcher {
         Ok(queries.iter().flat_map(|query| self.cache.objects(query)).collect())
     }
 
-    fn fetch_all(&self, reads: Vec<Read>, tolerate: fn(Fetched) -> Fetched) -> Fetched {
+    pub(super) fn fetch_all(&self, reads: Vec<Read>, tolerate: fn(Fetched) -> Fetched) -> Fetched {
         if let Some(collected) = &mut *self.collected.borrow_mut() {
             collected.extend(reads);
             return Ok(());
         }
         let (mut queries, mut paths) = (HashSet::new(), HashSet::new());
         let distinct = reads.into_iter().filter(|read| match read {
-            Read::Objects(query) => queries.insert(query.id()),
+            Read::Objects(query) | Read::Guess(query) => queries.insert(query.id()),
             Read::Document(path) => paths.insert(path.clone()),
         });
         // Results stay in order, so that the same problem always gives the same message.
@@ -114,8 +123,14 @@ impl Fetcher {
                 let snapshot = query.fetch(&self.transport).await?;
                 self.cache.insert(query, snapshot);
             }
+            Read::Guess(query) => {
+                if let Ok(snapshot) = query.fetch(&self.transport).await {
+                    self.cache.insert(query, snapshot);
+                }
+            }
             Read::Document(path) => {
                 let document = discovery::fetch(&path, &self.transport).await?;
+                self.guesses.correct(&path, &document, &self.transport);
                 self.cache.insert_document(path, document);
             }
         }

@@ -17,6 +17,7 @@ mod node_stats;
 mod object;
 mod object_type;
 mod objects;
+mod prefetch;
 mod query;
 mod reader;
 mod replace;

@@ -4,7 +4,7 @@ use std::{rc::Rc, time::Instant};
 
 use http::{Response, StatusCode};
 use serde_json::Value;
-use slipway_http::Error;
+use slipway_http::{Cause, Error};
 
 use super::{Submission, Verb, error::has_cause, secret_text, transport::warnings_in};
 use crate::json::items;
@@ -29,7 +29,7 @@ pub struct Refusal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// The object is not as it was read: it was created, changed or deleted meanwhile.
+    /// The object may not be as it was read: it was created, changed or deleted meanwhile.
     Race,
     /// The object breaks the rules of its kind, which are the same in every namespace.
     Malformed,
@@ -78,7 +78,8 @@ impl Submission {
         let has_no_kind = code == Some(StatusCode::NOT_FOUND) && self.verb == Verb::Delete;
         let is_conflict = error.is(StatusCode::CONFLICT) && !has_cause(status, "FieldManager");
         let is_invalid = has_cause(status, "FieldValue") || error.is(StatusCode::BAD_REQUEST);
-        let reason = if is_conflict || self.base.is_some() && (is_gone || has_no_kind) {
+        let is_lost = matches!(error.cause, Cause::BrokerLost);
+        let reason = if is_conflict || is_lost || self.base.is_some() && (is_gone || has_no_kind) {
             Reason::Race
         } else if is_over_budget {
             Reason::DisruptionBudget

@@ -5,14 +5,14 @@ use std::{fmt::Display, slice};
 use http::StatusCode;
 use kube::core::params::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::Value;
-use slipway_http::Error;
+use slipway_http::{Cause, Error};
 use slipway_module::{Action, Failure};
 
 use super::{
     Cluster, FIELD_MANAGER, Key, Operation, Receipt, Write,
     batch::until_failure,
     object_type::{Decoded, ObjectType},
-    transport::Transport,
+    transport::{Relayable, Request, Transport, relayable},
 };
 
 pub(super) type Outcome = slipway_module::Outcome<Receipt>;
@@ -33,7 +33,10 @@ impl Action<Cluster> for Write {
         let fetcher = &mut cluster.reader.fetcher;
         let transport = &fetcher.transport;
         let send = async |write: &Self| {
-            Sender { object_type: write.object_type, key: &write.key, transport }.send(write).await
+            let relayable = is_one_request(write).then_some(Relayable::Observable);
+            let sender =
+                Sender { object_type: write.object_type, key: &write.key, transport, relayable };
+            sender.send(write).await
         };
         let has_failed = |written: &Written| written.as_ref().is_err_and(Outcome::is_failure);
         let results = fetcher.runtime.block_on(until_failure(batch, send, has_failed));
@@ -56,6 +59,7 @@ pub(super) struct Sender<'a> {
     pub(super) object_type: ObjectType,
     pub(super) key: &'a Key,
     transport: &'a Transport,
+    relayable: Option<Relayable>,
 }
 
 impl Sender<'_> {
@@ -92,7 +96,11 @@ impl Sender<'_> {
             self.release(lock).await?;
         }
         match written? {
-            Some(stored) => self.record_mutations(&write.comparisons, stored).await,
+            Some(stored) => {
+                Sender { relayable: None, ..*self }
+                    .record_mutations(&write.comparisons, stored)
+                    .await
+            }
             None => Ok(None),
         }
     }
@@ -125,12 +133,12 @@ impl Sender<'_> {
     ) -> Result<Vec<u8>, Error> {
         let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
         let request = self.requests().create(&params, manifest.to_string().into_bytes());
-        self.transport.send(&self.action("create"), request).await
+        self.write("create", request).await
     }
 
     pub(super) async fn patch(&self, patch: &Value) -> Result<Vec<u8>, Error> {
         let request = self.requests().patch(&self.key.name, &patch_params(), &Patch::Merge(patch));
-        self.transport.send(&self.action("change"), request).await
+        self.write("change", request).await
     }
 
     pub(super) async fn delete(
@@ -140,13 +148,17 @@ impl Sender<'_> {
     ) -> Result<Vec<u8>, Error> {
         let params = params.preconditions(preconditions.clone());
         let request = self.requests().delete(&self.key.name, &params);
-        self.transport.send(&self.action("delete"), request).await
+        self.write("delete", request).await
     }
 
     async fn approve(&self, patch: &Value) -> Result<Vec<u8>, Error> {
         let (name, patch) = (&self.key.name, Patch::Merge(patch));
         let request = self.requests().patch_subresource("approval", name, &patch_params(), &patch);
-        self.transport.send(&self.action("approve"), request).await
+        self.write("approve", request).await
+    }
+
+    async fn write(&self, verb: &str, request: Request) -> Result<Vec<u8>, Error> {
+        self.transport.send(&self.action(verb), relayable(request, self.relayable)).await
     }
 
     pub(super) async fn read(&self) -> Result<Vec<u8>, Error> {
@@ -168,6 +180,12 @@ impl Sender<'_> {
     }
 }
 
+/// The requests of any other write depend on each other's replies.
+fn is_one_request(write: &Write) -> bool {
+    let is_replacement = matches!(write.operation, Operation::Replace(..) | Operation::Recreate(_));
+    !is_replacement && write.dry_run.is_none() && write.release.is_none()
+}
+
 fn patch_params() -> PatchParams {
     PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() }
 }
@@ -178,6 +196,8 @@ pub(super) fn outcome(error: Error) -> Outcome {
         // The conflict or 404 was most likely caused by our earlier attempt, whose reply was lost.
         (true, true) => Outcome::Applied,
         (true, false) => Outcome::Raced,
+        // If it was not applied after all, the next plan has it again.
+        _ if matches!(error.cause, Cause::BrokerLost) => Outcome::Applied,
         (false, _) => error.into_outcome(),
     }
 }

@@ -6,8 +6,11 @@ use slipway_http::Repetition;
 use slipway_module::{Action, Failure, Verdict, clock};
 
 use super::{
-    Answer, Cluster, PatchType, Reader, Reason, Receipt, Submission, Verb, batch::until_failure,
-    sender::Outcome, submission::Mode, transport::Transport,
+    Answer, Cluster, PatchType, Reader, Reason, Receipt, Submission, Verb,
+    batch::until_failure,
+    sender::Outcome,
+    submission::Mode,
+    transport::{Relayable, Transport, relayable},
 };
 
 /// After this many, a write is sent without its condition. During a rollout, a controller can
@@ -89,7 +92,13 @@ impl Submission {
             Mode::Unconditional => self.verb == Verb::Patch(PatchType::Json),
         };
         let repetition = if may_apply_twice { Repetition::Harmful } else { Repetition::Harmless };
-        self.answer(transport.send_for_reply(&self.action(), self.request(mode), repetition).await)
+        let is_observable = self.is_idempotent() && !self.kind.is_create_only;
+        let how = match mode {
+            Mode::DryRun => Some(Relayable::DryRun),
+            _ => is_observable.then_some(Relayable::Observable),
+        };
+        let request = relayable(self.request(mode), how);
+        self.answer(transport.send_for_reply(&self.action(), request, repetition).await)
     }
 
     fn outcome(&self, answer: Answer) -> Outcome {
@@ -114,7 +123,7 @@ impl Submission {
         };
         let message = refusal.message.clone();
         match refusal.reason {
-            // The conflict was most likely caused by our earlier attempt, whose reply was lost.
+            // The reply was lost, or the conflict most likely comes from an attempt whose reply was.
             Reason::Race if refusal.in_doubt => accepted(None),
             Reason::Race if self.kind.is_create_only => {
                 Outcome::Unchanged(receipt(Some(answer), false))

@@ -1,16 +1,15 @@
 //! Sends one request with its timeout and retries, and reports the warnings in its reply.
 
-use std::{cell::RefCell, error::Error as StdError, io, rc::Rc, time::Duration};
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use http::{HeaderValue, Response, header};
-use http_body_util::{BodyExt, Limited};
-use hyper::body::Incoming;
+use slipway_broker::Digest;
 use slipway_http::{Cause, Error, Rejection, Renewal, Repetition, retry};
-use slipway_module::{Failure, clock, text, warn};
+use slipway_module::{Failure, clock, warn};
 use tokio::time::timeout;
 
 use super::{
-    connect::{Config, HttpClient},
+    connect::{Body, Config, HttpClient},
     error,
     throttle::Throttle,
 };
@@ -30,6 +29,22 @@ pub(super) fn built(request: http::request::Builder, body: Vec<u8>) -> Request {
 #[derive(Clone)]
 pub(super) struct PlainText;
 
+/// An extension that lets a request other than a read go through the broker. Without it, the task
+/// makes its own connection.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Relayable {
+    DryRun,
+    /// The caller handles [`Cause::BrokerLost`] by observing again, which shows whether the write
+    /// took effect.
+    Observable,
+}
+
+pub(super) fn relayable(request: Request, how: Option<Relayable>) -> Request {
+    let mut request = request?;
+    how.and_then(|how| request.extensions_mut().insert(how));
+    Ok(request)
+}
+
 pub(super) struct Transport {
     config: Config,
     client: RefCell<Rc<HttpClient>>,
@@ -42,15 +57,20 @@ pub(super) struct Transport {
 impl Transport {
     pub(super) fn new(config: Config) -> Result<Self, Failure> {
         let server = config.server.authority().map(ToString::to_string).unwrap_or_default();
-        let client = HttpClient::new(&config)
+        let client = HttpClient::new(&config, None)
             .map_err(|why| Failure::new(format!("Cannot connect to {server}: {why}.")))?;
         Ok(Self {
             config,
+            renewal: Renewal::new(client.reuses_credentials()),
             client: Rc::new(client).into(),
-            renewal: Renewal::untried(),
             server,
             throttle: Throttle::new(),
         })
+    }
+
+    /// Names the server as this identity reaches it.
+    pub(super) fn key(&self) -> Digest {
+        self.client.borrow().key()
     }
 
     /// Returns the reply's body. Writes are retried too: each is a create by name or carries a
@@ -93,9 +113,23 @@ impl Transport {
         request: &http::Request<Vec<u8>>,
         limit: Duration,
     ) -> Result<Response<Vec<u8>>, Cause> {
-        let whole = async {
+        let once = async || {
             let (head, body) = self.open(request).await?.into_parts();
             Ok(Response::from_parts(head, self.read(body).await?))
+        };
+        let is_write = request.extensions().get() == Some(&Relayable::Observable);
+        let whole = async {
+            loop {
+                match once().await {
+                    Err(Cause::BrokerLost) if is_write => {
+                        retry::let_arrive().await;
+                        return Err(Cause::BrokerLost);
+                    }
+                    // The next request goes without the broker.
+                    Err(Cause::BrokerLost) => {}
+                    reply => return reply,
+                }
+            }
         };
         // Reads are not throttled: a watch's re-read is not polled between waits, so
         // it would hold on to its slot.
@@ -111,7 +145,7 @@ impl Transport {
     pub(super) async fn open(
         &self,
         request: &http::Request<Vec<u8>>,
-    ) -> Result<Response<Incoming>, Cause> {
+    ) -> Result<Response<Body>, Cause> {
         let client = self.client.borrow().clone();
         let mut response = self.exchange(&client, request).await?;
         if self.renewal.is_due_after(response.status()) {
@@ -138,9 +172,11 @@ impl Transport {
         &self,
         client: &HttpClient,
         request: &http::Request<Vec<u8>>,
-    ) -> Result<Response<Incoming>, Cause> {
-        let response =
-            client.send(request.clone()).await.map_err(|error| self.cause_of(&*error))?;
+    ) -> Result<Response<Body>, Cause> {
+        let may_use_broker =
+            request.method().is_safe() || request.extensions().get::<Relayable>().is_some();
+        let response = client.send(request.clone(), may_use_broker).await;
+        let response = response.map_err(|error| error.at(&self.server))?;
         tracing::debug!("{} {}: {}", request.method(), request.uri(), response.status());
         Ok(response)
     }
@@ -149,39 +185,22 @@ impl Transport {
     fn renewed(&self, stale: &Rc<HttpClient>) -> Result<Rc<HttpClient>, Cause> {
         let mut client = self.client.borrow_mut();
         if Rc::ptr_eq(&client, stale) {
-            *client = Rc::new(HttpClient::new(&self.config).map_err(Cause::Invalid)?);
+            *client = Rc::new(HttpClient::new(&self.config, Some(stale)).map_err(Cause::Invalid)?);
         }
         Ok(client.clone())
     }
 
-    async fn read(&self, body: Incoming) -> Result<Vec<u8>, Cause> {
-        let whole = Limited::new(body, MAX_REPLY_BYTES).collect().await;
-        whole.map(|whole| whole.to_bytes().into()).map_err(|error| self.cause_of(&*error))
-    }
-
-    fn cause_of(&self, error: &(dyn StdError + 'static)) -> Cause {
-        let (server, why) = (self.server.clone(), text::root_cause(error));
-        let connecting = |error: &(dyn StdError + 'static)| {
-            error.downcast_ref().is_some_and(hyper_util::client::legacy::Error::is_connect)
-        };
-        if causes(error).any(<dyn StdError>::is::<rustls::Error>) {
-            Cause::Untrusted { server, why }
-        } else if causes(error).any(connecting) {
-            Cause::Unreachable { server, why }
-        } else {
-            Cause::Interrupted { server, why }
+    async fn read(&self, mut body: Body) -> Result<Vec<u8>, Cause> {
+        let mut whole = Vec::new();
+        while let Some(chunk) = body.chunk().await.map_err(|error| error.at(&self.server))? {
+            if whole.len() + chunk.len() > MAX_REPLY_BYTES {
+                let why = format!("it is over {} MiB", MAX_REPLY_BYTES >> 20);
+                return Err(Cause::Interrupted { server: self.server.clone(), why });
+            }
+            whole.extend_from_slice(&chunk);
         }
+        Ok(whole)
     }
-}
-
-/// Iterates over an error's causes, including those inside an `io::Error`, which `source` skips.
-fn causes<'a>(
-    error: &'a (dyn StdError + 'static),
-) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
-        None => error.source(),
-    })
 }
 
 /// Each header is `299 - "text"`, quoted much as JSON is.

@@ -15,10 +15,22 @@ pub(super) fn errors(options: &Value, schema: &Value, formats: &'static [Format]
         .fold(jsonschema::options().should_validate_formats(true), |builder, format| {
             builder.with_format(format.name, |text: &str| (format.check)(text).is_ok())
         })
-        .build(schema)
+        .build(&for_given_options(schema, options))
         .expect("a generated schema compiles");
     let wording = Wording { options, schema, formats };
     text::lines(validator.iter_errors(options).flat_map(|error| wording.sentences(&error)))
+}
+
+/// A task gives few of a module's options, and compiling the rest would take most of its time.
+fn for_given_options(schema: &Value, options: &Value) -> Value {
+    let keywords = schema.as_object().into_iter().flatten().map(|(keyword, value)| {
+        let Some(all) = value.as_object().filter(|_| keyword == "properties") else {
+            return (keyword, value.clone());
+        };
+        let given = all.iter().filter(|(name, _)| options.get(name).is_some());
+        (keyword, given.map(|(name, option)| (name, option.clone())).collect())
+    });
+    keywords.collect()
 }
 
 struct Wording<'a> {

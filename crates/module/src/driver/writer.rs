@@ -4,7 +4,8 @@ use std::{collections::HashMap, hash::BuildHasher};
 
 use super::Session;
 use crate::{
-    Action, Api, Change, Failure, Outcome, Step, Verdict, journal::Journal, step::Visibility, text,
+    Action, Api, Change, Failure, Outcome, Step, Verdict, crash, journal::Journal,
+    step::Visibility, text,
 };
 
 /// The limit on rounds of writes with no wait between them. It is far above any module's number of
@@ -42,6 +43,7 @@ impl Writer {
         }
         let (mut failures, mut any_taken) = (Vec::new(), false);
         journal.may_hold_a_lock = false;
+        crash::note_write();
         for (step, outcome) in steps.into_iter().zip(W::apply_all(&actions, api)) {
             let is_made = match outcome {
                 Outcome::Applied => true,

@@ -84,8 +84,14 @@ impl Batch<'_> {
     pub(crate) fn observe(
         &self,
         reader: &Reader,
-        find_targets: impl FnOnce() -> Result<Vec<Target>, Failure>,
+        find_targets: impl Fn() -> Result<Vec<Target>, Failure>,
     ) -> Result<Vec<Entry>, Failure> {
+        reader.prefetch(|| {
+            let entries = find_targets()?.into_iter().map(|it| Entry::new(0, it.into(), None));
+            let entries: Vec<Entry> = entries.collect();
+            let wanted = entries.iter().filter_map(|it| Some((&*it.target, it.key_to_read()?)));
+            stored::read(reader, &wanted.collect::<Vec<_>>())
+        })?;
         let targets = self.targets(find_targets)?;
         let mut entries = self.decide(reader, &targets)?;
         for _ in 0..MAX_REREADS {

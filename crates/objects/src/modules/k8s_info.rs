@@ -89,24 +89,15 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
     const WRITES: bool = false;
 
     fn observe(&self, reader: &Reader) -> Result<Observed, Failure> {
-        let target = Target::one(
-            reader,
-            &self.version,
-            &self.kind,
-            self.name.as_deref(),
-            self.namespace.as_deref(),
-        )?;
+        reader.prefetch(|| {
+            let target = self.target(reader).ok().filter(|it| it.is_served && it.is_named)?;
+            reader.list_of::<Document>(target.kind, self.filter(&target)).ok()
+        })?;
+        let target = self.target(reader)?;
         if !target.is_served {
             return Ok(Observed { objects: None, verdicts: Vec::new() });
         }
-        let selecting =
-            |selectors: &[String]| selector::query(selectors).filter(|_| !target.is_named);
-        let filter = Filter {
-            namespace: target.key.namespace.clone(),
-            name: target.is_named.then(|| target.key.name.clone()),
-            fields: selecting(&self.field_selectors),
-            labels: selecting(&self.label_selectors),
-        };
+        let filter = self.filter(&target);
         let objects: Vec<Rc<Document>> = if self.wait.wait || target.is_named {
             reader.list_of(target.kind, filter)?.shared().cloned().collect()
         } else {
@@ -149,6 +140,22 @@ impl<C: ClaimReadiness> Resource for K8sInfo<C> {
 }
 
 impl<C> K8sInfo<C> {
+    fn target(&self, reader: &Reader) -> Result<Target, Failure> {
+        let (name, namespace) = (self.name.as_deref(), self.namespace.as_deref());
+        Target::one(reader, &self.version, &self.kind, name, namespace)
+    }
+
+    fn filter(&self, target: &Target) -> Filter {
+        let selecting =
+            |selectors: &[String]| selector::query(selectors).filter(|_| !target.is_named);
+        Filter {
+            namespace: target.key.namespace.clone(),
+            name: target.is_named.then(|| target.key.name.clone()),
+            fields: selecting(&self.field_selectors),
+            labels: selecting(&self.label_selectors),
+        }
+    }
+
     fn none_yet(&self, reader: &Reader, target: &Target) -> Verdict {
         let what = if target.is_named {
             target.subject()

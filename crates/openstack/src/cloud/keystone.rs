@@ -1,7 +1,8 @@
 //! Signs in to Keystone v3.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
-use slipway_cloud::{Client, Credentials, Error, Request, StatusCode};
+use slipway_cloud::{Client, Credentials, Digest, Error, Request, StatusCode, Token};
 use slipway_module::Failure;
 
 use super::{
@@ -14,13 +15,6 @@ pub(crate) struct Keystone {
     origin: String,
 }
 
-pub(super) struct Token {
-    pub(super) value: String,
-    pub(super) project_id: String,
-    /// Keystone's description of the token: the user, the project and the catalog.
-    pub(super) details: Value,
-}
-
 impl Keystone {
     pub(super) fn new(config: &Config, method: Method) -> Result<Self, Failure> {
         let url = needed(config, &["auth_url"])?.trim().trim_end_matches('/');
@@ -29,12 +23,7 @@ impl Keystone {
         let mut auth = json!({"identity": method.identity(config)?});
         let request = match (method, method.scope(config)?) {
             // Only validate the token. Exchanging it for a new one would lose its scope.
-            (Method::Token, None) => {
-                let token = needed(config, &["token"])?.trim();
-                Request::get(action, &url)
-                    .header("X-Auth-Token", token)
-                    .header("X-Subject-Token", token)
-            }
+            (Method::Token, None) => validation(action, &url, needed(config, &["token"])?.trim()),
             (_, scope) => {
                 if let Some(scope) = scope {
                     auth["scope"] = scope;
@@ -45,7 +34,26 @@ impl Keystone {
         Ok(Self { request, origin: config.origin().to_owned() })
     }
 
-    pub(super) fn sign_in(&self, client: &Client) -> Result<Token, Error> {
+    /// Magnum goes on accepting a revoked token for minutes, even one for a deleted project.
+    pub(super) fn check_of(&self, token: &Token) -> Request {
+        validation("check the token", &format!("{}?nocatalog", self.request.url), &token.value)
+    }
+}
+
+fn validation(action: &str, url: &str, token: &str) -> Request {
+    Request::get(action, url).header("X-Auth-Token", token).header("X-Subject-Token", token)
+}
+
+impl Credentials for Keystone {
+    const HEADER: &'static str = "X-Auth-Token";
+    const PREFIX: &'static str = "";
+
+    fn identity(&self) -> (&str, Digest) {
+        (&self.request.url, self.request.digest())
+    }
+
+    /// The token's details are Keystone's description of it: the user, the project and the catalog.
+    fn sign_in(&self, client: &Client) -> Result<Token, Error> {
         let failed =
             |why: &str| Error::invalid(&self.request.action, why.replace("{origin}", &self.origin));
         let reply = client.send(&self.request).map_err(|error| {
@@ -61,21 +69,10 @@ impl Keystone {
         })?;
         let details = reply.json::<Value>()?.get_mut("token").map(Value::take).unwrap_or_default();
         let value = reply.header("X-Subject-Token").ok_or_else(|| reply.garbled())?;
-        let project_id = details["project"]["id"].as_str();
-        Ok(Token {
-            value: value.to_owned(),
-            project_id: project_id
-                .ok_or_else(|| failed("no project is given in {origin}. Set project_name"))?
-                .to_owned(),
-            details,
-        })
-    }
-}
-
-impl Credentials for Keystone {
-    const HEADER: &'static str = "X-Auth-Token";
-
-    fn renew(&self, client: &Client) -> Result<String, Error> {
-        Ok(self.sign_in(client)?.value)
+        if !details["project"]["id"].is_string() {
+            return Err(failed("no project is given in {origin}. Set project_name"));
+        }
+        let expiry = details["expires_at"].as_str().and_then(|it| it.parse::<Timestamp>().ok());
+        Ok(Token { value: value.to_owned(), expiry: expiry.map(Into::into), details })
     }
 }

@@ -18,7 +18,7 @@ mod yaml;
 use std::time::Duration;
 
 use serde_json::Value;
-use slipway_cloud::{Client, Service};
+use slipway_cloud::{Client, Obtained, Service};
 use slipway_module::Failure;
 
 pub(crate) use self::{
@@ -32,7 +32,6 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
 
 pub(crate) struct Session {
     pub(crate) service: Service<Keystone>,
-    pub(crate) project_id: String,
     pub(crate) catalog: Catalog,
     /// Whether the session uses a restricted application credential, which cannot create
     /// credentials.
@@ -47,13 +46,21 @@ pub(crate) fn sign_in(options: &Connection, kind: &ServiceKind) -> Result<Sessio
     unsupported::check(&config)?;
     let client = Client::new(config.tls()?, config.timeout()?.unwrap_or(DEFAULT_TIMEOUT), explain);
     let keystone = Keystone::new(&config, method)?;
-    let token = keystone.sign_in(&client)?;
+    let Obtained { value: mut token, is_reused } = client.token(&keystone, None)?;
     overridden::check(&token.details, &config, method)?;
+    let mut catalog = Catalog { services: token.details["catalog"].clone(), config };
+    if is_reused && catalog.address(kind).is_err() {
+        // The play may have added the service since.
+        token = client.token(&keystone, Some(&token))?.value;
+        catalog.services = token.details["catalog"].clone();
+    }
     let is_restricted = token.details["application_credential"]["restricted"] == true;
-    let catalog = Catalog { services: token.details["catalog"].clone(), config };
-    let address = catalog.address(kind)?;
-    let service = Service::new(client, &address, keystone, token.value);
-    Ok(Session { service, project_id: token.project_id, catalog, is_restricted })
+    let check = keystone.check_of(&token);
+    let mut service = Service::new(client, &catalog.address(kind)?, keystone, token);
+    if is_reused {
+        service.confirm_token_by(check);
+    }
+    Ok(Session { service, catalog, is_restricted })
 }
 
 /// Extracts the message from a Magnum or Keystone error. Magnum's `detail` may be empty.

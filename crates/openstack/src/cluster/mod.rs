@@ -97,8 +97,13 @@ impl ClusterOptions {
         given: Option<Template>,
     ) -> Result<ObservedCluster, Failure> {
         let name = self.cluster_template.as_deref().map(str::trim);
+        let cluster = || reader.cluster(self.name.trim());
+        let (cluster, mut templates) = match self.state {
+            State::Present => reader.templates_beside(cluster)?,
+            State::Absent => (cluster()?, Vec::new()),
+        };
         let mut observed = ObservedCluster {
-            cluster: reader.cluster(self.name.trim())?,
+            cluster,
             duplicate: None,
             workers: None,
             masters: None,
@@ -113,7 +118,6 @@ impl ClusterOptions {
         if self.state == State::Absent {
             return Ok(observed);
         }
-        let mut templates = reader.templates()?;
         if let Some(cluster) = &mut observed.cluster {
             reader.identify(cluster, &mut templates)?;
             observed.duplicate = reader.own_duplicate_of(cluster)?;

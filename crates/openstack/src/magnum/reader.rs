@@ -20,10 +20,11 @@ const MAGNUM: ServiceKind = ServiceKind {
     version: "/v1",
 };
 
+const TEMPLATES: &str = "clustertemplates/detail";
+
 pub(crate) struct Reader {
     pub(super) service: Service<Keystone>,
     pub(super) catalog: Catalog,
-    pub(crate) project_id: String,
     /// Whether the run uses a restricted application credential, which cannot create credentials.
     pub(crate) is_restricted: bool,
     pub(crate) version: Version,
@@ -37,20 +38,18 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(super) fn connect(options: &Connection, ledger: Ledger<Receipt>) -> Result<Self, Failure> {
-        let Session { mut service, project_id, catalog, is_restricted } =
-            cloud::sign_in(options, &MAGNUM)?;
-        let reply = service.call(&Request::get("read Magnum's API version", ""))?;
-        let root: Value = reply.json()?;
-        let newest = root["versions"][0]["max_version"]
-            .as_str()
-            .and_then(|text| text.strip_prefix("1.")?.parse().ok());
-        let version = Version(Version::NEWEST_KNOWN.min(newest.ok_or_else(|| reply.garbled())?));
+        let Session { mut service, catalog, is_restricted } = cloud::sign_in(options, &MAGNUM)?;
+        let newest = service.discover(&Request::get("read Magnum's API version", ""), |reply| {
+            let root: Value = reply.json()?;
+            let newest = root["versions"][0]["max_version"].as_str();
+            newest.and_then(|it| it.strip_prefix("1.")?.parse().ok()).ok_or_else(|| reply.garbled())
+        })?;
+        let version = Version(Version::NEWEST_KNOWN.min(newest));
         service.set_header("OpenStack-API-Version", format!("container-infra 1.{}", version.0));
         let known_cluster = RefCell::default();
         Ok(Self {
             service,
             catalog,
-            project_id,
             is_restricted,
             version,
             known_cluster,
@@ -60,8 +59,9 @@ impl Reader {
         })
     }
 
+    /// This asks the current token: a project that was made anew has the same name and another id.
     pub(crate) fn is_own(&self, project_id: Option<&String>) -> bool {
-        project_id.is_none_or(|id| *id == self.project_id)
+        project_id.is_none_or(|id| self.service.token().details["project"]["id"] == *id)
     }
 
     pub(crate) fn owns(&self, template: &Template) -> bool {
@@ -77,9 +77,18 @@ impl Reader {
     /// Lists the templates, oldest first. An administrator gets the templates of every project.
     pub(crate) fn templates(&self) -> Result<Vec<Template>, Error> {
         let templates: Vec<Template> =
-            self.list("list cluster templates", "clustertemplates/detail", "clustertemplates")?;
+            self.list("list cluster templates", TEMPLATES, "clustertemplates")?;
         templates.iter().for_each(conceal_passwords);
         Ok(templates)
+    }
+
+    /// Lists the templates while `read` makes its requests, if the broker is there to do that.
+    pub(crate) fn templates_beside<T>(
+        &self,
+        read: impl FnOnce() -> Result<T, Failure>,
+    ) -> Result<(T, Vec<Template>), Failure> {
+        let request = Request::get("", format!("v1/{TEMPLATES}"));
+        self.service.with_early_read(&request, || Ok((read()?, self.templates()?)))
     }
 
     /// Sets the cluster's template and driver. A hidden template is never listed, so it is read by

@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
-use slipway_cloud::{Client, Credentials, Error, Lenient, Request};
+use slipway_cloud::{Client, Credentials, Digest, Error, Lenient, Request, Token};
 use slipway_module::secret::{self, Secret};
 
 pub(super) const SIGN_IN: &str = "sign in to IBM Cloud";
@@ -14,18 +14,26 @@ pub(super) struct ApiKey {
 
 impl Credentials for ApiKey {
     const HEADER: &'static str = "Authorization";
+    const PREFIX: &'static str = "Bearer ";
 
-    fn renew(&self, client: &Client) -> Result<String, Error> {
-        let key = self.key.expose().trim();
-        secret::conceal(&slipway_cloud::escaped(key));
+    fn identity(&self) -> (&str, Digest) {
+        (&self.token_url, Digest::of(&self.key()))
+    }
+
+    fn sign_in(&self, client: &Client) -> Result<Token, Error> {
+        let key = self.key();
         let grant = json!({"grant_type": "urn:ibm:params:oauth:grant-type:apikey", "apikey": key});
+        secret::conceal(&slipway_cloud::escaped(key));
         let request = Request::post(SIGN_IN, &self.token_url, grant);
-        let reply =
-            client.send(&request.form().header("Accept", "application/json").repeatable())?;
-        let token =
-            reply.json::<Value>()?["access_token"].if_set().ok_or_else(|| reply.garbled())?;
-        secret::conceal(&token);
-        Ok(format!("Bearer {token}"))
+        Token::of_oauth(
+            &client.send(&request.form().header("Accept", "application/json").repeatable())?,
+        )
+    }
+}
+
+impl ApiKey {
+    fn key(&self) -> &str {
+        self.key.expose().trim()
     }
 }
 

@@ -3,9 +3,7 @@
 use std::{cell::OnceCell, rc::Rc, time::Duration};
 
 use serde_json::Value;
-use slipway_cloud::{
-    Client, Credentials, Error, Lenient, Pem, Reply, Request, Service, StatusCode, Tls,
-};
+use slipway_cloud::{Client, Error, Lenient, Pem, Reply, Request, Service, StatusCode, Tls};
 use slipway_module::{Failure, Ledger};
 
 use super::{
@@ -35,8 +33,8 @@ impl Reader {
         let tls = Tls { authorities: options.ca_cert.as_deref().map(Pem::from), ..Tls::default() };
         let client = Client::new(tls, TIMEOUT, explain);
         let key = ApiKey { key, token_url: options.token_url() };
-        let token = key.renew(&client)?;
-        let crn = site.crn(iam::account_of(&token));
+        let token = client.token(&key, None)?.value;
+        let crn = site.crn(iam::account_of(&token.value));
         let crn = crn
             .ok_or_else(|| needs("the workspace's CRN, since the token contains no account id"))?;
         let mut service = Service::new(client, &options.api_url(&site), key, token);

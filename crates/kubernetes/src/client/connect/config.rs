@@ -3,6 +3,7 @@
 use std::{env, net::IpAddr, path::Path};
 
 use http::Uri;
+use slipway_broker::Digest;
 use slipway_http::{host_of, proxy};
 use slipway_module::{Failure, input};
 
@@ -14,6 +15,7 @@ use crate::values::NamespaceName;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
+#[derive(Hash)]
 pub(in crate::client) struct Config {
     /// The server's URL, without any user name or password.
     pub(in crate::client) server: Uri,
@@ -21,11 +23,14 @@ pub(in crate::client) struct Config {
     pub(super) proxy: Option<Uri>,
     pub(super) cluster: Cluster,
     pub(super) user: User,
+    /// Of the whole kubeconfig, since a plugin may read more of it than its own entry.
+    kubeconfig: Digest,
 }
 
 impl Config {
     pub(in crate::client) fn resolve(options: &Connection) -> Result<Self, Failure> {
-        let ResolvedContext { cluster_name, mut cluster, mut user, namespace } = choose(options)?;
+        let ResolvedContext { cluster_name, mut cluster, mut user, namespace, kubeconfig } =
+            choose(options)?;
         override_cluster(&mut cluster, options);
         let server = cluster.server.get().ok_or_else(|| {
             Failure::new(format!(
@@ -52,7 +57,7 @@ impl Config {
             .filter(|_| !proxy::is_exempt(&server, options.no_proxy.as_deref().unwrap_or_default()))
             .map(|proxy| url("proxy", &proxy, "http"))
             .transpose()?;
-        Ok(Self { server, namespace, proxy, cluster, user })
+        Ok(Self { server, namespace, proxy, cluster, user, kubeconfig })
     }
 }
 
@@ -112,7 +117,6 @@ fn service_account() -> Option<ResolvedContext> {
     let file = |name| format!("{SERVICE_ACCOUNT}/{name}");
     let namespace = || input::file(file("namespace").as_ref()).ok();
     Path::new(&file("token")).exists().then(|| ResolvedContext {
-        cluster_name: Field::default(),
         cluster: Cluster {
             server: Field(Some(format!("https://{host}:{port}"))),
             certificate_authority: Field(Some(file("ca.crt"))),
@@ -120,6 +124,7 @@ fn service_account() -> Option<ResolvedContext> {
         },
         user: User { token_file: Field(Some(file("token"))), ..User::default() },
         namespace: Field(variable(&["POD_NAMESPACE"]).or_else(namespace)),
+        ..ResolvedContext::default()
     })
 }
 

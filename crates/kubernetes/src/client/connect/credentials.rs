@@ -3,23 +3,31 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use slipway_broker::{Digest, Obtained};
 use slipway_http::Pem;
 use slipway_module::{input, secret};
 
 use super::{
     Config,
     kubeconfig::{self, Field, Provider, User},
-    plugin,
+    plugin::{self, Issued},
 };
 
 pub(super) struct Credentials {
     pub(super) headers: HeaderMap,
     pub(super) certificate: Option<Pem>,
     pub(super) key: Option<Pem>,
+    /// What the plugin gave, if one is used.
+    pub(super) issued: Option<Obtained<Issued>>,
 }
 
 impl Credentials {
-    pub(super) fn of(Config { user, cluster, .. }: &Config) -> Result<Self, String> {
+    /// A plugin runs once for all the tasks of a play that have the same `settings`.
+    pub(super) fn of(
+        Config { user, cluster, .. }: &Config,
+        settings: Digest,
+        refused: Option<&Issued>,
+    ) -> Result<Self, String> {
         let mut certificate = kubeconfig::pem(
             "client-certificate",
             &user.client_certificate_data,
@@ -33,8 +41,10 @@ impl Credentials {
                 scheme("Basic", &BASE64_STANDARD.encode(pair))
             }),
         };
-        if let (Some(exec), None, None) = (&user.exec, &authorization, &certificate) {
-            let issued = plugin::run(exec, cluster)?;
+        let exec = user.exec.as_ref().filter(|_| authorization.is_none() && certificate.is_none());
+        let issued =
+            exec.map(|exec| plugin::sign_in(exec, cluster, settings, refused)).transpose()?;
+        if let Some(Obtained { value: issued, .. }) = &issued {
             let pem = |field: &Field| field.get().map(|text| Pem::Text(text.to_owned()));
             authorization = issued.token.get().map(|token| scheme("Bearer", token));
             (certificate, key) =
@@ -54,7 +64,7 @@ impl Credentials {
                 )
                 .map_err(|_| "there are too many groups or fields to impersonate")?;
         }
-        Ok(Self { headers, certificate, key })
+        Ok(Self { headers, certificate, key, issued })
     }
 }
 

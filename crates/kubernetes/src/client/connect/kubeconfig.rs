@@ -6,13 +6,14 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use slipway_broker::Digest;
 use slipway_http::Pem;
 use slipway_module::{Failure, input, text};
 
 /// A string that counts as missing when it is empty or null, as in Go.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub(super) struct Field(pub(super) Option<String>);
 
 impl Field {
@@ -27,7 +28,7 @@ impl From<&str> for Field {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(super) struct Kubeconfig {
     current_context: Field,
@@ -37,7 +38,7 @@ pub(super) struct Kubeconfig {
 }
 
 /// An entry of any of the file's lists.
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default)]
 struct Entry {
     name: Field,
@@ -46,7 +47,7 @@ struct Entry {
     context: Option<Context>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default)]
 struct Context {
     cluster: Field,
@@ -54,7 +55,7 @@ struct Context {
     namespace: Field,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(super) struct Cluster {
     pub(super) server: Field,
@@ -66,7 +67,7 @@ pub(super) struct Cluster {
     pub(super) extensions: Option<Vec<Named<Value>>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(super) struct User {
     pub(super) token: Field,
@@ -86,14 +87,14 @@ pub(super) struct User {
     pub(super) as_user_extra: Option<BTreeMap<String, Vec<String>>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default)]
 pub(super) struct Provider {
     pub(super) name: String,
     pub(super) config: Option<BTreeMap<String, Field>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Plugin {
     pub(super) api_version: Field,
@@ -104,7 +105,7 @@ pub(super) struct Plugin {
     pub(super) provide_cluster_info: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Hash, Deserialize)]
 pub(super) struct Named<T> {
     pub(super) name: String,
     #[serde(alias = "extension")]
@@ -118,6 +119,7 @@ pub(super) struct ResolvedContext {
     pub(super) cluster: Cluster,
     pub(super) user: User,
     pub(super) namespace: Field,
+    pub(super) kubeconfig: Digest,
 }
 
 impl Kubeconfig {
@@ -168,6 +170,7 @@ impl Kubeconfig {
     }
 
     pub(super) fn choose(self, context: Option<&str>) -> Result<ResolvedContext, Failure> {
+        let kubeconfig = Digest::of(&self);
         let name = context.or(self.current_context.get());
         let known =
             text::all_or_none(self.contexts.iter().flatten().filter_map(|it| it.name.get()));
@@ -183,6 +186,7 @@ impl Kubeconfig {
             user: find(self.users, context.user.get()).user.unwrap_or_default(),
             cluster_name: context.cluster,
             namespace: context.namespace,
+            kubeconfig,
         })
     }
 }

@@ -9,54 +9,98 @@ mod credentials;
 mod kubeconfig;
 mod options;
 mod plugin;
-mod route;
+mod plugin_files;
+
+use std::env;
 
 use http::{HeaderMap, HeaderValue, Request, Response, header};
-use http_body_util::Full;
-use hyper::body::{Bytes, Incoming};
-use hyper_util::{client::legacy, rt::TokioExecutor};
-use slipway_http::{Tls, USER_AGENT};
-use tower::BoxError;
+use hyper::body::Bytes;
+use slipway_broker::{Digest, Link, Obtained, RelayedBody};
+use slipway_http::{Pool, Route, SendError, Tls, USER_AGENT};
 
 pub(super) use self::config::Config;
 pub use self::options::Connection;
-use self::{credentials::Credentials, route::Route};
+use self::{credentials::Credentials, plugin::Issued};
 
-/// A connection pool for the server, with the credentials as they were when it was created.
+/// The connections to the server, with the credentials as they were when it was created.
 pub(super) struct HttpClient {
-    pool: legacy::Client<Route, Full<Bytes>>,
+    link: Link,
+    own_pool: Pool,
     /// The server's URL, including any path prefix that the API is served under.
     base: String,
     headers: HeaderMap,
+    issued: Option<Obtained<Issued>>,
+}
+
+pub(super) enum Body {
+    Direct(slipway_http::Body),
+    Relayed(RelayedBody),
 }
 
 impl HttpClient {
-    pub(super) fn new(config: &Config) -> Result<Self, String> {
-        let Credentials { mut headers, certificate, key } = Credentials::of(config)?;
-        headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
-        let skips_verification = config.cluster.insecure_skip_tls_verify == Some(true);
-        let tls = Tls {
-            skips_verification,
+    /// `refused` is the client whose credentials the server no longer accepts.
+    pub(super) fn new(config: &Config, refused: Option<&Self>) -> Result<Self, String> {
+        let trust = Tls {
+            skips_verification: config.cluster.insecure_skip_tls_verify == Some(true),
             authorities: config.cluster.authorities()?,
-            certificate,
-            key,
+            ..Tls::default()
         };
-        if headers.contains_key(header::AUTHORIZATION) || tls.certificate.is_some() {
-            tls.warn_if_unverified(&config.server);
+        let tls = trust.load()?;
+        let settings =
+            Digest::of(&(config, &tls, config.user.exec.as_ref().map(|_| plugin::context())));
+        let refused = refused.and_then(|it| it.issued.as_ref()).map(|it| &it.value);
+        let Credentials { mut headers, certificate, key, issued } =
+            Credentials::of(config, settings, refused)?;
+        if headers.contains_key(header::AUTHORIZATION) || certificate.is_some() {
+            trust.warn_if_unverified(&config.server);
         }
-        Ok(Self {
-            pool: legacy::Builder::new(TokioExecutor::new()).build(route::to(config, &tls)?),
-            base: config.server.to_string().trim_end_matches('/').to_owned(),
-            headers,
-        })
+        let identity = Digest::of(&(settings, Vec::from_iter(&headers)));
+        headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
+
+        let base = config.server.to_string().trim_end_matches('/').to_owned();
+        let route = Route {
+            server: base.clone(),
+            server_name: config.cluster.tls_server_name.get().map(str::to_owned),
+            proxy: config.proxy.as_ref().map(ToString::to_string),
+            tls: tls.with_identity(certificate.as_ref(), key.as_ref())?,
+            // kubectl reads the same variable.
+            offers_http2: env::var_os("DISABLE_HTTP2").is_none_or(|it| it.is_empty()),
+        };
+        let own_pool = Pool::new(&route)?;
+        Ok(Self { link: Link::new(route, identity), own_pool, base, headers, issued })
+    }
+
+    /// Names the server as this identity reaches it.
+    pub(super) fn key(&self) -> Digest {
+        self.link.key()
+    }
+
+    pub(super) fn reuses_credentials(&self) -> bool {
+        self.issued.as_ref().is_some_and(|it| it.is_reused)
     }
 
     pub(super) async fn send(
         &self,
-        mut request: Request<Vec<u8>>,
-    ) -> Result<Response<Incoming>, BoxError> {
-        *request.uri_mut() = format!("{}{}", self.base, request.uri()).parse()?;
+        request: Request<Vec<u8>>,
+        may_use_broker: bool,
+    ) -> Result<Response<Body>, SendError> {
+        let mut request = request.map(Bytes::from);
+        let url = format!("{}{}", self.base, request.uri()).parse::<http::Uri>();
+        *request.uri_mut() = url.map_err(|error| SendError::Invalid(error.to_string()))?;
         request.headers_mut().extend(self.headers.clone());
-        Ok(self.pool.request(request.map(Full::from)).await?)
+        if may_use_broker && let Some(reply) = self.link.send(&request).await {
+            return Ok(reply?.map(Body::Relayed));
+        }
+        Ok(Box::pin(self.own_pool.send(&request)).await?.map(Body::Direct))
+    }
+}
+
+impl Body {
+    /// Returns `None` at the end.
+    pub(super) async fn chunk(&mut self) -> Result<Option<Bytes>, SendError> {
+        match self {
+            Self::Direct(body) => body.chunk().await,
+            Self::Relayed(body) => body.chunk().await,
+        }
     }
 }

@@ -1,19 +1,27 @@
 //! Runs a kubeconfig's credential plugin, such as `aws` or `kubelogin`.
 
 use std::{
+    collections::BTreeMap,
+    env,
+    hash::Hash,
     io::{self, Read},
     process::{Command, Stdio},
     sync::mpsc::{self, Receiver},
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::Deserialize;
+use k8s_openapi::jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slipway_broker::{Digest, Obtained};
 use slipway_module::{clock, input, secret};
 
-use super::kubeconfig::{Cluster, Field, Plugin};
+use super::{
+    kubeconfig::{Cluster, Field, Plugin},
+    plugin_files,
+};
 use crate::json::without_nulls;
 
 /// Long enough to sign in with a browser.
@@ -22,15 +30,50 @@ const TIMEOUT: Duration = Duration::from_mins(1);
 const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Issued {
     pub(super) token: Field,
     pub(super) client_certificate_data: Field,
     pub(super) client_key_data: Field,
+    expiration_timestamp: Field,
 }
 
-pub(super) fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> {
+/// What a plugin inherits from this process.
+pub(super) fn context() -> impl Hash {
+    (env::vars_os().collect::<BTreeMap<_, _>>(), env::current_dir().ok())
+}
+
+/// Runs the plugin, unless a task of this play has done so and the result still holds.
+pub(super) fn sign_in(
+    plugin: &Plugin,
+    cluster: &Cluster,
+    settings: Digest,
+    refused: Option<&Issued>,
+) -> Result<Obtained<Issued>, String> {
+    let Obtained { value: (value, _), is_reused } = slipway_broker::obtain(
+        settings,
+        |(issued, files)| Some(issued) != refused && *files == plugin_files::state(plugin),
+        || {
+            run(plugin, cluster).map(|issued| {
+                let expiry = issued.expiry();
+                // Only now, since a plugin may update those files itself.
+                ((issued, plugin_files::state(plugin)), expiry)
+            })
+        },
+    )?;
+    Ok(Obtained { value, is_reused })
+}
+
+impl Issued {
+    /// A time that cannot be read counts as past.
+    fn expiry(&self) -> Option<SystemTime> {
+        let time = self.expiration_timestamp.get()?.parse::<Timestamp>();
+        Some(time.unwrap_or_default().into())
+    }
+}
+
+fn run(plugin: &Plugin, cluster: &Cluster) -> Result<Issued, String> {
     #[derive(Default, Deserialize)]
     struct ExecCredential {
         status: Issued,

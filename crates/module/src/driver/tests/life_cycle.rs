@@ -322,3 +322,9 @@ fn a_run_that_fails_with_steps_left_does_not_report_them_as_taken() {
     assert_eq!(run(json!({"to": 1, "busy": 1, "timeout_ms": 0}))["seen"], Value::Null);
     assert_eq!(run(json!({"busy": 1, "timeout_ms": 0}))["seen"], 0);
 }
+
+#[test]
+fn a_panic_after_a_write_reports_a_change() {
+    run(json!({"to": 1}));
+    assert_eq!(crate::crash::result("counter", "panicked")["changed"], true);
+}
