@@ -91,7 +91,8 @@ demo: dist $(SERVERS)
 
 # For some of the races: make bench ONLY='--only nfs --rounds 3'
 bench: dist $(SERVERS) $(PEERS) .tools/gnu-time/.done
-	$(BED)/bin/python -m tests.bench $(NEWEST_TARBALL) $(ONLY)
+	$(RELEASE) --bin pvc
+	$(BED)/bin/python -m tests.bench $(NEWEST_TARBALL) $(BUILT)/$(HOST)/release/pvc $(ONLY)
 
 # It needs root, for the real node.
 bench-copy: dist $(BED)/.done .tools/node/.done .tools/kubernetes/.done $(PEERS) .tools/gnu-time/.done

@@ -17,8 +17,8 @@ MORE_SLOW_TASKS = 5
 
 
 class Arena:
-    def __init__(self, folder, tarball, rounds):
-        self.folder, self.rounds = folder, rounds
+    def __init__(self, folder, tarball, rounds, own_binary=None):
+        self.folder, self.rounds, self.own_binary = folder, rounds, own_binary
         self.ansible = Ansible(self.new_folder("home"), TOOLS / "peers/bin").install(tarball)
         # kubernetes.core keeps what it has discovered there.
         self.ansible.environment["TMPDIR"] = str(self.new_folder("tmp"))

@@ -9,12 +9,13 @@ BAR_LENGTH, BAR_HEIGHT = 440, 16
 COLOURS = {"ours": "#0969da", "peer": "#afb8c1", "text": "#1f2328"}
 
 
-def draw(figures):
-    rows = [row for row in figures.samples if row.least_ratio]
+def draw(near, far):
+    rows = [(far, row) for row in far.samples if row.is_in_chart]
+    rows += [(near, row) for row in near.samples if row.least_ratio]
     height = 2 * MARGIN + ROW_HEIGHT * len(rows)
     shapes = [
         shape
-        for place, row in enumerate(rows)
+        for place, (figures, row) in enumerate(rows)
         for shape in race(figures, row, MARGIN + place * ROW_HEIGHT)
     ]
     return "\n".join(

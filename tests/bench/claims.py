@@ -10,9 +10,10 @@ from .figures import OURS, Row, Sample
 from .stage import LATE_CLASS, kubernetes
 
 K8S = "kubernetes.core.k8s"
+DEBUG = {"ansible.builtin.debug": {"msg": "nothing"}}
 UNCHANGED = Row("An unchanged claim, as a task", K8S, least_ratio=25)
 NEW = Row("A new claim, as a task", K8S, least_ratio=20)
-BINDING = Row("From Bound to the task's end", "kubernetes.core.k8s_info", most=100)
+BINDING = Row("From Bound to the task's end", "kubernetes.core.k8s_info", most=100, far_most=60)
 MEMORY = Row("Peak memory, one claim", K8S, "MB", most=15)
 # The default `delay` of Ansible's `until`, which is how the peer waits for a phase.
 POLLING_SECONDS = 5
@@ -49,12 +50,13 @@ def unchanged(arena, figures, round_trip):
         makers = {
             OURS: lambda: {"slipway.infra.pvc": args},
             K8S: lambda: theirs,
-            "debug": lambda: {"ansible.builtin.debug": {"msg": "nothing"}},
+            "debug": lambda: DEBUG,
         }
         arena.race_tasks(figures, UNCHANGED, site, makers)
         floor = figures.median(UNCHANGED, "debug")
         what = f"That task, to a `debug` task's {floor:.1f} ms"
-        figures.bound(what, figures.median(UNCHANGED) / floor, most=2.5)
+        if not round_trip:
+            figures.bound(what, figures.median(UNCHANGED) / floor, most=1.3)
 
         (args_file := site.folder / "args.json").write_text(json.dumps(args))
         for _ in range(arena.rounds):

@@ -19,11 +19,15 @@ class Row(NamedTuple):
     # The targets: how many times ours the peer takes, and the most that ours may.
     least_ratio: float | None = None
     most: float | None = None
+    # The same for a distant server.
+    far_least_ratio: float | None = None
+    far_most: float | None = None
+    is_in_chart: bool = False
 
 
 class Figures:
-    def __init__(self, has_targets):
-        self.has_targets = has_targets
+    def __init__(self, is_far):
+        self.is_far = is_far
         self.samples = defaultdict(lambda: defaultdict(list))
         # Ours against another of ours, or against a floor: (what, ratio, the most it may be).
         self.bounds = []
@@ -39,8 +43,7 @@ class Figures:
         return self.median(row, row.peer) / self.median(row)
 
     def bound(self, what, ratio, most):
-        if self.has_targets:
-            self.bounds.append((what, ratio, most))
+        self.bounds.append((what, ratio, most))
 
     def misses(self):
         rows = [row.work for row in self.samples if not self._holds(row)]
@@ -50,15 +53,18 @@ class Figures:
         lines = [["Work", "Slipway", "Peer", "The peer is", "Ratio", "Requests", "Target"]]
         lines += [["---"] * len(lines[0]), *map(self._cells, self.samples)]
         lines += [
-            [what, "", "", "", number(ratio), "", f"{most:g} or less"]
+            [what, "", "", "", f"{ratio:.3g}", "", f"{most:g} or less"]
             for what, ratio, most in self.bounds
         ]
-        shown = None if self.has_targets else -1
-        return "\n".join(f"| {' | '.join(cells[:shown])} |" for cells in lines)
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+    def _targets(self, row):
+        return (row.far_least_ratio, row.far_most) if self.is_far else (row.least_ratio, row.most)
 
     def _holds(self, row):
-        is_ahead = not row.least_ratio or self.ratio(row) >= row.least_ratio
-        return is_ahead and (not row.most or self.median(row) <= row.most)
+        least_ratio, most = self._targets(row)
+        is_ahead = not least_ratio or self.ratio(row) >= least_ratio
+        return is_ahead and (not most or self.median(row) <= most)
 
     def _cells(self, row):
         sides = self.samples[row]
@@ -68,8 +74,9 @@ class Figures:
         )
         counts = [[it.requests for it in sides[who]] for who in (OURS, row.peer) if who in sides]
         requests = " : ".join(f"{statistics.median(it):,.0f}" for it in counts if None not in it)
-        target = f"{row.least_ratio:g} or more" if row.least_ratio else ""
-        target += f"{row.most:g} {row.unit} or less" if row.most else ""
+        least_ratio, most = self._targets(row)
+        target = f"{least_ratio:g} or more" if least_ratio else ""
+        target += f"{most:g} {row.unit} or less" if most else ""
         ratio = number(self.ratio(row)) if peer else ""
         return [row.work, ours, peer, row.peer, ratio, requests, target]
 

@@ -7,8 +7,13 @@ from .claims import K8S
 from .figures import OURS, Row
 from .stage import kubernetes, openstack
 
-NFS = Row("An unchanged NFS provisioner, as a task", K8S, least_ratio=15)
-MAGNUM = Row("An unchanged Magnum cluster, as a task", "openstack.cloud.coe_cluster", least_ratio=6)
+NFS = Row("An unchanged NFS provisioner, as a task", K8S, least_ratio=20)
+MAGNUM = Row(
+    "An unchanged Magnum cluster, as a task",
+    "openstack.cloud.coe_cluster",
+    least_ratio=6,
+    far_least_ratio=6,
+)
 
 
 def nfs(arena, figures, round_trip):

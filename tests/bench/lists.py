@@ -20,10 +20,10 @@ MEMORY = Row("Peak memory, 10,000 claims", KUBECTL, "MB", most=150)
 
 
 def lists(arena, figures, round_trip):
-    runs = [(OURS, 1_000), (KUBECTL, 1_000)] * arena.rounds
-    if not round_trip:
-        # kubectl takes minutes over the long list, so it gets one run.
-        runs += [(OURS, 10_000)] * arena.rounds + [(KUBECTL, 10_000)]
+    # The lengths take turns, since the machine's speed drifts. kubectl takes minutes over the long
+    # list, so it gets one run.
+    ours, theirs = ([(who, 10_000)] * (not round_trip) for who in (OURS, KUBECTL))
+    runs = [(OURS, 1_000), *ours, (KUBECTL, 1_000)] * arena.rounds + theirs
     for who, length in runs:
         with kubernetes(arena, round_trip) as site:
             apply_twice(arena, figures, site, who, length)

@@ -13,8 +13,13 @@ use std::{
 use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::{
-    Executable, Failure, args::Invocation, caller, console, crash, input, journal::Journal, play,
-    resolver, schema::Spec, text, vault,
+    Executable, Failure,
+    args::{self, Invocation},
+    caller, console, crash, input,
+    journal::Journal,
+    play, resolver,
+    schema::Spec,
+    text, vault,
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -62,6 +67,9 @@ impl Executable {
             return print(self.help(), ExitCode::FAILURE);
         }
 
+        // Neither needs the arguments, which the caller may still be preparing.
+        args::warm_up();
+        let schema = self.args_schema();
         let result = match cli.invocation() {
             Ok(invocation) => {
                 if !invocation.no_log {
@@ -73,7 +81,7 @@ impl Executable {
                     process::exit(1)
                 }));
                 caller::exit_when_gone();
-                self.run(invocation)
+                self.run(invocation, &schema)
             }
             Err(failure) => Journal::default().into_result(Err(failure)),
         };
@@ -85,7 +93,6 @@ impl Executable {
         Cli::command().name(self.name).bin_name(self.name)
     }
 
-    /// Built only on request, because it has to parse the schema.
     fn help(&self) -> String {
         let schema = self.args_schema();
         let spec = Spec::new(&schema);

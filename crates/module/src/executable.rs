@@ -20,12 +20,12 @@ impl Executable {
     }
 
     /// Runs the module and returns its result for Ansible, even if it fails.
-    pub(crate) fn run(&self, invocation: Invocation) -> Value {
-        let (role, schema) = (invocation.role.clone(), self.args_schema());
+    pub(crate) fn run(&self, invocation: Invocation, schema: &Value) -> Value {
+        let role = invocation.role.clone();
         let mut journal = Journal::default();
         journal.changes.are_shown = invocation.diff;
-        let ending = (self.body)(invocation, &schema, &mut journal).map_err(|failure| match role {
-            Some(role) => with_variable_names(&failure, &schema, &role),
+        let ending = (self.body)(invocation, schema, &mut journal).map_err(|failure| match role {
+            Some(role) => with_variable_names(&failure, schema, &role),
             None => failure,
         });
         journal.into_result(ending)

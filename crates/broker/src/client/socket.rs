@@ -32,7 +32,7 @@ pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 const RESOLVER_VARIABLES: [&str; 3] = ["HOSTALIASES", "LOCALDOMAIN", "RES_OPTIONS"];
 
 static SOCKET: LazyLock<Option<Socket>> =
-    LazyLock::new(|| Socket::served(Play::current()?).map_err(give_up).ok());
+    LazyLock::new(|| Socket::of(Play::current()?).map_err(give_up).ok());
 static IS_LOST: AtomicBool = AtomicBool::new(false);
 
 pub fn is_available() -> bool {
@@ -40,7 +40,7 @@ pub fn is_available() -> bool {
 }
 
 pub(super) fn connect() -> Option<UnixStream> {
-    SOCKET.as_ref().filter(|_| is_available())?.connect().map_err(give_up).ok()
+    SOCKET.as_ref().filter(|_| is_available())?.connect_or_start().map_err(give_up).ok()
 }
 
 /// The task does without the broker from now on. The next task starts a new one if need be.
@@ -51,13 +51,15 @@ pub(super) fn give_up(why: impl Display) {
 }
 
 struct Socket {
+    play: &'static Play,
     folder: PathBuf,
     open_folder: File,
     name: String,
+    may_start_broker: AtomicBool,
 }
 
 impl Socket {
-    fn served(play: &Play) -> io::Result<Self> {
+    fn of(play: &'static Play) -> io::Result<Self> {
         let folder = play.folder.join("slipway-broker");
         DirBuilder::new().mode(0o700).create(&folder).or_else(|error| {
             if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) }
@@ -68,13 +70,20 @@ impl Socket {
             return Err(io::Error::other(format!("{} is not private", folder.display())));
         }
         let name = Digest::of(&(&play.id, RESOLVER_VARIABLES.map(env::var_os))).to_string();
-        let socket = Self { folder, open_folder, name };
-        if socket.connect().is_err() {
-            let lock = File::create(socket.folder.with_extension("lock"))?;
-            lock.lock()?;
-            socket.connect().map(drop).or_else(|_| socket.start_broker(play))?;
+        Ok(Self { play, folder, open_folder, name, may_start_broker: true.into() })
+    }
+
+    fn connect_or_start(&self) -> io::Result<UnixStream> {
+        // Only at first, so that a broker that keeps dying is not started for each request.
+        let may_start = self.may_start_broker.swap(false, Relaxed);
+        match self.connect() {
+            Err(_) if may_start => {
+                let lock = File::create(self.folder.with_extension("lock"))?;
+                lock.lock()?;
+                self.connect().or_else(|_| self.start_broker().and_then(|()| self.connect()))
+            }
+            connected => connected,
         }
-        Ok(socket)
     }
 
     fn connect(&self) -> io::Result<UnixStream> {
@@ -91,7 +100,7 @@ impl Socket {
     }
 
     /// The socket listens before the broker starts, so no task has to poll for it.
-    fn start_broker(&self, play: &Play) -> io::Result<()> {
+    fn start_broker(&self) -> io::Result<()> {
         // This also ends the broker of an earlier play.
         for entry in fs::read_dir(&self.folder)? {
             fs::remove_file(entry?.path())?;
@@ -99,7 +108,7 @@ impl Socket {
         let listener = UnixListener::bind(self.address())?;
         let variables = RESOLVER_VARIABLES.map(|name| Some((name, env::var_os(name)?)));
         Command::new(env::current_exe()?)
-            .args([FLAG, &play.pid.to_string()])
+            .args([FLAG, &self.play.pid.to_string()])
             .arg(self.folder.join(&self.name))
             .env_clear()
             .envs(variables.into_iter().flatten())

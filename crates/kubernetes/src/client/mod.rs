@@ -17,6 +17,7 @@ mod node_stats;
 mod object;
 mod object_type;
 mod objects;
+mod pod;
 mod prefetch;
 mod query;
 mod reader;
@@ -46,6 +47,7 @@ pub use self::{
     log::LogOptions,
     object::{Object, Typed},
     objects::Objects,
+    pod::{Pod, PodSpec},
     query::{Filter, field_equals},
     reader::Reader,
     replace::Replacement,

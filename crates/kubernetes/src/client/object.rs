@@ -2,7 +2,7 @@
 
 use k8s_openapi::{
     api::{
-        core::v1::{ConfigMap, Event, Namespace, PersistentVolumeClaim, Pod},
+        core::v1::{ConfigMap, Event, Namespace, PersistentVolumeClaim},
         storage::v1::{CSIDriver, CSINode, StorageClass},
     },
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
@@ -99,5 +99,4 @@ typed_view!(CSINode: Kind::of::<Self>().called("CSI node").inert());
 typed_view!(Event: Kind::of::<Self>().called("event"));
 typed_view!(Namespace: Kind::of::<Self>().called("namespace"));
 typed_view!(PersistentVolumeClaim: Kind::of::<Self>().called("claim"));
-typed_view!(Pod: Kind::of::<Self>().called("pod"));
 typed_view!(StorageClass: Kind::of::<Self>().called("storage class"));

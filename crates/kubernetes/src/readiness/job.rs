@@ -1,6 +1,5 @@
 //! Jobs and lone pods, which can run to an end.
 
-use k8s_openapi::api::core::v1::Pod;
 use serde::Deserialize;
 use slipway_module::{Failure, Verdict, text};
 
@@ -10,7 +9,7 @@ use super::{
     pod_problem::{self, Problem},
     pods::{events_of_pods, last_rejection, phase, selected_by},
 };
-use crate::client::{Document, LogOptions, Object, Reader};
+use crate::client::{Document, LogOptions, Object, Pod, Reader};
 
 const LOG_LINES: u32 = 10;
 

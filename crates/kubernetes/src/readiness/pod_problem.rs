@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use k8s_openapi::{
-    api::core::v1::{ContainerStatus, Pod, PodCondition},
+    api::core::v1::{ContainerStatus, PodCondition},
     apimachinery::pkg::apis::meta::v1::Time,
 };
 use slipway_module::Verdict;
 
 use super::{Advice, MountAdvice};
 use crate::{
-    client::{Key, Kind, Object},
+    client::{Key, Kind, Object, Pod},
     manage::{Events, message_of},
 };
 
@@ -120,10 +120,7 @@ fn not_running(
 
 /// Right after a pod's image is changed, its status and events still describe the former one.
 fn is_of_former_image(pod: &Pod, status: &ContainerStatus, cause: &str) -> bool {
-    let mut specs = pod
-        .spec
-        .iter()
-        .flat_map(|it| it.containers.iter().chain(it.init_containers.iter().flatten()));
+    let mut specs = pod.spec.containers.iter().chain(&pod.spec.init_containers);
     let wanted = specs.find(|it| it.name == status.name).and_then(|it| it.image.as_deref());
     wanted.is_some_and(|image| image != status.image && !cause.contains(&format!("\"{image}\"")))
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::api::core::v1::Pod;
 use serde_json::Value;
 use slipway_module::{Failure, text};
 
 use crate::{
-    client::{Document, Filter, IfPermitted, Object, Objects, Reader, field_equals},
+    client::{Document, Filter, IfPermitted, Object, Objects, Pod, Reader, field_equals},
     json::items,
     manage::{Events, message_of},
 };

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::Pod;
 use serde_json::Value;
 use slipway_module::{Verdict, text};
 
@@ -11,7 +10,7 @@ use super::{
     pod_problem::{self, Problem},
 };
 use crate::{
-    client::{Key, Kind, Object},
+    client::{Key, Kind, Object, Pod},
     manage::Events,
 };
 

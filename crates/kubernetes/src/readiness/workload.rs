@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use k8s_openapi::api::{apps::v1::ReplicaSet, core::v1::Pod};
+use k8s_openapi::api::apps::v1::ReplicaSet;
 use slipway_module::{Failure, Verdict};
 
 use super::{
@@ -10,7 +10,7 @@ use super::{
     advice::AnyWorkload,
     pods::{last_rejection, selected_by},
 };
-use crate::client::{Document, IfPermitted, Kind, Object, Objects, Reader};
+use crate::client::{Document, IfPermitted, Kind, Object, Objects, Pod, Reader};
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
 const TEMPLATE_HASH: &str = "pod-template-hash";

@@ -15,8 +15,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::coerce::boolean;
-pub(crate) use self::invocation::Invocation;
 use self::normalize::Normalizer;
+pub(crate) use self::{invocation::Invocation, validate::warm_up};
 use crate::{
     Failure,
     limits::Meter,

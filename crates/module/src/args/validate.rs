@@ -1,5 +1,7 @@
 //! Validates normalized options against the schema, and phrases each error for a playbook author.
 
+use std::thread;
+
 use jsonschema::{ValidationError, error::ValidationErrorKind as Violation};
 use serde_json::Value;
 
@@ -7,6 +9,13 @@ use crate::{
     schema::{Format, Kind, Spec},
     text,
 };
+
+/// jsonschema compiles its meta-schema at first use. This lets another core do that meanwhile.
+pub(crate) fn warm_up() {
+    let compile = || jsonschema::draft7::meta::is_valid(&Value::Bool(true));
+    // If there is no thread, the first use does it.
+    thread::Builder::new().spawn(compile).ok();
+}
 
 /// Returns one error per line, or an empty string if the options are valid.
 pub(super) fn errors(options: &Value, schema: &Value, formats: &'static [Format]) -> String {

@@ -1,12 +1,12 @@
 use std::{cell::OnceCell, collections::HashSet, rc::Rc, time::Duration};
 
-use k8s_openapi::api::core::v1::{Node, Pod};
+use k8s_openapi::api::core::v1::Node;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use slipway_kubernetes::{
     client::{
-        Cluster, Document, Filter, Key, Kind, Object, Objects, PatchType, Reader, Submission,
+        Cluster, Document, Filter, Key, Kind, Object, Objects, PatchType, Pod, Reader, Submission,
         Typed, Verb, field_equals,
     },
     manage::still_terminating,

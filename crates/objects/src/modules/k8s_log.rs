@@ -1,9 +1,10 @@
-use k8s_openapi::api::core::v1::Pod;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slipway_kubernetes::{
-    client::{Cluster, Document, Filter, Key, Kind, LogOptions, Object, Objects, Reader, Typed},
+    client::{
+        Cluster, Document, Filter, Key, Kind, LogOptions, Object, Objects, Pod, Reader, Typed,
+    },
     json::items,
     readiness::selector_of,
 };

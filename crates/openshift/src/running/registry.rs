@@ -1,7 +1,6 @@
 //! Guards an image registry on `emptyDir`, which loses its images when its pod is deleted.
 
-use k8s_openapi::api::core::v1::{Pod, PodSpec};
-use slipway_kubernetes::client::{Filter, Objects, Reader};
+use slipway_kubernetes::client::{Filter, Objects, Pod, PodSpec, Reader};
 use slipway_module::Failure;
 
 const NAMESPACE: &str = "openshift-image-registry";
@@ -36,9 +35,7 @@ impl Registry {
     }
 
     fn ephemeral_pods(&self) -> impl Iterator<Item = &PodSpec> {
-        let specs = self.0.iter().filter_map(|pod| pod.spec.as_ref());
-        specs.filter(|pod| {
-            pod.volumes.iter().flatten().any(|it| it.name == VOLUME && it.empty_dir.is_some())
-        })
+        let specs = self.0.iter().map(|pod| &pod.spec);
+        specs.filter(|pod| pod.volumes.iter().any(|it| it.name == VOLUME && it.empty_dir.is_some()))
     }
 }

@@ -36,7 +36,7 @@ impl ExistingFile {
             mode: metadata.permissions().mode() & 0o777,
             is_blank: text.trim().is_empty(),
             id: text.lines().next().and_then(|line| line.strip_prefix(HEADING)).map(str::to_owned),
-            config: serde_saphyr::from_str(&text).unwrap_or_default(),
+            config: slipway_module::input::yaml(&text).unwrap_or_default(),
         }))
     }
 

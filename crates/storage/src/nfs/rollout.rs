@@ -1,8 +1,7 @@
 //! The rollout of the provisioner's Deployments.
 
-use k8s_openapi::api::core::v1::Pod;
 use slipway_kubernetes::{
-    client::{Object, Reader},
+    client::{Object, Pod, Reader},
     manage::Slot,
     readiness::{self, Rollout},
 };

@@ -10,7 +10,8 @@ use crate::{Module, Program, Resource, args::Invocation, clock};
 fn invoke<R: Module + Resource>(options: Value, check_mode: bool) -> Value {
     clock::simulate();
     let invocation = Invocation { options, check_mode, diff: true, ..Invocation::default() };
-    Program::resource::<R>().to_executable().run(invocation)
+    let module = Program::resource::<R>().to_executable();
+    module.run(invocation, &module.args_schema())
 }
 
 fn message(result: &Value) -> &str {

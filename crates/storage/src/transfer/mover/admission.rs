@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use http::StatusCode;
-use k8s_openapi::api::core::v1::Pod;
 use serde_json::{Value, json};
 use slipway_kubernetes::{
-    client::{Key, Reader, Submission, Typed, Verb},
+    client::{Key, Pod, Reader, Submission, Typed, Verb},
     json::{items, without_nulls},
 };
 use slipway_module::{Failure, merge};

@@ -2,9 +2,11 @@
 
 use std::{rc::Rc, time::Duration};
 
-use k8s_openapi::api::core::v1::{ContainerState, Pod};
+use k8s_openapi::api::core::v1::ContainerState;
 use slipway_kubernetes::{
-    client::{Filter, IfPermitted, Key, Kind, LogOptions, Object, Objects, Reader, field_equals},
+    client::{
+        Filter, IfPermitted, Key, Kind, LogOptions, Object, Objects, Pod, Reader, field_equals,
+    },
     manage::Events,
     readiness::{Advice, MountAdvice, pod_problem},
 };
@@ -70,7 +72,7 @@ impl Mover {
             return Err(Verdict::Pending(format!("{progress} ({} {doing}).", self.pod.subject())));
         }
         let problem = pod_problem::of(&self.pod, &self.events, &ForMover);
-        let is_placed = self.pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some());
+        let is_placed = self.pod.spec.node_name.is_some();
         let grace = problem.as_ref().and_then(|it| it.grace).or((!is_placed).then_some(GRACE));
         let what = problem.map(|it| format!(": {}", it.what)).unwrap_or_default();
         let why = format!("{lead} has not started{what}.");

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use k8s_openapi::api::core::v1::Pod;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slipway_kubernetes::{
-    client::{Key, Object, Typed, Write},
+    client::{Key, Object, Pod, Typed, Write},
     json::without_nulls,
 };
 use slipway_module::{Change, Step, Verdict, View};
