@@ -67,17 +67,16 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      # Galaxy's limit leaves room for two platforms: the controller's, and that of a PowerVS bastion.
+      # Galaxy's limit leaves room for three platforms. A PowerVS bastion needs ppc64le.
       - name: Pack the tarballs, which must have the tag's version
         run: |
           export REPOSITORY="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           name="slipway-infra-${GITHUB_REF_NAME#v}"
           pack() {
-            make pack TARGETS="$1 powerpc64le-unknown-linux-gnu"
+            make pack TARGETS="$1 x86_64-unknown-linux-gnu powerpc64le-unknown-linux-gnu"
             mv "dist/$name.tar.gz" "dist/release/$name$2.tar.gz"
           }
-          pack x86_64-unknown-linux-gnu ""
-          pack aarch64-unknown-linux-gnu -aarch64
+          pack aarch64-unknown-linux-gnu ""
           pack aarch64-apple-darwin -macos
       - working-directory: dist/release
         run: sha256sum -- * > ../SHA256SUMS

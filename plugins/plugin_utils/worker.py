@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -35,12 +37,29 @@ def end_with_playbook() -> None:
 
 
 def describe_play(task: Any) -> dict[str, Any] | None:
-    """What a binary needs to find the play's broker, and to end it with the playbook."""
-    playbook = multiprocessing.parent_process()
-    folder = constants.DEFAULT_LOCAL_TMP
-    return (
-        {"id": task.get_play()._uuid, "pid": playbook.pid, "folder": folder} if playbook else None
-    )
+    """What a binary needs to find the play's broker, and what the broker needs to end with it."""
+    if not (playbook := multiprocessing.parent_process()):
+        return None
+    return {
+        "id": task.get_play()._uuid,
+        "pid": playbook.pid,
+        "witness": _witness(playbook.pid),
+        "folder": constants.DEFAULT_LOCAL_TMP,
+    }
+
+
+def _witness(playbook: int | None) -> str | None:
+    """Ansible tells no action that a play has ended, but its strategy has a thread until then.
+
+    The strategy forked this worker, so it is still on the stack.
+    """
+    frame = inspect.currentframe() if sys.platform == "linux" else None
+    while frame:
+        if frame.f_code.co_name == "_queue_task":
+            thread = getattr(frame.f_locals.get("self"), "_results_thread", None)
+            return thread and f"/proc/{playbook}/task/{thread.native_id}"
+        frame = frame.f_back
+    return None
 
 
 def end_children() -> None:

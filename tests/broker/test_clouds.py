@@ -116,7 +116,7 @@ def test_a_later_magnum_task_only_checks_the_token_and_reads_its_objects(magnum,
         "/v1/clusters/*/nodegroups",
         "/v1/clusters/detail",
         "/v1/clustertemplates/detail",
-        "/v3/auth/tokens",
+        f"/v3/projects/{magnum.id}",
     ]
 
 
@@ -148,3 +148,25 @@ def test_a_project_that_is_made_anew_during_the_play_keeps_its_clusters(magnum, 
     anew = Project(magnum.cloud, magnum.folder, auth)
     anew.add_cluster()
     assert not anew.run("magnum_cluster", **CLUSTER, **play.args)["changed"]
+
+
+def test_a_project_that_is_renamed_during_the_play_is_left_alone(magnum, play):
+    """Its token stays valid, and the name now belongs to another project."""
+    magnum.add_cluster()
+    magnum.run("magnum_cluster_info", **play.args)
+    name, keystone = magnum.auth["project_name"], magnum.cloud.keystone
+    keystone("PATCH", f"projects/{magnum.id}", {"project": {"name": f"{name}-old"}})
+    (user,) = keystone("GET", f"users?name={magnum.auth['username']}")["users"]
+    (member,) = keystone("GET", "roles?name=member")["roles"]
+    project = magnum.cloud.add("project", name=name, domain_id="default")
+    keystone("PUT", f"projects/{project}/users/{user['id']}/roles/{member['id']}")
+    assert not magnum.run("magnum_cluster", name="shop", state="absent", **play.args)["changed"]
+    assert magnum.cluster()["status"] == "CREATE_COMPLETE"
+
+
+def test_a_cluster_that_is_made_anew_is_read_with_its_own_groups(magnum, play):
+    for count in (1, 2):
+        magnum.add_cluster(node_count=count)
+        result = magnum.run("magnum_cluster", **CLUSTER, node_count=count, **play.args)
+        assert not result["changed"]
+        magnum.run("magnum_cluster", name="shop", state="absent")

@@ -9,6 +9,7 @@ import pytest
 from ..bed.interceptor import Interceptor
 from ..bed.processes import until
 from ..kubernetes.test_watches import CLAIM
+from ..objects.manifests import config_map, service
 from .distant import counts
 
 
@@ -95,3 +96,14 @@ def test_a_kept_connection_that_was_cut_is_made_again(distant, play):
     distant.relay.cut()
     assert distant.who_am_i(play) == "admin"
     assert distant.counts == counts(1, 2)
+
+
+def test_no_later_kind_overtakes_a_write_that_died_with_the_broker(k8s, play):
+    def treat(exchange):
+        is_victim = exchange.seen.is_write and play.brokers()
+        return play.kill_broker() if is_victim else exchange.forward()
+
+    args = {"definition": [config_map("a"), service("a", {"port": 80})], "namespace": k8s.namespace}
+    with Interceptor(k8s.authority, treat) as proxy, k8s.requests() as so_far:
+        k8s.run("k8s", environment=k8s.connection | proxy.variables, **args, **play.args)
+        assert [it.resource for it in so_far() if it.is_write] == ["configmaps", "services"]

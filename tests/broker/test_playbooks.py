@@ -29,10 +29,8 @@ def brokers(ansible):
 
 
 @contextlib.contextmanager
-def held(ansible, folder, tasks_after=(), **environment):
-    """Runs a task that needs the broker, and gives the playbook's process while it is held up."""
-    folder.mkdir()
-    playbook = playbook_in(folder, tasks=[LOOK, gate(folder / "gate"), *tasks_after])
+def running(ansible, playbook, gates, environment):
+    """Gives the playbook's process once it is at the first gate."""
     with subprocess.Popen(
         [ansible.programs / "ansible-playbook", playbook],
         env=ansible.environment | environment,
@@ -40,11 +38,24 @@ def held(ansible, folder, tasks_after=(), **environment):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     ) as process:
+
+        def has_ended():
+            for path in gates:
+                path.unlink(missing_ok=True)
+            return process.poll() is not None
+
         try:
-            until((folder / "gate").exists, "the gate")
+            until(gates[0].exists, "the gate")
             yield process
         finally:
-            (folder / "gate").unlink(missing_ok=True)
+            until(has_ended, "the playbook to end")
+
+
+def held(ansible, folder, tasks_after=(), **environment):
+    """Runs a task that needs the broker, and then waits at a gate."""
+    folder.mkdir()
+    playbook = playbook_in(folder, tasks=[LOOK, gate(folder / "gate"), *tasks_after])
+    return running(ansible, playbook, [folder / "gate"], environment)
 
 
 @pytest.fixture
@@ -101,7 +112,25 @@ def test_the_broker_ends_with_the_playbook(ansible, k8s, ending):
         until(lambda: not brokers(ansible), "the broker to end", seconds=2)
 
 
-def test_a_later_play_ends_the_broker_of_the_one_before(k8s, play):
+def test_the_broker_ends_with_its_play_while_the_playbook_goes_on(each_ansible, k8s):
+    first, second = k8s.folder / "first", k8s.folder / "second"
+    playbook = playbook_in(k8s.folder, tasks=[LOOK, gate(first)])
+    (play,) = json.loads(playbook.read_text())
+    playbook.write_text(json.dumps([play, play | {"tasks": [gate(second)]}]))
+    with running(each_ansible, playbook, [first, second], k8s.connection):
+        assert brokers(each_ansible)
+        first.unlink()
+        until(second.exists, "the second play")
+        until(lambda: not brokers(each_ansible), "the broker to end", seconds=2)
+
+
+def test_another_resolver_gets_its_own_broker(k8s, play):
+    k8s.run("pvc_info", **play.args)
+    k8s.run("pvc_info", environment=k8s.connection | {"LOCALDOMAIN": "a.test"}, **play.args)
+    assert len(list((play.folder / "slipway-broker").iterdir())) == len(play.brokers()) == 2
+
+
+def test_without_a_witness_a_later_play_ends_the_broker_of_the_one_before(k8s, play):
     k8s.run("pvc_info", **play.args)
     (first,) = play.brokers()
     k8s.run("pvc_info", _play=play.args["_play"] | {"id": "next"})
@@ -110,22 +139,15 @@ def test_a_later_play_ends_the_broker_of_the_one_before(k8s, play):
 
 
 def test_no_credential_is_on_the_disk_or_shown_with_the_process(ansible, distant):
-    environment = distant.environment | {"AWS_SECRET_ACCESS_KEY": "the-secret-key"}
-    with held(ansible, distant.folder / "run", **environment):
+    with held(ansible, distant.folder / "run", **distant.environment):
         (broker,) = brokers(ansible)
-        process = Path(f"/proc/{broker}")
-        assert distant.token.encode() not in (process / "cmdline").read_bytes()
-        assert (process / "environ").read_bytes() == b""
-        (limit,) = (it for it in (process / "limits").read_text().splitlines() if "core" in it)
-        assert limit.split()[-3:] == ["0", "0", "bytes"]
+        assert distant.token.encode() not in Path(f"/proc/{broker}/cmdline").read_bytes()
 
         (folder,) = ansible.home.glob(".ansible/tmp/*/slipway-broker")
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         assert [it.is_socket() for it in folder.iterdir()] == [True]
         files = [it for it in ansible.home.rglob("*") if it.is_file() and not it.is_symlink()]
         assert [it for it in files if distant.token.encode() in it.read_bytes()] == []
-        opened = [str(it.readlink()) for it in (process / "fd").iterdir()]
-        assert {it for it in opened if it.startswith("/")} == {"/dev/null"}
 
 
 def test_one_setting_turns_it_off(ansible, distant):

@@ -104,6 +104,13 @@ def test_a_file_that_is_rewritten_in_place_is_read_again(distant, play, kind):
         assert distant.who_am_i(play) == seen_as
 
 
+def test_a_login_that_changes_while_the_plugin_runs_is_not_missed(distant, play):
+    (distant.folder / ".aws").mkdir()
+    script = distant.path.with_name("plugin").read_text()
+    distant.file("plugin", script + 'echo tenant > "$HOME/.aws/config"\n', 0o700)
+    assert [distant.who_am_i(play) for _ in range(2)] == ["admin", "tenant"]
+
+
 def by_another_name(it):
     it.cluster["server"] = it.cluster["server"].replace("127.0.0.1", "localhost")
 

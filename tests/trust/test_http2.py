@@ -1,7 +1,9 @@
 """HTTP/2 to the API server, and the way back to HTTP/1.1."""
 
 import contextlib
+import socketserver
 import ssl
+import threading
 
 import pytest
 from h2.errors import ErrorCodes
@@ -48,6 +50,39 @@ def test_a_load_balancer_in_front_of_http1_is_spoken_to_in_that(k8s, shared, agr
     onward = ssl.create_default_context(cafile=k8s.authority.certificate)
     with behind_a_relay(k8s, tls=front, onward_tls=onward):
         assert k8s.run("pvc", name="data", size="1Gi", wait=False, **shared)["changed"]
+
+
+def test_a_refused_certificate_is_a_failure_of_tls_and_is_not_retried(k8s, shared):
+    front = k8s.authority.server_context()
+    front.set_alpn_protocols(["h2"])
+    front.verify_mode, refused = ssl.CERT_REQUIRED, []
+
+    class Refuse(socketserver.BaseRequestHandler):
+        def handle(self):
+            connection = front.wrap_socket(self.request.dup(), True, do_handshake_on_connect=False)
+            with connection, contextlib.suppress(ssl.SSLError):
+                refused.append(self.client_address)
+                connection.do_handshake()
+            while self.request.recv(4096):
+                pass
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_address[1]}"
+        k8s.start("pvc_info", host=url, **shared).fails("TLS with", "CertificateRequired")
+        server.shutdown()
+    assert len(refused) == 1
+
+
+def test_a_handshake_that_stalls_is_tried_again(k8s):
+    class Stall(Relay):
+        async def _serve(self, reader, writer):
+            self.writers.append(writer)
+            if len(self.writers) > 1:
+                await super()._serve(reader, writer)
+
+    with Stall(k8s.cluster.port) as relay:
+        k8s.run("pvc_info", host=relay.url)
 
 
 def test_watches_that_fill_a_connection_hold_up_nothing(k8s, shared):

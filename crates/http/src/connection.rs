@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     future::poll_fn,
+    io,
     pin::Pin,
     rc::Rc,
     sync::{
@@ -12,7 +13,7 @@ use std::{
 };
 
 use futures_util::future::Either;
-use http::{HeaderValue, Request, Response, header};
+use http::{HeaderValue, Request, Response, header, uri::Authority};
 use http_body_util::{BodyExt, Full};
 use hyper::{
     body::{Bytes, Incoming},
@@ -139,6 +140,14 @@ impl Unanswered {
         })
     }
 
+    /// In TLS 1.3, a server refuses a client's certificate only after the handshake. h2 keeps
+    /// nothing of that error but its kind.
+    pub(crate) fn is_tls_alert(&self) -> bool {
+        let mut kinds =
+            causes(&self.error).filter_map(|it| Some(it.downcast_ref::<io::Error>()?.kind()));
+        kinds.any(|kind| kind == io::ErrorKind::InvalidData)
+    }
+
     fn of_http2(&self) -> Option<&h2::Error> {
         causes(&self.error).find_map(|cause| cause.downcast_ref())
     }
@@ -184,11 +193,32 @@ fn is_unprocessed(error: &h2::Error) -> bool {
 /// HTTP/1.1 has the host in a header, and only the path in the request line.
 fn for_http1<B>(mut request: Request<B>) -> Request<B> {
     let url = std::mem::take(request.uri_mut());
-    if let Some(Ok(host)) = url.authority().map(|it| HeaderValue::from_str(it.as_str())) {
+    let usual_port = if url.scheme_str() == Some("https") { ":443" } else { ":80" };
+    let authority = url.authority().map_or("", Authority::as_str);
+    if let Ok(host) = HeaderValue::from_str(authority.trim_end_matches(usual_port)) {
         request.headers_mut().insert(header::HOST, host);
     }
     if let Some(path) = url.path_and_query() {
         *request.uri_mut() = path.clone().into();
     }
     request
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_host_header_has_a_port_only_if_it_is_unusual() {
+        for (url, host) in [
+            ("https://a.test:443/b?c", "a.test"),
+            ("http://a.test:80/b?c", "a.test"),
+            ("http://a.test:443/b?c", "a.test:443"),
+            ("https://[fd00::443]:6443/b?c", "[fd00::443]:6443"),
+        ] {
+            let request = for_http1(Request::get(url).body(()).unwrap());
+            assert_eq!(request.headers()[header::HOST], host);
+            assert_eq!(request.uri(), "/b?c");
+        }
+    }
 }

@@ -15,6 +15,7 @@ use futures_util::{
 };
 use http::{Request, Response};
 use hyper::body::Bytes;
+use slipway_module::text;
 
 use crate::{
     Body, Route, SendError,
@@ -62,6 +63,9 @@ impl Pool {
                 Ok(reply) => return Ok(reply),
                 Err(unanswered) => unanswered,
             };
+            if !connection.has_answered() && unanswered.is_tls_alert() {
+                return Err(SendError::Untrusted(text::root_cause(&unanswered.error)));
+            }
             if unanswered.rules_out_http2() {
                 self.open.may_use_http2.set(false);
                 self.open.connections.borrow_mut().retain(|it| !it.is_http2());

@@ -22,6 +22,8 @@ use tower::{BoxError, ServiceExt, util::BoxCloneSyncService};
 use crate::{LoadedTls, host_of};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Includes connecting. Many requests may be waiting for one handshake, and all can then retry.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 /// How often a quiet connection is probed, and how long the probe may take. Both together are
 /// shorter than the window for retries, so a request on a dead connection gets another attempt.
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(10);
@@ -69,7 +71,9 @@ impl Dialer {
         if offers_http2 {
             tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
         }
-        encrypted(self.underlay, Arc::new(tls), self.name).oneshot(self.server).await
+        let stream = encrypted(self.underlay, Arc::new(tls), self.name).oneshot(self.server);
+        let late = |_| Err(format!("no handshake in {} s", HANDSHAKE_TIMEOUT.as_secs()).into());
+        tokio::time::timeout(HANDSHAKE_TIMEOUT, stream).await.unwrap_or_else(late)
     }
 }
 

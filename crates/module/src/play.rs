@@ -18,6 +18,8 @@ pub struct Play {
     pub id: String,
     /// The process of the playbook.
     pub pid: i32,
+    /// A path that exists only as long as the play runs, if there is one.
+    pub witness: Option<PathBuf>,
     /// The playbook's private temporary folder.
     pub folder: PathBuf,
 }

@@ -69,7 +69,8 @@ impl Socket {
         if status.uid() != rustix::process::geteuid().as_raw() || status.mode() & 0o077 != 0 {
             return Err(io::Error::other(format!("{} is not private", folder.display())));
         }
-        let name = Digest::of(&(&play.id, RESOLVER_VARIABLES.map(env::var_os))).to_string();
+        let resolver = Digest::of(&RESOLVER_VARIABLES.map(env::var_os));
+        let name = format!("{}-{resolver}", name_of(play));
         Ok(Self { play, folder, open_folder, name, may_start_broker: true.into() })
     }
 
@@ -101,15 +102,20 @@ impl Socket {
 
     /// The socket listens before the broker starts, so no task has to poll for it.
     fn start_broker(&self) -> io::Result<()> {
-        // This also ends the broker of an earlier play.
-        for entry in fs::read_dir(&self.folder)? {
-            fs::remove_file(entry?.path())?;
+        let of_this_play = name_of(self.play);
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            // Without a witness, this is what ends the broker of an earlier play.
+            if name == self.name || !name.starts_with(&of_this_play) {
+                fs::remove_file(entry.path())?;
+            }
         }
         let listener = UnixListener::bind(self.address())?;
         let variables = RESOLVER_VARIABLES.map(|name| Some((name, env::var_os(name)?)));
         Command::new(env::current_exe()?)
             .args([FLAG, &self.play.pid.to_string()])
             .arg(self.folder.join(&self.name))
+            .args(&self.play.witness)
             .env_clear()
             .envs(variables.into_iter().flatten())
             .current_dir("/")
@@ -121,4 +127,8 @@ impl Socket {
             .spawn()
             .map(drop)
     }
+}
+
+fn name_of(play: &Play) -> String {
+    Digest::of(&(&play.id, &play.witness)).to_string()
 }

@@ -1,4 +1,4 @@
-//! When the broker ends: with the playbook's process, or when a later play removes its socket.
+//! When the broker ends: with its play, and at the latest with the playbook's process.
 
 use std::{ffi::OsString, fs, path::PathBuf, time::Duration};
 
@@ -8,18 +8,19 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(super) struct Lifetime {
     playbook: Pid,
-    socket: PathBuf,
+    /// Its socket, and the play's witness.
+    paths: Vec<PathBuf>,
 }
 
 impl Lifetime {
     pub(super) fn parse(mut words: impl Iterator<Item = OsString>) -> Option<Self> {
         let playbook = Pid::from_raw(words.next()?.to_str()?.parse().ok()?)?;
-        Some(Self { playbook, socket: words.next()?.into() })
+        Some(Self { playbook, paths: words.map(PathBuf::from).collect() })
     }
 
-    pub(super) async fn end(&self, has_failed: impl Fn() -> bool) {
+    pub(super) async fn end(&self) {
         let mut ticks = tokio::time::interval(POLL_INTERVAL);
-        while self.socket.exists() && is_running(self.playbook) && !has_failed() {
+        while self.paths.iter().all(|it| it.exists()) && is_running(self.playbook) {
             ticks.tick().await;
         }
     }

@@ -4,7 +4,7 @@ mod lifetime;
 mod relay;
 mod store;
 
-use std::{env, io, os::fd::AsFd, process::ExitCode, rc::Rc};
+use std::{env, io, os::fd::AsFd, process::ExitCode, rc::Rc, time::Duration};
 
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use tokio::{
@@ -15,6 +15,10 @@ use tokio::{
 
 use self::{lifetime::Lifetime, relay::Relay, store::Store};
 use crate::protocol::{Call, FLAG, read_json};
+
+/// The most that macOS allows.
+const MAX_DESCRIPTORS: u64 = 10_240;
+const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 
 type Caller = BufReader<UnixStream>;
 
@@ -31,19 +35,19 @@ pub fn serve_or(run_module: impl FnOnce() -> ExitCode) -> ExitCode {
 
 fn serve(lifetime: &Lifetime) -> io::Result<()> {
     slipway_module::resolver::use_built_in_services();
-    // A core dump would put the credentials on the disk.
-    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-    // Each request in flight takes a descriptor. macOS refuses this, and keeps its limit.
+    forbid_core_dumps()?;
+    // Each request in flight takes a descriptor.
     let maximum = getrlimit(Resource::Nofile).maximum;
-    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+    let current = Some(maximum.unwrap_or(u64::MAX).min(MAX_DESCRIPTORS));
+    setrlimit(Resource::Nofile, Rlimit { current, maximum }).ok();
 
     let listener =
         std::os::unix::net::UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = LocalSet::new().block_on(&runtime, async {
-        let accepting = task::spawn_local(accept_all(UnixListener::from_std(listener)?));
-        lifetime.end(|| accepting.is_finished()).await;
+        task::spawn_local(accept_all(UnixListener::from_std(listener)?));
+        lifetime.end().await;
         Ok(())
     });
     // Dropping it would wait for a look-up of a host name.
@@ -51,9 +55,22 @@ fn serve(lifetime: &Lifetime) -> io::Result<()> {
     served
 }
 
+/// A dump would put the credentials on the disk. Linux ignores the limit if dumps go to a program.
+fn forbid_core_dumps() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+    Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
+}
+
 async fn accept_all(listener: UnixListener) {
     let shared = Rc::new((Store::default(), Relay::default()));
-    while let Ok((stream, _)) = listener.accept().await {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            // It may be out of descriptors. The requests in flight go on, and free some.
+            #[expect(clippy::disallowed_methods, reason = "no task is waiting here")]
+            tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+            continue;
+        };
         // The socket's folder keeps other users out, except root.
         if stream.peer_cred().is_ok_and(|peer| peer.uid() == geteuid().as_raw()) {
             let shared = shared.clone();

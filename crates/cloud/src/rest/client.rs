@@ -57,7 +57,7 @@ impl Client {
         retry::blocking(&request.action, request.repetition, || self.follow(request))
     }
 
-    /// Starts a read that `work` is going to make, so that it overlaps with the reads before it.
+    /// Starts a read that `work` is likely to make, so that it overlaps with the reads before it.
     pub(super) fn with_early_read<T>(&self, request: &Request, work: impl FnOnce() -> T) -> T {
         self.start_relaying(request, &request.url);
         let result = work();

@@ -58,14 +58,16 @@ impl<C: Credentials> Service<C> {
     pub fn call(&self, request: &Request) -> Result<Reply, Error> {
         let send = || self.client.send(&self.completed(request));
         if let Some(check) = self.token_check.take() {
+            let confirm =
+                || self.client.send(&check).is_ok_and(|it| C::confirms(&it, &self.token()));
             let read = || request.method.is_safe().then(send);
-            match self.client.with_early_read(&check, || (read(), self.client.send(&check))) {
-                (Some(Ok(reply)), Ok(_)) => return Ok(reply),
-                (Some(Err(error)), Ok(_)) if !self.is_refusal_of_token(&error) => {
+            match self.client.with_early_read(&check, || (read(), confirm())) {
+                (Some(Ok(reply)), true) => return Ok(reply),
+                (Some(Err(error)), true) if !self.is_refusal_of_token(&error) => {
                     return Err(error);
                 }
-                (_, Ok(_)) => {}
-                (_, Err(_)) => self.renew()?,
+                (_, true) => {}
+                (_, false) => self.renew()?,
             }
         }
         match send() {
@@ -97,7 +99,20 @@ impl<C: Credentials> Service<C> {
         slipway_broker::obtain(key, |_| true, read).map(|it| it.value)
     }
 
-    /// Starts a read that `work` is going to make, so that it overlaps with the reads before it.
+    /// What an earlier task of the play noted. It is only good for deciding what to read early.
+    pub fn hint(&self, topic: &str) -> Option<String> {
+        slipway_broker::recall(self.key_of_hint(topic))
+    }
+
+    pub fn leave_hint(&self, topic: &str, hint: &str) {
+        slipway_broker::remember(self.key_of_hint(topic), &hint, None);
+    }
+
+    fn key_of_hint(&self, topic: &str) -> Digest {
+        Digest::of(&(&self.address, &self.token().value, topic))
+    }
+
+    /// Starts a read that `work` is likely to make, so that it overlaps with the reads before it.
     pub fn with_early_read<T>(&self, request: &Request, work: impl FnOnce() -> T) -> T {
         self.client.with_early_read(&self.completed(request), work)
     }

@@ -20,6 +20,12 @@ pub trait Credentials {
     fn identity(&self) -> (&str, Digest);
 
     fn sign_in(&self, client: &Client) -> Result<Token, Error>;
+
+    /// Whether the reply to a [check](super::Service::confirm_token_by) shows that signing in
+    /// again would give an equal token.
+    fn confirms(_reply: &Reply, _token: &Token) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

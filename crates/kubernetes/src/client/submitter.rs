@@ -46,6 +46,11 @@ fn is_outage(answer: &Answer) -> bool {
     answer.as_ref().is_err_and(|refusal| refusal.reason == Reason::Outage)
 }
 
+/// The write may not have happened, so the next kinds wait for a plan that knows.
+fn is_unconfirmed(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Accepted { receipt: Some(Receipt { answer: None, .. }), .. })
+}
+
 impl Action<Cluster> for Submission {
     fn apply(&self, cluster: &mut Cluster) -> Outcome {
         Self::apply_all(slice::from_ref(self), cluster).remove(0)
@@ -64,9 +69,9 @@ impl Action<Cluster> for Submission {
             };
             let of_group =
                 fetcher.runtime.block_on(until_failure(group, send, Outcome::is_failure));
-            let has_failed = of_group.iter().any(Outcome::is_failure);
+            let must_stop = of_group.iter().any(|it| it.is_failure() || is_unconfirmed(it));
             outcomes.extend(of_group);
-            if has_failed {
+            if must_stop {
                 break;
             }
         }

@@ -47,6 +47,8 @@ pub(super) struct K8sScale<C> {
     #[serde(skip)]
     wait: OnceCell<Wait>,
     #[serde(skip)]
+    definitions: OnceCell<Result<&'static [serde_json::Value], Failure>>,
+    #[serde(skip)]
     memory: Memory,
     #[serde(skip)]
     claims: PhantomData<C>,
@@ -179,7 +181,8 @@ impl<C: ClaimReadiness> K8sScale<C> {
     }
 
     fn targets(&self, reader: &Reader) -> Result<Vec<Target>, Failure> {
-        let definitions = self.manifest.load(None, None)?;
+        let definitions =
+            self.definitions.get_or_init(|| self.manifest.load(None, None)).clone()?;
         let first =
             definitions.get(..1).ok_or_else(|| Failure::new("The definition has no object."))?;
         let target = Target::all(reader, first)?.remove(0);

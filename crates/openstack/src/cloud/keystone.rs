@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use slipway_cloud::{Client, Credentials, Digest, Error, Request, StatusCode, Token};
+use slipway_cloud::{
+    Client, Credentials, Digest, Error, Lenient, Reply, Request, StatusCode, Token, escaped,
+};
 use slipway_module::Failure;
 
 use super::{
@@ -23,7 +25,12 @@ impl Keystone {
         let mut auth = json!({"identity": method.identity(config)?});
         let request = match (method, method.scope(config)?) {
             // Only validate the token. Exchanging it for a new one would lose its scope.
-            (Method::Token, None) => validation(action, &url, needed(config, &["token"])?.trim()),
+            (Method::Token, None) => {
+                let token = needed(config, &["token"])?.trim();
+                Request::get(action, &url)
+                    .header("X-Auth-Token", token)
+                    .header("X-Subject-Token", token)
+            }
             (_, scope) => {
                 if let Some(scope) = scope {
                     auth["scope"] = scope;
@@ -34,14 +41,13 @@ impl Keystone {
         Ok(Self { request, origin: config.origin().to_owned() })
     }
 
-    /// Magnum goes on accepting a revoked token for minutes, even one for a deleted project.
+    /// Reads the token's project. Magnum goes on accepting a revoked token for minutes, and what
+    /// Keystone says about the token itself may come from its cache.
     pub(super) fn check_of(&self, token: &Token) -> Request {
-        validation("check the token", &format!("{}?nocatalog", self.request.url), &token.value)
+        let base = self.request.url.trim_end_matches("/auth/tokens");
+        let url = format!("{base}/projects/{}", escaped(token.details["project"]["id"].text()));
+        Request::get("check the token", url).header(Self::HEADER, &token.value)
     }
-}
-
-fn validation(action: &str, url: &str, token: &str) -> Request {
-    Request::get(action, url).header("X-Auth-Token", token).header("X-Subject-Token", token)
 }
 
 impl Credentials for Keystone {
@@ -50,6 +56,12 @@ impl Credentials for Keystone {
 
     fn identity(&self) -> (&str, Digest) {
         (&self.request.url, self.request.digest())
+    }
+
+    /// After a rename, the credentials may mean another project than they did.
+    fn confirms(reply: &Reply, token: &Token) -> bool {
+        let now = reply.json::<Value>().unwrap_or_default();
+        now["project"]["name"] == token.details["project"]["name"]
     }
 
     /// The token's details are Keystone's description of it: the user, the project and the catalog.

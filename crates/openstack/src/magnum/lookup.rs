@@ -5,7 +5,7 @@ use std::time::Duration;
 use slipway_cloud::only_one;
 use slipway_module::{Failure, clock};
 
-use super::{Cluster, Reader, receipt::START_GRACE};
+use super::{Cluster, Feature, Reader, reader::groups_path, receipt::START_GRACE};
 
 /// How long to retry a read that may have caught Magnum, or another run, between two steps.
 pub(crate) const BRIEF_GRACE: Duration = Duration::from_secs(5);
@@ -25,7 +25,7 @@ impl Reader {
     /// Reads the cluster with its groups.
     pub(crate) fn cluster(&self, name_or_id: &str) -> Result<Option<Cluster>, Failure> {
         self.check_writes_have_started()?;
-        let cluster = self.find_cluster(name_or_id)?;
+        let cluster = self.find_cluster_beside_its_groups(name_or_id)?;
         // A new cluster briefly has no groups, and so seems to have no masters or nodes. If that
         // persists, return the cluster anyway so that it can be deleted.
         let lacks_groups =
@@ -42,6 +42,20 @@ impl Reader {
     pub(crate) fn own_duplicate_of(&self, cluster: &Cluster) -> Result<Option<Cluster>, Failure> {
         let Some(id) = self.created_id().filter(|id| *id != cluster.uuid) else { return Ok(None) };
         Ok(self.cluster_by_id(&id)?.filter(|own| !own.status.is_deleting_or_deleted()))
+    }
+
+    /// At first, this reads the groups of the cluster that an earlier task found, while it looks
+    /// the name up again. Later it keeps to the order, since this run's writes may be under way.
+    fn find_cluster_beside_its_groups(&self, name_or_id: &str) -> Result<Option<Cluster>, Failure> {
+        let find = || self.find_cluster(name_or_id);
+        if self.has_looked.replace(true) || self.version.allows(Feature::GROUPS).is_err() {
+            return find();
+        }
+        let cluster = match self.service.hint(name_or_id) {
+            Some(id) => self.while_reading(&groups_path(&id), find)?,
+            None => find()?,
+        };
+        Ok(cluster.inspect(|it| self.service.leave_hint(name_or_id, &it.uuid)))
     }
 
     fn find_cluster(&self, name_or_id: &str) -> Result<Option<Cluster>, Failure> {

@@ -1,7 +1,7 @@
 //! Signs in to Magnum and reads from it.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::HashMap,
     time::Instant,
 };
@@ -30,6 +30,7 @@ pub(crate) struct Reader {
     pub(crate) version: Version,
     /// The id of the cluster that the task names. Once that is known, the cluster is read by id.
     pub(super) known_cluster: RefCell<Option<String>>,
+    pub(super) has_looked: Cell<bool>,
     /// When the cluster was first seen without its groups.
     pub(super) without_groups_since: OnceCell<Instant>,
     pub(super) ledger: Ledger<Receipt>,
@@ -53,6 +54,7 @@ impl Reader {
             is_restricted,
             version,
             known_cluster,
+            has_looked: Cell::default(),
             without_groups_since: OnceCell::new(),
             ledger,
             image_versions: RefCell::default(),
@@ -87,8 +89,11 @@ impl Reader {
         &self,
         read: impl FnOnce() -> Result<T, Failure>,
     ) -> Result<(T, Vec<Template>), Failure> {
-        let request = Request::get("", format!("v1/{TEMPLATES}"));
-        self.service.with_early_read(&request, || Ok((read()?, self.templates()?)))
+        self.while_reading(TEMPLATES, || Ok((read()?, self.templates()?)))
+    }
+
+    pub(super) fn while_reading<T>(&self, path: &str, work: impl FnOnce() -> T) -> T {
+        self.service.with_early_read(&Request::get("", format!("v1/{path}")), work)
     }
 
     /// Sets the cluster's template and driver. A hidden template is never listed, so it is read by
@@ -142,7 +147,7 @@ impl Reader {
             return Ok(Some(cluster));
         }
         let action = format!("list the node groups of {}", cluster.subject());
-        let path = format!("clusters/{}/nodegroups", cluster.uuid);
+        let path = groups_path(&cluster.uuid);
         let Some(groups) = none_if_missing(self.list::<Group>(&action, &path, "nodegroups"))?
         else {
             return Ok(None);
@@ -210,6 +215,10 @@ impl Reader {
             Ok((items, page["next"].as_str().map(str::to_owned)))
         })
     }
+}
+
+pub(super) fn groups_path(cluster_id: &str) -> String {
+    format!("clusters/{cluster_id}/nodegroups")
 }
 
 fn conceal_passwords(template: &Template) {

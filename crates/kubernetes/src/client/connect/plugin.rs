@@ -20,7 +20,7 @@ use slipway_module::{clock, input, secret};
 
 use super::{
     kubeconfig::{Cluster, Field, Plugin},
-    plugin_files,
+    plugin_files::{inputs, working_files},
 };
 use crate::json::without_nulls;
 
@@ -53,12 +53,15 @@ pub(super) fn sign_in(
 ) -> Result<Obtained<Issued>, String> {
     let Obtained { value: (value, _), is_reused } = slipway_broker::obtain(
         settings,
-        |(issued, files)| Some(issued) != refused && *files == plugin_files::state(plugin),
+        |(issued, files)| {
+            Some(issued) != refused && *files == (inputs(plugin), working_files(plugin))
+        },
         || {
+            // If the account changes while the plugin runs, its result does not count for the new one.
+            let before = inputs(plugin);
             run(plugin, cluster).map(|issued| {
                 let expiry = issued.expiry();
-                // Only now, since a plugin may update those files itself.
-                ((issued, plugin_files::state(plugin)), expiry)
+                ((issued, (before, working_files(plugin))), expiry)
             })
         },
     )?;
