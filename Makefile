@@ -27,7 +27,7 @@ CARGO := MAKEFLAGS= MFLAGS= cargo
 # rustfmt does not find the files that the macro `modules!` declares.
 RUSTFMT := $(CARGO) fmt --all -- $(wildcard crates/*/src/modules/*.rs)
 PYTEST := SLIPWAY_BUILT=$(BUILT)/$(HOST)/debug $(BED)/bin/pytest
-# A distribution's Rust may have no LLD. Its binaries work as well, and are a fifth larger.
+# A distribution's Rust may have no LLD. Its binaries work as well, but are larger.
 LLD := $(wildcard $(shell rustc --print sysroot)/lib/rustlib/$(HOST)/bin/gcc-ld)
 RELEASE := $(LLD:%=COMPILER_PATH=%) $(CARGO) build --locked --release \
 	$(LLD:%=--config .cargo/small.toml) $(addprefix --target ,$(TARGETS))

@@ -1,5 +1,5 @@
-//! The result of a run that panics. A release build has no code for unwinding, which would add a
-//! third to its size, so the run's journal is out of reach.
+//! The result of a run that panics. A release build has no code for unwinding, which would make it
+//! much larger, so the run's journal is out of reach.
 
 use std::{
     fmt::Display,
