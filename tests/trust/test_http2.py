@@ -66,10 +66,13 @@ def test_a_refused_certificate_is_a_failure_of_tls_and_is_not_retried(k8s, share
             while self.request.recv(4096):
                 pass
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refuse) as server:
+    with (
+        socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refuse) as server,
+        # So that the refusal comes after the request, as it does on a network.
+        Relay(server.server_address[1], round_trip=0.5) as relay,
+    ):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        url = f"https://127.0.0.1:{server.server_address[1]}"
-        k8s.start("pvc_info", host=url, **shared).fails("TLS with", "CertificateRequired")
+        k8s.start("pvc_info", host=relay.url, **shared).fails("TLS with", "CertificateRequired")
         server.shutdown()
     assert len(refused) == 1
 

@@ -4,30 +4,19 @@ use std::{
     cell::{OnceCell, RefCell},
     collections::HashMap,
     env,
-    error::Error as StdError,
-    io,
-    sync::Arc,
     time::Duration,
 };
 
 use http::{Method, Response, StatusCode, Uri, header, uri::Authority};
 use serde_json::Value;
 use slipway_broker::Link;
-use slipway_http::{Cause, Error, LoadedTls, Rejection, Route, SendError, Tls, USER_AGENT, retry};
+use slipway_http::{Cause, Error, LoadedTls, Rejection, Route, SendError, Tls, retry};
 use slipway_module::{clock, secret};
-use ureq::{
-    Agent, Proxy, Timeout,
-    unversioned::{
-        resolver::DefaultResolver,
-        transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector},
-    },
-};
+use ureq::{Agent, Proxy};
 
-use super::{Reply, Request, proxy, relay::Relay, tls::Encrypt};
+use super::{Reply, Request, direct, proxy, relay::Relay};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 3;
-pub(crate) const MAX_REPLY_BYTES: u64 = 32 << 20;
 
 pub struct Client {
     tls: Tls,
@@ -74,7 +63,7 @@ impl Client {
                 self.agent(&url, &origin, request.avoids_proxies).map_err(Cause::Invalid)?;
             let reply = match self.relayed(request, &url.to_string()) {
                 Some(reply) => reply.map_err(|error| error.at(&origin)),
-                None => exchange(&agent, request, &url, &origin),
+                None => direct::exchange(&agent, request, &url, &origin),
             };
             let (head, body) = reply?.into_parts();
             tracing::debug!("{} {origin}{}: {}", request.method, url.path(), head.status);
@@ -159,84 +148,9 @@ impl Client {
         self.tls.warn_if_unverified(url);
         let proxy = proxy::choose(url, |name| env::var(name).ok().filter(|_| !is_direct))?;
         let tls = self.tls_for(url, proxy.as_ref())?.map(LoadedTls::config).transpose()?;
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(USER_AGENT)
-            .accept("application/json")
-            .proxy(proxy)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(clock::in_real_time(self.timeout)));
-        let connector =
-            ().chain(SocksConnector::default())
-                .chain(ConnectProxyConnector::default())
-                .chain(TcpConnector::default())
-                .chain(Encrypt(tls.map(Arc::new)));
-        let agent = Agent::with_parts(config.build(), connector, DefaultResolver::default());
+        let agent = direct::agent(proxy, tls, clock::in_real_time(self.timeout));
         self.agents.borrow_mut().insert(route, agent.clone());
         Ok(agent)
-    }
-}
-
-fn exchange(
-    agent: &Agent,
-    request: &Request,
-    url: &Uri,
-    origin: &str,
-) -> Result<Response<Vec<u8>>, Cause> {
-    let mut builder = http::Request::builder().method(&request.method).uri(url);
-    for (name, value) in &request.headers {
-        builder = builder.header(*name, value);
-    }
-    let unsendable =
-        |_| Cause::Invalid("a credential has a character that HTTP forbids".to_owned());
-    let sent = match request.encoded_body() {
-        Some((media_type, body)) => {
-            let builder = builder.header(header::CONTENT_TYPE, media_type);
-            agent.run(builder.body(body).map_err(unsendable)?)
-        }
-        // Without a length the body would be sent chunked, which not every server supports.
-        None if request.method == Method::POST => agent.run(builder.body("").map_err(unsendable)?),
-        None => agent.run(builder.body(()).map_err(unsendable)?),
-    };
-    let (head, body) = sent.map_err(|error| cause_of(&error, origin))?.into_parts();
-    let body = body.into_with_config().limit(MAX_REPLY_BYTES).read_to_vec();
-    Ok(Response::from_parts(head, body.map_err(|error| cause_of(&error, origin))?))
-}
-
-fn cause_of(error: &ureq::Error, origin: &str) -> Cause {
-    use io::ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
-    use ureq::Error::{
-        BodyExceedsLimit, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Tls,
-    };
-
-    let (server, why) =
-        (origin.to_owned(), error.to_string().trim_start_matches("io: ").to_owned());
-    match error {
-        BodyExceedsLimit(_) => {
-            Cause::Invalid(format!("the reply from {server} is over {} MiB", MAX_REPLY_BYTES >> 20))
-        }
-        Tls(_) => Cause::Untrusted { server, why },
-        Io(error)
-            if error.get_ref().is_some_and(<dyn StdError + Send + Sync>::is::<rustls::Error>) =>
-        {
-            Cause::Untrusted { server, why }
-        }
-        Io(error)
-            if matches!(
-                error.kind(),
-                ConnectionRefused | HostUnreachable | NetworkUnreachable | AddrNotAvailable
-            ) || why.starts_with("failed to lookup") =>
-        {
-            Cause::Unreachable { server, why }
-        }
-        HostNotFound
-        | ConnectionFailed
-        | ConnectProxyFailed(_)
-        | ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
-            Cause::Unreachable { server, why }
-        }
-        _ => Cause::Interrupted { server, why },
     }
 }
 

@@ -4,6 +4,7 @@
 //! token. No reply can cause the token to be sent to another server.
 
 mod client;
+mod direct;
 mod proxy;
 mod relay;
 mod request;
@@ -19,3 +20,5 @@ pub use self::{
     service::Service,
     token::{Credentials, Token},
 };
+
+const MAX_REPLY_BYTES: u64 = 32 << 20;

@@ -11,7 +11,7 @@ use slipway_broker::{Digest, Link};
 use slipway_http::{SendError, USER_AGENT};
 use tokio::{runtime::Runtime, task::JoinHandle, time::timeout};
 
-use super::{Request, client::MAX_REPLY_BYTES};
+use super::{MAX_REPLY_BYTES, Request};
 
 /// `None` if the task has to make the request by itself.
 type Relayed = Option<Result<Response<Vec<u8>>, SendError>>;

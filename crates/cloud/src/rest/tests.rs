@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 use slipway_module::clock;
 
-use super::{client::MAX_REPLY_BYTES, proxy};
+use super::{MAX_REPLY_BYTES, proxy};
 use crate::{Client, Credentials, Digest, Error, Request, Service, StatusCode, Tls, Token};
 
 /// Closes the connection after reading the request.
