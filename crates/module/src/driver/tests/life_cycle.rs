@@ -264,8 +264,10 @@ fn a_failure_says_whether_anything_was_written() {
 
 #[test]
 fn a_panic_is_a_failed_result_that_remembers_the_writes() {
-    let result = run(json!({"to": 2, "writes": ["undone", "the dial came off"]}));
-    assert!(message(&result).contains("a bug of its own: the dial came off"));
+    run(json!({"to": 1}));
+    // tests/core has a real panic, in a binary with the hook.
+    let result = crate::crash::result("counter", "panicked: the dial came off");
+    assert!(message(&result).contains("the dial came off"));
     assert_eq!(result["changed"], true);
 }
 
@@ -321,10 +323,4 @@ fn a_protection_is_taken_although_the_rest_is_refused() {
 fn a_run_that_fails_with_steps_left_does_not_report_them_as_taken() {
     assert_eq!(run(json!({"to": 1, "busy": 1, "timeout_ms": 0}))["seen"], Value::Null);
     assert_eq!(run(json!({"busy": 1, "timeout_ms": 0}))["seen"], 0);
-}
-
-#[test]
-fn a_panic_after_a_write_reports_a_change() {
-    run(json!({"to": 1}));
-    assert_eq!(crate::crash::result("counter", "panicked")["changed"], true);
 }
